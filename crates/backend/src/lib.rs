@@ -1,0 +1,1 @@
+//! Runs the stock device tools on single images.

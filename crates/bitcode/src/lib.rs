@@ -1,0 +1,1 @@
+//! A lazy reader and a writer of LLVM bitcode.

@@ -1,0 +1,118 @@
+//! The options of one device link, as the stock tools spell them.
+
+use std::path::PathBuf;
+
+/// How entry points are grouped into images.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Split {
+    /// One image.
+    #[default]
+    Off,
+    /// One image for each source file and set of requirements. `auto` means the same.
+    PerSource,
+    /// One image for each entry point.
+    PerKernel,
+}
+
+/// How specialization constants reach a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SpecConstants {
+    /// As SPIR-V specialization constants.
+    Native,
+    /// In a buffer.
+    Emulated,
+}
+
+/// An argument of a stock tool that syclink cannot honour.
+#[derive(Debug, thiserror::Error)]
+#[error("unknown {tool} option '{option}'")]
+pub struct OptionError {
+    tool: &'static str,
+    option: String,
+}
+
+/// The options of one device link.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How entry points are grouped.
+    pub split: Split,
+    /// Where the bfloat16 libraries are, if they are to become images.
+    pub device_library_folder: Option<PathBuf>,
+    /// The optimisation level that every image states, whatever its code was built at.
+    pub opt_level: Option<u32>,
+    pub(crate) spec_constants: Option<SpecConstants>,
+    pub(crate) default_spec_constants_image: bool,
+    pub(crate) kernels_only: bool,
+    pub(crate) image_dependencies: bool,
+    pub(crate) device_globals: bool,
+    pub(crate) split_esimd: bool,
+    pub(crate) lower_esimd: bool,
+    pub(crate) parameter_info: bool,
+    pub(crate) exported_symbols: bool,
+    pub(crate) imported_symbols: bool,
+    pub(crate) kernel_names: bool,
+    pub(crate) program_metadata: bool,
+    pub(crate) spirv: syclink_spirv::Options,
+}
+
+impl Options {
+    /// Reads the options of `sycl-post-link` and `llvm-spirv`, which must not name their inputs and outputs.
+    pub fn parse(post_link: &[impl AsRef<str>], translator: &[impl AsRef<str>]) -> Result<Self, OptionError> {
+        let mut options = Self::default();
+        for option in post_link.iter().map(AsRef::as_ref) {
+            let unknown = || OptionError { tool: "sycl-post-link", option: option.into() };
+            split_option(option).and_then(|(name, value)| options.set(name, value)).ok_or_else(unknown)?;
+        }
+        for option in translator.iter().map(AsRef::as_ref) {
+            let unknown = || OptionError { tool: "llvm-spirv", option: option.into() };
+            split_option(option).and_then(|(name, value)| options.spirv.set(name, value?)).ok_or_else(unknown)?;
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, name: &str, value: Option<&str>) -> Option<()> {
+        match (name, value) {
+            ("split", Some("auto" | "source")) => self.split = Split::PerSource,
+            ("split", Some("kernel")) => self.split = Split::PerKernel,
+            ("spec-const", Some("native")) => self.spec_constants = Some(SpecConstants::Native),
+            ("spec-const", Some("emulation")) => self.spec_constants = Some(SpecConstants::Emulated),
+            ("device-lib-dir", Some(folder)) => self.device_library_folder = Some(folder.into()),
+            // Every image has properties and symbols, and the rest concerns only ESIMD code, which is delegated.
+            ("properties" | "symbols" | "lower-esimd-force-stateless-mem", _) => _ = switch(value)?,
+            ("O0" | "O1" | "O2" | "O3" | "Os" | "Oz", None) => {}
+            _ => *self.switch_named(name)? = switch(value)?,
+        }
+        Some(())
+    }
+
+    fn switch_named(&mut self, name: &str) -> Option<&mut bool> {
+        Some(match name {
+            "allow-device-image-dependencies" => &mut self.image_dependencies,
+            "device-globals" => &mut self.device_globals,
+            "emit-exported-symbols" => &mut self.exported_symbols,
+            "emit-imported-symbols" => &mut self.imported_symbols,
+            "emit-kernel-names" => &mut self.kernel_names,
+            "emit-only-kernels-as-entry-points" => &mut self.kernels_only,
+            "emit-param-info" => &mut self.parameter_info,
+            "emit-program-metadata" => &mut self.program_metadata,
+            "generate-device-image-default-spec-consts" => &mut self.default_spec_constants_image,
+            "lower-esimd" => &mut self.lower_esimd,
+            "split-esimd" => &mut self.split_esimd,
+            _ => return None,
+        })
+    }
+}
+
+/// LLVM's tools take `-name`, `--name` and either with `=value`.
+fn split_option(option: &str) -> Option<(&str, Option<&str>)> {
+    let option = option.strip_prefix("--").or_else(|| option.strip_prefix('-'))?;
+    Some(option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))))
+}
+
+fn switch(value: Option<&str>) -> Option<bool> {
+    match value {
+        None | Some("" | "true" | "TRUE" | "True" | "1") => Some(true),
+        Some("false" | "FALSE" | "False" | "0") => Some(false),
+        Some(_) => None,
+    }
+}

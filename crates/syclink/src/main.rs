@@ -1,0 +1,3 @@
+//! The syclink command.
+
+fn main() {}
