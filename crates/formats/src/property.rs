@@ -1,9 +1,17 @@
 //! Property sets: what an image tells the runtime about itself.
 
+mod base64;
+mod text;
+
 use std::borrow::Cow;
+pub use text::{ParseError, parse, to_text};
+
+/// The numbers by which files tell the kinds of [`Value`] apart.
+pub(crate) const INTEGER_TYPE: u32 = 1;
+pub(crate) const BYTES_TYPE: u32 = 2;
 
 /// The value of a property.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     /// Type 1.
     Integer(u32),
@@ -21,6 +29,13 @@ impl Value {
     pub fn bytes(data: impl Into<Vec<u8>>) -> Self {
         let data = data.into();
         Self::Bytes { bits: data.len() as u64 * 8, data }
+    }
+
+    /// Reads an array as files hold it: a count of bits, then just enough bytes for them.
+    pub(crate) fn from_counted(counted: &[u8]) -> Option<Self> {
+        let (bits, data) = counted.split_first_chunk()?;
+        let bits = u64::from_le_bytes(*bits);
+        (bits.div_ceil(8) == data.len() as u64).then(|| Self::Bytes { bits, data: data.into() })
     }
 }
 

@@ -1,0 +1,51 @@
+//! The stock tools finish a small module, and their failures are told.
+
+use std::path::PathBuf;
+use std::process::Command;
+use syclink_backend::{StockTools, Tool};
+use syclink_formats::property;
+
+const TWO_KERNELS: &str = r#"
+target triple = "spir64-unknown-unknown"
+declare spir_func void @missing()
+define spir_kernel void @first() "sycl-optlevel"="1" { ret void }
+define spir_kernel void @second() { call spir_func void @missing() ret void }
+"#;
+
+fn tool(name: &str, options: &[&str]) -> Tool {
+    let output = Command::new("icpx").arg(format!("-print-prog-name={name}")).output().expect("icpx is on PATH");
+    let program = PathBuf::from(String::from_utf8(output.stdout).unwrap().trim_end());
+    Tool { program, options: options.iter().map(|&option| option.into()).collect() }
+}
+
+fn tools() -> StockTools {
+    StockTools {
+        post_link: tool("sycl-post-link", &["-split=kernel", "-properties", "-symbols"]),
+        translator: tool("llvm-spirv", &[]),
+    }
+}
+
+#[test]
+fn each_row_becomes_an_image() {
+    // `sycl-post-link` takes text in place of bitcode.
+    let images = tools().finish(TWO_KERNELS.as_bytes()).unwrap();
+    assert_eq!(images.iter().map(|image| image.entries.join(" ")).collect::<Vec<_>>(), ["second", "first"]);
+    assert!(images.iter().all(|image| image.code.starts_with(&[3, 2, 0x23, 7])));
+    assert!(property::to_text(&images[1].properties).contains("[SYCL/misc properties]\noptLevel=1|1\n"));
+}
+
+#[test]
+fn a_failure_has_the_tools_message_and_status() {
+    let tools = StockTools { translator: tool("llvm-spirv", &["-no-such-option"]), ..tools() };
+    let message = tools.finish(TWO_KERNELS.as_bytes()).unwrap_err().to_string();
+    assert!(
+        message.contains("llvm-spirv failed (exit status: 1):\n") && message.contains("no-such-option"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_missing_tool_is_named() {
+    let tools = StockTools { post_link: Tool { program: "/no/such/tool".into(), options: Vec::new() }, ..tools() };
+    assert!(tools.finish(b"").unwrap_err().to_string().starts_with("cannot run /no/such/tool: "));
+}

@@ -1,0 +1,154 @@
+//! Fat objects: host objects that carry device code, in either offload model.
+
+use crate::field::damaged;
+use crate::magic::{BUNDLE, Magic};
+use crate::{Malformed, bundle, host, offload_binary};
+use object::read::elf::SectionHeader;
+use object::{LittleEndian as LE, elf};
+
+const SHT_LLVM_OFFLOADING: elf::SectionType = elf::SectionType(0x6fff_4c0b);
+
+/// The code of one object for one target.
+#[derive(Clone, Debug)]
+pub struct DeviceCode<'a> {
+    /// The bundle id, such as `sycl-spir64-unknown-unknown`. New-model code gets the id that the old model would use.
+    pub id: String,
+    /// Bitcode or SPIR-V, at any alignment.
+    pub bytes: &'a [u8],
+    /// What `bytes` holds.
+    pub magic: Option<Magic>,
+    /// The JIT options that the compiler recorded, which only the new model does.
+    pub compile_options: Option<String>,
+}
+
+impl<'a> DeviceCode<'a> {
+    /// Code as the old model stores it.
+    pub fn new(id: impl Into<String>, bytes: &'a [u8]) -> Self {
+        Self { id: id.into(), bytes, magic: Magic::of(bytes), compile_options: None }
+    }
+
+    /// Whether the code came in an offload binary.
+    pub fn is_new_model(&self) -> bool {
+        self.compile_options.is_some()
+    }
+}
+
+/// The content of a `.tgtsym` section: the non-local symbols that device code defines.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceSymbols(String);
+
+impl DeviceSymbols {
+    /// The section of a linked file or object, if it has one.
+    pub fn read(bytes: &[u8]) -> Result<Option<Self>, Malformed> {
+        let Some(sections) = host::sections(bytes)? else { return Ok(None) };
+        // Names are compared last: most sections fail the other tests, and their names are then never paged in.
+        let section = sections.iter().rev().find(|section| {
+            section.sh_type(LE) == elf::SHT_PROGBITS
+                && !section.sh_flags(LE).contains(elf::SHF_ALLOC)
+                && sections.section_name(LE, section).is_ok_and(|name| name == b".tgtsym")
+        });
+        let content = section.map(|section| section.data(LE, bytes)).transpose().map_err(damaged("ELF file"))?;
+        Ok(content.map(|content| Self(String::from_utf8_lossy(content).into_owned())))
+    }
+
+    /// Every entry, in the form `<bundle id>.<symbol>`.
+    pub fn entries(&self) -> impl Iterator<Item = &str> {
+        self.0.split('\0').filter(|entry| !entry.is_empty())
+    }
+
+    /// The symbols of the code with the bundle id `id`.
+    pub fn names<'a>(&'a self, id: &str) -> impl Iterator<Item = &'a str> {
+        self.entries().filter_map(move |entry| entry.strip_prefix(id)?.strip_prefix('.'))
+    }
+}
+
+/// An object, taken apart. One that is not fat has no device code.
+#[derive(Clone, Debug, Default)]
+pub struct FatObject<'a> {
+    /// What the host linker reads: the object itself, or the host part of a bundle.
+    pub host: &'a [u8],
+    /// The device code. Finished images are not among it: they are host data.
+    pub device: Vec<DeviceCode<'a>>,
+    /// What the bundles of an old-model ELF object define.
+    pub symbols: Option<DeviceSymbols>,
+}
+
+impl<'a> FatObject<'a> {
+    /// Reads an object or a plain bundle.
+    pub fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        let mut object = Self { host: bytes, ..Self::default() };
+        match Magic::of(bytes) {
+            Some(Magic::Elf) => object.read_sections(bytes)?,
+            Some(Magic::Bundle) => {
+                for (id, part) in bundle::parts(bytes)? {
+                    if id.starts_with("host-") { object.host = part } else { object.add_bundle(id, part) }
+                }
+            }
+            _ => {}
+        }
+        Ok(object)
+    }
+
+    fn read_sections(&mut self, bytes: &'a [u8]) -> Result<(), Malformed> {
+        let Some(sections) = host::sections(bytes)? else { return Ok(()) };
+        let damaged = damaged("ELF file");
+        for section in sections.iter() {
+            if section.sh_type(LE) == SHT_LLVM_OFFLOADING {
+                self.device.extend(offload_binary::read_all(section.data(LE, bytes).map_err(&damaged)?)?);
+            } else if section.sh_type(LE) == elf::SHT_PROGBITS && section.sh_flags(LE).contains(elf::SHF_EXCLUDE) {
+                let name = String::from_utf8_lossy(sections.section_name(LE, section).map_err(&damaged)?);
+                if let Some(id) = name.strip_prefix(BUNDLE).filter(|id| !id.starts_with("host-")) {
+                    self.add_bundle(id, section.data(LE, bytes).map_err(&damaged)?);
+                }
+            }
+        }
+        if self.device.iter().any(|code| !code.is_new_model()) {
+            // The compiler leaves an empty list out.
+            self.symbols = Some(DeviceSymbols::read(bytes)?.unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    fn add_bundle(&mut self, id: &str, bytes: &'a [u8]) {
+        if !bytes.is_empty() {
+            self.device.push(DeviceCode::new(id, bytes));
+        }
+    }
+}
+
+/// An object with no code and a placeholder bundle for each id. It makes the compiler driver plan those targets.
+pub fn stub<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
+    use object::{Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind};
+    let mut stub = object::write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    for id in ids {
+        let section = stub.add_section(Vec::new(), format!("{BUNDLE}{id}").into(), SectionKind::Other);
+        stub.section_mut(section).flags = SectionFlags::Elf { sh_type: elf::SHT_PROGBITS, sh_flags: elf::SHF_EXCLUDE };
+        stub.append_section_data(section, &[0], 1);
+    }
+    stub.write().expect("an object without symbols or relocations is valid")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_device_bundles_only() {
+        let bytes = stub(["sycl-spir64", "host-x86_64", "sycl-spirv64"]);
+        let object = FatObject::read(&bytes).unwrap();
+        assert_eq!(object.device.iter().map(|code| &*code.id).collect::<Vec<_>>(), ["sycl-spir64", "sycl-spirv64"]);
+        assert_eq!(object.symbols.unwrap().entries().count(), 0);
+    }
+
+    #[test]
+    fn rejects_every_cut() {
+        let bytes = stub(["sycl-spir64"]);
+        assert!((4..bytes.len()).all(|length| FatObject::read(&bytes[..length]).is_err()));
+    }
+
+    #[test]
+    fn lists_symbols_by_whole_id() {
+        let symbols = DeviceSymbols("sycl-gen.a\0sycl-gen-pvc.b\0sycl-gen.c.1\0".into());
+        assert_eq!(symbols.names("sycl-gen").collect::<Vec<_>>(), ["a", "c.1"]);
+    }
+}

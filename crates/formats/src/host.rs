@@ -1,0 +1,56 @@
+//! The host symbols of ELF files, which decide the archive members that a linker takes.
+
+use crate::Malformed;
+use crate::field::damaged;
+use object::read::elf::{FileHeader, SectionTable, Sym};
+use object::{LittleEndian as LE, elf};
+
+type Header = elf::FileHeader64<LE>;
+
+/// What a file does with a non-local symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It needs a definition.
+    Needs,
+    /// It has a tentative definition, which yields to any other.
+    Common,
+    /// It has a strong definition of a variable.
+    DefinesVariable,
+    /// It has another kind of definition.
+    Defines,
+}
+
+/// The sections of a 64-bit little-endian ELF file. `None` for any other file.
+pub(crate) fn sections(bytes: &[u8]) -> Result<Option<SectionTable<'_, Header>>, Malformed> {
+    if !bytes.starts_with(&elf::ELFMAG) || matches!(bytes.get(4..6), Some([1, _] | [_, 2])) {
+        return Ok(None);
+    }
+    Header::parse(bytes).and_then(|header| header.sections(LE, bytes)).map(Some).map_err(damaged("ELF file"))
+}
+
+/// Whether the bytes start a shared library.
+pub fn is_shared_library(bytes: &[u8]) -> bool {
+    Header::parse(bytes).is_ok_and(|header| header.e_type(LE) == elf::ET_DYN)
+}
+
+/// The non-local symbols of an object or shared library, less the weak references, which take no member.
+///
+/// `None` if the file is of another kind, such as bitcode.
+pub fn symbols(bytes: &[u8]) -> Result<Option<Vec<(&[u8], Role)>>, Malformed> {
+    let Some(sections) = sections(bytes)? else { return Ok(None) };
+    let damaged = damaged("ELF symbol table");
+    let kind = if is_shared_library(bytes) { elf::SHT_DYNSYM } else { elf::SHT_SYMTAB };
+    let table = sections.symbols(LE, bytes, kind).map_err(&damaged)?;
+    let mut symbols = Vec::new();
+    for symbol in table.iter().filter(|symbol| !symbol.is_local()) {
+        let role = match symbol.is_undefined(LE) {
+            true if symbol.is_weak() => continue,
+            true => Role::Needs,
+            false if symbol.is_common(LE) => Role::Common,
+            false if symbol.is_weak() || symbol.st_type() == elf::STT_FUNC => Role::Defines,
+            false => Role::DefinesVariable,
+        };
+        symbols.push((table.symbol_name(LE, symbol).map_err(&damaged)?, role));
+    }
+    Ok(Some(symbols))
+}

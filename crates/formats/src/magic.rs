@@ -1,0 +1,44 @@
+//! Tells kinds of files apart by their first bytes.
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Magic {
+    /// An ELF object, program or shared library.
+    Elf,
+    /// An archive, thin or not.
+    Archive,
+    /// LLVM bitcode.
+    Bitcode,
+    /// A SPIR-V module.
+    SpirV,
+    /// An offload binary.
+    OffloadBinary,
+    /// A plain offload bundle.
+    Bundle,
+    /// A compressed offload bundle.
+    CompressedBundle,
+}
+
+/// Opens a plain bundle, and the name of each section that holds a part of a fat object.
+pub(crate) const BUNDLE: &str = "__CLANG_OFFLOAD_BUNDLE__";
+
+const MAGICS: [(&[u8], Magic); 8] = [
+    (b"\x7fELF", Magic::Elf),
+    (b"!<arch>\n", Magic::Archive),
+    (b"!<thin>\n", Magic::Archive),
+    (b"BC\xc0\xde", Magic::Bitcode),
+    (b"\x03\x02\x23\x07", Magic::SpirV),
+    (b"\x10\xff\x10\xad", Magic::OffloadBinary),
+    (BUNDLE.as_bytes(), Magic::Bundle),
+    (b"CCOB", Magic::CompressedBundle),
+];
+
+impl Magic {
+    /// How many bytes decide the kind.
+    pub const LENGTH: usize = BUNDLE.len();
+
+    /// The kind of the file that starts with `bytes`.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        MAGICS.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|&(_, kind)| kind)
+    }
+}

@@ -1,0 +1,146 @@
+//! Finds the images that a program, a shared library or a wrapper object registers with the SYCL runtime.
+//!
+//! Symbols may have been stripped, so descriptors are found by their shape.
+
+mod memory;
+
+use crate::property::{BYTES_TYPE, INTEGER_TYPE, PropertySet, PropertySets, Value};
+use crate::wrapper::{DESCRIPTOR_SIZE, DESCRIPTOR_VERSION, FORMAT_COMPRESSED, IMAGE_VERSION, KIND_SYCL};
+use memory::Memory;
+use std::borrow::Cow;
+use std::io;
+
+/// An image as the runtime sees it.
+#[derive(Clone, Debug)]
+pub struct RegisteredImage<'a> {
+    /// The architecture alone, such as `spir64`.
+    pub target: &'a str,
+    /// What the runtime passes to the device's compiler.
+    pub compile_options: &'a str,
+    /// What the runtime passes to the device's linker.
+    pub link_options: &'a str,
+    /// The code as it is stored.
+    pub code: &'a [u8],
+    /// Whether the code is marked as a zstd frame.
+    pub compressed: bool,
+    /// The names of the kernels and exported functions.
+    pub entries: Vec<&'a str>,
+    /// What the runtime needs to know about the code.
+    pub properties: PropertySets,
+}
+
+impl<'a> RegisteredImage<'a> {
+    /// The code, decompressed if need be.
+    pub fn plain_code(&self) -> io::Result<Cow<'a, [u8]>> {
+        Ok(if self.compressed { zstd::decode_all(self.code)?.into() } else { self.code.into() })
+    }
+}
+
+/// Why the images of a file cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The container is wrong.
+    #[error("not a readable 64-bit ELF file: {0}")]
+    Elf(#[from] object::Error),
+    /// Nothing tells code from data.
+    #[error("the file has no section headers")]
+    NoSections,
+    /// A descriptor leads to something that the runtime could not use.
+    #[error("malformed {what} at address {address:#x}")]
+    Record {
+        /// The kind of record.
+        what: &'static str,
+        /// Where it is in memory.
+        address: u64,
+    },
+}
+
+const IMAGE_SIZE: u64 = 96;
+const SET_SIZE: u64 = 24;
+const PROPERTY_SIZE: u64 = 32;
+/// The second word of an entry of the new offload model: version 1, kind 8. The old model has the name there.
+const NEW_ENTRY_MARK: u64 = 0x0008_0001;
+
+/// Every image of an ELF file, in the order of their descriptors' addresses.
+pub fn images(file: &[u8]) -> Result<Vec<RegisteredImage<'_>>, Error> {
+    let memory = Memory::new(file)?;
+    let mut images = Vec::new();
+    for (address, word) in memory.words() {
+        let Some((first, count)) = descriptor(&memory, address, word) else { continue };
+        for index in 0..count {
+            images.push(image(&memory, first + index * IMAGE_SIZE)?);
+        }
+    }
+    Ok(images)
+}
+
+/// The address and the number of the images, if this word opens a descriptor.
+fn descriptor(memory: &Memory<'_>, address: u64, word: u64) -> Option<(u64, u64)> {
+    let count = word >> 16;
+    if word & 0xFFFF != u64::from(DESCRIPTOR_VERSION) || !(1..=u64::from(u16::MAX)).contains(&count) {
+        return None;
+    }
+    let [_, first, 0, 0] = memory.record::<{ DESCRIPTOR_SIZE as usize / 8 }>(address)? else { return None };
+    let [head] = memory.record(first)?;
+    image_format(head).map(|_| (first, count))
+}
+
+/// The format, if this word opens an image record.
+fn image_format(head: u64) -> Option<u8> {
+    let [version_low, version_high, KIND_SYCL, format, 0, 0, 0, 0] = head.to_le_bytes() else { return None };
+    (1..=IMAGE_VERSION).contains(&u16::from_le_bytes([version_low, version_high])).then_some(format)
+}
+
+fn image<'a>(memory: &Memory<'a>, address: u64) -> Result<RegisteredImage<'a>, Error> {
+    let malformed = |what| Error::Record { what, address };
+    let [head, target, compile_options, link_options, _, _, code, code_end, entries, entries_end, sets, sets_end] =
+        memory.record(address).ok_or(malformed("image"))?;
+    let options = |address| if address == 0 { Some("") } else { memory.string(address) };
+    Ok(RegisteredImage {
+        compressed: image_format(head).ok_or(malformed("image"))? == FORMAT_COMPRESSED,
+        target: memory.string(target).ok_or(malformed("target of the image"))?,
+        compile_options: options(compile_options).ok_or(malformed("compile options of the image"))?,
+        link_options: options(link_options).ok_or(malformed("link options of the image"))?,
+        code: memory.range(code, code_end).ok_or(malformed("code range of the image"))?,
+        entries: entry_names(memory, entries, entries_end).ok_or(malformed("entries of the image"))?,
+        properties: array(memory, sets, sets_end, SET_SIZE)
+            .ok_or(malformed("property sets of the image"))?
+            .map(|address| property_set(memory, address))
+            .collect::<Result<_, _>>()?,
+    })
+}
+
+fn entry_names<'a>(memory: &Memory<'a>, begin: u64, end: u64) -> Option<Vec<&'a str>> {
+    let is_new = memory.record(begin) == Some([0, NEW_ENTRY_MARK]);
+    let (size, name_field) = if is_new { (56, 24) } else { (32, 8) };
+    let name = |entry| memory.record(entry + name_field).and_then(|[name]| memory.string(name));
+    array(memory, begin, end, size)?.map(name).collect()
+}
+
+fn property_set(memory: &Memory<'_>, address: u64) -> Result<PropertySet, Error> {
+    let malformed = || Error::Record { what: "property set", address };
+    let [name, begin, end] = memory.record(address).ok_or_else(malformed)?;
+    Ok(PropertySet {
+        name: memory.string(name).ok_or_else(malformed)?.to_owned().into(),
+        properties: array(memory, begin, end, PROPERTY_SIZE)
+            .ok_or_else(malformed)?
+            .map(|address| property(memory, address).ok_or(Error::Record { what: "property", address }))
+            .collect::<Result<_, _>>()?,
+    })
+}
+
+fn property(memory: &Memory<'_>, address: u64) -> Option<(Cow<'static, str>, Value)> {
+    let [key, value, kind, size] = memory.record(address)?;
+    let value = match u32::try_from(kind).ok()? {
+        INTEGER_TYPE => Value::Integer(size.try_into().ok()?),
+        BYTES_TYPE => Value::from_counted(memory.range(value, value.checked_add(size)?)?)?,
+        _ => return None,
+    };
+    Some((memory.string(key)?.to_owned().into(), value))
+}
+
+/// The addresses of an array's elements, if the file holds them all.
+fn array(memory: &Memory<'_>, begin: u64, end: u64, size: u64) -> Option<impl Iterator<Item = u64> + use<>> {
+    let length = memory.range(begin, end)?.len() as u64;
+    length.is_multiple_of(size).then(|| (0..length / size).map(move |index| begin + index * size))
+}

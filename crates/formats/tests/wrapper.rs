@@ -1,0 +1,112 @@
+//! Wrapper objects go through the host linkers, register their images and are read back.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use syclink_formats::image::Image;
+use syclink_formats::wrapper::{self, Descriptor};
+use syclink_formats::{property, registered};
+
+/// Stands in for the SYCL runtime, and prints each descriptor's count and first target.
+const RUNTIME: &str = r#"
+#include <stdio.h>
+struct image { long head; const char *target; };
+struct descriptor { unsigned short version, count; struct image *images; };
+void __sycl_register_lib(struct descriptor *d) { printf("+%s:%d ", d->images->target, d->count); }
+void __sycl_unregister_lib(struct descriptor *d) { printf("-%s:%d ", d->images->target, d->count); }
+__attribute__((constructor)) static void constructor(void) { printf("constructor "); }
+int main(void) { return 0; }
+"#;
+
+fn sample_images() -> Vec<Image> {
+    let properties = property::parse("[a]\nmask=2|JAAAAAAAAAgzAA\nn=1|7\n[empty]\n[b]\nnone=2|AAAAAAAAAAA\n").unwrap();
+    let plain = Image { code: vec![1, 2, 3], entries: vec!["k".into(), "é".into()], properties };
+    let mut compressed = Image { code: vec![9; 1000], entries: vec!["k".into()], ..plain.clone() };
+    compressed.compress(3).unwrap();
+    vec![plain, compressed, Image::default()]
+}
+
+fn descriptors(images: &[Image]) -> [Descriptor<'_>; 2] {
+    [
+        Descriptor { target: "spir64", compile_options: "-g", link_options: "", images },
+        Descriptor { target: "spir64_gen", compile_options: "", link_options: "-x", images: &images[..1] },
+    ]
+}
+
+fn wrap(descriptors: &[Descriptor<'_>]) -> Vec<u8> {
+    let mut object = Vec::new();
+    wrapper::write(descriptors, &mut object).unwrap();
+    object
+}
+
+fn assert_registers(file: &[u8], descriptors: &[Descriptor<'_>]) {
+    let found = registered::images(file).unwrap();
+    let expected: Vec<_> = descriptors.iter().flat_map(|d| d.images.iter().map(move |image| (d, image))).collect();
+    assert_eq!(found.len(), expected.len());
+    for (found, (descriptor, image)) in found.iter().zip(expected) {
+        assert_eq!(found.target, descriptor.target);
+        assert_eq!((found.compile_options, found.link_options), (descriptor.compile_options, descriptor.link_options));
+        assert_eq!(found.code, image.code);
+        assert_eq!(found.entries, image.entries);
+        assert_eq!(found.properties, image.properties);
+    }
+}
+
+fn run(folder: &Path, command: &mut Command) -> String {
+    let output = command.current_dir(folder).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{command:?}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn an_object_reads_back() {
+    let images = sample_images();
+    let object = wrap(&descriptors(&images));
+    assert_registers(&object, &descriptors(&images));
+    let found = registered::images(&object).unwrap();
+    assert_eq!((found[0].compressed, found[1].compressed), (false, true));
+    assert_eq!(*found[1].plain_code().unwrap(), [9; 1000]);
+}
+
+#[test]
+fn more_images_than_a_descriptor_counts() {
+    let image = |number: u32| Image { code: number.to_le_bytes().into(), ..Image::default() };
+    let images: Vec<_> = (0..70_000).map(image).collect();
+    assert_registers(&wrap(&descriptors(&images)), &descriptors(&images));
+}
+
+#[test]
+fn damage_never_panics() {
+    let object = wrap(&descriptors(&sample_images()));
+    assert!(registered::images(&object[..object.len() / 2]).is_err());
+    for (position, value) in (0..object.len()).flat_map(|position| [(position, 0), (position, 0xFF)]) {
+        let mut damaged = object.clone();
+        damaged[position] = value;
+        _ = registered::images(&damaged);
+    }
+}
+
+#[test]
+fn every_linker_keeps_and_registers_the_images() {
+    let images = sample_images();
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("wrapper.o"), wrap(&descriptors(&images))).unwrap();
+    fs::write(folder.join("runtime.c"), RUNTIME).unwrap();
+    run(folder, Command::new("cc").args(["-fPIC", "-c", "runtime.c"]));
+
+    for linker in ["-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold"] {
+        for kind in [&["-no-pie"][..], &["-pie"], &["-shared"], &["-shared", "-Wl,-z,pack-relative-relocs"]] {
+            let common = ["-s", "-Wl,--gc-sections,-z,text", "runtime.o", "wrapper.o", "-o", "out"];
+            run(folder, Command::new("cc").arg(linker).args(kind).args(common));
+            assert_registers(&fs::read(folder.join("out")).unwrap(), &descriptors(&images));
+            if kind[0] != "-shared" {
+                let printed = run(folder, &mut Command::new(folder.join("out")));
+                assert_eq!(
+                    printed, "+spir64:3 +spir64_gen:1 constructor -spir64_gen:1 -spir64:3 ",
+                    "{linker} {kind:?}"
+                );
+            }
+        }
+    }
+}
