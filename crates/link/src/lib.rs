@@ -1,9 +1,33 @@
 //! Resolves and splits SYCL device code into images.
+//!
+//! This is the work of `llvm-link`, `sycl-post-link` and `llvm-spirv`, without the merged module that they pass along.
+//! [`link`] shows the phases; each has a module of its own and hands a value to the next.
 
+mod bfloat16;
+mod check;
+mod closure;
+mod emit;
+mod extract;
+mod file;
+mod group;
+mod library_mask;
+mod marks;
+mod names;
 mod options;
+mod program;
+mod properties;
+mod resolve;
+mod spec_constant;
+mod split;
 
-pub use options::{OptionError, Options, SpecConstants, Split};
+use rayon::prelude::*;
 use syclink_formats::image::Image;
+use tracing::info_span;
+
+use crate::closure::Splitter;
+use crate::marks::Marked;
+pub use crate::options::{OptionError, Options, Split};
+use crate::split::Planned;
 
 /// One module of bitcode.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +105,37 @@ pub enum Error {
 }
 
 /// Links the device code of one target, on the current rayon pool.
-pub fn link(_inputs: &Inputs<'_>, _options: &Options, _delegate: &Delegate<'_>) -> Result<Linked, Error> {
-    Err(Error::Unsupported { reason: "device-link", detail: "the device link is not built yet".into() })
+pub fn link(inputs: &Inputs<'_>, options: &Options, delegate: &Delegate<'_>) -> Result<Linked, Error> {
+    let program = info_span!("resolve").in_scope(|| resolve::resolve(inputs))?;
+
+    let splitting = info_span!("split").entered();
+    let marked = Marked::new(&program, options);
+    let groups = group::groups(&marked);
+    check::image_scope(&marked, &groups)?;
+    let mut warnings = Vec::from_iter(check::mixed_opt_levels(&marked, &groups));
+    let splitter = Splitter::new(&marked, groups.iter().any(|group| !group.is_empty()));
+    let planned = split::split(&marked, &splitter, groups);
+    let closures = || planned.iter().map(Planned::closure);
+    warnings.extend(check::undefined_functions(&marked, closures()));
+    drop(splitting);
+
+    let _emitting = info_span!("emit").entered();
+    let mut images = emit::emit(&marked, &splitter, &planned, delegate)?;
+    if let Some(level) = options.opt_level {
+        images.iter_mut().for_each(|image| properties::override_opt_level(image, level));
+    }
+    if options.device_library_folder.is_some() && bfloat16::is_needed(&marked, closures()) {
+        if inputs.bfloat16.is_none() {
+            warnings.push("the bfloat16 device libraries are missing; kernels that convert bfloat16 will fail".into());
+        }
+        for (kind, library) in (0..).zip(inputs.bfloat16.into_iter().flatten()) {
+            images.push(bfloat16::library_image(library, kind, options)?);
+        }
+    }
+    Ok(Linked { images, warnings })
+}
+
+/// Collects results in parallel. Unlike rayon's own way, it reports the same error in every run.
+fn first_error<T: Send>(results: impl ParallelIterator<Item = Result<T, Error>>) -> Result<Vec<T>, Error> {
+    results.collect::<Vec<_>>().into_iter().collect()
 }

@@ -16,7 +16,7 @@ pub enum Split {
 
 /// How specialization constants reach a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SpecConstants {
+pub(crate) enum SpecConstants {
     /// As SPIR-V specialization constants.
     Native,
     /// In a buffer.

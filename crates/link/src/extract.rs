@@ -1,0 +1,98 @@
+//! Writes the symbols of an image as one module of bitcode.
+
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use syclink_bitcode::{Contents, Item, ItemId, Selection, Source, SourceId};
+use syclink_ir::{Comdat, ConstantKind, Id, Linkage, SymbolId, Table, Value, ValueId, Visibility};
+
+use crate::closure::{Closure, Member, Splitter};
+use crate::program::{Program, UnitId};
+
+pub(crate) fn bitcode(program: &Program<'_>, splitter: &Splitter<'_>, closure: &Closure) -> Vec<u8> {
+    let mut units: Vec<_> = closure.members.iter().map(|member| program.symbols[member.symbol].unit).collect();
+    units.dedup();
+    if units.is_empty() && !program.units.is_empty() {
+        units.push(UnitId(0));
+    }
+    let source_of =
+        |symbol: SymbolId| SourceId::from_index(units.partition_point(|&unit| unit < program.symbols[symbol].unit));
+
+    let names = unique_names(program, closure);
+    let mut items: Table<ItemId, Item<'_>> = Table::default();
+    let mut arrays: FxHashMap<&str, ItemId> = FxHashMap::default();
+    let mut item_of = Vec::with_capacity(closure.members.len());
+    for (&member, name) in closure.members.iter().zip(&names) {
+        let source = source_of(member.symbol);
+        let mut add = || items.push(item(program, member, source, name));
+        if member.linkage != Some(Linkage::Appending) {
+            item_of.push(Some(add()));
+            continue;
+        }
+        let elements: Vec<_> =
+            kept_elements(program, splitter, member.symbol).map(|element| (source, element)).collect();
+        let array = (!elements.is_empty()).then(|| *arrays.entry(name).or_insert_with(add));
+        if let Some(array) = array
+            && let Contents::Appended(all) = &mut items[array].contents
+        {
+            all.extend(elements);
+        }
+        item_of.push(array);
+    }
+
+    let resolve =
+        |source: SourceId, global| item_of[closure.position(program.units[units[source.index()]].bindings[global]?)?];
+    let sources = units
+        .iter()
+        .map(|&unit| Source { module: &program.units[unit].module, metadata: &program.units[unit].metadata });
+    syclink_bitcode::write(&Selection { sources: sources.collect(), items, resolve: &resolve })
+}
+
+fn item<'a>(program: &'a Program<'a>, member: Member, source: SourceId, name: &'a str) -> Item<'a> {
+    let (symbol, global) = (&program.symbols[member.symbol], program.global(member.symbol));
+    let contents = match (member.linkage, &symbol.body) {
+        (None, _) => Contents::Declaration,
+        (Some(Linkage::Appending), _) => Contents::Appended(Vec::new()),
+        (Some(_), Some(body)) => Contents::Body(body),
+        (Some(_), None) => Contents::Initializer,
+    };
+    let linkage = member.linkage.unwrap_or(if global.is_definition() { Linkage::External } else { global.linkage });
+    let visibility = if linkage.is_local() { Visibility::Default } else { global.visibility };
+    // A local symbol needs no comdat, and one named after it could clash as its name can.
+    let comdat: Option<Comdat<'_>> = global
+        .comdat
+        .filter(|_| member.linkage.is_some_and(|linkage| !linkage.is_local()))
+        .map(|comdat| program.unit(member.symbol).module.comdats[comdat]);
+    Item { source, global: symbol.global, name, linkage, visibility, comdat, contents }
+}
+
+/// The elements of an appending array that stay in images.
+fn kept_elements(program: &Program<'_>, splitter: &Splitter<'_>, array: SymbolId) -> impl Iterator<Item = ValueId> {
+    let elements = match program.initializer(array).map(|value| program.scope(array).value(value)) {
+        Some(Value::Constant(constant, table)) => match constant.kind {
+            ConstantKind::Aggregate(elements) => &table.operands[elements],
+            _ => &[],
+        },
+        _ => &[],
+    };
+    let is_kept =
+        move |&element: &ValueId| program.symbol_at(array, element).is_none_or(|used| splitter.keeps(array, used));
+    elements.iter().copied().filter(is_kept)
+}
+
+/// The name of each member. Local symbols of different modules may clash, and then give way.
+fn unique_names<'a>(program: &Program<'a>, closure: &Closure) -> Vec<Cow<'a, str>> {
+    let globals = || closure.members.iter().map(|member| program.global(member.symbol));
+    let mut taken: FxHashSet<Cow<'a, str>> =
+        globals().filter(|global| !global.linkage.is_local()).map(|global| global.name.into()).collect();
+    let mut suffix = 0;
+    let unique = globals().map(|global| {
+        let mut name = Cow::Borrowed(global.name);
+        while global.linkage.is_local() && !name.is_empty() && !taken.insert(name.clone()) {
+            suffix += 1;
+            name = format!("{}.{suffix}", global.name).into();
+        }
+        name
+    });
+    unique.collect()
+}

@@ -1,0 +1,89 @@
+//! One module of the link, decoded as far as the link has needed it.
+
+use rustc_hash::FxHashSet;
+use syclink_bitcode::Bitcode;
+use syclink_ir::{Body, GlobalId, GlobalKind, Metadata, Module, Scope, Value};
+
+use crate::{Error, Input};
+
+/// An open module. Only its symbols are known until it is decoded.
+pub(crate) struct File<'a> {
+    pub name: &'a str,
+    /// The position of its input among all inputs.
+    pub order: usize,
+    pub bitcode: Bitcode<'a>,
+    pub decoded: Option<(Module<'a>, Metadata<'a>)>,
+}
+
+/// What a global is made of.
+pub(crate) enum Contents<'a> {
+    Function(Box<Body<'a>>),
+    /// The globals in an initializer or behind an alias. A declaration has none.
+    Data(Vec<GlobalId>),
+}
+
+impl Contents<'_> {
+    pub fn references(&self) -> &[GlobalId] {
+        match self {
+            Self::Function(body) => &body.references,
+            Self::Data(references) => references,
+        }
+    }
+}
+
+impl<'a> File<'a> {
+    /// Opens the modules of an input: one, or several after `ld -r`.
+    pub fn open(input: Input<'a>, order: usize) -> Result<Vec<Self>, Error> {
+        let open = |bytes| Ok(Self { name: input.name, order, bitcode: Bitcode::open(bytes)?, decoded: None });
+        let files = syclink_bitcode::split_modules(input.bitcode).and_then(|all| all.into_iter().map(open).collect());
+        files.map_err(|error| unreadable(input.name, &error))
+    }
+
+    /// Decodes everything but the function bodies, unless that is done.
+    pub fn decode(&mut self) -> Result<(), Error> {
+        if self.decoded.is_none() {
+            let fail = |error| unreadable(self.name, &error);
+            let module = self.bitcode.read_module().map_err(fail)?;
+            let metadata = self.bitcode.read_metadata(&module).map_err(fail)?;
+            self.decoded = Some((module, metadata));
+        }
+        Ok(())
+    }
+
+    /// The tables of a file that is decoded.
+    pub fn scope(&self) -> Scope<'_> {
+        let (module, metadata) = self.decoded.as_ref().expect("a file is decoded before its globals are read");
+        Scope { module, metadata, body: None }
+    }
+
+    /// Reads a global of a file that is decoded.
+    pub fn read(&self, global: GlobalId) -> Result<Contents<'a>, Error> {
+        let (module, metadata) = self.decoded.as_ref().expect("a file is decoded before its globals are read");
+        let mut pending = match module.globals[global].kind {
+            GlobalKind::Function { has_body: true, .. } => {
+                let body = self.bitcode.read_body(module, metadata, global);
+                return Ok(Contents::Function(Box::new(body.map_err(|error| unreadable(self.name, &error))?)));
+            }
+            GlobalKind::Variable { initializer: Some(value), .. } | GlobalKind::Alias { target: value } => vec![value],
+            _ => Vec::new(),
+        };
+        let (mut seen, mut references) = (FxHashSet::default(), Vec::new());
+        while let Some(value) = pending.pop() {
+            match self.scope().value(value) {
+                Value::Global(global) => references.push(global),
+                Value::Constant(constant, table) => {
+                    table.for_each_operand(constant.kind, |operand| {
+                        pending.extend(seen.insert(operand).then_some(operand))
+                    });
+                }
+                Value::Argument(_) | Value::Instruction(_) => {}
+            }
+        }
+        Ok(Contents::Data(references))
+    }
+}
+
+fn unreadable(file: &str, error: &syclink_bitcode::Error) -> Error {
+    let detail = format!("{file}: cannot read its device code: {error}");
+    if error.is_unsupported() { Error::Unsupported { reason: "bitcode", detail } } else { Error::Input(detail) }
+}

@@ -1,0 +1,243 @@
+//! What the SYCL front end noted on each symbol, read once so that splitting compares no strings.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use syclink_ir::{Attachment, Id, Linkage, Module, NodeId, Place, Scope, SymbolId, Table, Type, TypeId};
+
+use crate::library_mask::library_bit;
+use crate::names;
+use crate::options::Options;
+use crate::program::Program;
+
+/// A feature that only the stock tools can lower. The later variant is the better explanation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Foreign {
+    DebugInfo,
+    Esimd,
+    InvokeSimd,
+    Sanitizer,
+}
+
+/// The part that a symbol plays by its name.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Special {
+    #[default]
+    None,
+    /// `llvm.used`, which keeps nothing in an image.
+    Used,
+    /// `llvm.compiler.used`, which keeps all but device globals.
+    CompilerUsed,
+    AssertFail,
+    Bfloat16Conversion,
+    SpecConstantReader,
+}
+
+/// The marks of one symbol. Texts are attributes, and nodes are attachments.
+#[derive(Default)]
+pub(crate) struct Marks<'a> {
+    pub special: Special,
+    pub foreign: Option<Foreign>,
+    /// Whether images that merely call the function leave it to the runtime to find.
+    pub importable: bool,
+    /// The fallback library that defines this undefined function.
+    pub library_bit: u32,
+
+    /// The source file of a kernel or `SYCL_EXTERNAL` function.
+    pub module_id: Option<&'a [u8]>,
+    pub opt_level: Option<&'a [u8]>,
+    pub register_alloc_mode: Option<&'a [u8]>,
+    pub grf_size: Option<&'a [u8]>,
+    pub uses_scratch_memory: bool,
+
+    /// The set that a virtual function belongs to.
+    pub virtual_set: Option<&'a [u8]>,
+    /// The sets whose virtual functions a kernel may call, separated by commas.
+    pub used_virtual_sets: Option<&'a [u8]>,
+    pub referenced_indirectly: bool,
+    /// The functions that this one's indirect calls may reach.
+    pub indirect_callees: Vec<SymbolId>,
+
+    pub unique_id: Option<&'a [u8]>,
+    pub device_global_size: Option<&'a [u8]>,
+    pub host_pipe_size: Option<&'a [u8]>,
+    pub image_scope: bool,
+
+    pub aspects: Option<NodeId>,
+    pub fixed_targets: Option<NodeId>,
+    pub work_group_size: Option<NodeId>,
+    pub work_group_dimensions: Option<NodeId>,
+    pub sub_group_size: Option<NodeId>,
+    pub max_work_group_size: Option<NodeId>,
+    pub max_linear_work_group_size: Option<NodeId>,
+    pub joint_matrix: Option<NodeId>,
+    pub joint_matrix_mad: Option<NodeId>,
+    pub omitted_arguments: Option<NodeId>,
+}
+
+/// A program with the marks of its symbols, and the options of the link: all that the later phases read.
+pub(crate) struct Marked<'a> {
+    pub program: &'a Program<'a>,
+    pub marks: Table<SymbolId, Marks<'a>>,
+    /// The names under which kernels were registered for run-time compilation.
+    pub registered_kernels: Vec<(&'a [u8], SymbolId)>,
+    pub options: &'a Options,
+}
+
+impl<'a> Marked<'a> {
+    pub fn new(program: &'a Program<'a>, options: &'a Options) -> Self {
+        let symbols = (0..program.symbols.len()).into_par_iter().map(SymbolId::from_index);
+        let mut marks: Vec<_> = symbols.map(|symbol| Marks::read(program, symbol, options)).collect();
+
+        let may_be_callee = |&id: &SymbolId| marks[id.index()].referenced_indirectly && !program.global(id).is_kernel();
+        let candidates: Vec<_> = program.symbols.ids().filter(may_be_callee).collect();
+        if !candidates.is_empty() {
+            marks.par_iter_mut().enumerate().for_each(|(index, marks)| {
+                marks.indirect_callees = indirect_callees(program, SymbolId::from_index(index), &candidates);
+            });
+        }
+        Self { program, marks: marks.into(), registered_kernels: registered_kernels(program), options }
+    }
+
+    /// The numbers in one of a symbol's attachments. An aspect may be a pair of its name and its number.
+    pub fn numbers(&self, symbol: SymbolId, node: Option<NodeId>) -> impl Iterator<Item = u64> + use<'a> {
+        let scope = self.program.scope(symbol);
+        node.map_or(&[][..], |node| scope.tuple(node)).iter().filter_map(move |&operand| {
+            scope.node_integer(operand).or_else(|| scope.node_integer(*scope.tuple(operand?).get(1)?))
+        })
+    }
+
+    /// The strings in one of a symbol's attachments.
+    pub fn texts(&self, symbol: SymbolId, node: Option<NodeId>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let scope = self.program.scope(symbol);
+        node.map_or(&[][..], |node| scope.tuple(node)).iter().filter_map(move |&operand| scope.node_text(operand))
+    }
+}
+
+impl<'a> Marks<'a> {
+    fn read(program: &'a Program<'a>, symbol: SymbolId, options: &Options) -> Self {
+        let mut marks = Self::default();
+        program.attributes(symbol, Place::Whole).texts().for_each(|(key, value)| marks.note_attribute(key, value));
+
+        let scope = program.scope(symbol);
+        let note = |attachment: Attachment| marks.note_attachment(scope.name_of(attachment), attachment.node);
+        let of_body = scope.body.iter().flat_map(|body| &body.attachments).copied();
+        of_body.chain(scope.metadata.attached_to(program.symbols[symbol].global)).for_each(note);
+
+        let global = program.global(symbol);
+        let undefined = global.is_function() && !global.is_definition();
+        let appending = global.linkage == Linkage::Appending;
+        match global.name {
+            "llvm.used" if appending => marks.special = Special::Used,
+            "llvm.compiler.used" if appending => marks.special = Special::CompilerUsed,
+            "__devicelib_assert_fail" => marks.special = Special::AssertFail,
+            "__AsanKernelMetadata" | "__MsanKernelMetadata" | "__TsanKernelMetadata" => marks.needs(Foreign::Sanitizer),
+            name if name.starts_with("_Z33__regcall3____builtin_invoke_simd") => marks.needs(Foreign::InvokeSimd),
+            name if undefined && names::is_bfloat16_conversion(name) => marks.special = Special::Bfloat16Conversion,
+            name if undefined && names::reads_spec_constant(name) => marks.special = Special::SpecConstantReader,
+            _ => {}
+        }
+        if undefined {
+            marks.library_bit = library_bit(global.name);
+        }
+        let crosses_images =
+            options.image_dependencies && global.is_function() && (undefined || marks.module_id.is_some());
+        marks.importable =
+            marks.special == Special::Bfloat16Conversion || crosses_images && names::may_be_imported(global.name);
+        marks
+    }
+
+    fn needs(&mut self, feature: Foreign) {
+        self.foreign = self.foreign.max(Some(feature));
+    }
+
+    fn note_attribute(&mut self, key: &[u8], value: &'a [u8]) {
+        match key {
+            b"sycl-module-id" => self.module_id = Some(value),
+            b"sycl-optlevel" => self.opt_level = Some(value),
+            b"sycl-register-alloc-mode" => self.register_alloc_mode = Some(value),
+            b"sycl-grf-size" => self.grf_size = Some(value),
+            b"sycl-work-group-static" => self.uses_scratch_memory = true,
+            b"indirectly-callable" => self.virtual_set = Some(value),
+            b"calls-indirectly" => self.used_virtual_sets = Some(value),
+            b"referenced-indirectly" => self.referenced_indirectly = true,
+            b"sycl-unique-id" => self.unique_id = Some(value),
+            b"sycl-device-global-size" => self.device_global_size = Some(value),
+            b"sycl-host-pipe-size" => self.host_pipe_size = Some(value),
+            b"sycl-device-image-scope" => self.image_scope = value != b"false",
+            _ => {}
+        }
+    }
+
+    fn note_attachment(&mut self, name: &str, node: NodeId) {
+        let slot = match name {
+            "dbg" => return self.needs(Foreign::DebugInfo),
+            "sycl_explicit_simd" => return self.needs(Foreign::Esimd),
+            "sycl_used_aspects" => &mut self.aspects,
+            "sycl_fixed_targets" => &mut self.fixed_targets,
+            "reqd_work_group_size" => &mut self.work_group_size,
+            "work_group_num_dim" => &mut self.work_group_dimensions,
+            "intel_reqd_sub_group_size" => &mut self.sub_group_size,
+            "max_work_group_size" => &mut self.max_work_group_size,
+            "max_linear_work_group_size" => &mut self.max_linear_work_group_size,
+            "sycl_joint_matrix" => &mut self.joint_matrix,
+            "sycl_joint_matrix_mad" => &mut self.joint_matrix_mad,
+            "sycl_kernel_omit_args" => &mut self.omitted_arguments,
+            _ => return,
+        };
+        *slot = Some(node);
+    }
+}
+
+fn registered_kernels<'a>(program: &'a Program<'a>) -> Vec<(&'a [u8], SymbolId)> {
+    let mut pairs = Vec::new();
+    for unit in program.units.iter() {
+        let scope = Scope { module: &unit.module, metadata: &unit.metadata, body: None };
+        let lists = unit.metadata.named("sycl_registered_kernels").iter().flat_map(|&list| scope.tuple(list));
+        pairs.extend(lists.filter_map(|&pair| match *scope.tuple(pair?) {
+            [name, mangled] => Some((scope.node_text(name)?, scope.node_text(mangled)?)),
+            _ => None,
+        }));
+    }
+    let symbols = program.symbols.ids().take_while(|_| !pairs.is_empty());
+    let by_name: FxHashMap<_, _> = symbols.map(|symbol| (program.name(symbol).as_bytes(), symbol)).collect();
+    pairs.into_iter().filter_map(|(name, mangled)| Some((name, *by_name.get(mangled)?))).collect()
+}
+
+/// The candidates that have the type of an indirect call in `caller`.
+fn indirect_callees(program: &Program<'_>, caller: SymbolId, candidates: &[SymbolId]) -> Vec<SymbolId> {
+    let indirect = program.calls(caller).filter(|(_, _, callee)| callee.is_none());
+    let mut types: Vec<_> = indirect.map(|(_, call, _)| call.function_type).collect();
+    types.sort_unstable();
+    types.dedup();
+    let module = &program.unit(caller).module;
+    let fits = |&callee: &SymbolId| {
+        let signature = (&program.unit(callee).module, program.global(callee).value_type);
+        types.iter().any(|&ty| same_shape((module, ty), signature))
+    };
+    candidates.iter().copied().filter(fits).collect()
+}
+
+/// Whether types of two modules would be one type after merging.
+fn same_shape((left, a): (&Module<'_>, TypeId), (right, b): (&Module<'_>, TypeId)) -> bool {
+    let same = |a, b| same_shape((left, a), (right, b));
+    let all_same = |a, b| {
+        let (a, b): (&[_], &[_]) = (&left.types.lists[a], &right.types.lists[b]);
+        a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| same(a, b))
+    };
+    match (left.types[a], right.types[b]) {
+        (Type::Integer { bits: a }, Type::Integer { bits: b }) => a == b,
+        (Type::Float(a), Type::Float(b)) => a == b,
+        (Type::Pointer(a), Type::Pointer(b)) => a == b,
+        (Type::Vector { element: a, len: m }, Type::Vector { element: b, len: n }) => m == n && same(a, b),
+        (Type::Array { element: a, len: m }, Type::Array { element: b, len: n }) => m == n && same(a, b),
+        (Type::Struct { fields: a, packed: p, .. }, Type::Struct { fields: b, packed: q, .. }) => {
+            p == q && all_same(a, b)
+        }
+        (
+            Type::Function { result: r, parameters: a, variadic: v },
+            Type::Function { result: s, parameters: b, variadic: w },
+        ) => v == w && same(r, s) && all_same(a, b),
+        (Type::Target { name: a, .. }, Type::Target { name: b, .. }) => left.types.names[a] == right.types.names[b],
+        (a, b) => std::mem::discriminant(&a) == std::mem::discriminant(&b),
+    }
+}

@@ -1,0 +1,43 @@
+//! What the name of a symbol says about it.
+
+use std::borrow::Cow;
+
+use syclink_spirv::base_name;
+
+/// The name as the source spells it.
+pub(crate) fn demangled(name: &str) -> Cow<'_, str> {
+    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
+    symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok()).map_or(name.into(), Cow::Owned)
+}
+
+/// Whether this is a C++ function that the translator or the device provides.
+pub(crate) fn is_mangled_builtin(name: &str) -> bool {
+    let base = name.strip_prefix("_Z").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    base.is_some_and(|base| ["__spirv_", "__sycl_", "__esimd_"].iter().any(|prefix| base.starts_with(prefix)))
+}
+
+/// Whether the name belongs to the implementation, so that no user is expected to define it.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    name.starts_with("llvm.") || name.starts_with("__") || is_mangled_builtin(name)
+}
+
+/// Whether one image may take the function from another, when images may depend on each other.
+pub(crate) fn may_be_imported(name: &str) -> bool {
+    !is_reserved(name) && !(name.contains("__") && demangled(name).starts_with("__"))
+}
+
+/// Whether the function is one of those in the two bfloat16 library images.
+pub(crate) fn is_bfloat16_conversion(name: &str) -> bool {
+    let Some(rest) = name.strip_prefix("__devicelib_Convert") else { return false };
+    let width = rest.strip_prefix("FToBF16INTEL").or_else(|| rest.strip_prefix("BF16ToFINTEL"));
+    matches!(width, Some("" | "Vec1" | "Vec2" | "Vec3" | "Vec4" | "Vec8" | "Vec16"))
+}
+
+/// Whether calls to the function read a specialization constant.
+pub(crate) fn reads_spec_constant(name: &str) -> bool {
+    name.starts_with("llvm.sycl.alloca")
+        || matches!(
+            base_name(name),
+            "__sycl_getScalar2020SpecConstantValue" | "__sycl_getComposite2020SpecConstantValue"
+        )
+}

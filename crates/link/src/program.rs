@@ -1,0 +1,121 @@
+//! The result of resolution: every symbol that the link keeps, and what each refers to.
+
+use syclink_ir::{
+    AttributeSet, Body, Call, ConstantKind, Global, GlobalId, GlobalKind, InstructionId, List, Metadata, Module, Op,
+    Place, Pool, Scope, SymbolId, Table, Value, ValueId, id,
+};
+
+id! {
+    /// A module that contributes to the program, in link order.
+    pub(crate) UnitId
+}
+
+/// A module that contributes to the program.
+pub(crate) struct Unit<'a> {
+    pub name: &'a str,
+    pub module: Module<'a>,
+    pub metadata: Metadata<'a>,
+    /// The symbol that each global stands for. It is known for all that kept code refers to.
+    pub bindings: Table<GlobalId, Option<SymbolId>>,
+}
+
+/// The definition that won a name, or the first declaration of a name that nothing defines.
+pub(crate) struct Symbol<'a> {
+    pub unit: UnitId,
+    pub global: GlobalId,
+    pub body: Option<Box<Body<'a>>>,
+    pub references: List<SymbolId>,
+}
+
+/// What a merged module would hold, without the merging. Symbols are numbered in link order.
+pub(crate) struct Program<'a> {
+    pub units: Table<UnitId, Unit<'a>>,
+    pub symbols: Table<SymbolId, Symbol<'a>>,
+    pub references: Pool<SymbolId>,
+}
+
+impl<'a> Program<'a> {
+    pub fn unit(&self, symbol: SymbolId) -> &Unit<'a> {
+        &self.units[self.symbols[symbol].unit]
+    }
+
+    pub fn global(&self, symbol: SymbolId) -> &Global<'a> {
+        &self.unit(symbol).module.globals[self.symbols[symbol].global]
+    }
+
+    pub fn name(&self, symbol: SymbolId) -> &'a str {
+        self.global(symbol).name
+    }
+
+    pub fn references(&self, symbol: SymbolId) -> &[SymbolId] {
+        &self.references[self.symbols[symbol].references]
+    }
+
+    pub fn attributes(&self, symbol: SymbolId, place: Place) -> AttributeSet<'_> {
+        self.unit(symbol).module.attributes.at(self.global(symbol).attributes, place)
+    }
+
+    /// Looks up the ids in the symbol's definition.
+    pub fn scope(&self, symbol: SymbolId) -> Scope<'_> {
+        let unit = self.unit(symbol);
+        Scope { module: &unit.module, metadata: &unit.metadata, body: self.symbols[symbol].body.as_deref() }
+    }
+
+    /// The calls in a function, each with its callee unless it is indirect.
+    pub fn calls(&self, function: SymbolId) -> impl Iterator<Item = (InstructionId, Call, Option<SymbolId>)> {
+        let instructions = self.symbols[function].body.iter().flat_map(|body| body.instructions.entries());
+        instructions.filter_map(move |(id, instruction)| match instruction.op {
+            Op::Call(call) => Some((id, call, self.symbol_at(function, call.callee))),
+            _ => None,
+        })
+    }
+
+    /// The symbol whose address a value of `user` is, looking through casts.
+    pub fn symbol_at(&self, user: SymbolId, pointer: ValueId) -> Option<SymbolId> {
+        let scope = self.scope(user);
+        match scope.value(strip_casts(scope, pointer)) {
+            Value::Global(global) => self.unit(user).bindings[global],
+            _ => None,
+        }
+    }
+
+    pub fn initializer(&self, variable: SymbolId) -> Option<ValueId> {
+        match self.global(variable).kind {
+            GlobalKind::Variable { initializer, .. } => initializer,
+            _ => None,
+        }
+    }
+
+    /// Whether the code is for a SPIR or SPIR-V target.
+    pub fn is_spir(&self) -> bool {
+        self.units.first().is_none_or(|unit| unit.module.triple.contains("spir"))
+    }
+}
+
+/// The value that casts and address computations of zero lead back to.
+pub(crate) fn strip_casts(scope: Scope<'_>, mut value: ValueId) -> ValueId {
+    let base = |operands: &[ValueId]| {
+        let (base, indices) = operands.split_first()?;
+        indices.iter().all(|&index| scope.integer(index) == Some(0)).then_some(*base)
+    };
+    // Unreachable code may cast a value to itself.
+    const MAX_CASTS: usize = 64;
+    for _ in 0..MAX_CASTS {
+        let inner = match (scope.value(value), scope.body) {
+            (Value::Constant(constant, table), _) => match constant.kind {
+                ConstantKind::Cast { value, .. } => Some(value),
+                ConstantKind::GetElementPtr { operands, .. } => base(&table.operands[operands]),
+                _ => None,
+            },
+            (Value::Instruction(id), Some(body)) => match body.instructions[id].op {
+                Op::Cast { value, .. } => Some(value),
+                Op::GetElementPtr { operands, .. } => base(&body.operands[operands]),
+                _ => None,
+            },
+            _ => None,
+        };
+        let Some(inner) = inner else { break };
+        value = inner;
+    }
+    value
+}

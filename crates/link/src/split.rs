@@ -1,0 +1,68 @@
+//! Turns groups of entry points into the images to make, and decides who makes each.
+
+use rayon::prelude::*;
+use syclink_ir::SymbolId;
+
+use crate::closure::{Closure, Splitter};
+use crate::group::Group;
+use crate::marks::{Foreign, Marked};
+
+/// An image to make.
+pub(crate) struct Planned {
+    /// All that the entry points may need, as the stock tools would start from it.
+    pub extract: Closure,
+    pub maker: Maker,
+}
+
+/// Who makes an image.
+pub(crate) enum Maker {
+    /// We do, of these symbols.
+    Native(Closure),
+    /// The stock tools do, because this symbol has that feature.
+    Stock(SymbolId, Foreign),
+}
+
+impl Planned {
+    /// The symbols of the image, as far as they are known.
+    pub fn closure(&self) -> &Closure {
+        match &self.maker {
+            Maker::Native(closure) => closure,
+            Maker::Stock(..) => &self.extract,
+        }
+    }
+}
+
+pub(crate) fn split(marked: &Marked<'_>, splitter: &Splitter<'_>, groups: Vec<Group>) -> Vec<Planned> {
+    let plan = |entries| {
+        let extract = splitter.extract(entries);
+        let maker = match foreign_feature(marked, &extract) {
+            Some((feature, symbol)) => Maker::Stock(symbol, feature),
+            None => Maker::Native(splitter.clean_up(&extract)),
+        };
+        Planned { extract, maker }
+    };
+    let plan_group = |group| {
+        let whole = plan(group);
+        match esimd_partition(marked, splitter, &whole) {
+            Some((esimd, plain)) => [Some(plan(esimd)), Some(plan(plain))],
+            None => [Some(whole), None],
+        }
+    };
+    groups.into_par_iter().flat_map_iter(|group| plan_group(group).into_iter().flatten()).collect()
+}
+
+fn foreign_feature(marked: &Marked<'_>, closure: &Closure) -> Option<(Foreign, SymbolId)> {
+    closure.members.iter().filter_map(|member| Some((marked.marks[member.symbol].foreign?, member.symbol))).max()
+}
+
+/// The entry points with and without ESIMD code, if there are both and they are to have separate images.
+fn esimd_partition(marked: &Marked<'_>, splitter: &Splitter<'_>, image: &Planned) -> Option<(Group, Group)> {
+    if !matches!(image.maker, Maker::Stock(_, Foreign::Esimd)) || !marked.options.split_esimd || splitter.whole {
+        return None;
+    }
+    let has_esimd = |&entry: &SymbolId| {
+        foreign_feature(marked, &splitter.extract(vec![entry])).is_some_and(|(feature, _)| feature == Foreign::Esimd)
+    };
+    let (esimd, plain): (Group, Group) = image.extract.entries.iter().copied().partition(has_esimd);
+    (!esimd.is_empty() && !plain.is_empty()).then_some((esimd, plain))
+}
