@@ -1,0 +1,128 @@
+//! Blocks of metadata.
+
+use syclink_ir::{
+    Attachment, Field, GlobalId, Id, KindId, Metadata, Module, NamedMetadata, Node, NodeId, Nodes, ValueId,
+};
+
+use super::Bitcode;
+use super::bits::Bits;
+use super::debug_layout::NodeFields;
+use super::limits::{BLOCK_FIELDS, Demand};
+use super::record::Record;
+use crate::codes::{block, debug, metadata as code};
+use crate::error::{Error, Result};
+
+pub fn read<'a>(bitcode: &Bitcode<'a>, module: &Module<'a>) -> Result<Metadata<'a>> {
+    let mut metadata = Metadata::default();
+    bitcode.stream.records(bitcode.block(block::METADATA_KINDS), |mut record| {
+        if record.number()? != metadata.kinds.len() as u64 {
+            return Err(Error::unsupported("metadata kinds are out of order"));
+        }
+        metadata.kinds.push(record.text()?);
+        Ok(())
+    })?;
+
+    let mut reader = NodeReader::default();
+    let mut name = None;
+    bitcode.stream.records(bitcode.block(block::METADATA), |mut record| {
+        match record.code {
+            code::NAME => name = Some(record.text()?),
+            code::NAMED => metadata.named.push(NamedMetadata {
+                name: name.take().ok_or_else(|| Error::damaged("named metadata has no name"))?,
+                operands: record.fields.iter().map(|&id| reader.node(id)).collect(),
+            }),
+            code::GLOBAL_ATTACHMENT => {
+                let global = GlobalId::from_index(record.index(module.globals.len(), "global")?);
+                for attachment in record.each(|record| reader.attachment(record, metadata.kinds.len())) {
+                    metadata.attachments.push((global, attachment?));
+                }
+            }
+            _ => reader.record(record)?,
+        }
+        Ok(())
+    })?;
+    metadata.attachments.sort_by_key(|&(global, _)| global);
+    metadata.nodes = reader.finish(0, module.value_count())?;
+    Ok(metadata)
+}
+
+/// Gathers the nodes of a module or a body, and checks all references to them at the end.
+#[derive(Default)]
+pub struct NodeReader<'a> {
+    nodes: Nodes<'a>,
+    used_nodes: Demand,
+    used_values: Demand,
+}
+
+impl<'a> NodeReader<'a> {
+    #[inline]
+    pub fn node(&mut self, id: u64) -> NodeId {
+        NodeId(self.used_nodes.note(id))
+    }
+
+    #[inline]
+    pub fn optional_node(&mut self, id_plus_one: u64) -> Option<NodeId> {
+        id_plus_one.checked_sub(1).map(|id| self.node(id))
+    }
+
+    #[inline]
+    pub fn attachment(&mut self, record: &mut Record<'_, '_>, kinds: usize) -> Result<Attachment> {
+        let kind = KindId::from_index(record.index(kinds, "metadata kind")?);
+        Ok(Attachment { kind, node: self.node(record.number()?) })
+    }
+
+    pub fn record(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
+        let used = &mut self.used_nodes;
+        let mut optional = |field: u64| field.checked_sub(1).map(|id| NodeId(used.note(id)));
+        let node = match record.code {
+            code::STRINGS => return self.strings(record),
+            code::INDEX_OFFSET | code::INDEX => return Ok(()),
+            code::VALUE => {
+                let _type = record.number()?;
+                Node::Value(ValueId(self.used_values.note(record.number()?)))
+            }
+            code::TUPLE | code::DISTINCT_TUPLE => Node::Tuple {
+                distinct: record.code == code::DISTINCT_TUPLE,
+                operands: self.nodes.operands.add(record.fields.iter().map(|&field| optional(field))),
+            },
+            code => {
+                let node_fields = NodeFields::of(code, record.fields)?;
+                let fields = record.fields.iter().enumerate().map(|(index, &field)| {
+                    if node_fields.contains(index) {
+                        Field::Node(optional(field.saturating_add(debug::is_required(code, index).into())))
+                    } else {
+                        Field::Number(field)
+                    }
+                });
+                Node::Debug { code, fields: self.nodes.fields.add(fields) }
+            }
+        };
+        self.nodes.table.push(node);
+        Ok(())
+    }
+
+    /// The blob holds the lengths of all strings, and then their bytes.
+    fn strings(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
+        let damaged = || Error::damaged("metadata strings lie outside their record");
+        let count = record.narrow::<u32>()? as usize;
+        let (lengths, mut text) = record.blob.split_at_checked(record.narrow()?).ok_or_else(damaged)?;
+        if count * 6 > lengths.len() * 8 {
+            return Err(damaged());
+        }
+        BLOCK_FIELDS.check((self.nodes.table.len() + count) as u64)?;
+        self.nodes.table.reserve(count);
+        let mut lengths = Bits { bytes: lengths, position: 0 };
+        for _ in 0..count {
+            let string = text.split_off(..lengths.vbr(6)? as usize).ok_or_else(damaged)?;
+            self.nodes.table.push(Node::String(string));
+        }
+        Ok(())
+    }
+
+    /// The nodes, whose ids start at `first`. `values` is the number of values in scope.
+    pub fn finish(self, first: usize, values: usize) -> Result<Nodes<'a>> {
+        self.used_nodes.check(first + self.nodes.table.len(), "metadata node")?;
+        self.used_values.check(values, "value")?;
+        Ok(self.nodes)
+    }
+}

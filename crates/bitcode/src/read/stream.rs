@@ -1,0 +1,245 @@
+//! The container of bitcode: nested blocks of records.
+
+use super::abbreviation::{Abbreviations, Scalar, Tail};
+use super::bits::Bits;
+use super::limits::{BLOCK_FIELDS, FIELDS_PER_BIT};
+use super::record::{Record, narrow, too_short};
+use crate::codes::{block, entry, record};
+use crate::error::{Error, Result};
+
+/// Where a block's contents lie. A block can be read at any time, and by any thread.
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub id: u32,
+    id_width: u32,
+    /// Positions in bits.
+    start: usize,
+    end: usize,
+}
+
+impl Block {
+    /// Reads the header that follows [`entry::ENTER_BLOCK`] and moves behind the block, which must end by `limit`.
+    pub fn skip(bits: &mut Bits<'_>, limit: usize) -> Result<Self> {
+        let id = narrow(bits.vbr(8)?)?;
+        let id_width = narrow(bits.vbr(4)?)?;
+        bits.align();
+        let words = bits.fixed(32) as usize;
+        let (start, end) = (bits.position, bits.position + words * 32);
+        if !(2..=32).contains(&id_width) {
+            return Err(Error::damaged("a block has an impossible header"));
+        }
+        if end > limit {
+            return Err(Error::damaged("a block is cut short"));
+        }
+        bits.position = end;
+        Ok(Self { id, id_width, start, end })
+    }
+
+    pub fn bit_len(self) -> usize {
+        self.end - self.start
+    }
+
+    /// Gives this block's place to an error that has none.
+    pub fn locate<T>(self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.at(self.start / 8))
+    }
+}
+
+pub enum Entry<'r, 'a> {
+    Record(Record<'r, 'a>),
+    /// A nested block, which the cursor has already passed.
+    Block(Block),
+}
+
+/// One bitcode file, and the abbreviations that it gives to all blocks of an id.
+pub struct Stream<'a> {
+    bytes: &'a [u8],
+    shared: Vec<Abbreviations>,
+}
+
+impl<'a> Stream<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, shared: Vec::new() }
+    }
+
+    /// This stream with the abbreviations of a `BLOCKINFO` block.
+    pub fn with_block_info(&self, info: Block) -> Result<Self> {
+        let mut shared = Vec::new();
+        shared.resize_with(block::COUNT, Abbreviations::default);
+        let mut cursor = self.enter(info);
+        let mut target = None;
+        loop {
+            let next = cursor.next().map(|entry| match entry {
+                Some(Entry::Record(mut it)) if it.code == record::SET_BLOCK_ID => Some(Some(it.optional() as usize)),
+                Some(_) => None,
+                None => Some(None),
+            });
+            // The definitions so far belong to the block that was named before them.
+            let Some(next_target) = info.locate(next)? else { continue };
+            let defined = std::mem::take(&mut cursor.own);
+            if let Some(slot) = target.and_then(|id| shared.get_mut(id)) {
+                *slot = defined;
+            }
+            target = next_target;
+            if target.is_none() {
+                return Ok(Self { bytes: self.bytes, shared });
+            }
+        }
+    }
+
+    pub fn enter(&self, block: Block) -> Cursor<'_, 'a> {
+        Cursor {
+            bits: Bits { bytes: self.bytes, position: block.start },
+            block,
+            shared: self.shared.get(block.id as usize),
+            own: Abbreviations::default(),
+            fields: Vec::with_capacity(64),
+            field_count: 0,
+        }
+    }
+
+    /// Visits each entry of a block, and gives errors the entry's offset.
+    #[inline]
+    pub fn entries(&self, block: Block, mut visit: impl FnMut(Entry<'_, 'a>) -> Result<()>) -> Result<()> {
+        self.enter(block).visit_while(|entry| visit(entry).map(|()| true))
+    }
+
+    /// Visits each record of a block, if there is one.
+    #[inline]
+    pub fn records(&self, block: Option<Block>, mut visit: impl FnMut(Record<'_, 'a>) -> Result<()>) -> Result<()> {
+        let Some(block) = block else { return Ok(()) };
+        self.entries(block, |entry| match entry {
+            Entry::Record(record) => visit(record),
+            Entry::Block(_) => Ok(()),
+        })
+    }
+}
+
+/// Reads the entries of one block.
+pub struct Cursor<'s, 'a> {
+    bits: Bits<'a>,
+    block: Block,
+    shared: Option<&'s Abbreviations>,
+    own: Abbreviations,
+    /// The code and the fields of the last record.
+    fields: Vec<u64>,
+    field_count: usize,
+}
+
+impl<'a> Cursor<'_, 'a> {
+    /// Visits entries until the block ends or `visit` returns false.
+    #[inline]
+    pub fn visit_while(&mut self, mut visit: impl FnMut(Entry<'_, 'a>) -> Result<bool>) -> Result<()> {
+        loop {
+            let position = self.bits.position;
+            match self.next().and_then(|entry| entry.map_or(Ok(false), &mut visit)) {
+                Ok(true) => {}
+                Ok(false) => return Ok(()),
+                Err(error) => return Err(error.at(position / 8)),
+            }
+        }
+    }
+
+    /// The rest of the block, for reading later. Only nested blocks and unabbreviated records may follow.
+    pub fn rest(&self) -> Block {
+        Block { start: self.bits.position.min(self.block.end), ..self.block }
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> Result<Option<Entry<'_, 'a>>> {
+        loop {
+            match self.bits.fixed(self.block.id_width) {
+                entry::END_BLOCK => {
+                    self.bits.align();
+                    if self.bits.position != self.block.end {
+                        return Err(Error::damaged("a block does not have the length that it states"));
+                    }
+                    return Ok(None);
+                }
+                entry::ENTER_BLOCK => return Ok(Some(Entry::Block(Block::skip(&mut self.bits, self.block.end)?))),
+                entry::DEFINE_ABBREVIATION => self.own.define(&mut self.bits)?,
+                id => {
+                    let blob = self.read_fields(id)?;
+                    let (&code, fields) = self.fields.split_first().ok_or_else(too_short)?;
+                    return Ok(Some(Entry::Record(Record { code: narrow(code)?, fields, blob })));
+                }
+            }
+        }
+    }
+
+    /// Fills `self.fields` and returns the record's blob.
+    fn read_fields(&mut self, id: u64) -> Result<&'a [u8]> {
+        // A copy stays in registers.
+        let mut bits = self.bits;
+        let (fields, end) = (&mut self.fields, self.block.end);
+        let mut blob = &[][..];
+        fields.clear();
+        if id == entry::PLAIN_RECORD {
+            fields.push(bits.vbr(6)?);
+            let count = read_count(&mut bits, end)?;
+            bits.vbr6_run(count, fields)?;
+        } else {
+            let index = (id - entry::FIRST_ABBREVIATION) as usize;
+            let layout = match self.shared {
+                Some(shared) => shared.get(index).or_else(|| self.own.get(index - shared.len())),
+                None => self.own.get(index),
+            };
+            let (scalars, tail) = layout.ok_or_else(|| Error::missing("abbreviation", id))?;
+            for scalar in scalars {
+                fields.push(scalar.read(&mut bits)?);
+            }
+            match tail {
+                Tail::None => {}
+                Tail::Array(element) => read_array(&mut bits, end, element, fields)?,
+                Tail::Blob => blob = read_blob(&mut bits, end)?,
+            }
+        }
+        self.bits = bits;
+        self.field_count += fields.len();
+        if bits.position > end || self.field_count > self.block.bit_len() * FIELDS_PER_BIT {
+            return Err(overrun());
+        }
+        BLOCK_FIELDS.check(self.field_count as u64)?;
+        Ok(blob)
+    }
+}
+
+/// The length of a list, each item of which takes at least a bit.
+#[inline(always)]
+fn read_count(bits: &mut Bits<'_>, end: usize) -> Result<usize> {
+    let count = bits.vbr(6)?;
+    if count > end.saturating_sub(bits.position) as u64 {
+        return Err(overrun());
+    }
+    Ok(BLOCK_FIELDS.check(count)? as usize)
+}
+
+#[inline(always)]
+fn read_array(bits: &mut Bits<'_>, end: usize, element: Scalar, fields: &mut Vec<u64>) -> Result<()> {
+    let count = read_count(bits, end)?;
+    match element {
+        Scalar::Vbr(6) => bits.vbr6_run(count, fields)?,
+        Scalar::Fixed(width) => fields.extend((0..count).map(|_| bits.fixed(width))),
+        _ => {
+            for _ in 0..count {
+                fields.push(element.read(bits)?);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn read_blob<'a>(bits: &mut Bits<'a>, end: usize) -> Result<&'a [u8]> {
+    let len = narrow::<u32>(bits.vbr(6)?)? as usize;
+    bits.align();
+    let blob = bits.bytes[..end / 8].get(bits.position / 8..).and_then(|rest| rest.get(..len)).ok_or_else(overrun)?;
+    bits.position += len * 8;
+    bits.align();
+    Ok(blob)
+}
+
+#[cold]
+fn overrun() -> Error {
+    Error::damaged("a record is larger than its block")
+}

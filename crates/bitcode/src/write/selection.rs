@@ -1,0 +1,57 @@
+//! What to write: globals chosen from many modules.
+
+use syclink_ir::{Body, Comdat, GlobalId, Linkage, Metadata, Module, Table, ValueId, Visibility, id};
+
+id! {
+    /// A module that a [`Selection`] takes globals from.
+    pub SourceId
+}
+
+id! {
+    /// A global of the module to be written.
+    pub ItemId
+}
+
+/// A module that globals are taken from.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Source<'a> {
+    pub module: &'a Module<'a>,
+    pub metadata: &'a Metadata<'a>,
+}
+
+/// What an [`Item`] is defined as.
+pub enum Contents<'a> {
+    /// Nothing. The global keeps its attributes; a former definition loses its attachments.
+    Declaration,
+    /// The variable's own initializer, or the alias's own target.
+    Initializer,
+    /// The function's code.
+    Body(&'a Body<'a>),
+    /// An array of these constants, for a variable with appending linkage.
+    Appended(Vec<(SourceId, ValueId)>),
+}
+
+/// A global of the module to be written. What is not given here is taken from the source's global.
+#[allow(missing_docs)]
+pub struct Item<'a> {
+    pub source: SourceId,
+    pub global: GlobalId,
+    pub name: &'a str,
+    /// A declaration is written as external, unless this is `ExternWeak`.
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub comdat: Option<Comdat<'a>>,
+    pub contents: Contents<'a>,
+}
+
+/// The globals that make up one module.
+pub struct Selection<'a> {
+    /// In link order. The first gives the triple, the data layout and the source file name.
+    pub sources: Table<SourceId, Source<'a>>,
+    /// In output order. Names are unique.
+    pub items: Table<ItemId, Item<'a>>,
+    /// The item that a source's global stands for. There must be one for all that code and initializers refer to;
+    /// metadata that refers to a global without one gets null instead.
+    pub resolve: &'a (dyn Fn(SourceId, GlobalId) -> Option<ItemId> + 'a),
+}
