@@ -1,1 +1,25 @@
 //! Turns a DPC++ link command into a plan, finds its inputs and runs its host link.
+//!
+//! 1. A [`Command`] asks the compiler driver what it would do, and reads the answer as a [`Plan`].
+//! 2. [`Inputs`] are the files that the plan's host linker will read, opened through [`Files`].
+//! 3. A [`Choice`] foretells the archive members that the host linker will take.
+//! 4. The caller links the [`Module`]s of each [`Target`], and writes the images to [`Plan::device_object`].
+//! 5. [`Plan::link_host`] runs the host linker, and [`Choice::correct`] checks the forecast against its output.
+
+mod command;
+mod error;
+mod host_link;
+mod inputs;
+mod job;
+mod linker_line;
+mod plan;
+mod response_file;
+mod scratch;
+mod script;
+
+pub use command::Command;
+pub use error::{Error, Result};
+pub use inputs::{Choice, Files, Inputs, Module, Origin, Store};
+pub use job::Job;
+pub use plan::{Plan, Target};
+pub use scratch::Scratch;

@@ -1,7 +1,16 @@
 //! The files that carry SYCL device code.
 
+pub mod archive;
+pub mod bundle;
+pub mod fat;
+mod field;
 pub mod file_table;
+pub mod host;
 pub mod image;
+pub mod magic;
+mod offload_binary;
 pub mod property;
 pub mod registered;
 pub mod wrapper;
+
+pub use field::Malformed;

@@ -1,0 +1,304 @@
+//! The user's command, and how the compiler driver is asked for its plan.
+//!
+//! `-###` makes the driver print its jobs, but it first starts several processes for each object and archive that
+//! it sees. So they are hidden behind `-Xlinker <token>`, and one stub object stands for all their device code.
+
+use crate::error::{Error, InFile, Result};
+use crate::plan::{self, SPIR64};
+use crate::{Files, Inputs, Job, Plan, Scratch, response_file};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use syclink_formats::fat;
+use syclink_formats::magic::Magic;
+
+/// Options with which the driver stops before the link, or only answers a question.
+const NO_LINK: &str = "-c --compile -S --assemble -E --preprocess -M --dependencies -MM --user-dependencies \
+    -fsyntax-only --precompile --analyze -emit-ast -fsycl-device-only -fsycl-help --offload-device-only -### \
+    --version -dumpversion -dumpmachine -help --help --help-hidden";
+
+/// Options whose value is the next argument, and could be taken for an input or for another option.
+const SEPARATE_VALUE: &str = "-o --output -x --language -L --library-directory -l -T -u -e -z -B -I -D -U -MF -MT -MQ \
+    -MJ -include -imacros -isystem -iquote -idirafter -isysroot --sysroot -target -mllvm -rpath --config --param \
+    -Xlinker --for-linker -Xclang -Xassembler -Xpreprocessor -Xs -Xspirv-translator -Xdevice-post-link";
+const SEPARATE_VALUE_PREFIXES: [&str; 4] = ["-Xsycl-target-", "-Xopenmp-target", "-Xarch_", "-Xoffload-linker"];
+
+/// Options that only the stock tools can honour, by prefix, with the reason.
+const UNSUPPORTED: [(&str, &str); 8] = [
+    ("-fopenmp-targets", "openmp-offload"),
+    ("-fsyclbin", "syclbin"),
+    ("-save-temps", "save-temps"),
+    ("--save-temps", "save-temps"),
+    ("-fsycl-embed-ir", "embed-ir"),
+    ("-foffload-lto", "offload-lto"),
+    ("-foffload-static-lib", "offload-static-lib"),
+    ("--rsp-quoting=windows", "response-file"),
+];
+
+/// Libraries that the driver replaces or adds to, and so must see.
+const REWRITTEN_LIBRARIES: [&str; 4] = ["m", "stdc++", "c++", "imf"];
+
+/// An option with its separate value, or an input.
+#[derive(Debug)]
+struct Argument {
+    word: String,
+    value: Option<String>,
+}
+
+impl Argument {
+    fn words(&self) -> impl Iterator<Item = String> {
+        std::iter::once(&self.word).chain(&self.value).cloned()
+    }
+
+    fn is_file(&self) -> bool {
+        self.word == "-" || !self.word.starts_with('-')
+    }
+
+    /// The value of an option such as `-L`, joined to it or not.
+    fn short(&self, option: &str) -> Option<&str> {
+        self.word.strip_prefix(option).map(|joined| self.value.as_deref().unwrap_or(joined))
+    }
+
+    /// What the driver would pass to the linker for an option that is meant for it.
+    fn for_linker(&self) -> Option<Vec<String>> {
+        match (self.word.as_str(), self.word.strip_prefix("-Wl,")) {
+            (_, Some(list)) => Some(list.split(',').filter(|word| !word.is_empty()).map(Into::into).collect()),
+            ("-Xlinker" | "--for-linker", _) => self.value.clone().map(|value| vec![value]),
+            _ => self.short("-l").map(|name| vec![format!("-l{name}")]),
+        }
+    }
+}
+
+/// The command as the driver is to see it.
+#[derive(Debug, Default)]
+struct Disguise {
+    visible: Vec<String>,
+    /// For each token, the linker arguments that it stands for.
+    hidden: Vec<(String, Vec<String>)>,
+    /// With `-fsycl-link`: the inputs, as the linker would get them if it ran.
+    device_line: Vec<String>,
+}
+
+/// A compiler command that may link SYCL device code.
+#[derive(Debug)]
+pub struct Command {
+    compiler: String,
+    arguments: Vec<Argument>,
+}
+
+impl Command {
+    /// Reads a command. The error is [`Error::NoDeviceLink`] if it plainly links no device code.
+    pub fn parse(compiler: &Path, words: &[OsString]) -> Result<Self> {
+        let lossy = || words.iter().map(|word| word.to_string_lossy().into_owned());
+        let group = |words| Self { compiler: compiler.to_string_lossy().into_owned(), arguments: group(words) };
+        if group(lossy().collect()).stops_early() {
+            return Err(Error::NoDeviceLink);
+        }
+        let command = group(response_file::expand(lossy())?);
+        if !command.links_device_code() {
+            return Err(Error::NoDeviceLink);
+        }
+        if compiler.to_str().is_none() || words.iter().any(|word| word.to_str().is_none()) {
+            return Err(Error::unsupported("encoding", "the command is not UTF-8"));
+        }
+        for Argument { word, .. } in &command.arguments {
+            if let Some((_, reason)) = UNSUPPORTED.iter().find(|(prefix, _)| word.starts_with(prefix)) {
+                return Err(Error::unsupported(reason, format_args!("the command has {word}")));
+            }
+        }
+        Ok(command)
+    }
+
+    fn stops_early(&self) -> bool {
+        self.arguments.iter().any(|Argument { word, .. }| {
+            NO_LINK.split(' ').any(|option| option == word)
+                || word.trim_start_matches('-').starts_with("print-") && word.starts_with('-')
+        })
+    }
+
+    fn links_device_code(&self) -> bool {
+        let implied = Path::new(&self.compiler).file_name().is_some_and(|name| name == "dpcpp");
+        let has_inputs = self.arguments.iter().any(|argument| argument.is_file() || argument.for_linker().is_some());
+        self.switch("-fsycl", "-fno-sycl").unwrap_or(implied) && has_inputs && !self.stops_early()
+    }
+
+    /// Which of two opposite options comes last.
+    fn switch(&self, on: &str, off: &str) -> Option<bool> {
+        self.arguments.iter().rev().find(|given| given.word == on || given.word == off).map(|given| given.word == on)
+    }
+
+    /// Asks the compiler driver for its plan, and opens the inputs meanwhile.
+    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch) -> Result<Plan> {
+        let _phase = tracing::info_span!("plan").entered();
+        let disguise = self.disguise();
+        // The plan depends on the targets that the inputs have code for. The usual answer need not wait for them.
+        let plan = self.ask(&disguise, &BTreeSet::from([SPIR64]), scratch, || {
+            let hidden = disguise.hidden.iter().flat_map(|(_, words)| words).chain(&disguise.device_line);
+            files.preload(hidden.filter(|word| !word.starts_with('-')).map(PathBuf::from));
+        })?;
+        let inputs = Inputs::find(&plan, files)?;
+        let found: BTreeSet<&str> = inputs.device_code().map(|code| code.id.as_str()).collect();
+        let guessed_right = plan.targets.iter().all(|target| target.bundle_id == SPIR64)
+            && (found.is_empty() || found.contains(SPIR64))
+            && found.iter().all(|id| id.starts_with("sycl-"));
+        let plan = if guessed_right { plan } else { self.ask(&disguise, &found, scratch, || ())? };
+        if self.switch("--offload-new-driver", "--no-offload-new-driver") == Some(true) {
+            // The new model links every target that the inputs have code for.
+            let planned = |id: &str| plan.targets.iter().any(|target| target.bundle_id == id);
+            if let Some(code) = inputs.device_code().find(|code| code.is_new_model() && !planned(&code.id)) {
+                return Err(plan::unsupported_target(&code.id));
+            }
+        }
+        Ok(plan)
+    }
+
+    fn ask(
+        &self,
+        disguise: &Disguise,
+        ids: &BTreeSet<&str>,
+        scratch: &Scratch,
+        meanwhile: impl FnOnce(),
+    ) -> Result<Plan> {
+        let stub = scratch.write("stub.o", fat::stub(ids.iter().copied()))?;
+        let mut job = Job::new(&self.compiler, &disguise.visible);
+        // Words before the first option may belong to a launcher, as in `ccache icpx`.
+        let first_option = job.arguments.iter().position(|word| word.starts_with('-')).unwrap_or(0);
+        job.arguments.splice(first_option..first_option, ["-###".into(), stub.clone()]);
+        let mut command = job.command(scratch)?;
+        command.env("TMPDIR", scratch.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let driver = command.spawn().in_file(&self.compiler)?;
+        meanwhile();
+        let output = driver.wait_with_output().in_file(&self.compiler)?;
+        let (jobs, messages) = plan::split_listing(&String::from_utf8_lossy(&output.stderr));
+        if !output.status.success() {
+            return Err(Error::Rejected { status: output.status, messages });
+        }
+        let mut plan = Plan::from_jobs(jobs, &stub, scratch)?;
+        plan.messages = messages;
+        plan.reveal(&disguise.hidden, &disguise.device_line)?;
+        Ok(plan)
+    }
+
+    fn disguise(&self) -> Disguise {
+        let device_only = self.arguments.iter().any(|argument| argument.word == "-fsycl-link");
+        let folders: Vec<&str> = self.arguments.iter().filter_map(|argument| argument.short("-L")).collect();
+        let mut disguise = Disguise::default();
+        let (mut forced_language, mut only_files) = (false, false);
+        // The new model drops or garbles options, so the old one is asked. Its plan serves objects of both.
+        for argument in self.arguments.iter().filter(|argument| argument.word != "--offload-new-driver") {
+            only_files |= argument.word == "--";
+            if let Some(language) = argument.short("-x").filter(|language| is_language(language)) {
+                forced_language = language != "none";
+            }
+            let hidden = match argument.for_linker() {
+                _ if only_files => None,
+                Some(words) => (device_only || words.iter().any(|word| is_probed(word, &folders))).then_some(words),
+                None if argument.is_file() && !forced_language => {
+                    is_probed(&argument.word, &[]).then(|| vec![argument.word.clone()])
+                }
+                None => None,
+            };
+            match hidden {
+                // The driver refuses `-fsycl-link` together with anything for the linker.
+                Some(words) if device_only => disguise.device_line.extend(words),
+                Some(words) => disguise.hide(words),
+                None => {
+                    disguise.visible.extend(argument.words());
+                    if device_only && (argument.is_file() || argument.short("-L").is_some()) {
+                        disguise.device_line.extend(argument.words());
+                    }
+                }
+            }
+        }
+        disguise
+    }
+}
+
+impl Disguise {
+    /// Neighbours share a token, so that the driver's work does not grow with the number of inputs.
+    fn hide(&mut self, words: Vec<String>) {
+        match self.hidden.last_mut() {
+            Some((token, run)) if self.visible.last() == Some(token) => run.extend(words),
+            _ => {
+                let token = format!("--syclink-inputs-{}", self.hidden.len());
+                self.visible.extend(["-Xlinker".into(), token.clone()]);
+                self.hidden.push((token, words));
+            }
+        }
+    }
+}
+
+fn group(words: Vec<String>) -> Vec<Argument> {
+    let mut words = words.into_iter();
+    let mut arguments = Vec::new();
+    while let Some(word) = words.next() {
+        let separate = word.starts_with('-')
+            && (SEPARATE_VALUE.split(' ').any(|option| option == word)
+                || SEPARATE_VALUE_PREFIXES.iter().any(|prefix| word.starts_with(prefix)));
+        if !word.is_empty() {
+            arguments.push(Argument { value: if separate { words.next() } else { None }, word });
+        }
+    }
+    arguments
+}
+
+/// Intel's `-x` also names instruction sets, as in `-xHost` and `-xcore-avx2`.
+fn is_language(name: &str) -> bool {
+    ["none", "c", "ir", "cl", "cpp-output"].contains(&name) || name.starts_with("c++") || name.starts_with("assembler")
+}
+
+/// Whether the driver would look for device code in what this linker argument names.
+fn is_probed(word: &str, folders: &[&str]) -> bool {
+    if let Some(name) = word.strip_prefix("-l").filter(|name| !REWRITTEN_LIBRARIES.contains(name)) {
+        let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), Into::into);
+        return folders.iter().any(|folder| Path::new(folder).join(&file).is_file());
+    }
+    let path = Path::new(word.strip_prefix('@').unwrap_or(word));
+    if !path.is_file() {
+        return false;
+    }
+    let mut start = Vec::with_capacity(Magic::LENGTH);
+    let read = std::fs::File::open(path).and_then(|file| file.take(Magic::LENGTH as u64).read_to_end(&mut start));
+    match Magic::of(&start) {
+        _ if word.starts_with('@') => true,
+        // Bitcode is an object after `-flto`, but under its own suffix it is a source.
+        Some(Magic::Bitcode) => !word.ends_with(".bc"),
+        magic => read.is_ok() && magic.is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Command> {
+        let words: Vec<OsString> = response_file::split(line).into_iter().map(Into::into).collect();
+        Command::parse(Path::new(&words[0]), &words[1..])
+    }
+
+    #[test]
+    fn knows_which_commands_link_device_code() {
+        for line in ["icpx -fsycl a.o", "/bin/dpcpp a.o", "icpx -fsycl -lk", "icpx -fsycl a.o -Xlinker -E -o -c"] {
+            assert!(parse(line).is_ok(), "{line}");
+        }
+        for line in ["icpx a.o", "icpx -fsycl -fno-sycl a.o", "icpx -fsycl -c a.cpp", "icpx -fsycl -o a", "dpcpp -v"] {
+            assert!(matches!(parse(line), Err(Error::NoDeviceLink)), "{line}");
+        }
+        let openmp = parse("icpx -fsycl -fiopenmp -fopenmp-targets=spir64 a.o");
+        assert!(matches!(openmp, Err(Error::Unsupported { reason: "openmp-offload", .. })));
+    }
+
+    #[test]
+    fn hides_inputs_but_not_outputs_or_sources() {
+        let scratch = Scratch::new().unwrap();
+        let object = scratch.write("a.o", fat::stub([SPIR64])).unwrap();
+        let line = format!("icpx -fsycl '{object}' '-Wl,-z,now,{object}' s.cpp -lm -o '{object}' -xHost '{object}'");
+        let disguise = parse(&line).unwrap().disguise();
+        let [(first, run), (second, _)] = &disguise.hidden[..] else { panic!("{disguise:?}") };
+        assert_eq!(run, &[&object, "-z", "now", &object]);
+        let visible = ["-fsycl", "-Xlinker", first, "s.cpp", "-lm", "-o", &object, "-xHost", "-Xlinker", second];
+        assert_eq!(disguise.visible, visible);
+    }
+}

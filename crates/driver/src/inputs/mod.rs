@@ -1,0 +1,115 @@
+//! The files of a link, and the device code in them.
+
+mod choice;
+mod files;
+mod search;
+mod selection;
+mod store;
+#[cfg(test)]
+mod tests;
+
+pub use choice::Choice;
+pub use files::Files;
+pub use store::Store;
+
+use crate::error::{Error, Result};
+use crate::linker_line::{LinkerLine, Mode};
+use crate::{Plan, Target};
+use files::{Archive, Object};
+use std::path::PathBuf;
+use std::sync::Arc;
+use syclink_formats::fat::DeviceCode;
+use syclink_formats::magic::Magic;
+
+/// Something that the host linker reads.
+#[derive(Debug)]
+enum Item<'a> {
+    Object(Arc<Object<'a>>),
+    /// An index into [`Inputs::archives`].
+    Archive(usize),
+    SharedLibrary(PathBuf, &'a [u8]),
+}
+
+/// What the host linker will read, in its order.
+#[derive(Debug, Default)]
+pub struct Inputs<'a> {
+    items: Vec<(Item<'a>, Mode)>,
+    /// Each archive once, however often it is named.
+    archives: Vec<Arc<Archive<'a>>>,
+    linker: Option<String>,
+    pub(crate) line: LinkerLine,
+    /// The first input that seems to be missing or of no use. The host linker has the last word on it.
+    pub(crate) doubt: Option<Error>,
+}
+
+/// Where a module comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// An object or a source.
+    Object,
+    /// An archive.
+    Member {
+        /// Whether the host linker takes the member.
+        taken: bool,
+    },
+}
+
+/// The device code of one object for one target.
+#[derive(Debug)]
+pub struct Module<'a> {
+    /// The name in messages: `a.o`, or `libk.a(b.o)`.
+    pub name: &'a str,
+    /// Bitcode or SPIR-V.
+    pub bytes: &'a [u8],
+    /// Whether `bytes` is SPIR-V.
+    pub is_spirv: bool,
+    /// Where it comes from.
+    pub origin: Origin,
+    /// For a member, the non-local names that it defines, if it lists them.
+    pub defined: Option<Vec<&'a str>>,
+}
+
+impl<'a> Inputs<'a> {
+    /// Finds and opens the inputs. Sources count only once they have been compiled.
+    pub fn find(plan: &Plan, files: &Files<'a>) -> Result<Self> {
+        search::Search::run(plan, files)
+    }
+
+    pub(crate) fn objects(&self) -> impl Iterator<Item = &Object<'a>> {
+        self.items.iter().filter_map(|(item, _)| if let Item::Object(object) = item { Some(&**object) } else { None })
+    }
+
+    fn members(&self) -> impl Iterator<Item = &Object<'a>> {
+        self.archives.iter().flat_map(|archive| &archive.members)
+    }
+
+    pub(crate) fn device_code(&self) -> impl Iterator<Item = &DeviceCode<'a>> {
+        self.objects().chain(self.members()).flat_map(|object| &object.parts.device)
+    }
+
+    /// The modules for `target`: those of objects, then those of members, each in link order.
+    pub fn modules(&self, target: &Target, choice: &Choice) -> Result<Vec<Module<'_>>> {
+        let objects = self.objects().map(|object| (object, Origin::Object));
+        let members = self.members().zip(choice.taken()).map(|(member, taken)| (member, Origin::Member { taken }));
+        let mut modules = Vec::new();
+        for (object, origin) in objects.chain(members) {
+            // What `ld -r` joined from objects of both models has a list for only a part of its code.
+            let is_listed = |code: &DeviceCode<'_>| !code.is_new_model() && code.magic == Some(Magic::Bitcode);
+            for code in object.parts.device.iter().filter(|code| code.id == target.bundle_id) {
+                if !matches!(code.magic, Some(Magic::Bitcode | Magic::SpirV)) {
+                    let cause = format_args!("its code for {} is neither bitcode nor SPIR-V", code.id);
+                    return Err(Error::file(&object.name, cause));
+                }
+                let symbols = object.parts.symbols.as_ref().filter(|_| origin != Origin::Object && is_listed(code));
+                modules.push(Module {
+                    name: &object.name,
+                    bytes: code.bytes,
+                    is_spirv: code.magic == Some(Magic::SpirV),
+                    origin,
+                    defined: symbols.map(|symbols| symbols.names(&code.id).collect()),
+                });
+            }
+        }
+        Ok(modules)
+    }
+}

@@ -1,0 +1,163 @@
+//! Finds the files that a linker line names, by the linker's rules.
+
+use super::files::{Archive, File, Object};
+use super::{Files, Inputs, Item};
+use crate::error::{Error, Result};
+use crate::linker_line::{LinkerLine, Mode, Name};
+use crate::plan::{Compilation, Plan};
+use crate::script::Statement;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use syclink_formats::fat::{DeviceCode, FatObject};
+
+/// How deep linker scripts may name each other. A cycle ends here too.
+const MAX_SCRIPT_NESTING: usize = 32;
+
+/// The compiler's and the system's own libraries. They hold no device code, and some are large.
+const RUNTIME_LIBRARIES: &str = "c m dl rt pthread gcc gcc_s gcc_eh stdc++ c++ svml irng imf irc irc_s intlc iomp5 \
+    sycl sycl-preview sycl-devicelib-host";
+
+/// Where GNU ld looks after the folders that the compiler driver names.
+const DEFAULT_FOLDERS: [&str; 3] = ["=/usr/local/lib/x86_64-linux-gnu", "=/usr/local/lib64", "=/usr/local/lib"];
+
+pub(super) struct Search<'s, 'a> {
+    plan: &'s Plan,
+    files: &'s Files<'a>,
+    inputs: Inputs<'a>,
+    /// The scripts that are being read, outermost first.
+    scripts: Vec<PathBuf>,
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    pub fn run(plan: &'s Plan, files: &'s Files<'a>) -> Result<Inputs<'a>> {
+        let mut line = LinkerLine::parse(&plan.line);
+        let mut named = std::mem::take(&mut line.inputs);
+        named.retain(|(name, _)| !matches!(name, Name::Path(path) if *path == plan.device_object));
+        let inputs = Inputs { line, linker: plan.linker.clone(), ..Inputs::default() };
+        let mut search = Self { plan, files, inputs, scripts: Vec::new() };
+        let wanted = named.iter().filter(|(name, mode)| !is_skipped(name, *mode) && search.compilation(name).is_none());
+        files.preload(wanted.filter_map(|(name, mode)| search.locate(name, *mode)));
+        named.iter().try_for_each(|(name, mode)| search.add(name, *mode))?;
+        Ok(search.inputs)
+    }
+
+    fn compilation(&self, name: &Name) -> Option<&'s Compilation> {
+        if let Name::Path(path) = name { self.plan.compilation(path) } else { None }
+    }
+
+    fn add(&mut self, name: &Name, mode: Mode) -> Result<()> {
+        if is_skipped(name, mode) {
+            return Ok(());
+        }
+        if let (Some(compilation), Name::Path(path)) = (self.compilation(name), name) {
+            return self.add_compiled(compilation, Path::new(path), mode);
+        }
+        let Some(path) = self.locate(name, mode) else {
+            self.inputs.doubt.get_or_insert(match name {
+                Name::Library(name) => Error::file(format_args!("-l{name}"), "no such library"),
+                Name::Path(path) | Name::Script(path) => Error::file(path, "no such file"),
+            });
+            return Ok(());
+        };
+        match self.files.open(&path)? {
+            File::Object(object) if mode.lazy => {
+                let members = vec![Object::clone(&object)];
+                self.add_archive(Arc::new(Archive { name: object.name.clone(), members, ..Archive::default() }), mode);
+            }
+            File::Object(object) => self.inputs.items.push((Item::Object(object), mode)),
+            File::Archive(archive) => self.add_archive(archive, mode),
+            File::SharedLibrary(bytes) => self.inputs.items.push((Item::SharedLibrary(path, bytes), mode)),
+            File::Text(Some(statements)) => self.add_script(path, &statements, mode)?,
+            File::Text(None) => {
+                self.inputs.doubt.get_or_insert(Error::file(path.display(), "text that is not a linker script"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Joins what was compiled from one source. Before the compiler has run there is nothing.
+    fn add_compiled(&mut self, compilation: &Compilation, host: &Path, mode: Mode) -> Result<()> {
+        let map = |path: &Path| path.exists().then(|| self.files.store.map(path)).transpose();
+        let mut parts = FatObject::default();
+        if self.plan.links_host() {
+            parts.host = map(host)?.map_or(&[], |mapping| mapping.bytes());
+        }
+        for (id, path) in &compilation.device {
+            parts.device.extend(map(Path::new(path))?.map(|mapping| DeviceCode::new(id, mapping.bytes())));
+        }
+        let object = Object { name: compilation.source.clone(), parts, is_bundle: false };
+        self.inputs.items.push((Item::Object(Arc::new(object)), mode));
+        Ok(())
+    }
+
+    fn add_archive(&mut self, archive: Arc<Archive<'a>>, mode: Mode) {
+        let archives = &mut self.inputs.archives;
+        let index = archives.iter().position(|known| Arc::ptr_eq(known, &archive)).unwrap_or_else(|| {
+            archives.push(archive);
+            archives.len() - 1
+        });
+        self.inputs.items.push((Item::Archive(index), mode));
+    }
+
+    fn add_script(&mut self, path: PathBuf, statements: &[Statement], mode: Mode) -> Result<()> {
+        if self.scripts.len() == MAX_SCRIPT_NESTING {
+            let cause = format_args!("linker scripts form a cycle, or nest over {MAX_SCRIPT_NESTING} deep");
+            return Err(Error::file(path.display(), cause));
+        }
+        self.scripts.push(path);
+        for statement in statements {
+            match statement {
+                Statement::Folder(folder) => self.inputs.line.folders.push(folder.clone()),
+                Statement::Undefined(symbols) => self.inputs.line.undefined.extend_from_slice(symbols),
+                Statement::Inputs { names, group } => {
+                    // Numbered from the top, so that no group of the command line has the same number.
+                    let group = mode.group.or(group.then_some(usize::MAX - self.inputs.items.len()));
+                    for (name, as_needed) in names {
+                        self.add(name, Mode { group, as_needed: mode.as_needed || *as_needed, ..mode })?;
+                    }
+                }
+            }
+        }
+        self.scripts.pop();
+        Ok(())
+    }
+
+    fn locate(&self, name: &Name, mode: Mode) -> Option<PathBuf> {
+        let script = self.scripts.last();
+        match name {
+            Name::Library(name) => match name.strip_prefix(':') {
+                Some(file) => self.in_folders(&[file]),
+                None if mode.static_only => self.in_folders(&[&format!("lib{name}.a")]),
+                None => self.in_folders(&[&format!("lib{name}.so"), &format!("lib{name}.a")]),
+            },
+            Name::Path(path) if script.is_none() => Some(self.under_sysroot(path)).filter(|path| path.is_file()),
+            Name::Path(path) | Name::Script(path) => {
+                let sysroot = &self.inputs.line.sysroot;
+                let beside_script = script.map(|script| match path.starts_with('/') && script.starts_with(sysroot) {
+                    true => format!("{sysroot}{path}").into(),
+                    false => script.with_file_name(path),
+                });
+                let mut places = beside_script.into_iter().chain([self.under_sysroot(path)]);
+                places.find(|path| path.is_file()).or_else(|| self.in_folders(&[path]))
+            }
+        }
+    }
+
+    fn in_folders(&self, files: &[&str]) -> Option<PathBuf> {
+        let folders = self.inputs.line.folders.iter().map(String::as_str).chain(DEFAULT_FOLDERS);
+        folders
+            .map(|folder| self.under_sysroot(folder))
+            .find_map(|folder| files.iter().map(|file| folder.join(file)).find(|path| path.is_file()))
+    }
+
+    fn under_sysroot(&self, path: &str) -> PathBuf {
+        match path.strip_prefix('=').or_else(|| path.strip_prefix("$SYSROOT")) {
+            Some(rest) => format!("{}{rest}", self.inputs.line.sysroot).into(),
+            None => path.into(),
+        }
+    }
+}
+
+fn is_skipped(name: &Name, mode: Mode) -> bool {
+    mode.raw || matches!(name, Name::Library(name) if RUNTIME_LIBRARIES.split(' ').any(|runtime| runtime == name))
+}

@@ -1,0 +1,62 @@
+//! One run of a program.
+
+use crate::error::{Error, InFile, Result};
+use crate::{Scratch, response_file};
+use std::path::Path;
+use std::process;
+
+/// Arguments longer than this together go through a response file. Linux always allows twice as much.
+const MAX_COMMAND_LENGTH: usize = 64 << 10;
+
+/// A program and its arguments.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Job {
+    /// The program's path.
+    pub program: String,
+    /// Its arguments.
+    pub arguments: Vec<String>,
+}
+
+impl Job {
+    pub(crate) fn new(program: impl Into<String>, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { program: program.into(), arguments: arguments.into_iter().map(Into::into).collect() }
+    }
+
+    /// The program's name without its folder.
+    pub(crate) fn name(&self) -> &str {
+        self.program.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The path of another program in the same folder.
+    pub(crate) fn sibling(&self, name: &str) -> String {
+        Path::new(&self.program).with_file_name(name).to_string_lossy().into_owned()
+    }
+
+    pub(crate) fn has(&self, argument: &str) -> bool {
+        self.arguments.iter().any(|given| given == argument)
+    }
+
+    /// The value of the first `option=value` or `option value`.
+    pub(crate) fn value(&self, option: &str) -> Option<&str> {
+        self.arguments.iter().enumerate().find_map(|(index, argument)| match argument.strip_prefix(option)? {
+            "" => self.arguments.get(index + 1).map(String::as_str),
+            rest => rest.strip_prefix('='),
+        })
+    }
+
+    pub(crate) fn command(&self, scratch: &Scratch) -> Result<process::Command> {
+        let mut command = process::Command::new(&self.program);
+        if self.arguments.iter().map(|argument| argument.len() + 1).sum::<usize>() > MAX_COMMAND_LENGTH {
+            command.arg(format!("@{}", scratch.write("arguments", response_file::join(&self.arguments))?));
+        } else {
+            command.args(&self.arguments);
+        }
+        Ok(command)
+    }
+
+    /// Runs the job. What it prints goes straight to the user.
+    pub(crate) fn run(&self, scratch: &Scratch) -> Result<()> {
+        let status = self.command(scratch)?.status().in_file(&self.program)?;
+        if status.success() { Ok(()) } else { Err(Error::Failed { program: self.name().into(), status }) }
+    }
+}

@@ -1,0 +1,51 @@
+//! The text that `-###` prints.
+
+use crate::{Job, response_file};
+
+/// Lines that `-###` prints and a real run does not. Probes, which start with a quote, are among them.
+const NOISE: [&str; 7] =
+    ["Target: ", "Thread model: ", "InstalledDir: ", "Configuration file: ", "Build config: ", " (in-process)", "\""];
+
+/// Separates the jobs from the messages for the user.
+pub(crate) fn split_listing(mut listing: &str) -> (Vec<Job>, String) {
+    let (mut jobs, mut messages) = (Vec::new(), String::new());
+    while !listing.is_empty() {
+        let is_job = listing.starts_with(" \"");
+        let end = if is_job { end_of_job(listing) } else { listing.find('\n').map(|newline| newline + 1) };
+        let (line, rest) = listing.split_at(end.unwrap_or(listing.len()));
+        listing = rest;
+        let is_version = listing.starts_with("Target: ");
+        if is_job {
+            let mut words = response_file::split(line).into_iter();
+            jobs.extend(words.next().map(|program| Job::new(program, words)));
+        } else if !is_version && !NOISE.iter().any(|noise| line.starts_with(noise)) {
+            messages.push_str(line);
+        }
+    }
+    (jobs, messages)
+}
+
+/// The position after the first newline that is not inside an argument.
+fn end_of_job(listing: &str) -> Option<usize> {
+    let (mut quoted, mut escaped) = (false, false);
+    let newline = listing.bytes().position(|byte| {
+        quoted ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        byte == b'\n' && !quoted
+    });
+    newline.map(|newline| newline + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn separates_jobs_from_messages() {
+        let listing = "Compiler 1.0\nTarget: x86_64\nInstalledDir: /bin\n\"bundler\" \"-list\" \n\
+            icpx: warning: it's unused\n \"/bin/ld\" \"a \\\"b\\\" \\$c\\\\\" \"two\nlines\"\n \"strip\"";
+        let (jobs, messages) = split_listing(listing);
+        assert_eq!(jobs, [Job::new("/bin/ld", ["a \"b\" $c\\", "two\nlines"]), Job::new("strip", [""; 0])]);
+        assert_eq!(messages, "icpx: warning: it's unused\n");
+    }
+}

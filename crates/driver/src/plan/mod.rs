@@ -1,0 +1,126 @@
+//! What a link consists of.
+
+mod jobs;
+mod listing;
+
+pub(crate) use jobs::unsupported_target;
+pub(crate) use listing::split_listing;
+
+use crate::error::{Error, InFile, Result};
+use crate::{Job, Scratch, response_file};
+use rayon::prelude::*;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// The bundle id of the default target.
+pub(crate) const SPIR64: &str = "sycl-spir64-unknown-unknown";
+
+/// The device link for one target.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    /// The name that images carry, such as `spir64`.
+    pub name: String,
+    /// Selects this target's code in objects.
+    pub bundle_id: String,
+    /// The device libraries, in link order.
+    pub libraries: Vec<PathBuf>,
+    /// `sycl-post-link`, without its input and output.
+    pub post_link: Job,
+    /// `llvm-spirv`, without its input and output.
+    pub translator: Job,
+    /// Options for the JIT compiler.
+    pub compile_options: String,
+    /// Options for the JIT linker.
+    pub link_options: String,
+    /// The zstd level, if images are to be compressed.
+    pub compression: Option<i32>,
+    /// Whether each module is linked by itself, as `-fno-sycl-rdc` asks.
+    pub separate_modules: bool,
+    /// Where the user wants a copy of each image.
+    pub dump_folder: Option<PathBuf>,
+}
+
+impl Target {
+    /// Has the stock tools turn a module of SPIR-V into bitcode.
+    pub fn convert_to_bitcode(&self, name: &str, spirv: &[u8], scratch: &Scratch) -> Result<Vec<u8>> {
+        const OPTIONS: &str = "--spirv-preserve-auxdata --spirv-target-env=SPV-IR --spirv-builtin-format=global";
+        let (input, output) = (scratch.write("input.spv", spirv)?, scratch.fresh("input.bc"));
+        let converter = self.post_link.sibling("spirv-to-ir-wrapper");
+        Job::new(converter, [&input, "-o", &output, "-llvm-spirv-opts", OPTIONS]).run(scratch).in_file(name)?;
+        std::fs::read(output).map_err(|_| Error::file(name, "its SPIR-V cannot be turned into bitcode"))
+    }
+}
+
+/// The jobs that compile one source on the link line.
+#[derive(Debug, Default)]
+pub(crate) struct Compilation {
+    pub jobs: Vec<Job>,
+    /// The temporary files that the jobs name.
+    pub files: BTreeSet<String>,
+    /// The source's name.
+    pub source: String,
+    /// The bundle id and the path of the bitcode for each target.
+    pub device: Vec<(String, String)>,
+}
+
+/// All that a link command asks for.
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// The device links.
+    pub targets: Vec<Target>,
+    /// The compiler driver's warnings, as it printed them.
+    pub messages: String,
+    pub(crate) compilations: Vec<Compilation>,
+    /// The host linker, unless the link ends with the device object.
+    pub(crate) linker: Option<String>,
+    /// The host linker's arguments. Without a host link, just the inputs.
+    pub(crate) line: Vec<String>,
+    pub(crate) device_object: String,
+}
+
+impl Plan {
+    /// Where the object with the images belongs.
+    pub fn device_object(&self) -> &Path {
+        Path::new(&self.device_object)
+    }
+
+    /// Whether the host linker runs. If not, the device object is the output.
+    pub fn links_host(&self) -> bool {
+        self.linker.is_some()
+    }
+
+    /// Compiles the sources on the link line, in parallel. One that fails does not hide the errors of the others.
+    pub fn compile(&self, scratch: &Scratch) -> Result<()> {
+        if self.compilations.is_empty() {
+            return Ok(());
+        }
+        let _phase = tracing::info_span!("compile").entered();
+        let compile = |compilation: &Compilation| {
+            // The driver has removed the folder that its plan names.
+            for folder in compilation.files.iter().filter_map(|file| Path::new(file).parent()) {
+                std::fs::create_dir_all(folder).in_file(folder.display())?;
+            }
+            compilation.jobs.iter().try_for_each(|job| job.run(scratch))
+        };
+        self.compilations.par_iter().map(compile).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// The compilation that a word of the line stands for.
+    pub(crate) fn compilation(&self, word: &str) -> Option<&Compilation> {
+        self.compilations.iter().find(|compilation| compilation.files.contains(word) || compilation.source == word)
+    }
+
+    /// Puts back the inputs that were hidden from the driver.
+    pub(crate) fn reveal(&mut self, hidden: &[(String, Vec<String>)], device_line: &[String]) -> Result<()> {
+        if !self.links_host() {
+            self.line = device_line.to_vec();
+        }
+        for (token, words) in hidden {
+            let lost = || Error::unsupported("unknown-job", format_args!("{} is not given to the linker", words[0]));
+            let place = self.line.iter().position(|word| word == token).ok_or_else(lost)?;
+            self.line.splice(place..=place, words.iter().cloned());
+        }
+        self.line = response_file::expand(std::mem::take(&mut self.line))?;
+        Ok(())
+    }
+}

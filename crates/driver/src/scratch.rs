@@ -1,0 +1,39 @@
+//! Temporary files.
+
+use crate::error::{Error, InFile, Result};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// A private folder that is removed, with all in it, when this is dropped.
+#[derive(Debug)]
+pub struct Scratch {
+    _folder: tempfile::TempDir,
+    path: String,
+    files: AtomicUsize,
+}
+
+impl Scratch {
+    /// Makes the folder, under `TMPDIR`.
+    pub fn new() -> Result<Self> {
+        let parent = std::env::temp_dir();
+        // Tools tidy the paths that they report; a tidy path is recognised in their reports.
+        let parent = std::path::absolute(&parent).and_then(std::fs::canonicalize).in_file(parent.display())?;
+        let folder = tempfile::Builder::new().prefix("syclink-").tempdir_in(&parent).in_file(parent.display())?;
+        let path = folder.path().to_str().ok_or_else(|| Error::unsupported("encoding", "TMPDIR is not UTF-8"))?.into();
+        Ok(Self { _folder: folder, path, files: AtomicUsize::new(0) })
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// A path that is not in use, and ends with `name`.
+    pub(crate) fn fresh(&self, name: &str) -> String {
+        format!("{}/{}-{name}", self.path, self.files.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<String> {
+        let path = self.fresh(name);
+        std::fs::write(&path, content).in_file(&path)?;
+        Ok(path)
+    }
+}

@@ -1,0 +1,114 @@
+//! The command line and the environment.
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use std::ffi::{OsStr, OsString};
+use std::num::NonZeroUsize;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// A fast SYCL device linker. Put it in front of a link command: syclink icpx -fsycl a.o b.o -o app
+#[derive(Debug, Parser)]
+#[command(name = "syclink", version, disable_help_subcommand = true, arg_required_else_help = true)]
+#[command(override_usage = "syclink [OPTIONS] <COMPILER> <LINK ARGUMENTS>...\n       syclink <COMMAND>")]
+#[command(after_help = "Exit status: 0 linked, 1 failed, 2 wrong usage.")]
+pub struct Cli {
+    #[command(flatten)]
+    pub settings: Settings,
+    #[command(subcommand)]
+    pub action: Action,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Action {
+    /// Compare the images that two linked files register; exit with 1 if they differ
+    Diff { left: PathBuf, right: PathBuf },
+    /// The compiler, then its arguments.
+    #[command(external_subcommand)]
+    Link(Vec<OsString>),
+}
+
+/// How to link.
+#[derive(Debug, Args)]
+pub struct Settings {
+    /// Use this many threads [default: one for each core]
+    #[arg(long, env = "SYCLINK_THREADS", value_name = "N", hide_env_values = true)]
+    pub threads: Option<NonZeroUsize>,
+    /// Print the time of each phase on standard error
+    #[arg(long, env = "SYCLINK_TIME", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    pub time: bool,
+    /// Write statistics as JSON; to standard output if FILE is - or left out
+    #[arg(long, env = "SYCLINK_STATS", value_name = "FILE", hide_env_values = true)]
+    pub stats: Option<PathBuf>,
+    /// Whether the stock tools may do what syclink cannot
+    #[arg(long, env = "SYCLINK_DELEGATE", value_name = "WHEN", default_value = "auto", hide_env_values = true)]
+    pub delegate: Delegate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Delegate {
+    Auto,
+    Never,
+}
+
+impl Cli {
+    /// Reads the arguments and the environment. Exits after help, the version or wrong usage.
+    pub fn read(mut arguments: Vec<OsString>) -> Self {
+        complete_bare_stats(&mut arguments);
+        // Build systems unset a variable by making it empty.
+        let is_empty = |name: &OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
+        let command = Self::command()
+            .mut_args(|option| if option.get_env().is_some_and(is_empty) { option.env(None) } else { option });
+        Self::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
+    }
+}
+
+/// In `--stats icpx`, the compiler must not be taken for the file to write.
+fn complete_bare_stats(arguments: &mut [OsString]) {
+    let compiler = (1..arguments.len()).find(|&index| is_program(&arguments[index])).unwrap_or(arguments.len());
+    for index in 1..compiler {
+        let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"--");
+        if arguments[index] == "--stats" && (index + 1 == compiler || is_option(&arguments[index + 1])) {
+            arguments[index] = "--stats=-".into();
+        }
+    }
+}
+
+fn is_program(word: &OsStr) -> bool {
+    // Some file systems mark every file as executable, an earlier statistics file too.
+    let is_json = Path::new(word).extension().is_some_and(|extension| extension == "json");
+    let is_executable =
+        |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    let mut places =
+        std::iter::once(word.into()).chain(std::env::split_paths(&search_path).map(|folder| folder.join(word)));
+    !is_json && places.any(|path| is_executable(&path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(line: &str) -> (Option<PathBuf>, Vec<OsString>) {
+        let mut arguments: Vec<OsString> = line.split(' ').map(Into::into).collect();
+        complete_bare_stats(&mut arguments);
+        match Cli::try_parse_from(arguments).unwrap() {
+            Cli { settings, action: Action::Link(command) } => (settings.stats, command),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn stats_never_takes_the_compiler() {
+        for line in ["syclink --stats sh a.o", "syclink --stats --threads 2 sh a.o", "syclink --stats - sh a.o"] {
+            assert_eq!(read(line), (Some("-".into()), vec!["sh".into(), "a.o".into()]), "{line}");
+        }
+        assert_eq!(read("syclink --stats /bin/sh a.o").1, ["/bin/sh", "a.o"]);
+        assert_eq!(read("syclink --stats out.json sh").0, Some("out.json".into()));
+    }
+
+    #[test]
+    fn options_after_the_compiler_are_its_own() {
+        assert_eq!(read("syclink --time sh --stats --help -- -x").1, ["sh", "--stats", "--help", "--", "-x"]);
+    }
+}

@@ -1,0 +1,210 @@
+//! The device link: feeds the plan's targets to the linker, and lets the stock tools do what it cannot.
+
+use crate::cli::{Delegate, Settings};
+use crate::failure::{Failure, refusal};
+use crate::stats::Stats;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use syclink_backend::{StockTools, Tool};
+use syclink_driver::{Choice, Files, Inputs, Job, Module, Origin, Plan, Scratch, Store, Target};
+use syclink_formats::image::Image;
+use syclink_formats::wrapper::Descriptor;
+use syclink_link::{Delegation, Input, Member, Options};
+
+const BFLOAT16_LIBRARIES: [&str; 2] = ["libsycl-fallback-bfloat16.bc", "libsycl-native-bfloat16.bc"];
+
+/// A device library's name, and its bitcode for the target.
+struct Library<'a>(String, &'a [u8]);
+
+impl Library<'_> {
+    fn input(&self) -> Input<'_> {
+        Input { name: &self.0, bitcode: self.1 }
+    }
+}
+
+/// What the link for one target needs, apart from the user's code.
+struct TargetLink<'a> {
+    target: &'a Target,
+    options: Options,
+    libraries: Vec<Library<'a>>,
+    bfloat16: Option<[Library<'a>; 2]>,
+    tools: StockTools,
+}
+
+/// The device links of a plan.
+pub struct DeviceLink<'a> {
+    targets: Vec<TargetLink<'a>>,
+    store: &'a Store,
+    scratch: &'a Scratch,
+    delegate: Delegate,
+}
+
+/// Permits and counts the uses of the stock tools.
+struct Delegations {
+    allowed: bool,
+    counts: Mutex<BTreeMap<&'static str, usize>>,
+}
+
+/// The images of all targets.
+pub struct Linked<'a> {
+    /// One entry for each descriptor.
+    groups: Vec<(&'a Target, Vec<Image>)>,
+    warnings: Vec<String>,
+    delegations: BTreeMap<&'static str, usize>,
+}
+
+impl<'a> DeviceLink<'a> {
+    /// Reads the options and opens the device libraries.
+    pub fn new(
+        plan: &'a Plan,
+        files: &Files<'a>,
+        store: &'a Store,
+        scratch: &'a Scratch,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
+        let targets = plan.targets.iter().map(|target| TargetLink::new(target, files));
+        Ok(Self { targets: targets.collect::<Result<_, _>>()?, store, scratch, delegate: settings.delegate })
+    }
+
+    /// Links the device code of the objects and of the chosen members.
+    pub fn link(&self, inputs: &Inputs<'_>, choice: &Choice) -> Result<Linked<'a>, Failure> {
+        let delegations = Delegations { allowed: self.delegate == Delegate::Auto, counts: Mutex::default() };
+        let (mut groups, mut warnings) = (Vec::new(), Vec::new());
+        for link in &self.targets {
+            let target = link.target;
+            if link.libraries.is_empty() && !target.libraries.is_empty() {
+                warnings.push(format!("no device library has code for {}", target.bundle_id));
+            }
+            let mut modules = inputs.modules(target, choice)?;
+            self.convert_spirv(&mut modules, target, &delegations)?;
+            for linked in link.link(&modules, &delegations)? {
+                warnings.extend(linked.warnings);
+                groups.push((target, linked.images));
+            }
+        }
+        dump(&groups)?;
+        compress(&mut groups)?;
+        let delegations = delegations.counts.into_inner().expect("nothing panics under the lock");
+        Ok(Linked { groups, warnings, delegations })
+    }
+
+    fn convert_spirv<'m>(
+        &self,
+        modules: &mut [Module<'m>],
+        target: &Target,
+        delegations: &Delegations,
+    ) -> Result<(), Failure>
+    where
+        'a: 'm,
+    {
+        let convert = |module: &mut Module<'m>| {
+            delegations.permit("spirv-input", &format!("{} holds SPIR-V", module.name)).map_err(Failure::Other)?;
+            module.bytes = self.store.keep(target.convert_to_bitcode(module.name, module.bytes, self.scratch)?);
+            Ok(())
+        };
+        let spirv: Vec<_> = modules.iter_mut().filter(|module| module.is_spirv).collect();
+        spirv.into_par_iter().map(convert).collect::<Vec<_>>().into_iter().collect()
+    }
+}
+
+impl<'a> TargetLink<'a> {
+    fn new(target: &'a Target, files: &Files<'a>) -> Result<Self, Failure> {
+        let options = Options::parse(&target.post_link.arguments, &target.translator.arguments)?;
+        let open = |paths: &[PathBuf]| {
+            let libraries = paths.iter().map(|path| {
+                Ok(files.device_library(path, target)?.map(|bitcode| Library(path.display().to_string(), bitcode)))
+            });
+            libraries.filter_map(Result::transpose).collect::<Result<Vec<_>, Failure>>()
+        };
+        let bfloat16 =
+            options.device_library_folder.iter().flat_map(|folder| BFLOAT16_LIBRARIES.map(|name| folder.join(name)));
+        let bfloat16 = open(&bfloat16.filter(|path| path.exists()).collect::<Vec<_>>())?.try_into().ok();
+        let tool = |job: &Job| Tool { program: job.program.clone().into(), options: job.arguments.clone() };
+        let tools = StockTools { post_link: tool(&target.post_link), translator: tool(&target.translator) };
+        Ok(Self { target, options, libraries: open(&target.libraries)?, bfloat16, tools })
+    }
+
+    /// One result for all modules, or under `-fno-sycl-rdc` one for each.
+    fn link(&self, modules: &[Module<'_>], delegations: &Delegations) -> Result<Vec<syclink_link::Linked>, Failure> {
+        let link = |objects, members| {
+            let libraries = self.libraries.iter().map(Library::input).collect();
+            let bfloat16 = self.bfloat16.as_ref().map(|both| both.each_ref().map(Library::input));
+            let inputs = syclink_link::Inputs { objects, members, libraries, bfloat16 };
+            Ok(syclink_link::link(&inputs, &self.options, &|delegation: Delegation| {
+                delegations.permit(delegation.reason, &delegation.detail)?;
+                Ok(self.tools.finish(&delegation.bitcode)?)
+            })?)
+        };
+        if self.target.separate_modules && !modules.is_empty() {
+            let results = modules.par_iter().map(|module| link(vec![input(module)], Vec::new()));
+            return results.collect::<Vec<_>>().into_iter().collect();
+        }
+        let (mut objects, mut members) = (Vec::new(), Vec::new());
+        for module in modules {
+            match module.origin {
+                Origin::Object => objects.push(input(module)),
+                Origin::Member { taken } => {
+                    members.push(Member { input: input(module), taken, defined: module.defined.as_deref() });
+                }
+            }
+        }
+        Ok(vec![link(objects, members)?])
+    }
+}
+
+fn input<'a>(module: &Module<'a>) -> Input<'a> {
+    Input { name: module.name, bitcode: module.bytes }
+}
+
+impl Delegations {
+    fn permit(&self, reason: &'static str, detail: &str) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        if !self.allowed {
+            return Err(refusal(reason, detail).into());
+        }
+        *self.counts.lock().expect("nothing panics under the lock").entry(reason).or_default() += 1;
+        Ok(())
+    }
+}
+
+impl Linked<'_> {
+    /// What the device object registers.
+    pub fn descriptors(&self) -> impl Iterator<Item = Descriptor<'_>> {
+        self.groups.iter().map(|(target, images)| Descriptor {
+            target: &target.name,
+            compile_options: &target.compile_options,
+            link_options: &target.link_options,
+            images,
+        })
+    }
+
+    /// Lets go of the images, and keeps the warnings and the figures.
+    pub fn summary(self) -> (Vec<String>, Stats) {
+        let images = || self.groups.iter().flat_map(|(_, images)| images);
+        let (images, image_bytes) = (images().count(), images().map(|image| image.code.len()).sum());
+        (self.warnings, Stats { images, image_bytes, delegations: self.delegations, ..Stats::default() })
+    }
+}
+
+/// Copies the images to the folder that the user asked for.
+fn dump(groups: &[(&Target, Vec<Image>)]) -> Result<(), Failure> {
+    let images = groups.iter().flat_map(|(target, images)| images.iter().map(move |image| (target, image)));
+    for (number, (target, image)) in images.enumerate() {
+        let Some(folder) = &target.dump_folder else { continue };
+        let path = Path::new(folder).join(format!("{}-{number}.spv", target.name));
+        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, &image.code));
+        written.map_err(|error| Failure::file(path.display(), error))?;
+    }
+    Ok(())
+}
+
+fn compress(groups: &mut [(&Target, Vec<Image>)]) -> Result<(), Failure> {
+    for (target, images) in groups {
+        let Some(level) = target.compression else { continue };
+        let _phase = tracing::info_span!("compress").entered();
+        let compressed = images.par_iter_mut().try_for_each(|image| image.compress(level));
+        compressed.map_err(|error| Failure::Other(format!("cannot compress an image: {error}").into()))?;
+    }
+    Ok(())
+}

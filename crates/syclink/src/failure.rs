@@ -1,0 +1,84 @@
+//! Why a link stopped, and how the user is told.
+
+use std::fmt::Display;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ExitCode, ExitStatus};
+use syclink_driver as driver;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The command is to run unchanged, without a word.
+    NoDeviceLink,
+    /// The command is to run unchanged, because only the stock tools can carry it out.
+    Unsupported {
+        reason: &'static str,
+        detail: String,
+    },
+    /// The compiler or the linker failed, and `messages` are the last to print.
+    Tool {
+        status: ExitStatus,
+        messages: String,
+    },
+    Other(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Failure {
+    /// A failure that concerns one file.
+    pub fn file(name: impl Display, cause: impl Display) -> Self {
+        Self::Other(format!("{name}: {cause}").into())
+    }
+
+    /// Prints the failure and gives the exit status.
+    pub fn report(self) -> ExitCode {
+        match self {
+            Self::Tool { status, messages } => {
+                eprint!("{messages}");
+                return exit_code(status);
+            }
+            Self::NoDeviceLink => eprintln!("syclink: error: {}", driver::Error::NoDeviceLink),
+            Self::Unsupported { reason, detail } => eprintln!("syclink: error: {}", refusal(reason, &detail)),
+            Self::Other(error) => eprintln!("syclink: error: {error}"),
+        }
+        ExitCode::FAILURE
+    }
+}
+
+/// The message for work that needs the stock tools when they may not be used.
+pub fn refusal(reason: &str, detail: &str) -> String {
+    format!("{detail}; this needs the stock tools ({reason}), and delegation is set to never")
+}
+
+/// A child's status as our own. Death by a signal is reported as shells do.
+pub fn exit_code(status: ExitStatus) -> ExitCode {
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
+}
+
+impl From<driver::Error> for Failure {
+    fn from(error: driver::Error) -> Self {
+        match error {
+            driver::Error::NoDeviceLink => Self::NoDeviceLink,
+            driver::Error::Unsupported { reason, detail } => Self::Unsupported { reason, detail },
+            driver::Error::Rejected { status, messages } => Self::Tool { status, messages },
+            driver::Error::Failed { status, .. } => {
+                Self::Tool { status, messages: format!("syclink: error: {error}\n") }
+            }
+            driver::Error::File { .. } => Self::Other(error.into()),
+        }
+    }
+}
+
+impl From<syclink_link::Error> for Failure {
+    fn from(error: syclink_link::Error) -> Self {
+        match error {
+            syclink_link::Error::Unsupported { reason, detail } => Self::Unsupported { reason, detail },
+            _ => Self::Other(error.into()),
+        }
+    }
+}
+
+impl From<syclink_link::OptionError> for Failure {
+    fn from(error: syclink_link::OptionError) -> Self {
+        Self::Unsupported { reason: "unknown-option", detail: error.to_string() }
+    }
+}

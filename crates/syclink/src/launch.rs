@@ -1,0 +1,59 @@
+//! Decides who carries a command out: syclink, or the stock tools.
+
+use crate::cli::{Delegate, Settings};
+use crate::failure::{Failure, exit_code};
+use crate::link;
+use crate::stats::Stats;
+use crate::timing::Timer;
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{self, ExitCode};
+use syclink_driver::Command;
+
+/// Types, constants and metadata nest deeply, and are walked by recursion.
+const STACK_SIZE: usize = 64 << 20;
+
+/// Carries out a compiler command.
+pub fn compiler(compiler: &Path, arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
+    let link = || {
+        let command = Command::parse(compiler, arguments)?;
+        in_pool(settings, || link::link(|files, scratch| command.plan(files, scratch), settings))
+    };
+    link_or_hand_over(link, || Ok(compiler), arguments, settings)
+}
+
+/// Runs `link`. If that declines, the program that `stock` finds gets the arguments unchanged.
+fn link_or_hand_over<P: AsRef<Path>>(
+    link: impl FnOnce() -> Result<Stats, Failure>,
+    stock: impl FnOnce() -> Result<P, Failure>,
+    arguments: &[OsString],
+    settings: &Settings,
+) -> Result<ExitCode, Failure> {
+    let timer = Timer::start();
+    let cannot_run = |program: &Path, error| Failure::file(program.display(), format_args!("cannot run it: {error}"));
+    let (stats, code) = match link() {
+        Ok(stats) => (stats, ExitCode::SUCCESS),
+        Err(Failure::NoDeviceLink) => {
+            let program = stock()?;
+            return Err(cannot_run(program.as_ref(), process::Command::new(program.as_ref()).args(arguments).exec()));
+        }
+        Err(Failure::Unsupported { reason, detail }) if settings.delegate == Delegate::Auto => {
+            eprintln!("syclink: warning: the stock tools make this link: {detail}");
+            let program = stock()?;
+            let _phase = tracing::info_span!("stock link").entered();
+            let status = process::Command::new(program.as_ref()).args(arguments).status();
+            (Stats::handed_over(reason), exit_code(status.map_err(|error| cannot_run(program.as_ref(), error))?))
+        }
+        Err(failure) => return Err(failure),
+    };
+    stats.report(&timer, settings)?;
+    Ok(code)
+}
+
+fn in_pool<T: Send>(settings: &Settings, work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+    let threads = settings.threads.map_or(0, NonZeroUsize::get);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build();
+    pool.map_err(|error| Failure::Other(format!("cannot start threads: {error}").into()))?.install(work)
+}

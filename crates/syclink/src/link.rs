@@ -1,0 +1,69 @@
+//! One whole link.
+
+use crate::cli::Settings;
+use crate::device::{DeviceLink, Linked};
+use crate::failure::Failure;
+use crate::stats::Stats;
+use std::fs::{File, Permissions};
+use std::io;
+use std::mem::ManuallyDrop;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use syclink_driver::{self as driver, Choice, Files, Inputs, Plan, Scratch, Store};
+use syclink_formats::wrapper::{self, Descriptor};
+use tracing::info_span;
+
+/// Links what `plan` asks for.
+pub fn link(
+    plan: impl FnOnce(&Files<'_>, &Scratch) -> driver::Result<Plan>,
+    settings: &Settings,
+) -> Result<Stats, Failure> {
+    let scratch = Scratch::new()?;
+    // The process ends after the link, which unmaps the inputs sooner than dropping them would.
+    let store = ManuallyDrop::new(Store::default());
+    let files = ManuallyDrop::new(Files::new(&store));
+
+    let plan = plan(&files, &scratch)?;
+    let device = DeviceLink::new(&plan, &files, &store, &scratch, settings)?;
+    eprint!("{}", plan.messages);
+    plan.compile(&scratch)?;
+    let mut inputs = ManuallyDrop::new(info_span!("collect").in_scope(|| Inputs::find(&plan, &files))?);
+    plan.check_inputs(&mut inputs, &scratch)?;
+
+    let link_with = |choice: &Choice| {
+        let linked = device.link(&inputs, choice)?;
+        write_device_object(&linked, plan.device_object())?;
+        let summary = linked.summary();
+        store.release();
+        plan.link_host(&inputs, &scratch)?;
+        Ok::<_, Failure>(summary)
+    };
+    let choice = Choice::foretell(&inputs)?;
+    let first = link_with(&choice)?;
+    let link_again = || choice.correct(&inputs, &files)?.as_ref().map(link_with).transpose();
+    let second = link_again().inspect_err(|_| inputs.remove_output())?;
+
+    let host_links = usize::from(plan.links_host()) + usize::from(second.is_some());
+    let (warnings, stats) = second.unwrap_or(first);
+    warnings.iter().for_each(|warning| eprintln!("syclink: warning: {warning}"));
+    Ok(Stats { host_links, ..stats })
+}
+
+fn write_device_object(linked: &Linked<'_>, path: &Path) -> Result<(), Failure> {
+    let _phase = info_span!("package").entered();
+    let descriptors: Vec<Descriptor<'_>> = linked.descriptors().collect();
+    replace_file(path, |file| wrapper::write(&descriptors, file)).map_err(|error| Failure::file(path.display(), error))
+}
+
+/// Writes a file so that an earlier one stays whole until the new one is complete.
+fn replace_file(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    // A device such as /dev/null must not be replaced.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return write(&File::create(path)?);
+    }
+    let folder = path.parent().unwrap_or(path);
+    let temporary = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    write(temporary.as_file())?;
+    temporary.persist(path)?;
+    Ok(())
+}

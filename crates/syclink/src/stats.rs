@@ -1,0 +1,51 @@
+//! What `--stats` and `--time` report.
+
+use crate::cli::Settings;
+use crate::failure::Failure;
+use crate::timing::Timer;
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+/// What one link did.
+#[derive(Debug, Default)]
+pub struct Stats {
+    pub images: usize,
+    pub image_bytes: usize,
+    /// How often the stock tools were used, by reason.
+    pub delegations: BTreeMap<&'static str, usize>,
+    pub handed_over: Option<&'static str>,
+    pub host_links: usize,
+}
+
+impl Stats {
+    /// The figures of a link that the stock tools made as a whole.
+    pub fn handed_over(reason: &'static str) -> Self {
+        Self { delegations: [(reason, 1)].into(), handed_over: Some(reason), ..Self::default() }
+    }
+
+    /// Writes the reports that the settings ask for.
+    pub fn report(&self, timer: &Timer, settings: &Settings) -> Result<(), Failure> {
+        let phases = timer.phases();
+        if settings.time {
+            phases.iter().for_each(|(name, time)| eprintln!("{:10.1} ms  {name}", time.as_secs_f64() * 1e3));
+        }
+        let Some(path) = &settings.stats else { return Ok(()) };
+        let seconds: BTreeMap<_, _> = phases.iter().map(|(name, time)| (name, time.as_secs_f64())).collect();
+        let json = serde_json::json!({
+            "images": self.images,
+            "image_bytes": self.image_bytes,
+            "delegations": self.delegations,
+            "handed_over": self.handed_over,
+            "host_links": self.host_links,
+            "seconds": seconds,
+        });
+        let text = format!("{json:#}\n");
+        let written = if path == Path::new("-") {
+            std::io::stdout().write_all(text.as_bytes())
+        } else {
+            std::fs::write(path, text)
+        };
+        written.map_err(|error| Failure::file(path.display(), error))
+    }
+}
