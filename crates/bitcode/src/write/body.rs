@@ -1,0 +1,214 @@
+//! Function blocks: all but the instructions themselves.
+
+use rustc_hash::FxHashMap;
+use syclink_ir::{
+    Body, DebugRecord, DebugRecordKind, DebugValue, Field, Id, Location, Node, NodeId, OperandBundle, TypeId, ValueId,
+};
+
+use super::bits::StreamWriter;
+use super::draft::{Draft, NodeRef, Numbering, Operand, ValueRef};
+use super::tables::{Origin, Tables};
+use crate::codes::{block, debug, function as code, metadata, record};
+
+/// The records of one function.
+#[derive(Default)]
+pub struct BodyDraft {
+    block_count: u64,
+    /// The nodes that may wrap the function's own values.
+    nodes: Draft,
+    pub code: Draft,
+    attachments: Draft,
+}
+
+impl BodyDraft {
+    pub fn new<'s>(origin: Origin<'s>, body: &'s Body<'s>, tables: &mut Tables<'s>) -> Self {
+        let draft = Self { block_count: body.terminators.len() as u64, ..Self::default() };
+        let mut writer = BodyWriter { origin, body, tables, draft, own_nodes: FxHashMap::default() };
+        writer.code();
+        writer.attachments();
+        writer.draft
+    }
+
+    pub fn write(&self, stream: &mut StreamWriter, numbering: &Numbering) {
+        stream.block(block::FUNCTION, |stream| {
+            stream.record(code::BLOCK_COUNT, &[self.block_count]);
+            self.nodes.write_block(stream, block::METADATA, numbering);
+            self.code.write(stream, 0..self.code.len(), numbering);
+            self.attachments.write_block(stream, block::ATTACHMENTS, numbering);
+        });
+    }
+}
+
+pub struct BodyWriter<'t, 's> {
+    pub origin: Origin<'s>,
+    pub body: &'s Body<'s>,
+    pub tables: &'t mut Tables<'s>,
+    pub draft: BodyDraft,
+    own_nodes: FxHashMap<NodeId, NodeRef>,
+}
+
+impl BodyWriter<'_, '_> {
+    fn code(&mut self) {
+        let body = self.body;
+        let mut bundles = body.bundles.iter().peekable();
+        let mut locations = body.locations.iter().peekable();
+        let mut debug_records = body.debug_records.iter().peekable();
+        let mut last_location = None;
+        self.draft.code.next_value = body.argument_count;
+        for (id, instruction) in body.instructions.entries() {
+            while let Some(bundle) = bundles.next_if(|bundle| bundle.call == id) {
+                self.bundle(bundle);
+            }
+            self.instruction(instruction);
+            if let Some(result) = instruction.result {
+                // Readers may count on finding even the types that no record states.
+                self.type_of(result);
+                self.draft.code.next_value += 1;
+            }
+            while let Some(&(_, location)) = locations.next_if(|&&(owner, _)| owner == id) {
+                match last_location.replace(location) {
+                    Some(last) if last == location => self.draft.code.end(code::SAME_LOCATION),
+                    _ => self.location(location),
+                }
+            }
+            while let Some(record) = debug_records.next_if(|record| record.before == id) {
+                self.debug_record(record);
+            }
+        }
+    }
+
+    fn attachments(&mut self) {
+        let draft = &mut self.draft.attachments;
+        if !self.body.attachments.is_empty() {
+            self.tables.attachments(self.origin, self.body.attachments.iter().copied(), draft);
+            draft.end(record::ATTACHMENT);
+        }
+        for run in self.body.instruction_attachments.chunk_by(|a, b| a.0 == b.0) {
+            let (instruction, _) = run[0];
+            draft.numbers([instruction.0.into()]);
+            self.tables.attachments(self.origin, run.iter().map(|&(_, attachment)| attachment), draft);
+            draft.end(record::ATTACHMENT);
+        }
+    }
+
+    fn bundle(&mut self, bundle: &OperandBundle) {
+        let tag = self.tables.bundle_tags.intern(&self.origin.scope.module.bundle_tags[bundle.tag as usize]);
+        self.draft.code.numbers([tag]);
+        self.body.operands[bundle.operands].iter().for_each(|&operand| self.typed(operand));
+        self.draft.code.end(code::OPERAND_BUNDLE);
+    }
+
+    fn location(&mut self, location: Location) {
+        self.draft.code.numbers([location.line.into(), location.column.into()]);
+        for node in [Some(location.scope), location.inlined_at] {
+            self.draft.code.push(Operand::OptionalNode(node.map(|id| self.tables.node(self.origin, id))));
+        }
+        self.draft.code.numbers([location.implicit.into()]);
+        self.draft.code.end(code::LOCATION);
+    }
+
+    fn debug_record(&mut self, record: &DebugRecord) {
+        let (code, nodes): (_, &[NodeId]) = match record.kind {
+            DebugRecordKind::Value { variable, expression, value: DebugValue::Direct(_) } => {
+                (code::DEBUG_DIRECT_VALUE, &[variable, expression])
+            }
+            DebugRecordKind::Value { variable, expression, value: DebugValue::Node(value) } => {
+                (code::DEBUG_VALUE, &[variable, expression, value])
+            }
+            DebugRecordKind::Declare { variable, expression, address } => {
+                (code::DEBUG_DECLARE, &[variable, expression, address])
+            }
+            DebugRecordKind::Assign { variable, expression, value, store: [id, address_expression, address] } => {
+                (code::DEBUG_ASSIGN, &[variable, expression, value, id, address_expression, address])
+            }
+            DebugRecordKind::Label { label } => (code::DEBUG_LABEL, &[label]),
+        };
+        for &id in [record.location].iter().chain(nodes) {
+            let node = self.node(id);
+            self.draft.code.push(Operand::Node(node));
+        }
+        if let DebugRecordKind::Value { value: DebugValue::Direct(id), .. } = record.kind {
+            let value = self.own(id).unwrap_or_else(|| {
+                let ty = self.type_of(id);
+                let Tables { constants, types, .. } = self.tables;
+                ValueRef::Shared(constants.number(self.origin, id, types).unwrap_or_else(|| constants.poison(ty)))
+            });
+            self.draft.code.push(Operand::Relative(value));
+        }
+        self.draft.code.end(code);
+    }
+
+    /// A node in one of the places that may refer to the function's own values.
+    pub fn node(&mut self, id: NodeId) -> NodeRef {
+        let (Node::Debug { code: debug::ARGUMENT_LIST, fields }, lists) = self.origin.scope.node(id) else {
+            return self.single_node(id);
+        };
+        let values = lists.fields[fields].iter().filter_map(|&field| match field {
+            Field::Node(Some(value)) => Some(self.single_node(value)),
+            _ => None,
+        });
+        values.collect::<Vec<_>>().into_iter().for_each(|value| self.draft.nodes.push(Operand::Node(value)));
+        self.end_node(debug::ARGUMENT_LIST)
+    }
+
+    fn single_node(&mut self, id: NodeId) -> NodeRef {
+        let wrapped = self.origin.scope.node_value(Some(id));
+        let Some((wrapped, own)) = wrapped.and_then(|wrapped| Some((wrapped, self.own(wrapped)?))) else {
+            return self.tables.node(self.origin, id);
+        };
+        if let Some(&node) = self.own_nodes.get(&id) {
+            return node;
+        }
+        let ty = self.type_of(wrapped);
+        self.draft.nodes.numbers([ty]);
+        self.draft.nodes.push(Operand::Absolute(own));
+        let node = self.end_node(metadata::VALUE);
+        self.own_nodes.insert(id, node);
+        node
+    }
+
+    fn end_node(&mut self, code: u32) -> NodeRef {
+        self.draft.nodes.end(code);
+        NodeRef::Own(self.draft.nodes.len() as u32 - 1)
+    }
+
+    /// The value, if it is an argument or a result. The body's constants move to the module.
+    fn own(&self, id: ValueId) -> Option<ValueRef> {
+        let index = id.index().checked_sub(self.origin.scope.module.value_count())?;
+        let (arguments, constants) = (self.body.argument_count as usize, self.body.constants.table.len());
+        match index {
+            _ if index < arguments => Some(ValueRef::Own(index as u32)),
+            _ if index < arguments + constants => None,
+            _ => Some(ValueRef::Own((index - constants) as u32)),
+        }
+    }
+
+    pub fn value(&mut self, id: ValueId) -> ValueRef {
+        self.own(id).unwrap_or_else(|| {
+            ValueRef::Shared(self.tables.constants.required(self.origin, id, &mut self.tables.types))
+        })
+    }
+
+    pub fn ty(&mut self, ty: TypeId) -> u64 {
+        self.tables.types.number(self.origin.source, ty)
+    }
+
+    pub fn type_of(&mut self, id: ValueId) -> u64 {
+        self.ty(self.origin.scope.type_of(id))
+    }
+
+    /// Adds an operand in the given form.
+    pub fn operand(&mut self, form: fn(ValueRef) -> Operand, id: ValueId) {
+        let value = self.value(id);
+        self.draft.code.push(form(value));
+    }
+
+    /// Adds an operand, and its type if it is defined later.
+    pub fn typed(&mut self, id: ValueId) {
+        self.operand(Operand::Relative, id);
+        if matches!(self.own(id), Some(ValueRef::Own(index)) if index >= self.draft.code.next_value) {
+            let ty = self.type_of(id);
+            self.draft.code.numbers([ty]);
+        }
+    }
+}

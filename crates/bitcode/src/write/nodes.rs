@@ -1,0 +1,193 @@
+//! The metadata that the output reaches.
+
+use rustc_hash::FxHashMap;
+use syclink_ir::{Attachment, Field, Node, NodeId, Scope};
+
+use super::bits::{BitWriter, StreamWriter};
+use super::draft::{Draft, NodeRef, Numbering, Operand};
+use super::interner::Interner;
+use super::tables::{Key, Origin, Tables};
+use crate::codes::{debug, metadata as code};
+
+/// The field of a compile unit that lists its variables.
+const UNIT_VARIABLES: usize = 12;
+/// The field that says where such a variable is.
+const VARIABLE_EXPRESSION: usize = 2;
+const DW_OP_CONSTU: u64 = 0x10;
+const DW_OP_CONSTS: u64 = 0x11;
+
+/// A node that has a number, and gets a record when its turn comes. The graph is too deep for recursion.
+#[derive(Clone, Copy)]
+enum Queued<'s> {
+    Copy(Origin<'s>, NodeId),
+    Value {
+        ty: u64,
+        value: u64,
+    },
+    /// A compile unit's list of variables, less those that are gone.
+    Variables(Origin<'s>, NodeId),
+}
+
+#[derive(Default)]
+pub struct NodeTable<'s> {
+    strings: Interner<&'s [u8]>,
+    found: FxHashMap<Key<NodeId>, NodeRef>,
+    queue: Vec<(Key<NodeId>, Queued<'s>)>,
+    /// The records of the first nodes of the queue.
+    records: Draft,
+}
+
+impl<'s> NodeTable<'s> {
+    pub fn is_reached(&self, origin: Origin<'_>, id: NodeId) -> bool {
+        self.found.contains_key(&origin.node_key(id))
+    }
+
+    fn enqueue(&mut self, key: Key<NodeId>, node: Queued<'s>) -> NodeRef {
+        self.queue.push((key, node));
+        NodeRef::Shared(self.queue.len() as u32 - 1)
+    }
+
+    /// The final numbers. Nodes keep the order of their sources, which spares LLVM's reader most forward references.
+    pub fn numbering(&self, shared_values: u64) -> Numbering {
+        let mut node_places = vec![0; self.queue.len()];
+        (0..).zip(self.order()).for_each(|(place, index)| node_places[index] = place);
+        Numbering { shared_values, strings: self.strings.len(), node_places }
+    }
+
+    fn order(&self) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..self.queue.len());
+        order.sort_by_key(|&index| self.queue[index].0);
+        order
+    }
+
+    pub fn write(&self, stream: &mut StreamWriter, numbering: &Numbering) {
+        let strings = self.strings.keys();
+        if !strings.is_empty() {
+            let mut lengths = BitWriter::default();
+            strings.iter().for_each(|string| lengths.vbr(string.len() as u64, 6));
+            let mut blob = lengths.finish();
+            let head = [strings.len() as u64, blob.len() as u64];
+            strings.iter().for_each(|string| blob.extend_from_slice(string));
+            stream.blob(code::STRINGS, &head, &blob);
+        }
+        self.records.write(stream, self.order().into_iter(), numbering);
+    }
+}
+
+impl<'s> Tables<'s> {
+    /// A node of the output. None for a value that the output lacks.
+    fn optional_node(&mut self, origin: Origin<'s>, id: Option<NodeId>) -> Option<NodeRef> {
+        let id = id?;
+        let key = origin.node_key(id);
+        if let Some(&node) = self.nodes.found.get(&key) {
+            return Some(node);
+        }
+        let node = match origin.scope.node(id).0 {
+            Node::String(text) => NodeRef::String(self.nodes.strings.intern(text) as u32),
+            Node::Value(wrapped) => {
+                let value = self.constants.number(origin, wrapped, &mut self.types)?;
+                let ty = self.types.number(origin.source, origin.scope.type_of(wrapped));
+                self.nodes.enqueue(key, Queued::Value { ty, value })
+            }
+            Node::Tuple { .. } | Node::Debug { .. } => self.nodes.enqueue(key, Queued::Copy(origin, id)),
+        };
+        self.nodes.found.insert(key, node);
+        Some(node)
+    }
+
+    /// A node of the output, for a place where null cannot stand. A value that the output lacks becomes poison.
+    pub fn node(&mut self, origin: Origin<'s>, id: NodeId) -> NodeRef {
+        self.optional_node(origin, Some(id)).unwrap_or_else(|| {
+            let wrapped = origin.scope.node_value(Some(id)).expect("only values can be lacking");
+            let ty = self.types.number(origin.source, origin.scope.type_of(wrapped));
+            let value = self.constants.poison(ty);
+            self.nodes.enqueue(origin.node_key(id), Queued::Value { ty, value })
+        })
+    }
+
+    /// Adds the kind and the node of each attachment to a record.
+    pub fn attachments(&mut self, origin: Origin<'s>, all: impl Iterator<Item = Attachment>, record: &mut Draft) {
+        for attachment in all {
+            record.numbers([self.kinds.intern(origin.scope.name_of(attachment))]);
+            record.push(Operand::Node(self.node(origin, attachment.node)));
+        }
+    }
+
+    /// Makes the records of all nodes so far, and of all that they reach.
+    pub fn complete_nodes(&mut self) {
+        let mut records = std::mem::take(&mut self.nodes.records);
+        while let Some(&(_, node)) = self.nodes.queue.get(records.len()) {
+            let code = match node {
+                Queued::Copy(origin, id) => self.copy_node(origin, id, &mut records),
+                Queued::Value { ty, value } => {
+                    records.numbers([ty, value]);
+                    code::VALUE
+                }
+                Queued::Variables(origin, list) => {
+                    for &variable in origin.scope.tuple(list).iter().flatten() {
+                        if self.nodes.is_reached(origin, variable) || has_constant_value(origin.scope, variable) {
+                            records.push(Operand::OptionalNode(self.optional_node(origin, Some(variable))));
+                        }
+                    }
+                    code::TUPLE
+                }
+            };
+            records.end(code);
+        }
+        self.nodes.records = records;
+    }
+
+    fn copy_node(&mut self, origin: Origin<'s>, id: NodeId, record: &mut Draft) -> u32 {
+        match origin.scope.node(id) {
+            (Node::Tuple { distinct, operands }, lists) => {
+                for &operand in &lists.operands[operands] {
+                    record.push(Operand::OptionalNode(self.optional_node(origin, operand)));
+                }
+                if distinct { code::DISTINCT_TUPLE } else { code::TUPLE }
+            }
+            (Node::Debug { code, fields }, lists) => {
+                for (index, &field) in lists.fields[fields].iter().enumerate() {
+                    record.push(match field {
+                        Field::Number(number) => Operand::Number(number),
+                        Field::Node(Some(list)) if (code, index) == (debug::COMPILE_UNIT, UNIT_VARIABLES) => {
+                            let pruned = self.nodes.enqueue(origin.node_key(list), Queued::Variables(origin, list));
+                            Operand::OptionalNode(Some(pruned))
+                        }
+                        Field::Node(Some(id)) if debug::is_required(code, index) => {
+                            Operand::Node(self.node(origin, id))
+                        }
+                        Field::Node(id) => Operand::OptionalNode(self.optional_node(origin, id)),
+                    });
+                }
+                code
+            }
+            (Node::String(_) | Node::Value(_), _) => unreachable!("strings and values are not queued for copying"),
+        }
+    }
+}
+
+/// The variables that a compile unit describes.
+pub fn unit_variables<'s>(scope: Scope<'s>, unit: NodeId) -> impl Iterator<Item = NodeId> + use<'s> {
+    let list = node_field(scope, unit, UNIT_VARIABLES);
+    list.into_iter().flat_map(move |list| scope.tuple(list)).flatten().copied()
+}
+
+/// Whether a debugger can show a variable that has no storage.
+fn has_constant_value(scope: Scope<'_>, variable: NodeId) -> bool {
+    let first_operation = node_field(scope, variable, VARIABLE_EXPRESSION).and_then(|it| debug_field(scope, it, 1));
+    matches!(first_operation, Some(Field::Number(DW_OP_CONSTU | DW_OP_CONSTS)))
+}
+
+fn debug_field(scope: Scope<'_>, id: NodeId, index: usize) -> Option<Field> {
+    match scope.node(id) {
+        (Node::Debug { fields, .. }, lists) => lists.fields[fields].get(index).copied(),
+        _ => None,
+    }
+}
+
+fn node_field(scope: Scope<'_>, id: NodeId, index: usize) -> Option<NodeId> {
+    match debug_field(scope, id, index)? {
+        Field::Node(node) => node,
+        Field::Number(_) => None,
+    }
+}
