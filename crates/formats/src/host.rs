@@ -20,6 +20,9 @@ pub enum Role {
     Defines,
 }
 
+/// A name, and what the file does with it.
+pub type Symbol<'a> = (&'a [u8], Role);
+
 /// The sections of a 64-bit little-endian ELF file. `None` for any other file.
 pub(crate) fn sections(bytes: &[u8]) -> Result<Option<SectionTable<'_, Header>>, Malformed> {
     if !bytes.starts_with(&elf::ELFMAG) || matches!(bytes.get(4..6), Some([1, _] | [_, 2])) {
@@ -36,7 +39,7 @@ pub fn is_shared_library(bytes: &[u8]) -> bool {
 /// The non-local symbols of an object or shared library, less the weak references, which take no member.
 ///
 /// `None` if the file is of another kind, such as bitcode.
-pub fn symbols(bytes: &[u8]) -> Result<Option<Vec<(&[u8], Role)>>, Malformed> {
+pub fn symbols(bytes: &[u8]) -> Result<Option<Vec<Symbol<'_>>>, Malformed> {
     let Some(sections) = sections(bytes)? else { return Ok(None) };
     let damaged = damaged("ELF symbol table");
     let kind = if is_shared_library(bytes) { elf::SHT_DYNSYM } else { elf::SHT_SYMTAB };

@@ -8,7 +8,7 @@ pub mod file_table;
 pub mod host;
 pub mod image;
 pub mod magic;
-mod offload_binary;
+pub mod offload_binary;
 pub mod property;
 pub mod registered;
 pub mod wrapper;

@@ -4,15 +4,18 @@ use crate::Malformed;
 use crate::fat::DeviceCode;
 use crate::field::Fields;
 use crate::magic::Magic;
+use memchr::memmem;
 
 const FORMAT: &str = "offload binary";
+/// The magic and the version.
+const START: &[u8] = b"\x10\xff\x10\xad\x01\0\0\0";
 
 /// Reads binaries that lie back to back, perhaps with zeros between them.
-pub(crate) fn read_all(mut bytes: &[u8]) -> Result<Vec<DeviceCode<'_>>, Malformed> {
+pub fn read_all(mut bytes: &[u8]) -> Result<Vec<DeviceCode<'_>>, Malformed> {
     let mut all = Vec::new();
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
         let rest = Fields { format: FORMAT, bytes: &bytes[start..] };
-        if Magic::of(rest.bytes) != Some(Magic::OffloadBinary) || rest.number(4, 4)? != 1 {
+        if !rest.bytes.starts_with(START) {
             return Err(Malformed::new(format_args!("device code {} is not an {FORMAT} of version 1", all.len())));
         }
         let binary = rest.range(0, rest.number(8, 8)?)?;
@@ -20,6 +23,32 @@ pub(crate) fn read_all(mut bytes: &[u8]) -> Result<Vec<DeviceCode<'_>>, Malforme
         bytes = &rest.bytes[binary.len()..];
     }
     Ok(all)
+}
+
+/// The binaries in host bitcode, back to back. `None` if `host` is not bitcode that has a section for them.
+///
+/// After `-flto` that section is still an array constant. LLVM writes an array of bytes with 8 bits for each, so the
+/// binaries are in the file as they are, but they may start at any bit.
+pub fn embedded_in(host: &[u8]) -> Option<Vec<u8>> {
+    if Magic::of(host) != Some(Magic::Bitcode) {
+        return None;
+    }
+    // The symbol table spells the names of sections in plain bytes.
+    memmem::find(host, b".llvm.offloading")?;
+    let mut binaries = Vec::new();
+    for bit in 0..8 {
+        let shift = |pair: &[u8]| (u16::from_le_bytes([pair[0], pair[1]]) >> bit).to_le_bytes()[0];
+        let shifted: Vec<u8> = host.windows(2).map(shift).collect();
+        let mut rest = &shifted[..];
+        while let Some(start) = memmem::find(rest, START) {
+            let fields = Fields { format: FORMAT, bytes: &rest[start..] };
+            // A size that is wrong is reported when the binaries are read.
+            let binary = fields.number(8, 8).and_then(|size| fields.range(0, size.max(16))).unwrap_or(fields.bytes);
+            binaries.extend_from_slice(binary);
+            rest = &fields.bytes[binary.len()..];
+        }
+    }
+    Some(binaries)
 }
 
 fn read(binary: Fields<'_>) -> Result<DeviceCode<'_>, Malformed> {
@@ -66,6 +95,19 @@ mod tests {
         let all = read_all(&bytes).unwrap();
         assert_eq!(all.iter().map(|code| &*code.id).collect::<Vec<_>>(), ["sycl-spir64", "sycl-spir64-pvc"]);
         assert_eq!(all[1].bytes, b"BC\xc0\xdecode");
+    }
+
+    #[test]
+    fn finds_binaries_at_any_bit_of_host_bitcode() {
+        let binary = binary(b"generic\0");
+        for bit in 0..8 {
+            let padded = [&[0], &binary[..], &[0]].concat();
+            let shifted =
+                padded.windows(2).map(|pair| (u16::from_le_bytes([pair[0], pair[1]]) << bit).to_le_bytes()[1]);
+            let host = [b"BC\xc0\xde", &shifted.collect::<Vec<_>>()[..], b".llvm.offloading"].concat();
+            assert_eq!(embedded_in(&host).unwrap(), binary);
+            assert_eq!(embedded_in(&host[..host.len() - 1]), None);
+        }
     }
 
     #[test]
