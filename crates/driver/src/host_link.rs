@@ -25,7 +25,7 @@ impl Plan {
         let _phase = tracing::info_span!("host link").entered();
         let (job, originals) = self.host_job(linker, inputs, scratch)?;
         job.run(scratch)?;
-        self.tidy(inputs, &job, &originals, scratch).inspect_err(|_| inputs.remove_output())
+        self.tidy(inputs, &job, &originals, scratch)
     }
 
     /// The linker's command, and the user's file for each temporary one that takes its place.
@@ -56,16 +56,6 @@ impl Plan {
             Job::new(target.post_link.sibling("llvm-objcopy"), options).run(scratch)?;
         }
         Ok(())
-    }
-}
-
-impl Inputs<'_> {
-    /// Removes what [`Plan::link_host`] wrote, because it has turned out to be wrong.
-    pub fn remove_output(&self) {
-        if let Some(output) = self.line.output.as_ref().filter(|output| Path::new(output).is_file()) {
-            // The caller has a failure to report already.
-            _ = std::fs::remove_file(output);
-        }
     }
 }
 

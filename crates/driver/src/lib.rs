@@ -1,6 +1,7 @@
 //! Turns a DPC++ link command into a plan, finds its inputs and runs its host link.
 //!
-//! 1. A [`Command`] asks the compiler driver what it would do, and reads the answer as a [`Plan`].
+//! 1. A [`Command`] asks the compiler driver what it would do, and reads the answer as a [`Plan`]. A
+//!    [`LinkerWrapper`] makes one from the arguments of the program of that name.
 //! 2. [`Inputs`] are the files that the plan's host linker will read, opened through [`Files`].
 //! 3. A [`Choice`] foretells the archive members that the host linker will take.
 //! 4. The caller links the [`Module`]s of each [`Target`], and writes the images to [`Plan::device_object`].
@@ -12,6 +13,8 @@ mod host_link;
 mod inputs;
 mod job;
 mod linker_line;
+mod linker_wrapper;
+mod output;
 mod plan;
 mod response_file;
 mod scratch;
@@ -21,5 +24,7 @@ pub use command::Command;
 pub use error::{Error, Result};
 pub use inputs::{Choice, Files, Inputs, Module, Origin, Store};
 pub use job::Job;
+pub use linker_wrapper::LinkerWrapper;
+pub use output::OutputGuard;
 pub use plan::{Plan, Target};
 pub use scratch::Scratch;

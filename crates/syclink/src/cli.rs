@@ -43,6 +43,10 @@ pub struct Settings {
     /// Whether the stock tools may do what syclink cannot
     #[arg(long, env = "SYCLINK_DELEGATE", value_name = "WHEN", default_value = "auto", hide_env_values = true)]
     pub delegate: Delegate,
+    /// Have the JIT compiler optimise every image at this level, from 0 to 3
+    #[arg(long, env = "SYCLINK_DEVICE_OPT_LEVEL", value_name = "N", hide_env_values = true)]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=3))]
+    pub device_opt_level: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -55,12 +59,23 @@ impl Cli {
     /// Reads the arguments and the environment. Exits after help, the version or wrong usage.
     pub fn read(mut arguments: Vec<OsString>) -> Self {
         complete_bare_stats(&mut arguments);
-        // Build systems unset a variable by making it empty.
-        let is_empty = |name: &OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
-        let command = Self::command()
-            .mut_args(|option| if option.get_env().is_some_and(is_empty) { option.env(None) } else { option });
-        Self::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
+        read_as(Self::command(), arguments)
     }
+}
+
+impl Settings {
+    /// The settings of a stand-in, whose arguments are those of another program.
+    pub fn from_environment() -> Self {
+        read_as(Self::augment_args(clap::Command::new("syclink")), vec!["syclink".into()])
+    }
+}
+
+fn read_as<T: FromArgMatches>(command: clap::Command, arguments: Vec<OsString>) -> T {
+    // Build systems unset a variable by making it empty.
+    let is_empty = |name: &OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    let command =
+        command.mut_args(|option| if option.get_env().is_some_and(is_empty) { option.env(None) } else { option });
+    T::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
 }
 
 /// In `--stats icpx`, the compiler must not be taken for the file to write.

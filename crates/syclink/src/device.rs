@@ -5,7 +5,7 @@ use crate::failure::{Failure, refusal};
 use crate::stats::Stats;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use syclink_backend::{StockTools, Tool};
 use syclink_driver::{Choice, Files, Inputs, Job, Module, Origin, Plan, Scratch, Store, Target};
@@ -64,7 +64,7 @@ impl<'a> DeviceLink<'a> {
         scratch: &'a Scratch,
         settings: &Settings,
     ) -> Result<Self, Failure> {
-        let targets = plan.targets.iter().map(|target| TargetLink::new(target, files));
+        let targets = plan.targets.iter().map(|target| TargetLink::new(target, files, settings));
         Ok(Self { targets: targets.collect::<Result<_, _>>()?, store, scratch, delegate: settings.delegate })
     }
 
@@ -110,8 +110,9 @@ impl<'a> DeviceLink<'a> {
 }
 
 impl<'a> TargetLink<'a> {
-    fn new(target: &'a Target, files: &Files<'a>) -> Result<Self, Failure> {
-        let options = Options::parse(&target.post_link.arguments, &target.translator.arguments)?;
+    fn new(target: &'a Target, files: &Files<'a>, settings: &Settings) -> Result<Self, Failure> {
+        let mut options = Options::parse(&target.post_link.arguments, &target.translator.arguments)?;
+        options.opt_level = settings.device_opt_level;
         let open = |paths: &[PathBuf]| {
             let libraries = paths.iter().map(|path| {
                 Ok(files.device_library(path, target)?.map(|bitcode| Library(path.display().to_string(), bitcode)))
@@ -192,7 +193,7 @@ fn dump(groups: &[(&Target, Vec<Image>)]) -> Result<(), Failure> {
     let images = groups.iter().flat_map(|(target, images)| images.iter().map(move |image| (target, image)));
     for (number, (target, image)) in images.enumerate() {
         let Some(folder) = &target.dump_folder else { continue };
-        let path = Path::new(folder).join(format!("{}-{number}.spv", target.name));
+        let path = folder.join(format!("{}-{number}.spv", target.name));
         let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, &image.code));
         written.map_err(|error| Failure::file(path.display(), error))?;
     }

@@ -10,7 +10,7 @@ use std::num::NonZeroUsize;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, ExitCode};
-use syclink_driver::Command;
+use syclink_driver::{Command, LinkerWrapper};
 
 /// Types, constants and metadata nest deeply, and are walked by recursion.
 const STACK_SIZE: usize = 64 << 20;
@@ -22,6 +22,15 @@ pub fn compiler(compiler: &Path, arguments: &[OsString], settings: &Settings) ->
         in_pool(settings, || link::link(|files, scratch| command.plan(files, scratch), settings))
     };
     link_or_hand_over(link, || Ok(compiler), arguments, settings)
+}
+
+/// Carries out a call of `clang-linker-wrapper`.
+pub fn linker_wrapper(arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
+    let link = || {
+        let wrapper = LinkerWrapper::parse(arguments)?;
+        in_pool(settings, || link::link(|files, scratch| wrapper.plan(files, scratch), settings))
+    };
+    link_or_hand_over(link, || Ok(LinkerWrapper::stock(arguments)?), arguments, settings)
 }
 
 /// Runs `link`. If that declines, the program that `stock` finds gets the arguments unchanged.
@@ -41,6 +50,9 @@ fn link_or_hand_over<P: AsRef<Path>>(
         }
         Err(Failure::Unsupported { reason, detail }) if settings.delegate == Delegate::Auto => {
             eprintln!("syclink: warning: the stock tools make this link: {detail}");
+            if settings.device_opt_level.is_some() {
+                eprintln!("syclink: warning: the stock tools do not apply --device-opt-level");
+            }
             let program = stock()?;
             let _phase = tracing::info_span!("stock link").entered();
             let status = process::Command::new(program.as_ref()).args(arguments).status();

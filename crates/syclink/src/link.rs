@@ -9,7 +9,7 @@ use std::io;
 use std::mem::ManuallyDrop;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use syclink_driver::{self as driver, Choice, Files, Inputs, Plan, Scratch, Store};
+use syclink_driver::{self as driver, Choice, Files, Inputs, OutputGuard, Plan, Scratch, Store};
 use syclink_formats::wrapper::{self, Descriptor};
 use tracing::info_span;
 
@@ -39,9 +39,10 @@ pub fn link(
         Ok::<_, Failure>(summary)
     };
     let choice = Choice::foretell(&inputs)?;
+    let output = OutputGuard::new(&inputs);
     let first = link_with(&choice)?;
-    let link_again = || choice.correct(&inputs, &files)?.as_ref().map(link_with).transpose();
-    let second = link_again().inspect_err(|_| inputs.remove_output())?;
+    let second = choice.correct(&inputs, &files)?.as_ref().map(link_with).transpose()?;
+    output.keep();
 
     let host_links = usize::from(plan.links_host()) + usize::from(second.is_some());
     let (warnings, stats) = second.unwrap_or(first);

@@ -9,20 +9,30 @@ mod link;
 mod stats;
 mod timing;
 
-use cli::{Action, Cli};
+use cli::{Action, Cli, Settings};
 use failure::Failure;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
+use syclink_driver::LinkerWrapper;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Cli { settings, action } = Cli::read(std::env::args_os().collect());
-    let outcome = match action {
+    run(std::env::args_os().collect()).unwrap_or_else(Failure::report)
+}
+
+fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
+    let called_as = arguments.first().and_then(|program| Path::new(program).file_name());
+    if called_as.is_some_and(|name| name == LinkerWrapper::NAME) {
+        return launch::linker_wrapper(&arguments[1..], &Settings::from_environment());
+    }
+    let Cli { settings, action } = Cli::read(arguments);
+    match action {
         Action::Link(command) => launch::compiler(command[0].as_ref(), &command[1..], &settings),
         Action::Diff { left, right } => {
             diff::run(&left, &right).map(|equal| ExitCode::from(u8::from(!equal))).map_err(Failure::Other)
         }
-    };
-    outcome.unwrap_or_else(Failure::report)
+    }
 }

@@ -4,7 +4,6 @@ use super::files::Object;
 use super::{Files, Inputs, selection};
 use crate::error::{InFile, Result};
 use rustc_hash::FxHashSet;
-use std::path::Path;
 use syclink_formats::fat::DeviceSymbols;
 
 /// For every member of every archive, whether the host linker takes it.
@@ -28,7 +27,7 @@ impl Choice {
     ///
     /// The linker joins the `.tgtsym` sections of all that it takes.
     pub fn correct(&self, inputs: &Inputs<'_>, files: &Files<'_>) -> Result<Option<Self>> {
-        let output = inputs.line.output.as_ref().map(Path::new).filter(|output| output.is_file());
+        let output = inputs.host_output().filter(|output| output.is_file());
         let any_listed = inputs.members().any(|member| entries(member).next().is_some());
         let Some(output) = output.filter(|_| any_listed) else { return Ok(None) };
         let _phase = tracing::info_span!("confirm members").entered();
@@ -38,7 +37,7 @@ impl Choice {
         Ok(corrected.filter(|corrected| corrected != self))
     }
 
-    pub(super) fn according_to(&self, linked: &FxHashSet<&str>, inputs: &Inputs<'_>) -> Self {
+    fn according_to(&self, linked: &FxHashSet<&str>, inputs: &Inputs<'_>) -> Self {
         let is_linked = |member: &Object<'_>| entries(member).all(|entry| linked.contains(entry));
         let mut taken: Vec<bool> =
             inputs.members().zip(self.taken()).map(|(member, taken)| taken && is_linked(member)).collect();

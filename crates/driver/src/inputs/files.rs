@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use syclink_formats::archive::{self, MemberOffset};
 use syclink_formats::fat::FatObject;
 use syclink_formats::magic::Magic;
-use syclink_formats::{bundle, host};
+use syclink_formats::{bundle, host, offload_binary};
 
 /// An archive is scanned in batches of about this size, and its pages are given back after each.
 const BATCH_BYTES: usize = 16 << 20;
@@ -115,18 +115,20 @@ impl<'a> Files<'a> {
     }
 
     fn object(&self, name: String, mut bytes: &'a [u8]) -> Result<Object<'a>> {
-        match Magic::of(bytes) {
-            Some(Magic::CompressedBundle) => bytes = self.store.keep(bundle::decompress(bytes).in_file(&name)?),
-            Some(Magic::Bitcode) if memchr::memmem::find(bytes, b".llvm.offloading").is_some() => {
+        if Magic::of(bytes) == Some(Magic::CompressedBundle) {
+            bytes = self.store.keep(bundle::decompress(bytes).in_file(&name)?);
+        }
+        let mut parts = FatObject::read(bytes).in_file(&name)?;
+        if let Some(binaries) = offload_binary::embedded_in(parts.host) {
+            parts.device.extend(offload_binary::read_all(self.store.keep(binaries)).in_file(&name)?);
+            if parts.device.is_empty() {
                 return Err(Error::unsupported(
-                    "new-model-lto",
-                    format_args!("{name} has device code in host bitcode"),
+                    "lto-object",
+                    format_args!("{name} embeds device code in an unknown way"),
                 ));
             }
-            _ => {}
         }
-        let is_bundle = Magic::of(bytes) == Some(Magic::Bundle);
-        Ok(Object { parts: FatObject::read(bytes).in_file(&name)?, name, is_bundle })
+        Ok(Object { parts, name, is_bundle: Magic::of(bytes) == Some(Magic::Bundle) })
     }
 
     fn archive(&self, path: &Path, mapping: &'a Mapping) -> Result<Archive<'a>> {

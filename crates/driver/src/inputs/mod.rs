@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::linker_line::{LinkerLine, Mode};
 use crate::{Plan, Target};
 use files::{Archive, Object};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use syclink_formats::fat::DeviceCode;
 use syclink_formats::magic::Magic;
@@ -73,6 +73,11 @@ impl<'a> Inputs<'a> {
     /// Finds and opens the inputs. Sources count only once they have been compiled.
     pub fn find(plan: &Plan, files: &Files<'a>) -> Result<Self> {
         search::Search::run(plan, files)
+    }
+
+    /// The file that the host linker writes, if it runs.
+    pub(crate) fn host_output(&self) -> Option<&Path> {
+        self.linker.as_ref().map(|_| Path::new(self.line.output.as_deref().unwrap_or("a.out")))
     }
 
     pub(crate) fn objects(&self) -> impl Iterator<Item = &Object<'a>> {

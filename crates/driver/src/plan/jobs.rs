@@ -3,12 +3,11 @@
 //! The jobs of a target come in the order of its pipeline, so each adds to a [`Target`] until the job that wraps the
 //! images closes it. Jobs that only carry files from one tool to the next say nothing that syclink needs.
 
-use super::{Compilation, Plan, Target};
+use super::{Compilation, DEFAULT_COMPRESSION_LEVEL, Plan, Target, check_host, check_target};
 use crate::error::{Error, Result};
 use crate::{Job, Scratch};
 use std::collections::BTreeSet;
 
-const DEFAULT_COMPRESSION_LEVEL: i32 = 10;
 const CARRIERS: [&str; 3] = ["spirv-to-ir-wrapper", "file-table-tform", "clang-offload-deps"];
 
 /// Puts the images after all other data, where no relocation has to reach across them.
@@ -32,16 +31,6 @@ impl Plan {
         jobs.into_iter().try_for_each(|job| reader.read(job))?;
         reader.finish(stub)
     }
-}
-
-/// Accepts the targets whose images are SPIR-V.
-pub(crate) fn check_target(name: &str) -> Result<()> {
-    if matches!(name, "spir64" | "spirv64") { Ok(()) } else { Err(unsupported_target(name)) }
-}
-
-pub(crate) fn unsupported_target(name: &str) -> Error {
-    let reason = if name.starts_with("openmp-") { "openmp-offload" } else { "target" };
-    Error::unsupported(reason, format_args!("the link is for the target {name}"))
 }
 
 fn unknown(job: &Job) -> Error {
@@ -149,9 +138,7 @@ impl Reader<'_> {
                 _ => return Err(unknown(job)),
             }
         }
-        if !job.value("-host").is_some_and(|host| host.starts_with("x86_64-") && host.contains("-linux")) {
-            return Err(Error::unsupported("host", "the host is not x86-64 Linux"));
-        }
+        check_host(job.value("-host").unwrap_or_default())?;
         self.seen.wrapper_modules.extend(job.value("-o").map(Into::into));
         // Under `-fno-sycl-rdc` the pipeline is repeated for each input.
         if self.plan.targets.iter().all(|earlier| earlier.name != target.name) {
@@ -254,7 +241,7 @@ mod tests {
     #[test]
     fn hands_over_what_it_does_not_know() {
         let changes = [
-            ("-target=spir64", "-target=spir64_gen", "target"),
+            ("-target=spir64", "-target=spir64_gen", "aot"),
             ("/bin/llvm-spirv", "llc", "unknown-job"),
             ("-offload-compress", "-sign", "unknown-job"),
             ("-lsycl", "-lsycl\nstrip app", "unknown-job"),

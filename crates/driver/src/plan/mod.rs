@@ -3,7 +3,6 @@
 mod jobs;
 mod listing;
 
-pub(crate) use jobs::unsupported_target;
 pub(crate) use listing::split_listing;
 
 use crate::error::{Error, InFile, Result};
@@ -14,6 +13,24 @@ use std::path::{Path, PathBuf};
 
 /// The bundle id of the default target.
 pub(crate) const SPIR64: &str = "sycl-spir64-unknown-unknown";
+
+pub(crate) const DEFAULT_COMPRESSION_LEVEL: i32 = 10;
+
+/// Accepts the targets whose images are SPIR-V.
+pub(crate) fn check_target(name: &str) -> Result<()> {
+    if matches!(name, "spir64" | "spirv64") { Ok(()) } else { Err(unsupported_target(name)) }
+}
+
+pub(crate) fn unsupported_target(name: &str) -> Error {
+    let reason = if name.starts_with("openmp-") { "openmp-offload" } else { "aot" };
+    Error::unsupported(reason, format_args!("the link is for the target {name}"))
+}
+
+/// Accepts the hosts that the device object is written for.
+pub(crate) fn check_host(triple: &str) -> Result<()> {
+    let is_known = triple.starts_with("x86_64-") && triple.contains("-linux") && !triple.ends_with("x32");
+    if is_known { Ok(()) } else { Err(Error::unsupported("host", format_args!("the host is {triple}"))) }
+}
 
 /// The device link for one target.
 #[derive(Clone, Debug, Default)]

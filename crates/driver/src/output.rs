@@ -1,0 +1,92 @@
+//! Undoes a host link that did not end well.
+
+use crate::Inputs;
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+/// Unless it is told to keep the new output, dropping this puts back what was there before.
+///
+/// Linkers unlink an earlier output before they know that they will succeed. An open file outlives that, costs
+/// nothing, and leaves no litter if the process is killed.
+#[derive(Debug)]
+pub struct OutputGuard {
+    path: Option<PathBuf>,
+    earlier: Option<(File, Metadata)>,
+}
+
+impl OutputGuard {
+    /// Guards the host linker's output, unless that is a link or a device such as `/dev/null`.
+    pub fn new(inputs: &Inputs<'_>) -> Self {
+        Self::at(inputs.host_output().map(Into::into))
+    }
+
+    fn at(path: Option<PathBuf>) -> Self {
+        let path = path.filter(|path| fs::symlink_metadata(path).ok().is_none_or(|metadata| metadata.is_file()));
+        let file = path.as_ref().and_then(|path| File::open(path).ok());
+        Self { path, earlier: file.and_then(|file| file.metadata().ok().map(|metadata| (file, metadata))) }
+    }
+
+    /// Accepts the new output.
+    pub fn keep(mut self) {
+        self.path = None;
+    }
+
+    fn restore(&mut self) -> io::Result<()> {
+        let Some(path) = self.path.take() else { return Ok(()) };
+        // mold writes into the earlier file, and then there is nothing to go back to.
+        let is_whole = |(file, before): &(File, Metadata)| {
+            file.metadata().is_ok_and(|now| now.modified().ok() == before.modified().ok())
+        };
+        let Some((mut file, before)) = self.earlier.take().filter(is_whole) else { return fs::remove_file(path) };
+        if fs::metadata(&path).is_ok_and(|now| now.ino() == before.ino()) {
+            return Ok(());
+        }
+        _ = fs::remove_file(&path);
+        let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        io::copy(&mut file, copy.as_file_mut())?;
+        copy.as_file().set_permissions(before.permissions())?;
+        // With its old time, a build system still sees it as out of date.
+        copy.as_file().set_modified(before.modified()?)?;
+        copy.persist(path)?;
+        Ok(())
+    }
+}
+
+impl Drop for OutputGuard {
+    fn drop(&mut self) {
+        // There is a failure to report already.
+        _ = self.restore();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Scratch;
+    use std::time::{Duration, SystemTime};
+
+    #[test]
+    fn restores_content_and_time_unless_kept() {
+        let scratch = Scratch::new().unwrap();
+        let path = scratch.write("app", "earlier").unwrap();
+        let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1000);
+        File::open(&path).unwrap().set_modified(long_ago).unwrap();
+        let link = || {
+            let guard = OutputGuard::at(Some(path.clone().into()));
+            _ = fs::remove_file(&path);
+            fs::write(&path, "new").unwrap();
+            guard
+        };
+
+        drop(link());
+        assert_eq!(fs::read(&path).unwrap(), b"earlier");
+        assert_eq!(fs::metadata(&path).unwrap().modified().unwrap(), long_ago);
+        link().keep();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        fs::remove_file(&path).unwrap();
+        drop(link());
+        assert!(!fs::exists(&path).unwrap());
+    }
+}

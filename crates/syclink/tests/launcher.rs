@@ -1,0 +1,149 @@
+//! What the program does around a link: options, reports, exit status, and standing in for another program.
+
+use serde_json::{Value, json};
+use std::fs;
+use std::process::{Command, Output};
+use tempfile::TempDir;
+
+const SYCLINK: &str = env!("CARGO_BIN_EXE_syclink");
+const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/link/cases");
+
+/// A folder with a host program, `main.cpp`, and a place for temporary files.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        folder.succeed("mkdir 'temporary files'; echo 'int main() {}' > main.cpp");
+        folder
+    }
+
+    /// Runs a script in which `syclink` is the program under test.
+    fn run(&self, script: &str) -> Output {
+        let script = format!("unset ${{!SYCLINK_*}}; syclink() {{ \"$SYCLINK\" \"$@\"; }}; {script}");
+        let temporaries = self.0.path().join("temporary files");
+        let mut command = Command::new("bash");
+        command.args(["-ec", &script]).current_dir(&self.0).envs([("SYCLINK", SYCLINK), ("CASES", CASES)]);
+        let output = command.env("TMPDIR", &temporaries).output().unwrap();
+        let is_ours = |file: &fs::DirEntry| file.file_name().to_string_lossy().starts_with("syclink");
+        assert_eq!(fs::read_dir(temporaries).unwrap().flatten().filter(is_ours).count(), 0, "{script}");
+        output
+    }
+
+    /// Standard output and standard error.
+    fn succeed(&self, script: &str) -> (String, String) {
+        let output = self.run(script);
+        let (stdout, stderr) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+        assert!(output.status.success(), "{script}\n{stdout}{stderr}");
+        (stdout, stderr)
+    }
+
+    fn fail(&self, script: &str, status: i32, message: &str) {
+        let output = self.run(script);
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(status) && stderr.contains(message), "{script}\n{output:?}");
+    }
+
+    fn stats(&self, script: &str) -> Value {
+        serde_json::from_str(&self.succeed(script).0).unwrap()
+    }
+}
+
+#[test]
+fn help_version_and_wrong_usage() {
+    let folder = Folder::new();
+    assert!(folder.succeed("syclink --help").0.contains("SYCLINK_THREADS"));
+    assert_eq!(folder.succeed("syclink --version").0, concat!("syclink ", env!("CARGO_PKG_VERSION"), "\n"));
+    folder.fail("syclink", 2, "Usage");
+    folder.fail("syclink --fast icpx", 2, "--fast");
+    folder.fail("syclink --threads 0 icpx", 2, "--threads");
+    folder.fail("syclink --device-opt-level=4 icpx", 2, "--device-opt-level");
+    folder.fail("SYCLINK_DELEGATE=often syclink icpx", 2, "often");
+    folder.fail("syclink ./absent -fsycl main.cpp", 1, "./absent");
+}
+
+#[test]
+fn other_commands_run_unchanged_and_silently() {
+    let folder = Folder::new();
+    let never = "SYCLINK_THREADS= SYCLINK_DELEGATE=never syclink --time";
+    assert_eq!(folder.succeed(&format!("{never} icpx -fsycl -c main.cpp; test -f main.o")), Default::default());
+    assert_eq!(folder.succeed(&format!("{never} icpx main.o; ./a.out")), Default::default());
+    assert_eq!(folder.succeed(&format!("{never} icpx -fsycl --version")), folder.succeed("icpx -fsycl --version"));
+    folder.fail(&format!("{never} sh -c 'echo mine >&2; exit 7'"), 7, "mine");
+}
+
+#[test]
+fn reports_statistics_and_times() {
+    let folder = Folder::new();
+    let stats = folder.stats("syclink --threads=1 --stats icpx -fsycl main.cpp");
+    assert_eq!([&stats["images"], &stats["host_links"]], [1, 1]);
+    assert_eq!([&stats["delegations"], &stats["handed_over"]], [&json!({}), &Value::Null]);
+    assert!(stats["image_bytes"].as_u64() > Some(0));
+    assert!(["plan", "compile", "host link", "total"].iter().all(|phase| stats["seconds"][phase].is_f64()));
+
+    let (stdout, table) = folder.succeed("SYCLINK_TIME=1 syclink icpx -fsycl -fsycl-link main.cpp -o device.o");
+    assert!(stdout.is_empty() && table.ends_with(" ms  total\n") && !table.contains("host link"), "{table}");
+}
+
+#[test]
+fn a_handover_is_explained_and_counted_or_refused() {
+    let folder = Folder::new();
+    let link = "icpx -fsycl -save-temps main.cpp -o app";
+    folder.fail(&format!("syclink --delegate never {link}"), 1, "-save-temps");
+    let (_, message) = folder.succeed(&format!("test ! -e app; syclink --stats stats.json {link}; ./app"));
+    assert_eq!(message, "syclink: warning: the stock tools make this link: the command has -save-temps\n");
+    let stats = folder.stats("cat stats.json");
+    assert_eq!([&stats["delegations"], &stats["handed_over"]], [&json!({"save-temps": 1}), &json!("save-temps")]);
+}
+
+#[test]
+fn the_linkers_status_comes_through() {
+    let folder = Folder::new();
+    folder.succeed("printf '#!/bin/sh\necho refused >&2; exit 5' > linker; chmod +x linker");
+    folder.fail("syclink icpx -fsycl main.cpp --ld-path=./linker", 5, "refused");
+}
+
+#[test]
+fn a_wrong_forecast_costs_a_second_host_link() {
+    let folder = Folder::new();
+    folder.succeed("echo '__attribute__((sycl_device)) int f() { return 1; }' > f.cpp");
+    folder.succeed("icpx -fsycl -c main.cpp f.cpp; ar rc libf.a f.o");
+    let host_links =
+        |flag| folder.stats(&format!("syclink --stats icpx -fsycl main.o {flag} libf.a"))["host_links"].take();
+    assert_eq!(["", "-u _Z1fv", "-Wl,--defsym,g=_Z1fv"].map(host_links), [1, 1, 2]);
+}
+
+#[test]
+fn the_dependency_file_names_only_files_that_last() {
+    let folder = Folder::new();
+    folder.succeed("icpx -fsycl -c main.cpp");
+    for linker in ["bfd", "lld", "mold"] {
+        folder.succeed(&format!("syclink icpx -fsycl main.o -fuse-ld={linker} -Wl,--dependency-file=app.d -o app"));
+        let (rules, _) = folder.succeed("cat app.d");
+        assert!(rules.contains("\nmain.o:\n") && !rules.contains("temporary"), "{linker}: {rules}");
+    }
+}
+
+#[test]
+fn stands_in_for_the_linker_wrapper() {
+    let folder = Folder::new();
+    folder.succeed(
+        "mkdir bin; ln -s \"$SYCLINK\" bin/clang-linker-wrapper
+        echo 'int run_kernel(int); int main() { return run_kernel(7) != 21; }' > main.cpp
+        icpx -fsycl -c \"$CASES/parts/kernel.cpp\" \"$CASES/parts/triple.cpp\" main.cpp
+        icpx -fsycl --offload-new-driver -c \"$CASES/parts/triple.cpp\" -o new.o
+        ar rc libk.a kernel.o",
+    );
+    let stand_in = "SYCLINK_STATS=- icpx -fsycl --offload-new-driver -Bbin";
+    for flags in ["", "-g -O2 --offload-compress -Xs -cl-mad-enable -fsycl-allow-device-image-dependencies"] {
+        let stats = folder.stats(&format!("SYCLINK_DELEGATE=never {stand_in} {flags} main.o new.o libk.a -o app"));
+        assert_eq!(stats["host_links"], 1);
+        folder
+            .succeed(&format!("./app; icpx -fsycl {flags} main.o triple.o kernel.o -o stock; syclink diff app stock"));
+    }
+    let stats = folder.stats(&format!("{stand_in} -fsycl-link kernel.o new.o -o device.o"));
+    assert_eq!([&stats["images"], &stats["host_links"]], [1, 0]);
+    let stats = folder.stats(&format!("{stand_in} -fsyclbin new.o -o new.syclbin; test -s new.syclbin"));
+    assert_eq!(stats["handed_over"], "syclbin");
+    folder.fail("bin/clang-linker-wrapper --linker-path=ld --sycl-fast", 1, "--sycl-fast: unknown option");
+}
