@@ -1,0 +1,77 @@
+"""Builds, compiles and times, for the demo and the benchmark."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from toolchain import CACHE, ROOT, digest
+
+Command = Sequence["str | Path"]
+
+CORES = len(os.sched_getaffinity(0))
+# The stock link's best setting.
+STOCK_JOBS = f"-fsycl-max-parallel-link-jobs={CORES}"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    # Of the largest process, as the kernel counts it.
+    peak_bytes: int
+
+
+def fail(command: Command, what: str) -> SystemExit:
+    return SystemExit(f"error: {what}: {shlex.join(map(str, command))}")
+
+
+def output_of(command: Command, folder: Path | None = None) -> str:
+    result = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode != 0:
+        sys.stderr.write(result.stdout)
+        raise fail(command, f"exit status {result.returncode}")
+    return result.stdout
+
+
+def timed(command: Command, variables: Mapping[str, str] | None = None) -> Cost:
+    start = time.perf_counter()
+    process = os.posix_spawnp(command[0], tuple(command), {**os.environ, **(variables or {})})
+    _, status, usage = os.wait4(process, 0)
+    seconds = time.perf_counter() - start
+    if status != 0:
+        raise fail(command, f"exit status {os.waitstatus_to_exitcode(status)}")
+    return Cost(seconds, usage.ru_maxrss * 1024)
+
+
+def build_syclink() -> Path:
+    command = ["cargo", "build", "--release", "--package", "syclink", "--message-format=json-render-diagnostics"]
+    messages = map(json.loads, output_of(command, ROOT).splitlines())
+    return next(Path(message["executable"]) for message in messages if message.get("executable"))
+
+
+def compiled(source: Path, flags: Sequence[str]) -> Path:
+    """The object of a source that includes no file of ours, cached by content."""
+    command = ["icpx", "-fsycl", "-fPIC", "-c", source.name, *flags]
+    key = digest([output_of(["icpx", "--version"]), source.read_text(), *command])
+    result = CACHE / "objects" / f"{source.stem}-{key}.o"
+    if not result.exists():
+        print(f"Compiling {shlex.join([source.name, *flags])}", file=sys.stderr)
+        result.parent.mkdir(parents=True, exist_ok=True)
+        partial = result.with_suffix(f".{os.getpid()}.o")
+        output_of([*command, "-o", partial], source.parent)
+        partial.replace(result)
+    return result
+
+
+def check_prints_ok(program: Path) -> str:
+    printed = output_of([program])
+    if not printed.startswith("ok"):
+        raise fail([program], f"printed {printed!r} in place of 'ok'")
+    return printed

@@ -1,0 +1,123 @@
+"""Installs the tools that the demo, the tests and the benchmark need into a cache folder outside the checkout."""
+
+from __future__ import annotations
+
+import asyncio
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(
+    os.environ.get("SYCLINK_DEV_CACHE")
+    or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "syclink-toolchain"
+).resolve()
+
+# From conda-forge.
+COMPILER = ["dpcpp_impl_linux-64==2025.3.2"]
+TEST_TOOLS = ["llvm-tools=22", "lld=22", "mold=2", "spirv-tools"]
+SHELLCHECK = ["shellcheck=0.11"]
+
+# From PyPI.
+CONDA_INSTALLER = ["py-rattler==0.30.0"]
+PYTHON_LINTERS = ["ruff==0.17.8", "mypy==2.5.0"]
+ONEAPI_LIBRARIES = [
+    "onemkl-sycl-include==2025.3.1",
+    "mkl-include==2025.3.1",
+    "mkl-devel-dpcpp==2025.3.1",
+    "mkl-static==2025.3.1",
+    "onedpl-devel==2022.10.0",
+]
+
+
+def digest(parts: Sequence[str]) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def installed(name: str, packages: Sequence[str], install: Callable[[Path], None]) -> Path:
+    """The folder that holds `packages`, filled by `install` if need be.
+
+    Packages record their own path, so the folder cannot be renamed into place. A stamp, written last, marks it as
+    whole. One without a stamp is made again, from the downloads that pip and rattler have kept.
+    """
+    folder = CACHE / f"{name}-{digest(packages)}"
+    stamp = folder / ".complete"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists():
+            print(f"Installing {', '.join(packages)} into {folder}", file=sys.stderr)
+            if folder.exists():
+                shutil.rmtree(folder)
+            install(folder)
+            stamp.touch()
+    return folder
+
+
+def pip(*arguments: str | Path) -> None:
+    quiet = ["--quiet", "--disable-pip-version-check", "--no-warn-script-location"]
+    subprocess.run([sys.executable, "-m", "pip", "install", *quiet, *arguments], check=True, stdout=sys.stderr)
+
+
+def python_packages(name: str, packages: Sequence[str]) -> Path:
+    """A folder for `sys.path`."""
+    name = f"{name}-{sys.implementation.cache_tag}"
+    return installed(name, packages, lambda folder: pip("--target", folder, *packages))
+
+
+def conda_packages(name: str, packages: Sequence[str]) -> Path:
+    """A conda prefix, made without a conda client."""
+
+    async def install(prefix: Path) -> None:
+        sys.path.insert(0, str(python_packages("rattler", CONDA_INSTALLER)))
+        import rattler
+
+        downloads = CACHE / "downloads"
+        gateway = rattler.Gateway(cache_dir=downloads / "index")
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], packages, gateway=gateway, virtual_packages=machine)
+        await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=sys.stderr.isatty())
+
+    return installed(name, packages, lambda prefix: asyncio.run(install(prefix)))
+
+
+def oneapi_libraries() -> Path:
+    """The prefix of oneMKL and oneDPL."""
+    only_these = ["--no-deps", "--ignore-installed", *ONEAPI_LIBRARIES]
+    prefix = installed("oneapi", ONEAPI_LIBRARIES, lambda folder: pip("--prefix", folder, *only_these))
+    # Debian's pip puts `local` after the prefix.
+    return prefix / "local" if (prefix / "local").is_dir() else prefix
+
+
+def prepend(variable: str, folder: Path) -> None:
+    os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
+
+
+def use_compiler() -> None:
+    """Gives this process and its children `icpx`, its runtime and its CPU device. An `icpx` on PATH is preferred."""
+    found = shutil.which("icpx")
+    prefix = Path(found).resolve().parent.parent if found else conda_packages("dpcpp", COMPILER)
+    if not found:
+        prepend("PATH", prefix / "bin")
+    prepend("LD_LIBRARY_PATH", prefix / "lib")
+    for driver in prefix.glob("lib/**/libintelocl.so"):
+        os.environ.setdefault("OCL_ICD_FILENAMES", str(driver))
+    os.environ["SYCLINK_DEV_CACHE"] = str(CACHE)
+
+
+def use_test_tools() -> None:
+    prepend("PATH", conda_packages("tools", TEST_TOOLS) / "bin")
+
+
+def use_linters() -> None:
+    linters = python_packages("linters", PYTHON_LINTERS)
+    prepend("PATH", conda_packages("shellcheck", SHELLCHECK) / "bin")
+    prepend("PATH", linters / "bin")
+    prepend("PYTHONPATH", linters)
+    # mypy needs its types.
+    prepend("PYTHONPATH", python_packages("rattler", CONDA_INSTALLER))
