@@ -261,12 +261,8 @@ fn is_probed(word: &str, folders: &[&str]) -> bool {
     }
     let mut start = Vec::with_capacity(Magic::LENGTH);
     let read = std::fs::File::open(path).and_then(|file| file.take(Magic::LENGTH as u64).read_to_end(&mut start));
-    match Magic::of(&start) {
-        _ if word.starts_with('@') => true,
-        // Bitcode is an object after `-flto`, but under its own suffix it is a source.
-        Some(Magic::Bitcode) => !word.ends_with(".bc"),
-        magic => read.is_ok() && magic.is_some(),
-    }
+    // Bitcode is an object after `-flto`, but under its own suffix it is a source.
+    word.starts_with('@') || read.is_ok() && Magic::of(&start).is_some() && !word.ends_with(".bc")
 }
 
 #[cfg(test)]

@@ -36,12 +36,16 @@ impl Job {
         self.arguments.iter().any(|given| given == argument)
     }
 
-    /// The value of the first `option=value` or `option value`.
-    pub(crate) fn value(&self, option: &str) -> Option<&str> {
-        self.arguments.iter().enumerate().find_map(|(index, argument)| match argument.strip_prefix(option)? {
+    /// The value of each `option=value` or `option value`.
+    pub(crate) fn values(&self, option: &str) -> impl Iterator<Item = &str> {
+        self.arguments.iter().enumerate().filter_map(move |(index, argument)| match argument.strip_prefix(option)? {
             "" => self.arguments.get(index + 1).map(String::as_str),
             rest => rest.strip_prefix('='),
         })
+    }
+
+    pub(crate) fn value(&self, option: &str) -> Option<&str> {
+        self.values(option).next()
     }
 
     pub(crate) fn command(&self, scratch: &Scratch) -> Result<process::Command> {

@@ -92,7 +92,7 @@ fn option<'a>(word: &'a str, rest: &mut impl Iterator<Item = &'a str>) -> Option
         None if takes_value(long) => (long, rest.next().unwrap_or_default()),
         Some((name, value)) if name.len() > 1 && takes_value(name) => (name, value),
         // This also reads `-export-dynamic` as `-e xport-dynamic`: harmless, as nothing defines such a symbol.
-        _ if short.starts_with(['l', 'L', 'T', 'o', 'u', 'e']) && short != "end-group" => short.split_at(1),
+        _ if short.starts_with(['l', 'L', 'T', 'o', 'u', 'e']) && !short.starts_with("end-") => short.split_at(1),
         _ => (long, ""),
     })
 }

@@ -1,6 +1,7 @@
 //! Finds the files that a linker line names, by the linker's rules.
 
 use super::files::{Archive, File, Object};
+use super::store::Mapping;
 use super::{Files, Inputs, Item};
 use crate::error::{Error, Result};
 use crate::linker_line::{LinkerLine, Mode, Name};
@@ -9,6 +10,7 @@ use crate::script::Statement;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use syclink_formats::fat::{DeviceCode, FatObject};
+use syclink_formats::magic::Magic;
 
 /// How deep linker scripts may name each other. A cycle ends here too.
 const MAX_SCRIPT_NESTING: usize = 32;
@@ -38,6 +40,13 @@ impl<'s, 'a> Search<'s, 'a> {
         let wanted = named.iter().filter(|(name, mode)| !is_skipped(name, *mode) && search.compilation(name).is_none());
         files.preload(wanted.filter_map(|(name, mode)| search.locate(name, *mode)));
         named.iter().try_for_each(|(name, mode)| search.add(name, *mode))?;
+        // Jobs that make only device code have no file on the line.
+        let placed: Vec<&Compilation> = named.iter().filter_map(|(name, _)| search.compilation(name)).collect();
+        for compilation in &plan.compilations {
+            if !placed.iter().any(|&other| std::ptr::eq(other, compilation)) {
+                search.add_compiled(compilation, None, Mode::default())?;
+            }
+        }
         Ok(search.inputs)
     }
 
@@ -50,7 +59,7 @@ impl<'s, 'a> Search<'s, 'a> {
             return Ok(());
         }
         if let (Some(compilation), Name::Path(path)) = (self.compilation(name), name) {
-            return self.add_compiled(compilation, Path::new(path), mode);
+            return self.add_compiled(compilation, Some(path).filter(|_| self.plan.links_host()), mode);
         }
         let Some(path) = self.locate(name, mode) else {
             self.inputs.doubt.get_or_insert(match name {
@@ -76,14 +85,23 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     /// Joins what was compiled from one source. Before the compiler has run there is nothing.
-    fn add_compiled(&mut self, compilation: &Compilation, host: &Path, mode: Mode) -> Result<()> {
-        let map = |path: &Path| path.exists().then(|| self.files.store.map(path)).transpose();
-        let mut parts = FatObject::default();
-        if self.plan.links_host() {
-            parts.host = map(host)?.map_or(&[], |mapping| mapping.bytes());
-        }
+    fn add_compiled(&mut self, compilation: &Compilation, host: Option<&String>, mode: Mode) -> Result<()> {
+        let read = |path: &String| match Path::new(path) {
+            path if path.exists() => self.files.store.map(path).map(Mapping::bytes),
+            _ => Ok(&[][..]),
+        };
+        let mut parts = FatObject { host: host.map(read).transpose()?.unwrap_or_default(), ..FatObject::default() };
         for (id, path) in &compilation.device {
-            parts.device.extend(map(Path::new(path))?.map(|mapping| DeviceCode::new(id, mapping.bytes())));
+            match DeviceCode::new(id, read(path)?) {
+                code if code.magic == Some(Magic::Bitcode) => parts.device.push(code),
+                code if code.bytes.is_empty() => {}
+                _ => {
+                    return Err(Error::unsupported(
+                        "unknown-job",
+                        format_args!("the compiler makes no bitcode of {}", compilation.source),
+                    ));
+                }
+            }
         }
         let object = Object { name: compilation.source.clone(), parts, is_bundle: false };
         self.inputs.items.push((Item::Object(Arc::new(object)), mode));

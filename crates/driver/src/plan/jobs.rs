@@ -1,12 +1,13 @@
 //! Reads a plan from the jobs of the old offload model.
 //!
-//! The jobs of a target come in the order of its pipeline, so each adds to a [`Target`] until the job that wraps the
-//! images closes it. Jobs that only carry files from one tool to the next say nothing that syclink needs.
+//! The jobs of a target come in the order of its pipeline, so each adds to a [`Target`] until the translator ends it.
+//! A job that wraps images then names the targets of the pipelines before it. Jobs that only carry files from one tool
+//! to the next say nothing that syclink needs.
 
 use super::{Compilation, DEFAULT_COMPRESSION_LEVEL, Plan, Target, check_host, check_target};
 use crate::error::{Error, Result};
 use crate::{Job, Scratch};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 const CARRIERS: [&str; 3] = ["spirv-to-ir-wrapper", "file-table-tform", "clang-offload-deps"];
 
@@ -27,7 +28,7 @@ impl Plan {
         let mut reader = Reader { scratch, plan: Self::default(), target: Target::default(), seen: Seen::default() };
         // An unsupported target explains a handover better than the first of its unknown jobs.
         let wrappers = jobs.iter().filter(|job| job.name() == "clang-offload-wrapper");
-        wrappers.filter_map(|job| job.value("-target")).try_for_each(check_target)?;
+        wrappers.flat_map(|job| job.values("-target")).try_for_each(check_target)?;
         jobs.into_iter().try_for_each(|job| reader.read(job))?;
         reader.finish(stub)
     }
@@ -50,6 +51,9 @@ struct Seen {
     bundle_ids: Vec<String>,
     /// The host part of each object that the driver saw, and that object.
     host_parts: Vec<(String, String)>,
+    unwrapped: VecDeque<Target>,
+    /// The arguments of the jobs that take device modules in.
+    linked_files: BTreeSet<String>,
     wrapper_modules: Vec<String>,
     wrapper_objects: Vec<String>,
     merges_modules: bool,
@@ -61,11 +65,18 @@ impl Reader<'_> {
     }
 
     fn read(&mut self, job: Job) -> Result<()> {
+        if matches!(job.name(), "spirv-to-ir-wrapper" | "llvm-link") {
+            self.seen.linked_files.extend(job.arguments.iter().cloned());
+        }
         let names_any = |files: &[String]| files.iter().any(|file| job.has(file));
         match job.name() {
             _ if self.plan.links_host() => return Err(unknown(&job)),
             name if CARRIERS.contains(&name) => {}
-            "clang-offload-bundler" if job.has("-unbundle") => self.unbundle(&job),
+            "clang-offload-bundler" if job.has("-unbundle") => match job.value("-type") {
+                Some("o" | "ao" | "aoo") => self.unbundle(&job),
+                // Assembly, bitcode and preprocessed sources are bundles too.
+                _ => self.compile(job),
+            },
             "llvm-link" => self.merge(&job),
             "sycl-post-link" => self.target.post_link = self.without_files(job),
             "llvm-foreach" => self.for_each_file(&job)?,
@@ -115,6 +126,7 @@ impl Reader<'_> {
             "llvm-spirv" => {
                 self.target.dump_folder = job.value("--out-dir").filter(|dir| !self.is_temporary(dir)).map(Into::into);
                 self.target.translator = self.without_files(inner);
+                self.seen.unwrapped.push_back(std::mem::take(&mut self.target));
             }
             name if CARRIERS.contains(&name) || matches!(name, "llvm-link" | "sycl-post-link") => {}
             _ => return Err(unknown(&inner)),
@@ -122,54 +134,65 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// Each `-batch` names the images of one pipeline, and follows their options.
     fn wrap(&mut self, job: &Job) -> Result<()> {
-        let mut target = std::mem::take(&mut self.target);
-        let (mut compress, mut level) = (false, DEFAULT_COMPRESSION_LEVEL);
+        check_host(job.value("-host").unwrap_or_default())?;
+        let level = job.value("-offload-compression-level").map_or(Ok(DEFAULT_COMPRESSION_LEVEL), str::parse);
+        let compression = job.has("-offload-compress").then_some(level.map_err(|_| unknown(job))?);
+        let (mut name, mut compile_options, mut link_options) = ("", "", "");
         let mut words = job.arguments.iter();
         while let Some(word) = words.next() {
             match word.split_once('=').unwrap_or((word, "")) {
-                ("-o" | "-host" | "-batch", "") => _ = words.next(),
-                ("-o" | "-host", _) | ("-kind", "sycl") => {}
-                ("-target", name) => target.name = name.into(),
-                ("-compile-opts", options) => target.compile_options = options.into(),
-                ("-link-opts", options) => target.link_options = options.into(),
-                ("-offload-compress", "") => compress = true,
-                ("-offload-compression-level", number) => level = number.parse().map_err(|_| unknown(job))?,
+                ("-o" | "-host", "") => _ = words.next(),
+                ("-o" | "-host" | "-offload-compress" | "-offload-compression-level", _) | ("-kind", "sycl") => {}
+                ("-target", value) => name = value,
+                ("-compile-opts", value) => compile_options = value,
+                ("-link-opts", value) => link_options = value,
+                ("-batch", "") => {
+                    let pipeline = words.next().and(self.seen.unwrapped.pop_front()).ok_or_else(|| unknown(job))?;
+                    // Under `-fno-sycl-rdc` the pipeline is repeated for each input.
+                    if self.plan.targets.iter().all(|earlier| earlier.name != name) {
+                        let [name, compile_options, link_options] =
+                            [name, compile_options, link_options].map(Into::into);
+                        self.plan.targets.push(Target { name, compile_options, link_options, compression, ..pipeline });
+                    }
+                }
                 _ => return Err(unknown(job)),
             }
         }
-        check_host(job.value("-host").unwrap_or_default())?;
         self.seen.wrapper_modules.extend(job.value("-o").map(Into::into));
-        // Under `-fno-sycl-rdc` the pipeline is repeated for each input.
-        if self.plan.targets.iter().all(|earlier| earlier.name != target.name) {
-            if target.post_link.program.is_empty() || target.translator.program.is_empty() {
-                return Err(unknown(job));
-            }
-            self.plan.targets.push(Target { compression: compress.then_some(level), ..target });
-        }
         Ok(())
     }
 
     /// Jobs that share a temporary file compile the same source.
     fn compile(&mut self, job: Job) {
-        let paths = job.arguments.iter().filter_map(|word| Some(word[word.find(self.scratch.path())?..].to_owned()));
-        let files: BTreeSet<String> = paths.collect();
-        let compilations = &mut self.plan.compilations;
-        let index = compilations.iter().position(|earlier| !earlier.files.is_disjoint(&files)).unwrap_or_else(|| {
-            let source = job.arguments.last().cloned().unwrap_or_default();
-            compilations.push(Compilation { source, ..Compilation::default() });
-            compilations.len() - 1
+        let words = job.arguments.iter().filter(|word| !word.starts_with("-base-temp-dir="));
+        let files: BTreeSet<String> =
+            words.filter_map(|word| Some(word[word.find(self.scratch.path())?..].into())).collect();
+        let related = self.plan.compilations.extract_if(.., |earlier| !earlier.files.is_disjoint(&files));
+        let mut compilation = related.reduce(Compilation::join).unwrap_or_else(|| {
+            let source = job.value("-input").or(job.arguments.last().map(String::as_str)).unwrap_or_default().into();
+            Compilation { source, ..Compilation::default() }
         });
-        let compilation = &mut compilations[index];
-        if let (true, Some(triple), Some(path)) = (job.has("-fsycl-is-device"), job.value("-triple"), job.value("-o")) {
-            compilation.device.push((format!("sycl-{triple}"), path.into()));
+        if job.has("-fsycl-is-device") && job.has("-emit-llvm-bc") {
+            let made = job.value("-triple").zip(job.value("-o"));
+            compilation.device.extend(made.map(|(triple, path)| (format!("sycl-{triple}"), path.into())));
         }
+        let unbundled = job.values("-targets").flat_map(|ids| ids.split(',')).zip(job.values("-output"));
+        compilation.device.extend(unbundled.map(|(id, path)| (id.into(), path.into())));
         compilation.files.extend(files);
         compilation.jobs.push(job);
+        self.plan.compilations.push(compilation);
     }
 
     fn finish(mut self, stub: &str) -> Result<Plan> {
         let incomplete = || Error::unsupported("unknown-job", "the compiler's plan has an unknown shape");
+        if self.plan.targets.is_empty() || !self.seen.unwrapped.is_empty() {
+            return Err(incomplete());
+        }
+        for compilation in &mut self.plan.compilations {
+            compilation.device.retain(|(_, path)| self.seen.linked_files.contains(path));
+        }
         for target in &mut self.plan.targets {
             let ids = &self.seen.bundle_ids;
             // With `-fsycl-force-target` the only id is that of another target.
@@ -206,14 +229,15 @@ mod tests {
     use crate::response_file::split;
 
     const JOBS: &str = "\
-        clang-offload-bundler -targets=host-x,sycl-spir64-u-u -input=stub.o -output=T/host.o -output=T/d -unbundle
-        clang -cc1 -triple spir64-u-u -fsycl-is-device -fsycl-int-header=T/s.h -o T/s.bc s.cpp
+        clang-offload-bundler -type=o -targets=host-x,sycl-spir64-u-u -input=stub.o -output=T/host.o -output=T/d -unbundle
+        clang -cc1 -triple spir64-u-u -fsycl-is-device -emit-llvm-bc -fsycl-int-header=T/s.h -o T/s.bc s.cpp
         clang -cc1 -include-internal-header T/s.h -o T/s.o s.cpp
         llvm-link T/d T/s.bc -o T/user.bc
         llvm-link -only-needed T/user.bc /lib/crt.bc -o T/all.bc
         /bin/sycl-post-link -O2 -split=auto -o T/table T/all.bc
         llvm-foreach --out-dir=T/ -- /bin/llvm-spirv -o T/out -spirv-max-version=1.5 T/in
-        clang-offload-wrapper -o=T/w.bc -host=x86_64-pc-linux '-compile-opts=-g a=b' -offload-compress -target=spir64
+        clang-offload-wrapper -o=T/w.bc -host=x86_64-pc-linux '-compile-opts=-g a=b' -offload-compress \
+            -target=spir64 -batch T/table
         clang -c -o T/w.o T/w.bc
         ld -o app T/host.o T/s.o T/w.o -lsycl";
 

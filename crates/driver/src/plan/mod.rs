@@ -80,6 +80,24 @@ pub(crate) struct Compilation {
     pub device: Vec<(String, String)>,
 }
 
+impl Compilation {
+    fn join(mut self, other: Self) -> Self {
+        self.jobs.extend(other.jobs);
+        self.files.extend(other.files);
+        self.device.extend(other.device);
+        self
+    }
+
+    fn run(&self, scratch: &Scratch) -> Result<()> {
+        // The driver makes its temporary files empty at first, which some jobs rely on. After `-###` they are gone.
+        for file in self.files.iter().map(Path::new) {
+            let created = file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(file, ""));
+            created.in_file(file.display())?;
+        }
+        self.jobs.iter().try_for_each(|job| job.run(scratch))
+    }
+}
+
 /// All that a link command asks for.
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -112,14 +130,8 @@ impl Plan {
             return Ok(());
         }
         let _phase = tracing::info_span!("compile").entered();
-        let compile = |compilation: &Compilation| {
-            // The driver has removed the folder that its plan names.
-            for folder in compilation.files.iter().filter_map(|file| Path::new(file).parent()) {
-                std::fs::create_dir_all(folder).in_file(folder.display())?;
-            }
-            compilation.jobs.iter().try_for_each(|job| job.run(scratch))
-        };
-        self.compilations.par_iter().map(compile).collect::<Vec<_>>().into_iter().collect()
+        let results: Vec<_> = self.compilations.par_iter().map(|compilation| compilation.run(scratch)).collect();
+        results.into_iter().collect()
     }
 
     /// The compilation that a word of the line stands for.
