@@ -168,6 +168,11 @@ impl<T> Pool<T> {
         Ok(self.list_from(start))
     }
 
+    /// Makes room for `additional` more items.
+    pub fn reserve(&mut self, additional: usize) {
+        self.0.reserve(additional);
+    }
+
     /// The items of all lists.
     pub fn all(&self) -> &[T] {
         &self.0

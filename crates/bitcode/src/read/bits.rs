@@ -1,8 +1,10 @@
 //! Numbers at any bit position.
 
-use crate::error::{Error, Result};
+/// Where a number of more than 64 bits leaves the position: beyond the end of every file.
+const OVERFLOWED: usize = usize::MAX / 2;
 
-/// A position in a run of bytes. Beyond their end all bits are zero, so callers check the position once per record.
+/// A position in a run of bytes. Beyond their end all bits are zero, so nothing here fails, and callers
+/// check the position once per record.
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
     pub bytes: &'a [u8],
@@ -31,49 +33,51 @@ impl Bits<'_> {
 
     /// A number in chunks of 2 to 32 bits, where the top bit of each says that another follows.
     #[inline(always)]
-    pub fn vbr(&mut self, width: u32) -> Result<u64> {
-        let more = 1 << (width - 1);
+    pub fn vbr(&mut self, width: u32) -> u64 {
+        self.chunks(width, 1 << (width - 1))
+    }
+
+    /// As [`Self::vbr`] if `more` is the top bit of a chunk, and as [`Self::fixed`] if it is zero.
+    #[inline(always)]
+    pub fn chunks(&mut self, width: u32, more: u64) -> u64 {
         let mut chunk = self.fixed(width);
-        let mut value = chunk & (more - 1);
+        let mut value = chunk & !more;
         let mut shift = 0;
         while chunk & more != 0 {
             shift += width - 1;
             if shift >= u64::BITS {
-                return Err(Error::damaged("a number has more than 64 bits"));
+                self.position = OVERFLOWED;
+                break;
             }
             chunk = self.fixed(width);
-            value |= (chunk & (more - 1)) << shift;
+            value |= (chunk & !more) << shift;
         }
-        Ok(value)
+        value
     }
 
-    /// Appends `count` numbers in 6-bit chunks. Most of a file has this form, so the ends of all numbers in a window
+    /// Reads numbers in 6-bit chunks. Most of a file has this form, so the ends of all numbers in a window
     /// are found at once, and short numbers are put together without a branch on their length.
     #[inline(always)]
-    pub fn vbr6_run(&mut self, count: usize, numbers: &mut Vec<u64>) -> Result<()> {
+    pub fn vbr6_run(&mut self, numbers: &mut [u64]) {
         const TOP_BITS: u64 = 0o40_40_40_40_40_40_40_40_40;
         const SHORT: u32 = 4 * 6;
-        let (mut window, mut ends, mut start) = (0, 0u64, 0);
-        numbers.reserve(count);
-        for _ in 0..count {
+        let (mut window, mut ends) = (0, 0u64);
+        for number in numbers {
             if ends == 0 {
-                self.position += start as usize;
                 window = self.window();
-                (ends, start) = (!window & TOP_BITS, 0);
+                ends = !window & TOP_BITS;
             }
-            let end = ends.trailing_zeros() + 1;
-            if end - start <= SHORT {
-                let chunks = window >> start & low_bits(end - start);
-                numbers.push(chunks & 0x1F | chunks >> 1 & 0x3E0 | chunks >> 2 & 0x7C00 | chunks >> 3 & 0xF_8000);
-                (ends, start) = (ends & (ends - 1), end);
+            let len = ends.trailing_zeros() + 1;
+            if len <= SHORT {
+                let chunks = window & (ends ^ (ends - 1));
+                *number = chunks & 0x1F | chunks >> 1 & 0x3E0 | chunks >> 2 & 0x7C00 | chunks >> 3 & 0xF_8000;
+                (window, ends) = (window >> len, ends >> len);
+                self.position += len as usize;
             } else {
-                self.position += start as usize;
-                numbers.push(self.vbr(6)?);
-                (ends, start) = (0, 0);
+                *number = self.vbr(6);
+                ends = 0;
             }
         }
-        self.position += start as usize;
-        Ok(())
     }
 
     /// Moves to the next multiple of 32 bits.

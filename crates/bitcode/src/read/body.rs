@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 
 /// About what an instruction takes in optimised code, with its share of constants and metadata.
 const BITS_PER_INSTRUCTION: usize = 80;
+const BITS_PER_ATTACHMENT: usize = 32;
 /// In an operand bundle, this stands before a metadata operand.
 const METADATA_OPERAND: u64 = 0x8000_0000;
 
@@ -31,7 +32,7 @@ pub fn read<'a>(
     let Type::Function { parameters, .. } = module.types[module.globals[function].value_type] else {
         return Err(Error::missing("function", function.0.into()));
     };
-    let expected = block.bit_len() / BITS_PER_INSTRUCTION;
+    let expected = block.estimate(BITS_PER_INSTRUCTION);
     let mut value_types = Vec::with_capacity(parameters.len() + expected);
     value_types.extend_from_slice(&module.types.lists[parameters]);
     let mut body = Body {
@@ -41,6 +42,7 @@ pub fn read<'a>(
         ..Body::default()
     };
     body.instructions.reserve(expected);
+    body.operands.reserve(expected);
 
     let mut reader = BodyReader {
         module,
@@ -54,7 +56,7 @@ pub fn read<'a>(
         nested_blocks: 0,
     };
     stream.entries(block, |entry| match entry {
-        Entry::Record(record) => reader.record(record),
+        Entry::Record(Record { code, fields, .. }) => reader.record(code, fields),
         Entry::Block(block) => reader.nested_block(stream, block),
     })?;
     reader.finish()
@@ -75,24 +77,15 @@ pub struct BodyReader<'r, 'a> {
 }
 
 impl<'a> BodyReader<'_, 'a> {
-    #[inline]
-    fn record(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
+    /// The record comes in parts, which travel in registers.
+    fn record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
+        let mut record = Record { code, fields, blob: &[] };
         match record.code {
             code::BLOCK_COUNT => self.declared_blocks = record.number()?,
             code::LOCATION | code::SAME_LOCATION => self.location(record)?,
             code::DEBUG_VALUE..=code::DEBUG_LABEL => self.debug_record(record)?,
             code::OPERAND_BUNDLE => self.bundle(record)?,
-            _ => {
-                let (op, flags, ty) = self.instruction(record)?;
-                let result = ty.map(|ty| self.values.define(ty));
-                let id = self.body.instructions.push(Instruction { op, flags, result });
-                if result.is_some() {
-                    self.body.results.push(id);
-                } else if let Op::Return(_) | Op::Jump(_) | Op::Branch { .. } | Op::Switch { .. } | Op::Unreachable = op
-                {
-                    self.body.terminators.push(id);
-                }
-            }
+            _ => self.instruction(record)?,
         }
         Ok(())
     }
@@ -109,8 +102,14 @@ impl<'a> BodyReader<'_, 'a> {
         }
         match block.id {
             block::CONSTANTS => self.constants(stream, block),
-            block::METADATA => stream.records(Some(block), |record| self.nodes.record(record)),
-            _ => stream.records(Some(block), |record| self.attachments(record)),
+            block::METADATA => {
+                self.nodes.reserve_for(block);
+                stream.records(Some(block), |record| self.nodes.record(record))
+            }
+            _ => {
+                self.body.instruction_attachments.reserve(block.estimate(BITS_PER_ATTACHMENT));
+                stream.records(Some(block), |record| self.attachments(record))
+            }
         }
     }
 

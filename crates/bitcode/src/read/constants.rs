@@ -12,9 +12,13 @@ use crate::codes::constant as code;
 use crate::encoding::{FlagBits, decode_binary, decode_signed};
 use crate::error::{Error, Result};
 
+/// About what a number takes, with its share of type changes.
+const BITS_PER_CONSTANT: usize = 16;
+
 /// Reads the constants whose ids follow `arguments`, which is an empty range outside a function.
 pub fn read(stream: &Stream<'_>, block: Block, types: &Types, arguments: Range<usize>) -> Result<Constants> {
     let mut reader = ConstantReader { types, constants: Constants::default() };
+    reader.constants.table.reserve(block.estimate(BITS_PER_CONSTANT));
     let mut current_type = None;
     let mut any_operands = false;
     stream.records(Some(block), |mut record| {

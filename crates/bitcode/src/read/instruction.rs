@@ -1,8 +1,8 @@
 //! The records of instructions.
 
 use syclink_ir::{
-    Access, AddressSpace, AttributeListId, BlockId, Call, CallingConvention, ConstantId, ConstantKind, Flags, Id, List,
-    Op, Ordering, SyncScope, TailCall, Type, TypeId, ValueId,
+    Access, AddressSpace, AttributeListId, BlockId, Call, CallingConvention, ConstantId, ConstantKind, Flags, Id,
+    Instruction, InstructionId, List, Op, Ordering, SyncScope, TailCall, Type, TypeId, ValueId,
 };
 
 use super::body::BodyReader;
@@ -12,15 +12,12 @@ use crate::codes::{alloca, call, function as code};
 use crate::encoding::{Coded, FlagBits, decode_binary};
 use crate::error::{Error, Result};
 
-/// An operation, its flags, and the type of its result.
-type Decoded = (Op, Flags, Option<TypeId>);
-
 /// The scope of an access that is not atomic.
 const SYSTEM: SyncScope = SyncScope(1);
 
 impl BodyReader<'_, '_> {
     #[inline(always)]
-    pub fn instruction(&mut self, mut record: Record<'_, '_>) -> Result<Decoded> {
+    pub fn instruction(&mut self, mut record: Record<'_, '_>) -> Result<()> {
         let record = &mut record;
         match record.code {
             code::BINARY => self.binary(record),
@@ -34,63 +31,81 @@ impl BodyReader<'_, '_> {
             code::PHI => self.phi(record),
             code::ALLOCA => self.alloca(record),
             code::RETURN | code::BRANCH | code::SWITCH | code::UNREACHABLE => {
-                Ok((self.terminator(record)?, Flags::NONE, None))
+                let op = self.terminator(record)?;
+                self.body.terminators.push(InstructionId::from_index(self.body.instructions.len()));
+                self.add(op, Flags::NONE, None)
             }
             code::EXTRACT_ELEMENT | code::INSERT_ELEMENT | code::SHUFFLE => self.on_vector(record),
             code::EXTRACT_VALUE | code::INSERT_VALUE => self.on_aggregate(record),
             code::ATOMIC_RMW => self.atomic_rmw(record),
             code::COMPARE_EXCHANGE => self.compare_exchange(record),
-            code::FENCE => Ok((Op::Fence { ordering: record.coded()?, scope: self.scope(record)? }, Flags::NONE, None)),
+            code::FENCE => {
+                self.add(Op::Fence { ordering: record.coded()?, scope: self.scope(record)? }, Flags::NONE, None)
+            }
             code::NEGATE => {
                 let (value, ty) = self.values.typed(record)?;
                 match record.number()? {
-                    0 => Ok((Op::Negate(value), FlagBits::FAST_MATH.decode(record.optional()), Some(ty))),
+                    0 => self.add(Op::Negate(value), FlagBits::FAST_MATH.decode(record.optional()), Some(ty)),
                     unknown => Err(Error::unknown("unary operation", unknown)),
                 }
             }
-            code::FREEZE => self.values.typed(record).map(|(value, ty)| (Op::Freeze(value), Flags::NONE, Some(ty))),
+            code::FREEZE => {
+                let (value, ty) = self.values.typed(record)?;
+                self.add(Op::Freeze(value), Flags::NONE, Some(ty))
+            }
             code::VA_ARG => {
                 let (_list_type, list) = (record.number()?, self.values.relative(record)?);
-                Ok((Op::VaArg { list }, Flags::NONE, Some(record.ty(&self.module.types)?)))
+                self.add(Op::VaArg { list }, Flags::NONE, Some(record.ty(&self.module.types)?))
             }
             code::INVOKE => Err(Error::unsupported("exception handling")),
             unknown => Err(Error::unknown("instruction record", unknown)),
         }
     }
 
+    /// Each decoder ends in this, so that its instruction is built in place. `ty` is the type of the result.
     #[inline(always)]
-    fn binary(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn add(&mut self, op: Op, flags: Flags, ty: Option<TypeId>) -> Result<()> {
+        let result = ty.map(|ty| self.values.define(ty));
+        if result.is_some() {
+            self.body.results.push(InstructionId::from_index(self.body.instructions.len()));
+        }
+        self.body.instructions.push(Instruction { op, flags, result });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn binary(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let types = &self.module.types;
         let ((left, ty), right) = (self.values.typed(record)?, self.values.relative(record)?);
         let op = decode_binary(record.number()?, matches!(types[types.scalar(ty)], Type::Float(_)))?;
-        Ok((Op::Binary { op, left, right }, FlagBits::of_binary(op).decode(record.optional()), Some(ty)))
+        self.add(Op::Binary { op, left, right }, FlagBits::of_binary(op).decode(record.optional()), Some(ty))
     }
 
     #[inline(always)]
-    fn cast(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn cast(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let (value, ty, op) = (self.values.any(record)?, record.ty(&self.module.types)?, record.coded()?);
-        Ok((Op::Cast { op, value }, FlagBits::of_cast(op).decode(record.optional()), Some(ty)))
+        self.add(Op::Cast { op, value }, FlagBits::of_cast(op).decode(record.optional()), Some(ty))
     }
 
     #[inline(always)]
-    fn compare(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn compare(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let ((left, ty), right) = (self.values.typed(record)?, self.values.relative(record)?);
         let predicate = record.coded()?;
         let flags = FlagBits::of_compare(predicate).decode(record.optional());
         let result = self.with_lanes_of(ty, self.index.type_id(Implied::Boolean)?)?;
-        Ok((Op::Compare { predicate, left, right }, flags, Some(result)))
+        self.add(Op::Compare { predicate, left, right }, flags, Some(result))
     }
 
     #[inline(always)]
-    fn select(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn select(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let ((then, ty), otherwise) = (self.values.typed(record)?, self.values.relative(record)?);
         let condition = self.values.any(record)?;
-        Ok((Op::Select { condition, then, otherwise }, FlagBits::FAST_MATH.decode(record.optional()), Some(ty)))
+        self.add(Op::Select { condition, then, otherwise }, FlagBits::FAST_MATH.decode(record.optional()), Some(ty))
     }
 
     /// The result is a vector of pointers if any operand is a vector.
     #[inline(always)]
-    fn address(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn address(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let types = &self.module.types;
         let (flags, source) = (FlagBits::ADDRESS.decode(record.number()?), record.ty(types)?);
         let (base, base_type) = self.values.typed(record)?;
@@ -104,21 +119,21 @@ impl BodyReader<'_, '_> {
         });
         let operands = self.body.operands.try_add(std::iter::once(Ok(base)).chain(indices))?;
         let ty = vector_index.map_or(Ok(base_type), |index| self.with_lanes_of(index, types.scalar(base_type)))?;
-        Ok((Op::GetElementPtr { source, operands }, flags, Some(ty)))
+        self.add(Op::GetElementPtr { source, operands }, flags, Some(ty))
     }
 
     #[inline(always)]
-    fn load(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn load(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let (pointer, ty) = (self.values.any(record)?, record.ty(&self.module.types)?);
         let (access, flags) = self.access(record, record.code == code::ATOMIC_LOAD)?;
-        Ok((Op::Load { pointer, access }, flags, Some(ty)))
+        self.add(Op::Load { pointer, access }, flags, Some(ty))
     }
 
     #[inline(always)]
-    fn store(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn store(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let (pointer, value) = (self.values.any(record)?, self.values.any(record)?);
         let (access, flags) = self.access(record, record.code == code::ATOMIC_STORE)?;
-        Ok((Op::Store { pointer, value, access }, flags, None))
+        self.add(Op::Store { pointer, value, access }, flags, None)
     }
 
     #[inline(always)]
@@ -133,23 +148,23 @@ impl BodyReader<'_, '_> {
         narrow(record.index(self.module.sync_scopes.len(), "synchronisation scope")? as u64).map(SyncScope)
     }
 
-    fn atomic_rmw(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn atomic_rmw(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let (pointer, (value, ty)) = (self.values.any(record)?, self.values.typed(record)?);
         let (op, flags) = (record.coded()?, FlagBits::ACCESS.decode(record.number()?));
         let access = Access { ordering: record.coded()?, scope: self.scope(record)?, alignment: record.coded()? };
-        Ok((Op::AtomicRmw { op, pointer, value, access }, flags, Some(ty)))
+        self.add(Op::AtomicRmw { op, pointer, value, access }, flags, Some(ty))
     }
 
-    fn compare_exchange(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn compare_exchange(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let (pointer, (expected, ty)) = (self.values.any(record)?, self.values.typed(record)?);
         let (new, flags) = (self.values.relative(record)?, FlagBits::ACCESS.decode(record.number()?));
         let (ordering, scope, failure, weak) = (record.coded()?, self.scope(record)?, record.coded()?, record.flag()?);
         let access = Access { ordering, scope, alignment: record.coded()? };
         let result = self.index.type_id(Implied::WithFlag(ty))?;
-        Ok((Op::CompareExchange { pointer, expected, new, access, failure, weak }, flags, Some(result)))
+        self.add(Op::CompareExchange { pointer, expected, new, access, failure, weak }, flags, Some(result))
     }
 
-    fn alloca(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn alloca(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let (allocated, _count_type) = (record.ty(&self.module.types)?, record.number()?);
         let (count, bits) = (self.values.absolute(record.number()?), record.number()?);
         if bits & !(alloca::ALIGNMENT_LOW | alloca::ALIGNMENT_HIGH) != alloca::EXPLICIT_TYPE {
@@ -158,10 +173,10 @@ impl BodyReader<'_, '_> {
         let alignment = Coded::decode(bits & alloca::ALIGNMENT_LOW | (bits & alloca::ALIGNMENT_HIGH) >> 3)?;
         let space = if record.fields.is_empty() { self.index.stack } else { AddressSpace(record.narrow()?) };
         let pointer = self.index.type_id(Implied::Pointer(space))?;
-        Ok((Op::Alloca { allocated, count, alignment }, Flags::NONE, Some(pointer)))
+        self.add(Op::Alloca { allocated, count, alignment }, Flags::NONE, Some(pointer))
     }
 
-    fn call(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn call(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let types = &self.module.types;
         let attributes = optional_index(record.number()?, self.module.attributes.lists.len(), "attribute list")?;
         let bits = record.number()?;
@@ -197,15 +212,15 @@ impl BodyReader<'_, '_> {
                 _ => TailCall::None,
             },
         };
-        Ok((Op::Call(call), flags, (!matches!(types[result], Type::Void)).then_some(result)))
+        self.add(Op::Call(call), flags, (!matches!(types[result], Type::Void)).then_some(result))
     }
 
-    fn phi(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn phi(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let ty = record.ty(&self.module.types)?;
         let flags = if record.fields.len() % 2 == 1 { record.fields.split_off_last() } else { None };
         let edges = record.each(|it| Ok((self.values.signed(it)?, BlockId(self.used_blocks.note(it.number()?)))));
         let edges = self.body.edges.try_add::<Error>(edges)?;
-        Ok((Op::Phi(edges), FlagBits::FAST_MATH.decode(flags.map_or(0, |&bits| bits)), Some(ty)))
+        self.add(Op::Phi(edges), FlagBits::FAST_MATH.decode(flags.map_or(0, |&bits| bits)), Some(ty))
     }
 
     fn terminator(&mut self, record: &mut Record<'_, '_>) -> Result<Op> {
@@ -241,7 +256,7 @@ impl BodyReader<'_, '_> {
             .is_some_and(|it| matches!(it.kind, ConstantKind::Zero | ConstantKind::Integer(_) | ConstantKind::Wide(_)))
     }
 
-    fn on_vector(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn on_vector(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let (vector, ty) = self.values.typed(record)?;
         let Type::Vector { element, .. } = self.module.types[ty] else {
             return Err(Error::damaged("the operand of a vector instruction is no vector"));
@@ -257,17 +272,17 @@ impl BodyReader<'_, '_> {
                 (Op::Shuffle { left: vector, right, mask }, self.with_lanes_of(mask_type, element)?)
             }
         };
-        Ok((op, Flags::NONE, Some(ty)))
+        self.add(op, Flags::NONE, Some(ty))
     }
 
-    fn on_aggregate(&mut self, record: &mut Record<'_, '_>) -> Result<Decoded> {
+    fn on_aggregate(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
         let (aggregate, ty) = self.values.typed(record)?;
         let element = if record.code == code::INSERT_VALUE { Some(self.values.any(record)?) } else { None };
         let (indices, member) = self.member_path(record, ty)?;
-        Ok(match element {
-            Some(element) => (Op::InsertValue { aggregate, element, indices }, Flags::NONE, Some(ty)),
-            None => (Op::ExtractValue { aggregate, indices }, Flags::NONE, Some(member)),
-        })
+        match element {
+            Some(element) => self.add(Op::InsertValue { aggregate, element, indices }, Flags::NONE, Some(ty)),
+            None => self.add(Op::ExtractValue { aggregate, indices }, Flags::NONE, Some(member)),
+        }
     }
 
     /// The indices into an aggregate, and the type that they lead to.

@@ -21,6 +21,8 @@ pub const VECTOR_LANES: Limit = Limit { most: 1 << 20, what: "lanes in a vector"
 
 /// Abbreviations can store fields in no bits at all. Real blocks stay far below one field per bit.
 pub const FIELDS_PER_BIT: usize = 2;
+/// The most items that a table has room for before any is read.
+pub const MOST_RESERVED: usize = 1 << 16;
 
 impl Limit {
     #[inline]

@@ -9,8 +9,12 @@ use super::bits::Bits;
 use super::debug_layout::NodeFields;
 use super::limits::{BLOCK_FIELDS, Demand};
 use super::record::Record;
+use super::stream::Block;
 use crate::codes::{block, debug, metadata as code};
 use crate::error::{Error, Result};
+
+/// About what a node takes, with its share of strings.
+const BITS_PER_NODE: usize = 64;
 
 pub fn read<'a>(bitcode: &Bitcode<'a>, module: &Module<'a>) -> Result<Metadata<'a>> {
     let mut metadata = Metadata::default();
@@ -55,6 +59,11 @@ pub struct NodeReader<'a> {
 }
 
 impl<'a> NodeReader<'a> {
+    pub fn reserve_for(&mut self, block: Block) {
+        self.nodes.table.reserve(block.estimate(BITS_PER_NODE));
+        self.nodes.operands.reserve(block.estimate(BITS_PER_NODE));
+    }
+
     #[inline]
     pub fn node(&mut self, id: u64) -> NodeId {
         NodeId(self.used_nodes.note(id))
@@ -113,7 +122,7 @@ impl<'a> NodeReader<'a> {
         self.nodes.table.reserve(count);
         let mut lengths = Bits { bytes: lengths, position: 0 };
         for _ in 0..count {
-            let string = text.split_off(..lengths.vbr(6)? as usize).ok_or_else(damaged)?;
+            let string = text.split_off(..lengths.vbr(6) as usize).ok_or_else(damaged)?;
             self.nodes.table.push(Node::String(string));
         }
         Ok(())

@@ -14,7 +14,7 @@ pub struct Record<'r, 'a> {
 }
 
 impl<'r> Record<'r, '_> {
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u64> {
         let (&first, rest) = self.fields.split_first().ok_or_else(too_short)?;
         self.fields = rest;
@@ -37,18 +37,18 @@ impl<'r> Record<'r, '_> {
         Ok(self.number()? != 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn coded<T: Coded>(&mut self) -> Result<T> {
         T::decode(self.number()?)
     }
 
     /// An index into a table of `count` items.
-    #[inline]
+    #[inline(always)]
     pub fn index(&mut self, count: usize, what: &str) -> Result<usize> {
         index(self.number()?, count, what)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&mut self, types: &Types) -> Result<TypeId> {
         self.index(types.table.len(), "type").map(TypeId::from_index)
     }
@@ -83,7 +83,7 @@ pub fn narrow<T: TryFrom<u64>>(number: u64) -> Result<T> {
     T::try_from(number).map_err(|_| Error::damaged("a number is too large for its field"))
 }
 
-#[inline]
+#[inline(always)]
 pub fn index(number: u64, count: usize, what: &str) -> Result<usize> {
     if number < count as u64 { Ok(number as usize) } else { Err(Error::missing(what, number)) }
 }

@@ -1,8 +1,10 @@
 //! The container of bitcode: nested blocks of records.
 
+use std::ops::Range;
+
 use super::abbreviation::{Abbreviations, Scalar, Tail};
 use super::bits::Bits;
-use super::limits::{BLOCK_FIELDS, FIELDS_PER_BIT};
+use super::limits::{BLOCK_FIELDS, FIELDS_PER_BIT, MOST_RESERVED};
 use super::record::{Record, narrow, too_short};
 use crate::codes::{block, entry, record};
 use crate::error::{Error, Result};
@@ -20,8 +22,8 @@ pub struct Block {
 impl Block {
     /// Reads the header that follows [`entry::ENTER_BLOCK`] and moves behind the block, which must end by `limit`.
     pub fn skip(bits: &mut Bits<'_>, limit: usize) -> Result<Self> {
-        let id = narrow(bits.vbr(8)?)?;
-        let id_width = narrow(bits.vbr(4)?)?;
+        let id = narrow(bits.vbr(8))?;
+        let id_width = narrow(bits.vbr(4))?;
         bits.align();
         let words = bits.fixed(32) as usize;
         let (start, end) = (bits.position, bits.position + words * 32);
@@ -35,7 +37,12 @@ impl Block {
         Ok(Self { id, id_width, start, end })
     }
 
-    pub fn bit_len(self) -> usize {
+    /// How many items to make room for, if each takes about `bits`. Larger tables grow as they fill.
+    pub fn estimate(self, bits: usize) -> usize {
+        (self.bit_len() / bits).min(MOST_RESERVED)
+    }
+
+    fn bit_len(self) -> usize {
         self.end - self.start
     }
 
@@ -69,15 +76,16 @@ impl<'a> Stream<'a> {
         let mut cursor = self.enter(info);
         let mut target = None;
         loop {
-            let next = cursor.next().map(|entry| match entry {
-                Some(Entry::Record(mut it)) if it.code == record::SET_BLOCK_ID => Some(Some(it.optional() as usize)),
-                Some(_) => None,
-                None => Some(None),
-            });
+            let mut next_target = None;
+            cursor.visit_while(|entry| {
+                if let Entry::Record(mut record @ Record { code: record::SET_BLOCK_ID, .. }) = entry {
+                    next_target = Some(record.narrow::<usize>()?);
+                }
+                Ok(next_target.is_none())
+            })?;
             // The definitions so far belong to the block that was named before them.
-            let Some(next_target) = info.locate(next)? else { continue };
             let defined = std::mem::take(&mut cursor.own);
-            if let Some(slot) = target.and_then(|id| shared.get_mut(id)) {
+            if let Some(slot) = target.and_then(|id: usize| shared.get_mut(id)) {
                 *slot = defined;
             }
             target = next_target;
@@ -121,7 +129,7 @@ pub struct Cursor<'s, 'a> {
     block: Block,
     shared: Option<&'s Abbreviations>,
     own: Abbreviations,
-    /// The code and the fields of the last record.
+    /// Starts with the code and the fields of the last record.
     fields: Vec<u64>,
     field_count: usize,
 }
@@ -132,7 +140,7 @@ impl<'a> Cursor<'_, 'a> {
     pub fn visit_while(&mut self, mut visit: impl FnMut(Entry<'_, 'a>) -> Result<bool>) -> Result<()> {
         loop {
             let position = self.bits.position;
-            match self.next().and_then(|entry| entry.map_or(Ok(false), &mut visit)) {
+            match self.step(&mut visit) {
                 Ok(true) => {}
                 Ok(false) => return Ok(()),
                 Err(error) => return Err(error.at(position / 8)),
@@ -145,69 +153,86 @@ impl<'a> Cursor<'_, 'a> {
         Block { start: self.bits.position.min(self.block.end), ..self.block }
     }
 
+    /// Reads one entry, and says whether to go on.
     #[inline(always)]
-    fn next(&mut self) -> Result<Option<Entry<'_, 'a>>> {
-        loop {
-            match self.bits.fixed(self.block.id_width) {
-                entry::END_BLOCK => {
-                    self.bits.align();
-                    if self.bits.position != self.block.end {
-                        return Err(Error::damaged("a block does not have the length that it states"));
-                    }
-                    return Ok(None);
+    fn step(&mut self, visit: &mut impl FnMut(Entry<'_, 'a>) -> Result<bool>) -> Result<bool> {
+        match self.bits.fixed(self.block.id_width) {
+            entry::END_BLOCK => {
+                self.bits.align();
+                if self.bits.position != self.block.end {
+                    return Err(Error::damaged("a block does not have the length that it states"));
                 }
-                entry::ENTER_BLOCK => return Ok(Some(Entry::Block(Block::skip(&mut self.bits, self.block.end)?))),
-                entry::DEFINE_ABBREVIATION => self.own.define(&mut self.bits)?,
-                id => {
-                    let blob = self.read_fields(id)?;
-                    let (&code, fields) = self.fields.split_first().ok_or_else(too_short)?;
-                    return Ok(Some(Entry::Record(Record { code: narrow(code)?, fields, blob })));
-                }
+                Ok(false)
+            }
+            entry::ENTER_BLOCK => visit(Entry::Block(Block::skip(&mut self.bits, self.block.end)?)),
+            entry::DEFINE_ABBREVIATION => self.own.define(&mut self.bits).map(|()| true),
+            id => {
+                let mut blob = &[][..];
+                let len = self.read_fields(id, &mut blob)?;
+                let (&code, fields) = self.fields[..len].split_first().ok_or_else(too_short)?;
+                visit(Entry::Record(Record { code: narrow(code)?, fields, blob }))
             }
         }
     }
 
-    /// Fills `self.fields` and returns the record's blob.
-    fn read_fields(&mut self, id: u64) -> Result<&'a [u8]> {
+    /// Reads a record into `self.fields`, and returns their number.
+    #[inline(never)]
+    fn read_fields(&mut self, id: u64, blob: &mut &'a [u8]) -> Result<usize> {
         // A copy stays in registers.
         let mut bits = self.bits;
         let (fields, end) = (&mut self.fields, self.block.end);
-        let mut blob = &[][..];
-        fields.clear();
-        if id == entry::PLAIN_RECORD {
-            fields.push(bits.vbr(6)?);
-            let count = read_count(&mut bits, end)?;
-            bits.vbr6_run(count, fields)?;
-        } else {
-            let index = (id - entry::FIRST_ABBREVIATION) as usize;
-            let layout = match self.shared {
+        let (scalars, tail) = match id.checked_sub(entry::FIRST_ABBREVIATION).map(|index| index as usize) {
+            None => Some((&[Scalar::VBR6][..], &Tail::Array(Scalar::VBR6))),
+            Some(index) => match self.shared {
                 Some(shared) => shared.get(index).or_else(|| self.own.get(index - shared.len())),
                 None => self.own.get(index),
-            };
-            let (scalars, tail) = layout.ok_or_else(|| Error::missing("abbreviation", id))?;
-            for scalar in scalars {
-                fields.push(scalar.read(&mut bits)?);
-            }
-            match tail {
-                Tail::None => {}
-                Tail::Array(element) => read_array(&mut bits, end, element, fields)?,
-                Tail::Blob => blob = read_blob(&mut bits, end)?,
-            }
+            },
         }
-        self.bits = bits;
-        self.field_count += fields.len();
+        .ok_or_else(|| Error::missing("abbreviation", id))?;
+
+        let mut len = scalars.len();
+        for (field, scalar) in room(fields, 0..len).iter_mut().zip(scalars) {
+            *field = scalar.read(&mut bits);
+        }
+        match tail {
+            Tail::None => {}
+            Tail::Array(element) => {
+                len += read_count(&mut bits, end)?;
+                let elements = room(fields, scalars.len()..len);
+                match *element {
+                    Scalar::VBR6 => bits.vbr6_run(elements),
+                    _ => {
+                        for field in elements {
+                            *field = element.read(&mut bits);
+                        }
+                    }
+                }
+            }
+            Tail::Blob => *blob = read_blob(&mut bits, end)?,
+        }
+        self.bits.position = bits.position;
+        self.field_count += len;
         if bits.position > end || self.field_count > self.block.bit_len() * FIELDS_PER_BIT {
             return Err(overrun());
         }
         BLOCK_FIELDS.check(self.field_count as u64)?;
-        Ok(blob)
+        Ok(len)
     }
+}
+
+/// A part of a buffer, which grows as needed and is never cleared.
+#[inline(always)]
+fn room(buffer: &mut Vec<u64>, range: Range<usize>) -> &mut [u64] {
+    if buffer.len() < range.end {
+        buffer.resize(range.end, 0);
+    }
+    &mut buffer[range]
 }
 
 /// The length of a list, each item of which takes at least a bit.
 #[inline(always)]
 fn read_count(bits: &mut Bits<'_>, end: usize) -> Result<usize> {
-    let count = bits.vbr(6)?;
+    let count = bits.vbr(6);
     if count > end.saturating_sub(bits.position) as u64 {
         return Err(overrun());
     }
@@ -215,23 +240,8 @@ fn read_count(bits: &mut Bits<'_>, end: usize) -> Result<usize> {
 }
 
 #[inline(always)]
-fn read_array(bits: &mut Bits<'_>, end: usize, element: Scalar, fields: &mut Vec<u64>) -> Result<()> {
-    let count = read_count(bits, end)?;
-    match element {
-        Scalar::Vbr(6) => bits.vbr6_run(count, fields)?,
-        Scalar::Fixed(width) => fields.extend((0..count).map(|_| bits.fixed(width))),
-        _ => {
-            for _ in 0..count {
-                fields.push(element.read(bits)?);
-            }
-        }
-    }
-    Ok(())
-}
-
-#[inline(always)]
 fn read_blob<'a>(bits: &mut Bits<'a>, end: usize) -> Result<&'a [u8]> {
-    let len = narrow::<u32>(bits.vbr(6)?)? as usize;
+    let len = narrow::<u32>(bits.vbr(6))? as usize;
     bits.align();
     let blob = bits.bytes[..end / 8].get(bits.position / 8..).and_then(|rest| rest.get(..len)).ok_or_else(overrun)?;
     bits.position += len * 8;
@@ -241,5 +251,5 @@ fn read_blob<'a>(bits: &mut Bits<'a>, end: usize) -> Result<&'a [u8]> {
 
 #[cold]
 fn overrun() -> Error {
-    Error::damaged("a record is larger than its block")
+    Error::damaged("a record is larger than its block, or a number than 64 bits")
 }

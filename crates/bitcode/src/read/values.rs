@@ -47,7 +47,7 @@ impl<'r> Values<'r> {
     }
 
     /// Notes that code uses the value with this id.
-    #[inline]
+    #[inline(always)]
     pub fn absolute(&mut self, id: u64) -> ValueId {
         if id < self.first as u64 {
             self.note_shared(id as usize);
@@ -55,7 +55,7 @@ impl<'r> Values<'r> {
         ValueId(self.used.note(id))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn relative(&mut self, record: &mut Record<'_, '_>) -> Result<ValueId> {
         Ok(self.absolute(self.distance_to_id(record.number()?)))
     }
