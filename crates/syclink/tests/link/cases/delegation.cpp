@@ -1,0 +1,26 @@
+// What the stock tools finish, for single images or for the whole link.
+//#Object: main.o
+//#Object: triple.o parts/triple.cpp
+//#Object: other.o parts/other_kernel.cpp
+
+//#Variant: debug-info -g
+//#Object: kernel.o parts/kernel.cpp -g
+//#Link: main.o kernel.o triple.o other.o
+//#Delegates: debug-info
+//#SameBytes
+
+//#Variant: debug-info-refused -g
+//#Object: kernel.o parts/kernel.cpp -g
+//#Link: main.o kernel.o triple.o other.o
+//#Error: debug
+//#Error: never
+
+//#Variant: sanitizer -Xarch_device -fsanitize=address
+//#Object: kernel.o parts/kernel.cpp -Xarch_device -fsanitize=address
+//#Link: main.o kernel.o triple.o other.o
+//#Delegates: sanitizer
+//#Has: sanUsed
+
+#include "parts/host.hpp"
+
+int main() { return report(run_kernel(7) == 21 && run_other_kernel(7) == 107); }

@@ -1,0 +1,65 @@
+//! Checks on the images of a linked file.
+
+use crate::case::ExpectedImages;
+use crate::process::{self, Outcome};
+use crate::{Result, ensure};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use syclink_formats::magic::Magic;
+use syclink_formats::property;
+use syclink_formats::registered::{self, RegisteredImage};
+
+pub fn check(file: &Path, expected: &ExpectedImages) -> Result {
+    let file = fs::read(file)?;
+    let images = registered::images(&file)?;
+    let text = images.iter().map(describe).collect::<Vec<_>>().join("\n");
+    ensure!(expected.count.is_none_or(|count| count == images.len()), "found {} images:\n{text}", images.len());
+    let compressed = images.iter().any(|image| image.compressed);
+    ensure!(compressed == expected.compressed, "whether any image is compressed: {compressed}");
+    for part in &expected.present {
+        ensure!(text.contains(part), "no image has {part:?}:\n{text}");
+    }
+    for part in &expected.absent {
+        ensure!(!text.contains(part), "an image has {part:?}:\n{text}");
+    }
+    Ok(())
+}
+
+fn describe(image: &RegisteredImage<'_>) -> String {
+    let RegisteredImage { target, compile_options, link_options, .. } = image;
+    let entries: String = image.entries.iter().map(|entry| format!("entry={entry}\n")).collect();
+    let properties = property::to_text(&image.properties);
+    format!("target={target}\ncompile-options={compile_options}\nlink-options={link_options}\n{entries}{properties}")
+}
+
+/// Each of our images must pass `spirv-val`, unless the stock image with the same entries fails too.
+pub fn validate(ours: &Path, stock: &Path) -> Result {
+    let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
+    let stock = registered::images(&stock)?;
+    for image in registered::images(&ours)? {
+        let Some(complaint) = complaint(&image)? else { continue };
+        let mut excused = false;
+        for counterpart in stock.iter().filter(|other| identity(other) == identity(&image)) {
+            excused |= self::complaint(counterpart)?.is_some();
+        }
+        ensure!(excused, "the image of {:?} is invalid, and the stock one is not: {complaint}", image.entries);
+    }
+    Ok(())
+}
+
+fn identity<'a>(image: &RegisteredImage<'a>) -> (&'a str, BTreeSet<&'a str>) {
+    (image.target, image.entries.iter().copied().collect())
+}
+
+fn complaint(image: &RegisteredImage<'_>) -> Result<Option<Outcome>> {
+    let code = image.plain_code()?;
+    if image.target != "spir64" && Magic::of(&code) != Some(Magic::SpirV) {
+        return Ok(None);
+    }
+    let file = tempfile::NamedTempFile::new()?;
+    fs::write(&file, code)?;
+    let outcome = process::run(Command::new("spirv-val").arg(file.path()))?;
+    Ok((!outcome.status.success()).then_some(outcome))
+}

@@ -1,0 +1,136 @@
+//! The syclink side of a test.
+
+use crate::case::{Link, Step, Variant};
+use crate::process::{self, Outcome};
+use crate::workspace::Workspace;
+use crate::{Result, ensure, images};
+use serde_json::Value;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+const SYCLINK: &str = env!("CARGO_BIN_EXE_syclink");
+const STATS: &str = "stats.json";
+
+/// What the links of a test told, all together.
+#[derive(Default)]
+struct Told {
+    messages: String,
+    delegations: BTreeSet<String>,
+    handed_over: Option<String>,
+}
+
+pub fn link(variant: &Variant, stock_outputs: &[PathBuf]) -> Result {
+    let workspace = Workspace::new(variant)?;
+    let result = if variant.expected.errors.is_empty() {
+        check_success(&workspace, stock_outputs)
+    } else {
+        check_error(&workspace)
+    };
+    Ok(result.map_err(|error| format!("in {}: {error}", workspace.path("").display()))?)
+}
+
+fn syclink(workspace: &Workspace<'_>, link: &Link) -> Command {
+    let Variant { syclink_options, link_flags, expected, .. } = workspace.variant;
+    let mut command = workspace.command(SYCLINK);
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SYCLINK_")) {
+        command.env_remove(name);
+    }
+    if expected.delegations.is_empty() && expected.handed_over.is_none() {
+        command.env("SYCLINK_DELEGATE", "never");
+    }
+    command.env("SYCLINK_STATS", STATS).args(syclink_options);
+    command.args(["icpx", "-fsycl"]).args(link_flags).args(&link.arguments);
+    command
+}
+
+fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result {
+    let variant = workspace.variant;
+    let mut told = Told::default();
+    workspace.take_steps(&variant.steps, |link, number| {
+        told.add(&process::succeed(&mut syclink(workspace, link))?, &fs::read(workspace.path(STATS))?)?;
+        let (ours, stock) = (workspace.path(&link.output), &stock_outputs[number]);
+        process::succeed(Command::new(SYCLINK).arg("diff").args([stock, &ours]))?;
+        if number + 1 == stock_outputs.len() {
+            images::check(&ours, &variant.expected.images)?;
+        }
+        images::validate(&ours, stock)
+    })?;
+    workspace.check_program()?;
+    told.check(variant)?;
+    if variant.expected.same_bytes {
+        ["1", "2", "7"].into_iter().try_for_each(|threads| check_same_bytes(workspace, threads))?;
+    }
+    Ok(())
+}
+
+impl Told {
+    fn add(&mut self, outcome: &Outcome, stats: &[u8]) -> Result {
+        self.messages.extend([&*outcome.stdout, &outcome.stderr]);
+        let stats: Value = serde_json::from_slice(stats)?;
+        let reasons = stats["delegations"].as_object().ok_or("the stats lack delegations")?.keys();
+        match stats["handed_over"].as_str() {
+            Some(reason) => self.handed_over = Some(reason.into()),
+            None => self.delegations.extend(reasons.cloned()),
+        }
+        Ok(())
+    }
+
+    fn check(&self, Variant { expected, .. }: &Variant) -> Result {
+        let Self { messages, delegations, handed_over } = self;
+        ensure!(*delegations == expected.delegations, "delegated for {delegations:?}, not {:?}", expected.delegations);
+        ensure!(
+            *handed_over == expected.handed_over,
+            "handed over for {handed_over:?}, not {:?}",
+            expected.handed_over
+        );
+        for warning in &expected.warnings {
+            ensure!(messages.contains(warning), "no warning with {warning:?} among:\n{messages}");
+        }
+        let silent = expected.warnings.is_empty() && handed_over.is_none();
+        ensure!(
+            silent == messages.is_empty(),
+            "a link must tell of warnings and hand-overs only, but told {messages:?}"
+        );
+        Ok(())
+    }
+}
+
+/// Links again in another folder.
+fn check_same_bytes(first: &Workspace<'_>, threads: &str) -> Result {
+    let again = Workspace::new(first.variant)?;
+    again.take_steps(&first.variant.steps, |link, _| {
+        process::succeed(syclink(&again, link).env("SYCLINK_THREADS", threads))?;
+        let same = fs::read(first.path(&link.output))? == fs::read(again.path(&link.output))?;
+        ensure!(same, "{} has other bytes with {threads} threads", link.output);
+        Ok(())
+    })
+}
+
+/// The last link must fail with its message, write nothing, and leave an earlier output whole.
+fn check_error(workspace: &Workspace<'_>) -> Result {
+    let [earlier @ .., Step::Link(last)] = &workspace.variant.steps[..] else { unreachable!("cases are validated") };
+    workspace.take_steps(earlier, |link, _| process::succeed(&mut syclink(workspace, link)).map(drop))?;
+    let fail = || -> Result {
+        let before = files(workspace)?;
+        let outcome = process::run(syclink(workspace, last).env_remove("SYCLINK_STATS"))?;
+        ensure!(outcome.status.code() == Some(1), "expected exit status 1, but {outcome}");
+        for error in &workspace.variant.expected.errors {
+            ensure!(outcome.stderr.contains(error), "expected {error:?}, but {outcome}");
+        }
+        let after = files(workspace)?;
+        ensure!(before == after, "a failed link added or removed {:?}", &before ^ &after);
+        Ok(())
+    };
+    fail()?;
+    let output = workspace.path(&last.output);
+    fs::write(&output, "earlier")?;
+    fail()?;
+    ensure!(fs::read(&output)? == b"earlier", "a failed link changed the earlier output");
+    Ok(())
+}
+
+fn files(workspace: &Workspace<'_>) -> Result<BTreeSet<PathBuf>> {
+    fs::read_dir(workspace.path(""))?.map(|entry| Ok(entry?.path())).collect()
+}
