@@ -3,7 +3,7 @@
 use crate::metadata::attached;
 use crate::{
     Attachment, Attributes, BlockId, Comdat, ComdatId, Constant, ConstantId, ConstantKind, Constants, DebugRecord,
-    Global, GlobalId, Id, Instruction, InstructionId, Location, Metadata, Node, NodeId, Nodes, OperandBundle, Pool,
+    Global, GlobalId, Id, Instruction, InstructionId, Location, Metadata, Node, NodeId, Nodes, Op, OperandBundle, Pool,
     Table, TypeId, Types, id,
 };
 
@@ -151,6 +151,34 @@ impl<'a> Scope<'a> {
             Value::Constant(Constant { kind: ConstantKind::Zero, .. }, _) => Some(0),
             _ => None,
         }
+    }
+
+    /// The value that casts and address computations of zero lead back to.
+    pub fn strip_casts(self, mut value: ValueId) -> ValueId {
+        let base = |operands: &[ValueId]| {
+            let (base, indices) = operands.split_first()?;
+            indices.iter().all(|&index| self.integer(index) == Some(0)).then_some(*base)
+        };
+        // Unreachable code may cast a value to itself.
+        const MAX_CASTS: usize = 64;
+        for _ in 0..MAX_CASTS {
+            let inner = match (self.value(value), self.body) {
+                (Value::Constant(constant, table), _) => match constant.kind {
+                    ConstantKind::Cast { value, .. } => Some(value),
+                    ConstantKind::GetElementPtr { operands, .. } => base(&table.operands[operands]),
+                    _ => None,
+                },
+                (Value::Instruction(id), Some(body)) => match body.instructions[id].op {
+                    Op::Cast { value, .. } => Some(value),
+                    Op::GetElementPtr { operands, .. } => base(&body.operands[operands]),
+                    _ => None,
+                },
+                _ => None,
+            };
+            let Some(inner) = inner else { break };
+            value = inner;
+        }
+        value
     }
 
     /// A node, and the table that holds its lists.

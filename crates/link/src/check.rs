@@ -58,7 +58,6 @@ pub(crate) fn undefined_functions<'c>(marked: &Marked<'_>, images: impl Iterator
             && !marks[symbol].importable
             && marks[symbol].virtual_set.is_none()
             && !is_reserved(global.name)
-            && !syclink_spirv::is_opencl_builtin(global.name)
     };
     let mut missing: FxHashSet<_> = program.symbols.ids().filter(|&symbol| is_missing(symbol)).collect();
     let mut warnings = Vec::new();

@@ -186,7 +186,6 @@ fn translate(
     let bindings = &program.unit(symbol).bindings;
     let subject = Subject {
         symbol,
-        module_key: program.symbols[symbol].unit.0,
         global: program.symbols[symbol].global,
         scope: program.scope(symbol),
         resolve: &|global: GlobalId| bindings[global].map(target),

@@ -1,8 +1,8 @@
 //! The result of resolution: every symbol that the link keeps, and what each refers to.
 
 use syclink_ir::{
-    AttributeSet, Body, Call, ConstantKind, Global, GlobalId, GlobalKind, InstructionId, List, Metadata, Module, Op,
-    Place, Pool, Scope, SymbolId, Table, Value, ValueId, id,
+    AttributeSet, Body, Call, Global, GlobalId, GlobalKind, InstructionId, List, Metadata, Module, Op, Place, Pool,
+    Scope, SymbolId, Table, Value, ValueId, id,
 };
 
 id! {
@@ -73,7 +73,7 @@ impl<'a> Program<'a> {
     /// The symbol whose address a value of `user` is, looking through casts.
     pub fn symbol_at(&self, user: SymbolId, pointer: ValueId) -> Option<SymbolId> {
         let scope = self.scope(user);
-        match scope.value(strip_casts(scope, pointer)) {
+        match scope.value(scope.strip_casts(pointer)) {
             Value::Global(global) => self.unit(user).bindings[global],
             _ => None,
         }
@@ -90,32 +90,4 @@ impl<'a> Program<'a> {
     pub fn is_spir(&self) -> bool {
         self.units.first().is_none_or(|unit| unit.module.triple.contains("spir"))
     }
-}
-
-/// The value that casts and address computations of zero lead back to.
-pub(crate) fn strip_casts(scope: Scope<'_>, mut value: ValueId) -> ValueId {
-    let base = |operands: &[ValueId]| {
-        let (base, indices) = operands.split_first()?;
-        indices.iter().all(|&index| scope.integer(index) == Some(0)).then_some(*base)
-    };
-    // Unreachable code may cast a value to itself.
-    const MAX_CASTS: usize = 64;
-    for _ in 0..MAX_CASTS {
-        let inner = match (scope.value(value), scope.body) {
-            (Value::Constant(constant, table), _) => match constant.kind {
-                ConstantKind::Cast { value, .. } => Some(value),
-                ConstantKind::GetElementPtr { operands, .. } => base(&table.operands[operands]),
-                _ => None,
-            },
-            (Value::Instruction(id), Some(body)) => match body.instructions[id].op {
-                Op::Cast { value, .. } => Some(value),
-                Op::GetElementPtr { operands, .. } => base(&body.operands[operands]),
-                _ => None,
-            },
-            _ => None,
-        };
-        let Some(inner) = inner else { break };
-        value = inner;
-    }
-    value
 }

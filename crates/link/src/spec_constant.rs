@@ -12,7 +12,7 @@ use crate::closure::Closure;
 use crate::marks::{Marked, Special};
 use crate::names::demangled;
 use crate::options::SpecConstants as Mode;
-use crate::program::{Program, strip_casts};
+use crate::program::Program;
 
 /// The id of a descriptor that stands for padding.
 const PADDING: u32 = u32::MAX;
@@ -209,12 +209,12 @@ impl<'a> Read<'a> {
 fn symbolic_id<'a>(program: &'a Program<'a>, function: SymbolId, pointer: ValueId) -> Option<&'a [u8]> {
     let scope = program.scope(function);
     let instructions = &scope.body?.instructions;
-    let mut pointer = strip_casts(scope, pointer);
+    let mut pointer = scope.strip_casts(pointer);
     if let Value::Instruction(load) = scope.value(pointer)
         && let Op::Load { pointer: slot, .. } = instructions[load].op
     {
         pointer = instructions.iter().find_map(|instruction| match instruction.op {
-            Op::Store { pointer, value, .. } if strip_casts(scope, pointer) == strip_casts(scope, slot) => Some(value),
+            Op::Store { pointer, value, .. } if scope.strip_casts(pointer) == scope.strip_casts(slot) => Some(value),
             _ => None,
         })?;
     }

@@ -1,39 +1,20 @@
 //! What the consumer of the SPIR-V accepts.
 
-/// A version of SPIR-V, as its minor number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Version(pub u8);
+use crate::feature::{Feature, Features, REQUIREMENTS, Requirement, Version};
+use crate::{Result, unsupported};
 
-macro_rules! extensions {
-    ($($variant:ident = $name:literal,)*) => {
-        /// An extension that the emitter can use.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Extension { $($variant,)* }
+const NEWEST: Version = Version(6);
 
-        impl Extension {
-            pub const ALL: &[(Self, &str)] = &[$((Self::$variant, $name),)*];
-        }
-    };
-}
-
-extensions! {
-    OptNone = "SPV_INTEL_optnone",
-}
-
-/// A set of extensions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Extensions(pub u64);
-
-/// The versions and extensions that the emitter may use.
+/// The versions and extensions that the emitter may use. By default: any version, and no extension.
 #[derive(Clone, Debug)]
 pub struct Options {
-    pub(crate) max_version: Version,
-    pub(crate) extensions: Extensions,
+    too_new: Features,
+    disabled: Features,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { max_version: Version(6), extensions: Extensions::default() }
+        Self { too_new: Features::default(), disabled: features(|it| it.extension.is_some()) }
     }
 }
 
@@ -42,7 +23,8 @@ impl Options {
     pub fn set(&mut self, name: &str, value: &str) -> Option<()> {
         match name {
             "spirv-max-version" => {
-                self.max_version = Version(value.strip_prefix("1.")?.parse().ok().filter(|&minor| minor <= 6)?);
+                let max = value.strip_prefix("1.")?.parse().ok().map(Version).filter(|&max| max <= NEWEST)?;
+                self.too_new = features(|it| it.version > max);
             }
             "spirv-ext" => value.split(',').try_for_each(|change| self.change_extension(change))?,
             // Images with debug information or unknown intrinsics go to the stock translator, which gets these.
@@ -54,13 +36,32 @@ impl Options {
 
     fn change_extension(&mut self, change: &str) -> Option<()> {
         let (sign, name) = change.split_at_checked(1)?;
-        let named = Extension::ALL.iter().filter(|&&(_, known)| name == known || name == "all");
-        let bits = named.fold(0, |bits, &(extension, _)| bits | 1 << extension as u8);
-        match sign {
-            "+" => self.extensions.0 |= bits,
-            "-" => self.extensions.0 &= !bits,
+        let named = features(|it| it.extension.is_some_and(|extension| name == extension || name == "all"));
+        self.disabled = match sign {
+            "+" => self.disabled.without(named),
+            "-" => self.disabled.union(named),
             _ => return None,
-        }
+        };
         Some(())
     }
+
+    pub(crate) fn allows(&self, feature: Feature) -> bool {
+        !self.too_new.union(self.disabled).contains(feature)
+    }
+
+    pub(crate) fn check(&self, needed: Features) -> Result<()> {
+        match needed.requirements().find(|it| !self.allows(it.feature)) {
+            None => Ok(()),
+            Some(Requirement { extension: Some(name), .. }) => {
+                Err(unsupported(format!("{name}, which is not allowed")))
+            }
+            Some(Requirement { version, .. }) => {
+                Err(unsupported(format!("SPIR-V 1.{}, which is not allowed", version.0)))
+            }
+        }
+    }
+}
+
+fn features(wanted: impl Fn(&Requirement) -> bool) -> Features {
+    REQUIREMENTS.iter().filter(|it| wanted(it)).map(|it| it.feature).collect()
 }

@@ -1,0 +1,384 @@
+//! Joins fragments into a module.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spirv::{AddressingModel, Decoration, ExecutionMode, ExecutionModel, LinkageType, MemoryModel, Op};
+use syclink_ir::{Linkage, SymbolId};
+
+use crate::feature::{Feature, Features, Version};
+use crate::fragment::{Declaration, Fragment, Identity, Kind, Section, Word, string_words};
+use crate::lower::builtin_variable_name;
+use crate::{Options, Unsupported, unsupported};
+
+const MAX_WORDS: usize = u16::MAX as usize;
+/// How many variables may wait for each other's addresses. Each is a level of recursion.
+const MAX_VARIABLE_CHAIN: usize = 4096;
+
+/// A symbol that a module may hold.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    /// The symbol, by which other fragments refer to it.
+    pub symbol: SymbolId,
+    /// Its name.
+    pub name: &'a str,
+    /// The linkage of its definition, or `None` if the fragment is a declaration.
+    pub linkage: Option<Linkage>,
+    /// Its code.
+    pub fragment: &'a Fragment,
+}
+
+impl Part<'_> {
+    /// Whether the module offers it to others.
+    fn is_visible(&self) -> bool {
+        self.linkage.is_some_and(|linkage| !linkage.is_local() && linkage != Linkage::AvailableExternally)
+    }
+}
+
+/// A failure, and the symbol to blame.
+type Result<T> = std::result::Result<T, (SymbolId, Unsupported)>;
+
+/// The module of all visible definitions in `parts`, which are sorted by symbol, and of what they refer to.
+pub fn assemble(parts: &[Part<'_>], options: &Options) -> Result<Vec<u8>> {
+    let mut module = Module::new(parts, options);
+    for (index, _) in parts.iter().enumerate().filter(|(_, part)| part.is_visible()) {
+        module.id_of(index)?;
+    }
+    let mut next = 0;
+    while let Some(&function) = module.functions.get(next) {
+        module.place(function)?;
+        next += 1;
+    }
+    module.finish()
+}
+
+/// What is known of a part once something refers to it.
+#[derive(Clone, Default)]
+struct Placed {
+    id: u32,
+    written: bool,
+    /// The parts that it refers to.
+    uses: SmallVec<[u32; 4]>,
+    /// The variables without a symbol that it uses.
+    variables: SmallVec<[u32; 4]>,
+}
+
+/// A run of instructions.
+#[derive(Default)]
+struct Words(Vec<u32>);
+
+impl Words {
+    /// Writes an instruction. `None` if it is too long.
+    fn write(&mut self, opcode: impl Into<u32>, operands: impl IntoIterator<Item = u32>) -> Option<()> {
+        let start = self.0.len();
+        self.0.push(opcode.into());
+        self.0.extend(operands);
+        self.0[start] |= u32::from(u16::try_from(self.0.len() - start).ok()?) << 16;
+        Some(())
+    }
+
+    /// Writes an instruction that is sure to be short.
+    fn short<const N: usize>(&mut self, op: Op, operands: [u32; N]) {
+        self.0.push((N as u32 + 1) << 16 | op as u32);
+        self.0.extend(operands);
+    }
+}
+
+struct Module<'a> {
+    parts: &'a [Part<'a>],
+    options: &'a Options,
+    placed: Vec<Placed>,
+    /// The functions that have an id, in the order in which they are written.
+    functions: Vec<usize>,
+    variable_chain: usize,
+    features: Features,
+    bound: u32,
+    open_cl: Option<u32>,
+    declared: FxHashMap<SmallVec<[u32; 8]>, u32>,
+
+    execution_modes: Words,
+    names: Words,
+    aliasing: Words,
+    decorations: Words,
+    declarations: Words,
+    imported_functions: Words,
+    code: Words,
+}
+
+impl<'a> Module<'a> {
+    fn new(parts: &'a [Part<'a>], options: &'a Options) -> Self {
+        let total = |section| parts.iter().map(|part| part.fragment.section(section).len()).sum::<usize>();
+        let sized = |words: usize| Words(Vec::with_capacity(words));
+        Self {
+            parts,
+            options,
+            placed: vec![Placed::default(); parts.len()],
+            functions: Vec::new(),
+            variable_chain: 0,
+            features: [Feature::Addresses, Feature::Kernel].into_iter().collect(),
+            bound: 1,
+            open_cl: None,
+            declared: FxHashMap::with_capacity_and_hasher(56, Default::default()),
+            execution_modes: Words::default(),
+            names: sized(128),
+            aliasing: sized(total(Section::Aliasing)),
+            decorations: sized(total(Section::Decorations) + 128),
+            declarations: sized(256),
+            imported_functions: Words::default(),
+            code: sized(total(Section::Code)),
+        }
+    }
+
+    fn new_id(&mut self) -> u32 {
+        self.bound += 1;
+        self.bound - 1
+    }
+
+    /// The id of a part. A variable is written at once, since it must precede its users; a function is queued.
+    fn id_of(&mut self, index: usize) -> Result<u32> {
+        if self.placed[index].id == 0 {
+            self.placed[index].id = self.new_id();
+            if self.parts[index].fragment.summary.kind != Kind::Variable {
+                self.functions.push(index);
+            } else if self.variable_chain < MAX_VARIABLE_CHAIN {
+                self.variable_chain += 1;
+                self.place(index)?;
+                self.variable_chain -= 1;
+            }
+        }
+        Ok(self.placed[index].id)
+    }
+
+    fn place(&mut self, index: usize) -> Result<()> {
+        let part = self.parts[index];
+        let fragment = part.fragment;
+        let mut ids = SmallVec::<[u32; 64]>::with_capacity(fragment.declarations.len());
+        ids.push(self.placed[index].id);
+        for declaration in &fragment.declarations[1..] {
+            ids.push(self.declare(index, declaration, &ids)?);
+        }
+        let base = self.bound;
+        self.bound =
+            base.checked_add(fragment.summary.locals).ok_or_else(|| blame(part, "more ids than SPIR-V has"))?;
+        let code = match (fragment.summary.kind, part.linkage) {
+            (Kind::Variable, _) => &mut self.declarations,
+            (_, None) => &mut self.imported_functions,
+            (_, Some(_)) => &mut self.code,
+        };
+        for (section, words) in [
+            (Section::ExecutionModes, &mut self.execution_modes),
+            (Section::Aliasing, &mut self.aliasing),
+            (Section::Decorations, &mut self.decorations),
+            (Section::Code, code),
+        ] {
+            words.0.extend(fragment.section(section).iter().map(|&word| relocate(word, base, &ids)));
+        }
+        self.features = self.features.union(fragment.summary.features);
+        self.placed[index].written = true;
+        self.name(part, ids[0]).ok_or_else(|| blame(part, "a name that is too long for SPIR-V"))
+    }
+
+    /// Gives a part its name and linkage. A kernel has both through its entry point.
+    fn name(&mut self, part: Part<'_>, id: u32) -> Option<()> {
+        if part.fragment.summary.kind == Kind::Kernel {
+            return Some(());
+        }
+        let linkage = match part.linkage {
+            None => Some(LinkageType::Import),
+            Some(Linkage::LinkOnceOdr) if self.options.allows(Feature::LinkOnceOdr) => {
+                self.features.insert(Feature::LinkOnceOdr);
+                Some(LinkageType::LinkOnceODR)
+            }
+            Some(_) => part.is_visible().then_some(LinkageType::Export),
+        };
+        self.name_as(id, part.name, linkage)
+    }
+
+    fn name_as(&mut self, id: u32, name: &str, linkage: Option<LinkageType>) -> Option<()> {
+        let text = || string_words(name.as_bytes());
+        if let Some(linkage) = linkage {
+            self.features.insert(Feature::Linkage);
+            let operands = [id, Decoration::LinkageAttributes as u32].into_iter().chain(text()).chain([linkage as u32]);
+            self.decorations.write(Op::Decorate, operands)?;
+        }
+        if name.is_empty() { Some(()) } else { self.names.write(Op::Name, [id].into_iter().chain(text())) }
+    }
+
+    /// The id of a declaration of part `user`, given the ids of the earlier ones.
+    fn declare(&mut self, user: usize, declaration: &Declaration, ids: &[u32]) -> Result<u32> {
+        let part = self.parts[user];
+        match *declaration {
+            Declaration::Symbol(symbol) => {
+                let used = self.parts.binary_search_by_key(&symbol, |part| part.symbol);
+                let used = used.map_err(|_| (symbol, unsupported("a type that SPIR-V lacks, in a declaration")))?;
+                let id = self.id_of(used)?;
+                self.placed[user].uses.push(used as u32);
+                match self.parts[used].fragment.summary.kind {
+                    Kind::Kernel => Err(blame(part, "a kernel as an ordinary function")),
+                    Kind::Variable if !self.placed[used].written => {
+                        Err(blame(part, "a cycle or long chain of initializers"))
+                    }
+                    _ => Ok(id),
+                }
+            }
+            Declaration::OpenCl => {
+                let id = self.open_cl.unwrap_or_else(|| self.new_id());
+                Ok(*self.open_cl.insert(id))
+            }
+            Declaration::Instruction { opcode, ty, ref operands, identity } => {
+                let operands =
+                    &part.fragment.section(Section::Operands)[operands.start as usize..operands.end as usize];
+                let (tag, number) = match identity {
+                    Identity::None => (0, 0),
+                    Identity::PackedStruct => (1, 0),
+                    Identity::SpecId(id) => (2, id),
+                    Identity::BuiltIn(builtin) => (3, builtin),
+                    Identity::ConstantData { alignment } => (4, alignment),
+                    Identity::SideEffects => (5, 0),
+                };
+                let mut key = SmallVec::from_slice(&[tag << 16 | u32::from(opcode), number]);
+                key.extend(ty.iter().chain(operands).map(|&word| relocate(word, 0, ids)));
+                let id = match self.declared.entry(key) {
+                    Entry::Occupied(entry) => *entry.get(),
+                    Entry::Vacant(entry) => {
+                        let (id, (ty, operands)) = (self.bound, entry.key()[2..].split_at(usize::from(ty.is_some())));
+                        self.bound += 1;
+                        let needs = write_declaration(&mut self.declarations, opcode, ty, id, operands);
+                        entry.insert(id);
+                        let needs = needs.ok_or_else(|| blame(part, "a declaration of more than 65,535 words"))?;
+                        self.options.check(needs).map_err(|cause| (part.symbol, cause))?;
+                        self.features = self.features.union(needs);
+                        self.identify(id, identity);
+                        id
+                    }
+                };
+                self.placed[user].variables.extend((opcode == Op::Variable as u16).then_some(id));
+                Ok(id)
+            }
+        }
+    }
+
+    fn identify(&mut self, id: u32, identity: Identity) {
+        match identity {
+            Identity::None => {}
+            Identity::PackedStruct => self.decorations.short(Op::Decorate, [id, Decoration::CPacked as u32]),
+            Identity::SideEffects => self.decorations.short(Op::Decorate, [id, Decoration::SideEffectsINTEL as u32]),
+            Identity::SpecId(spec_id) => self.decorations.short(Op::Decorate, [id, Decoration::SpecId as u32, spec_id]),
+            Identity::BuiltIn(builtin) => {
+                self.name_as(id, builtin_variable_name(builtin), Some(LinkageType::Import));
+                self.decorations.short(Op::Decorate, [id, Decoration::Constant as u32]);
+                self.decorations.short(Op::Decorate, [id, Decoration::BuiltIn as u32, builtin]);
+            }
+            Identity::ConstantData { alignment } => {
+                self.decorations.short(Op::Decorate, [id, Decoration::Constant as u32]);
+                self.decorations.short(Op::Decorate, [id, Decoration::Alignment as u32, alignment]);
+            }
+        }
+    }
+
+    /// Writes an entry point for each kernel, from all that it reaches.
+    fn entry_points(&mut self, version: Version) -> Result<Words> {
+        let mut entry_points = Words::default();
+        let mut visited_by = vec![usize::MAX; self.parts.len()];
+        let (mut pending, mut interface) = (Vec::new(), Vec::new());
+        for &kernel in self.functions.iter().filter(|&&index| self.parts[index].fragment.summary.kind == Kind::Kernel) {
+            let mut forbids_contraction = false;
+            pending.push(kernel);
+            while let Some(index) = pending.pop() {
+                let (summary, placed) = (self.parts[index].fragment.summary, &self.placed[index]);
+                forbids_contraction |= summary.forbids_contraction;
+                interface.extend(placed.variables.iter().chain((summary.kind == Kind::Variable).then_some(&placed.id)));
+                let uses = placed.uses.iter().map(|&used| used as usize);
+                pending.extend(uses.filter(|&used| std::mem::replace(&mut visited_by[used], kernel) != kernel));
+            }
+            // Before 1.4 the interface lists only input and output variables, which kernels do not have.
+            interface.retain(|_| version >= Version(4));
+            interface.sort_unstable();
+            interface.dedup();
+            let (part, id) = (self.parts[kernel], self.placed[kernel].id);
+            let head = [ExecutionModel::Kernel as u32, id].into_iter().chain(string_words(part.name.as_bytes()));
+            let written = entry_points.write(Op::EntryPoint, head.chain(interface.drain(..)));
+            written.ok_or_else(|| blame(part, "more variables than an entry point can list"))?;
+            if forbids_contraction {
+                self.execution_modes.short(Op::ExecutionMode, [id, ExecutionMode::ContractionOff as u32]);
+            }
+        }
+        Ok(entry_points)
+    }
+
+    fn finish(mut self) -> Result<Vec<u8>> {
+        let version = self.features.requirements().map(|it| it.version).max().unwrap_or_default();
+        let entry_points = self.entry_points(version)?;
+        if entry_points.0.is_empty() {
+            self.features.insert(Feature::Linkage);
+        }
+        if version >= Version(4) {
+            self.features = self.features.without([Feature::NoWrap].into_iter().collect());
+        }
+
+        const GENERATOR: u32 = 0;
+        let mut head = Words(Vec::with_capacity(96));
+        head.0.extend([spirv::MAGIC_NUMBER, 1 << 16 | u32::from(version.0) << 8, GENERATOR, self.bound, 0]);
+        self.features.requirements().filter_map(|it| it.capability).for_each(|it| head.short(Op::Capability, [it]));
+        let mut previous = None;
+        for extension in self.features.requirements().filter_map(|it| it.extension) {
+            if previous.replace(extension) != Some(extension) {
+                head.write(Op::Extension, string_words(extension.as_bytes()));
+            }
+        }
+        if let Some(id) = self.open_cl {
+            head.write(Op::ExtInstImport, [id].into_iter().chain(string_words(b"OpenCL.std")));
+        }
+        head.short(Op::MemoryModel, [AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32]);
+
+        let mut source = Words::default();
+        if let Some(language) = self.parts.iter().find_map(|part| part.fragment.summary.source) {
+            source.short(Op::Source, language);
+        }
+        let sections = [
+            head,
+            entry_points,
+            self.execution_modes,
+            source,
+            self.names,
+            self.aliasing,
+            self.decorations,
+            self.declarations,
+            self.imported_functions,
+            self.code,
+        ];
+        let mut bytes = Vec::with_capacity(sections.iter().map(|words| words.0.len() * 4).sum());
+        sections.iter().for_each(|words| bytes.extend(words.0.iter().flat_map(|word| word.to_le_bytes())));
+        Ok(bytes)
+    }
+}
+
+#[inline]
+fn relocate(word: Word, base: u32, ids: &[u32]) -> u32 {
+    match word {
+        Word::Literal(literal) => literal,
+        Word::Local(local) => base + local,
+        Word::Declared(index) => ids[index as usize],
+    }
+}
+
+/// Writes a declaration, continuing it in further instructions if it is a long composite. Returns what that needs.
+fn write_declaration(words: &mut Words, opcode: u16, ty: &[u32], id: u32, operands: &[u32]) -> Option<Features> {
+    let (first, rest) = operands.split_at(operands.len().min(MAX_WORDS - 2 - ty.len()));
+    words.write(opcode, ty.iter().chain([&id]).chain(first).copied())?;
+    for more in rest.chunks(MAX_WORDS - 1) {
+        let continued = match Op::from_u32(opcode.into())? {
+            Op::TypeStruct => Op::TypeStructContinuedINTEL,
+            Op::ConstantComposite => Op::ConstantCompositeContinuedINTEL,
+            Op::SpecConstantComposite => Op::SpecConstantCompositeContinuedINTEL,
+            _ => return None,
+        };
+        words.write(continued, more.iter().copied())?;
+    }
+    Some((!rest.is_empty()).then_some(Feature::LongComposites).into_iter().collect())
+}
+
+fn blame(part: Part<'_>, what: &'static str) -> (SymbolId, Unsupported) {
+    (part.symbol, unsupported(what))
+}

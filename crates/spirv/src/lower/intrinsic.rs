@@ -1,0 +1,176 @@
+//! LLVM's intrinsics for memory and for hints. Arithmetic ones have their own modules.
+
+use spirv::{Op, StorageClass};
+use syclink_ir::{self as ir, AttributeKind, ConstantKind, GlobalKind, Value, ValueId};
+
+use super::Lowering;
+use super::call::Site;
+use super::memory::Bytes;
+use crate::builder::{Val, words};
+use crate::feature::Feature;
+use crate::{Result, unsupported};
+
+/// The name of an intrinsic without the types that it is overloaded for, such as `.v4f32` or `.p1`.
+fn without_types(mut name: &str) -> &str {
+    let is_type = |part: &str| {
+        let is_sized =
+            |prefix| part.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        ["i", "f", "p", "v", "bf"].into_iter().any(is_sized)
+    };
+    while let Some((stem, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+        name = stem;
+    }
+    name
+}
+
+impl<'a> Lowering<'_, 'a> {
+    /// Translates a call of `llvm.<full_name>`.
+    pub(super) fn intrinsic(&mut self, full_name: &str, site: Site<'a>) -> Result<Option<Val>> {
+        let name = without_types(full_name);
+        match name {
+            "lifetime.start" => self.lifetime(Op::LifetimeStart, site)?,
+            "lifetime.end" => self.lifetime(Op::LifetimeStop, site)?,
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => self.block_operation(name, site)?,
+            "assume" => {
+                let [condition] = site.first()?;
+                // A constant condition only carries operand bundles.
+                if self.scope.integer(condition).is_none() && self.use_if_allowed(Feature::ExpectAssume) {
+                    let condition = self.value(condition)?;
+                    self.out.statement(Op::AssumeTrueKHR, &words![condition]);
+                }
+            }
+            "stackrestore" => {
+                self.out.need(Feature::VariableLengthArrays);
+                let state = self.stored_value(site.first::<1>()?[0])?;
+                self.out.statement(Op::RestoreMemoryINTEL, &words![state]);
+            }
+            "masked.scatter" => {
+                let [values, pointers, alignment, mask] = site.first()?;
+                let values = self.value(values)?;
+                let pointers = self.pointer_to(pointers, self.out.scalar(values.ty))?;
+                let operands = words![values, pointers, self.literal(alignment)?, self.value(mask)?];
+                self.out.statement(Op::MaskedScatterINTEL, &operands);
+            }
+            // SPIR-V cannot stop a kernel, so a trap does nothing, as with the stock translator.
+            "experimental.noalias.scope.decl"
+            | "invariant.end"
+            | "sideeffect"
+            | "donothing"
+            | "fake.use"
+            | "prefetch"
+            | "var.annotation"
+            | "trap"
+            | "debugtrap"
+            | "ubsantrap"
+            | "dbg.declare"
+            | "dbg.value"
+            | "dbg.assign"
+            | "dbg.label"
+            | "instrprof.increment"
+            | "instrprof.increment.step"
+            | "instrprof.value.profile" => {}
+            _ => {
+                let value = self.intrinsic_value(name, site)?;
+                return value.map(Some).ok_or_else(|| unsupported(format!("the intrinsic llvm.{full_name}")));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The result of an intrinsic, or `None` if it is unknown.
+    fn intrinsic_value(&mut self, name: &str, site: Site<'a>) -> Result<Option<Val>> {
+        let ty = self.result_type(site)?;
+        Ok(Some(match name {
+            "expect" | "expect.with.probability" if self.use_if_allowed(Feature::ExpectAssume) => {
+                let [value, expected] = self.arguments(site)?;
+                self.out.binary(Op::ExpectKHR, value, expected)
+            }
+            "expect"
+            | "expect.with.probability"
+            | "annotation"
+            | "launder.invariant.group"
+            | "strip.invariant.group"
+            | "ssa.copy" => self.arguments::<1>(site)?[0],
+            "ptr.annotation" => {
+                let [pointer, text] = site.first()?;
+                let text =
+                    self.constant_string(text).ok_or_else(|| unsupported("an annotation that is not a string"))?;
+                self.value(pointer).and_then(|pointer| self.annotate(pointer, text))?
+            }
+            "invariant.start" | "is.constant" => self.out.zero(ty),
+            "objectsize" if self.literal(site.first::<2>()?[1])? == 0 => self.out.all_ones(ty),
+            "objectsize" => self.out.zero(ty),
+            "stacksave" => {
+                self.out.need(Feature::VariableLengthArrays);
+                self.out.op(Op::SaveMemoryINTEL, ty, &[])
+            }
+            "ptrmask" => {
+                let [pointer, mask] = self.arguments(site)?;
+                let address = self.address_as_integer(pointer);
+                let address = self.out.binary(Op::BitwiseAnd, address, mask);
+                self.out.op(Op::ConvertUToPtr, pointer.ty, &words![address])
+            }
+            "masked.gather" => {
+                let [pointers, alignment, mask, otherwise] = site.first()?;
+                let pointers = self.pointer_to(pointers, self.out.scalar(ty))?;
+                let operands = words![pointers, self.literal(alignment)?, self.value(mask)?, self.value(otherwise)?];
+                self.out.op(Op::MaskedGatherINTEL, ty, &operands)
+            }
+            _ => match self.float_intrinsic(name, site, ty)? {
+                Some(value) => value,
+                None => return self.integer_intrinsic(name, site, ty),
+            },
+        }))
+    }
+
+    fn lifetime(&mut self, op: Op, site: Site<'a>) -> Result<()> {
+        // The pointer comes last, after a size that newer LLVM leaves out.
+        let (Some(&pointer), Some(body)) = (site.arguments.last(), self.scope.body) else {
+            return Err(crate::ill_formed());
+        };
+        let pointer = self.scope.strip_casts(pointer);
+        let Value::Instruction(definition) = self.scope.value(pointer) else { return Ok(()) };
+        if let ir::Op::Alloca { .. } = body.instructions[definition].op {
+            let pointer = self.value(pointer)?;
+            if self.pointer_parts(pointer.ty)?.0 == StorageClass::Function {
+                self.out.statement(op, &words![pointer, 0]);
+            }
+        }
+        Ok(())
+    }
+
+    fn block_operation(&mut self, name: &str, site: Site<'a>) -> Result<()> {
+        let [_, second, size, volatile] = site.first()?;
+        let (known_size, volatile) = (self.scope.integer(size), self.literal(volatile)? != 0);
+        if known_size == Some(0) {
+            return Ok(());
+        }
+        let (size, to) = (self.value(size)?, self.bytes(site, 0, volatile)?);
+        if name.starts_with("memset") {
+            return self.fill(to, second, size, known_size);
+        }
+        let from = self.bytes(site, 1, volatile)?;
+        if name == "memmove" {
+            return self.move_bytes(to, from, size, known_size);
+        }
+        self.copy(to, from, size);
+        Ok(())
+    }
+
+    fn bytes(&mut self, site: Site<'a>, index: u32, volatile: bool) -> Result<Bytes> {
+        let byte = self.out.int(8);
+        let alignment = self.argument_attributes(site, index).integer(AttributeKind::ALIGNMENT).unwrap_or(1);
+        Ok(Bytes { pointer: self.pointer_to(site.arguments[index as usize], byte)?, alignment, volatile })
+    }
+
+    fn constant_string(&self, pointer: ValueId) -> Option<&'a [u8]> {
+        let Value::Global(global) = self.scope.value(self.scope.strip_casts(pointer)) else { return None };
+        let GlobalKind::Variable { initializer, .. } = self.scope.module.globals[global].kind else { return None };
+        let Value::Constant(constant, table) = self.scope.value(initializer?) else { return None };
+        match constant.kind {
+            ConstantKind::Bytes(bytes) => table.bytes[bytes].strip_suffix(b"\0"),
+            ConstantKind::Zero => Some(b""),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Reads of specialization constants, as the link decided to replace them.
+
+use spirv::Op;
+use syclink_ir::{SpecCall, SpecDestination, SpecSource, SpecValue, Type};
+
+use super::Lowering;
+use super::call::Site;
+use crate::builder::{Operands, Shape, Ty, Val, words};
+use crate::fragment::{Identity, Word};
+use crate::{Result, ill_formed, unsupported};
+
+impl Lowering<'_, '_> {
+    pub(super) fn spec_call(&mut self, replacement: &SpecCall, site: Site<'_>) -> Result<Option<Val>> {
+        let value = match replacement.source {
+            SpecSource::Constant(SpecValue::Scalar { ty, bits, id }) => {
+                let ty = self.ty(ty)?;
+                let stored = self.as_stored(ty);
+                let number = self.spec_number(stored, bits, id);
+                self.as_loaded(number, ty)
+            }
+            SpecSource::Constant(ref value) => self.spec_value(value)?,
+            SpecSource::Buffer { buffer, offset, ty } => {
+                let (ty, byte, offset) = (self.ty(ty)?, self.out.int(8), self.out.u32(offset));
+                let (stored, buffer) = (self.as_stored(ty), self.pointer_to(buffer, byte)?);
+                let slot = self.out.op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
+                let slot = self.point_to(slot, stored)?;
+                let value = self.out.op(Op::Load, stored, &words![slot]);
+                self.as_loaded(value, ty)
+            }
+        };
+        match replacement.destination {
+            SpecDestination::Result => Ok(Some(value)),
+            SpecDestination::Memory(pointer) => {
+                let pointer = self.pointer_to(pointer, value.ty)?;
+                self.out.statement(Op::Store, &words![pointer, value]);
+                Ok(None)
+            }
+            SpecDestination::ArrayLength { element, alignment } => {
+                self.alloca(element, Err(value), Some(alignment), site.result.ok_or_else(ill_formed)?).map(Some)
+            }
+        }
+    }
+
+    /// The runtime sets a `bool` as a byte.
+    fn as_stored(&mut self, ty: Ty) -> Ty {
+        if self.out.shape(ty) == Shape::Bool { self.out.int(8) } else { ty }
+    }
+
+    fn as_loaded(&mut self, stored: Val, ty: Ty) -> Val {
+        if stored.ty == ty { stored } else { self.out.resize(stored, 1) }
+    }
+
+    fn spec_number(&mut self, ty: Ty, bits: u64, id: Option<u32>) -> Val {
+        match id {
+            Some(id) => self.out.spec_constant(ty, bits, id),
+            None => self.out.number(ty, bits),
+        }
+    }
+
+    fn spec_value(&mut self, value: &SpecValue) -> Result<Val> {
+        match *value {
+            SpecValue::Padding { ty } => self.ty(ty).map(|ty| self.out.undefined(ty)),
+            SpecValue::Scalar { ty, bits, id } => {
+                let ty = self.ty(ty)?;
+                if self.out.bits(ty) == 0 {
+                    return Err(unsupported("a pointer in a specialization constant"));
+                }
+                Ok(self.spec_number(ty, bits, id))
+            }
+            SpecValue::Composite { ty, ref members } => {
+                if let (Type::Vector { .. }, [lane]) = (self.scope.module.types[ty], &members[..]) {
+                    return self.spec_value(lane);
+                }
+                let members = members.iter().map(|member| self.spec_value(member).map(Word::from));
+                let (members, ty) = (members.collect::<Result<Operands>>()?, self.ty(ty)?);
+                Ok(self.out.declare(Op::SpecConstantComposite, ty, &members, Identity::None))
+            }
+        }
+    }
+}
