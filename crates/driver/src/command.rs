@@ -91,18 +91,16 @@ pub struct Command {
 impl Command {
     /// Reads a command. The error is [`Error::NoDeviceLink`] if it plainly links no device code.
     pub fn parse(compiler: &Path, words: &[OsString]) -> Result<Self> {
-        let lossy = || words.iter().map(|word| word.to_string_lossy().into_owned());
-        let group = |words| Self { compiler: compiler.to_string_lossy().into_owned(), arguments: group(words) };
-        if group(lossy().collect()).stops_early() {
+        let read = |words| Self { compiler: compiler.to_string_lossy().into_owned(), arguments: group(words) };
+        if read(response_file::lossy(words).collect()).stops_early() {
             return Err(Error::NoDeviceLink);
         }
-        let command = group(response_file::expand(lossy())?);
+        let words = response_file::expand(response_file::lossy(words))?;
+        let command = read(words.clone());
         if !command.links_device_code() {
             return Err(Error::NoDeviceLink);
         }
-        if compiler.to_str().is_none() || words.iter().any(|word| word.to_str().is_none()) {
-            return Err(Error::unsupported("encoding", "the command is not UTF-8"));
-        }
+        response_file::check_encoding(words.iter().chain([&command.compiler]))?;
         for Argument { word, .. } in &command.arguments {
             if let Some((_, reason)) = UNSUPPORTED.iter().find(|(prefix, _)| word.starts_with(prefix)) {
                 return Err(Error::unsupported(reason, format_args!("the command has {word}")));
@@ -112,10 +110,12 @@ impl Command {
     }
 
     fn stops_early(&self) -> bool {
-        self.arguments.iter().any(|Argument { word, .. }| {
-            NO_LINK.split(' ').any(|option| option == word)
-                || word.trim_start_matches('-').starts_with("print-") && word.starts_with('-')
-        })
+        let is_question = |word: &str| word.starts_with("-print-") || word.starts_with("--print-");
+        NO_LINK.split(' ').any(|option| self.has(option)) || self.arguments.iter().any(|given| is_question(&given.word))
+    }
+
+    fn has(&self, option: &str) -> bool {
+        self.arguments.iter().any(|given| given.word == option)
     }
 
     fn links_device_code(&self) -> bool {
@@ -171,18 +171,23 @@ impl Command {
         let driver = command.spawn().in_file(&self.compiler)?;
         meanwhile();
         let output = driver.wait_with_output().in_file(&self.compiler)?;
-        let (jobs, messages) = plan::split_listing(&String::from_utf8_lossy(&output.stderr));
+        let verbose = self.has("-v") || self.has("--verbose");
+        let (jobs, messages) = plan::split_listing(&String::from_utf8_lossy(&output.stderr), verbose);
         if !output.status.success() {
             return Err(Error::Rejected { status: output.status, messages });
         }
         let mut plan = Plan::from_jobs(jobs, &stub, scratch)?;
         plan.messages = messages;
         plan.reveal(&disguise.hidden, &disguise.device_line)?;
+        // Build systems learn the compiler's own libraries from this line.
+        if let Some(linker) = plan.linker.as_ref().filter(|_| verbose) {
+            plan.messages += &format!(" \"{linker}\" {}\n", plan.line.join(" "));
+        }
         Ok(plan)
     }
 
     fn disguise(&self) -> Disguise {
-        let device_only = self.arguments.iter().any(|argument| argument.word == "-fsycl-link");
+        let device_only = self.has("-fsycl-link");
         let folders: Vec<&str> = self.arguments.iter().filter_map(|argument| argument.short("-L")).collect();
         let mut disguise = Disguise::default();
         let (mut forced_language, mut only_files) = (false, false);

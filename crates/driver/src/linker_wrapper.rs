@@ -75,10 +75,10 @@ impl LinkerWrapper {
 
     /// Reads the program's own options. The other arguments are the host linker's.
     pub fn parse(words: &[OsString]) -> Result<Self> {
-        let words: Option<Vec<String>> = words.iter().map(|word| word.to_str().map(Into::into)).collect();
-        let words = words.ok_or_else(|| Error::unsupported("encoding", "the command is not UTF-8"))?;
+        let words = response_file::expand(response_file::lossy(words))?;
+        response_file::check_encoding(&words)?;
         let mut wrapper = Self::default();
-        response_file::expand(words)?.into_iter().try_for_each(|word| wrapper.read(word))?;
+        words.into_iter().try_for_each(|word| wrapper.read(word))?;
         // Without a linker the call asks for help or is wrong, and the stock program has the answer.
         if wrapper.linker.is_none() && !wrapper.device_only { Err(Error::NoDeviceLink) } else { Ok(wrapper) }
     }
@@ -213,7 +213,7 @@ impl LinkerWrapper {
 
     /// The stock program that syclink stands in for, from the toolchain that `words` name or else from `PATH`.
     pub fn stock(words: &[OsString]) -> Result<PathBuf> {
-        let lossy = || words.iter().map(|word| word.to_string_lossy().into_owned());
+        let lossy = || response_file::lossy(words);
         let words = response_file::expand(lossy()).unwrap_or_else(|_| lossy().collect());
         let location =
             words.iter().map(|word| split_option(word)).rfind(|(name, _)| *name == "sycl-device-library-location");

@@ -1,6 +1,7 @@
 //! Response files, by the GNU rules that the compiler and the linkers share.
 
 use crate::error::{Error, InFile, Result};
+use std::ffi::OsString;
 
 /// How deep response files may name each other. A cycle ends here too.
 const MAX_NESTING: usize = 64;
@@ -25,10 +26,23 @@ fn expand_into(argument: String, depth: usize, expanded: &mut Vec<String>) -> Re
     if !metadata.is_file() {
         return Err(Error::unsupported("response-file", format_args!("@{path} is not a regular file")));
     }
-    let text = String::from_utf8(std::fs::read(path).in_file(path)?)
-        .map_err(|_| Error::unsupported("encoding", format_args!("@{path} is not UTF-8")))?;
+    let bytes = std::fs::read(path).in_file(path)?;
+    let text = String::from_utf8_lossy(&bytes);
     let words = split(text.strip_prefix('\u{feff}').unwrap_or(&text));
     words.into_iter().try_for_each(|word| expand_into(word, depth + 1, expanded))
+}
+
+/// Arguments as text. [`check_encoding`] tells whether that has changed them.
+pub(crate) fn lossy(arguments: &[OsString]) -> impl Iterator<Item = String> {
+    arguments.iter().map(|argument| argument.to_string_lossy().into_owned())
+}
+
+/// Declines words that were not UTF-8, on the command line or in a file.
+pub(crate) fn check_encoding<'a>(words: impl IntoIterator<Item = &'a String>) -> Result<()> {
+    match words.into_iter().find(|word| word.contains(char::REPLACEMENT_CHARACTER)) {
+        Some(word) => Err(Error::unsupported("encoding", format_args!("{word:?} is not UTF-8"))),
+        None => Ok(()),
+    }
 }
 
 /// Splits at white space. Either kind of quote joins words, and a backslash, in quotes too, escapes what follows.

@@ -97,6 +97,20 @@ fn a_handover_is_explained_and_counted_or_refused() {
 }
 
 #[test]
+fn only_a_device_link_is_handed_over_for_its_encoding() {
+    let folder = Folder::new();
+    folder.succeed(r"printf -- 'main.cpp -o caf\351' > latin.rsp");
+    assert_eq!(folder.succeed("syclink --delegate never icpx @latin.rsp"), Default::default());
+    assert_eq!(folder.stats("syclink --stats icpx -fsycl @latin.rsp")["handed_over"], "encoding");
+}
+
+#[test]
+fn a_verbose_link_shows_the_linkers_line() {
+    let (_, messages) = Folder::new().succeed("syclink icpx -fsycl -v main.cpp");
+    assert!(messages.contains("Target: ") && messages.lines().any(|line| line.contains(" -lsycl ")), "{messages}");
+}
+
+#[test]
 fn the_linkers_status_comes_through() {
     let folder = Folder::new();
     folder.succeed("printf '#!/bin/sh\necho refused >&2; exit 5' > linker; chmod +x linker");

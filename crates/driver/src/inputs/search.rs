@@ -15,9 +15,11 @@ use syclink_formats::magic::Magic;
 /// How deep linker scripts may name each other. A cycle ends here too.
 const MAX_SCRIPT_NESTING: usize = 32;
 
-/// The compiler's and the system's own libraries. They hold no device code, and some are large.
-const RUNTIME_LIBRARIES: &str = "c m dl rt pthread gcc gcc_s gcc_eh stdc++ c++ svml irng imf irc irc_s intlc iomp5 \
-    sycl sycl-preview sycl-devicelib-host";
+/// The compilers' own libraries. They hold no device code, and some are large.
+const RUNTIME_LIBRARIES: &str =
+    "gcc gcc_s gcc_eh stdc++ c++ svml irng imf irc irc_s intlc iomp5 sycl sycl-preview sycl-devicelib-host";
+/// The parts of the C library. A user's library may have such a name too, but does not lie beside the start files.
+const C_LIBRARIES: [&str; 5] = ["c", "m", "dl", "rt", "pthread"];
 
 /// Where GNU ld looks after the folders that the compiler driver names.
 const DEFAULT_FOLDERS: [&str; 3] = ["=/usr/local/lib/x86_64-linux-gnu", "=/usr/local/lib64", "=/usr/local/lib"];
@@ -37,7 +39,8 @@ impl<'s, 'a> Search<'s, 'a> {
         named.retain(|(name, _)| !matches!(name, Name::Path(path) if *path == plan.device_object));
         let inputs = Inputs { line, linker: plan.linker.clone(), ..Inputs::default() };
         let mut search = Self { plan, files, inputs, scripts: Vec::new() };
-        let wanted = named.iter().filter(|(name, mode)| !is_skipped(name, *mode) && search.compilation(name).is_none());
+        let wanted =
+            named.iter().filter(|(name, mode)| !search.is_skipped(name, *mode) && search.compilation(name).is_none());
         files.preload(wanted.filter_map(|(name, mode)| search.locate(name, *mode)));
         named.iter().try_for_each(|(name, mode)| search.add(name, *mode))?;
         // Jobs that make only device code have no file on the line.
@@ -54,8 +57,16 @@ impl<'s, 'a> Search<'s, 'a> {
         if let Name::Path(path) = name { self.plan.compilation(path) } else { None }
     }
 
+    fn is_skipped(&self, name: &Name, mode: Mode) -> bool {
+        let Name::Library(library) = name else { return mode.raw };
+        let is_beside_start_files = |path: PathBuf| path.with_file_name("crti.o").exists();
+        mode.raw
+            || RUNTIME_LIBRARIES.split(' ').any(|runtime| runtime == library)
+            || C_LIBRARIES.contains(&library.as_str()) && self.locate(name, mode).is_none_or(is_beside_start_files)
+    }
+
     fn add(&mut self, name: &Name, mode: Mode) -> Result<()> {
-        if is_skipped(name, mode) {
+        if self.is_skipped(name, mode) {
             return Ok(());
         }
         if let (Some(compilation), Name::Path(path)) = (self.compilation(name), name) {
@@ -174,8 +185,4 @@ impl<'s, 'a> Search<'s, 'a> {
             None => path.into(),
         }
     }
-}
-
-fn is_skipped(name: &Name, mode: Mode) -> bool {
-    mode.raw || matches!(name, Name::Library(name) if RUNTIME_LIBRARIES.split(' ').any(|runtime| runtime == name))
 }

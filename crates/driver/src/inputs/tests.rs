@@ -122,6 +122,13 @@ fn options_take_members() {
 }
 
 #[test]
+fn a_users_library_may_have_the_name_of_a_system_library() {
+    let folder = two_archives().run("mv libb.a librt.a");
+    assert_eq!(folder.taken("ld", "./main.o -L./ -lrt"), "b");
+    assert_eq!(folder.run("touch crti.o").taken("ld", "./main.o -L./ -lrt"), "");
+}
+
+#[test]
 fn a_common_symbol_takes_a_definition_but_not_another_common() {
     let folder = Folder::with(&["main: =c", "common: =c", "real: +c"]).run("ar rc k.a common.o real.o");
     assert_eq!(folder.taken("ld", "./main.o ./k.a"), "real");

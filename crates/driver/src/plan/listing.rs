@@ -2,23 +2,24 @@
 
 use crate::{Job, response_file};
 
-/// Lines that `-###` prints and a real run does not. Probes, which start with a quote, are among them.
-const NOISE: [&str; 7] =
-    ["Target: ", "Thread model: ", "InstalledDir: ", "Configuration file: ", "Build config: ", " (in-process)", "\""];
+/// Lines that `-###` prints, and a real run only with `-v`. The compiler's version comes before the first.
+const BANNER: [&str; 5] = ["Target: ", "Thread model: ", "InstalledDir: ", "Configuration file: ", "Build config: "];
+/// The driver's probes of its inputs, and its remark on how it would run a job.
+const NOISE: [&str; 2] = ["\"", " (in-process)"];
 
 /// Separates the jobs from the messages for the user.
-pub(crate) fn split_listing(mut listing: &str) -> (Vec<Job>, String) {
+pub(crate) fn split_listing(mut listing: &str, verbose: bool) -> (Vec<Job>, String) {
     let (mut jobs, mut messages) = (Vec::new(), String::new());
     while !listing.is_empty() {
         let is_job = listing.starts_with(" \"");
         let end = if is_job { end_of_job(listing) } else { listing.find('\n').map(|newline| newline + 1) };
         let (line, rest) = listing.split_at(end.unwrap_or(listing.len()));
         listing = rest;
-        let is_version = listing.starts_with("Target: ");
+        let is_banner = listing.starts_with(BANNER[0]) || BANNER.iter().any(|start| line.starts_with(start));
         if is_job {
             let mut words = response_file::split(line).into_iter();
             jobs.extend(words.next().map(|program| Job::new(program, words)));
-        } else if !is_version && !NOISE.iter().any(|noise| line.starts_with(noise)) {
+        } else if (verbose || !is_banner) && !NOISE.iter().any(|noise| line.starts_with(noise)) {
             messages.push_str(line);
         }
     }
@@ -44,8 +45,9 @@ mod tests {
     fn separates_jobs_from_messages() {
         let listing = "Compiler 1.0\nTarget: x86_64\nInstalledDir: /bin\n\"bundler\" \"-list\" \n\
             icpx: warning: it's unused\n \"/bin/ld\" \"a \\\"b\\\" \\$c\\\\\" \"two\nlines\"\n \"strip\"";
-        let (jobs, messages) = split_listing(listing);
+        let (jobs, messages) = split_listing(listing, false);
         assert_eq!(jobs, [Job::new("/bin/ld", ["a \"b\" $c\\", "two\nlines"]), Job::new("strip", [""; 0])]);
         assert_eq!(messages, "icpx: warning: it's unused\n");
+        assert!(split_listing(listing, true).1.starts_with("Compiler 1.0\nTarget: x86_64\nInstalledDir: /bin\nicpx"));
     }
 }

@@ -150,6 +150,6 @@ impl Plan {
             self.line.splice(place..=place, words.iter().cloned());
         }
         self.line = response_file::expand(std::mem::take(&mut self.line))?;
-        Ok(())
+        response_file::check_encoding(&self.line)
     }
 }
