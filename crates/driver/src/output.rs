@@ -17,15 +17,18 @@ pub struct OutputGuard {
 }
 
 impl OutputGuard {
-    /// Guards the host linker's output, unless that is a link or a device such as `/dev/null`.
+    /// Guards the host linker's output, unless that is unreadable, a link or a device such as `/dev/null`.
     pub fn new(inputs: &Inputs<'_>) -> Self {
         Self::at(inputs.host_output().map(Into::into))
     }
 
     fn at(path: Option<PathBuf>) -> Self {
         let path = path.filter(|path| fs::symlink_metadata(path).ok().is_none_or(|metadata| metadata.is_file()));
-        let file = path.as_ref().and_then(|path| File::open(path).ok());
-        Self { path, earlier: file.and_then(|file| file.metadata().ok().map(|metadata| (file, metadata))) }
+        match path.as_ref().map(|path| File::open(path).and_then(|file| file.metadata().map(|about| (file, about)))) {
+            Some(Ok(earlier)) => Self { path, earlier: Some(earlier) },
+            Some(Err(error)) if error.kind() == io::ErrorKind::NotFound => Self { path, earlier: None },
+            _ => Self { path: None, earlier: None },
+        }
     }
 
     /// Accepts the new output.

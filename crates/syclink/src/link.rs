@@ -3,6 +3,7 @@
 use crate::cli::Settings;
 use crate::device::{DeviceLink, Linked};
 use crate::failure::Failure;
+use crate::interrupt::Interrupt;
 use crate::stats::Stats;
 use std::fs::{File, Permissions};
 use std::io;
@@ -18,6 +19,7 @@ pub fn link(
     plan: impl FnOnce(&Files<'_>, &Scratch) -> driver::Result<Plan>,
     settings: &Settings,
 ) -> Result<Stats, Failure> {
+    let interrupt = Interrupt::defer()?;
     let scratch = Scratch::new()?;
     // The process ends after the link, which unmaps the inputs sooner than dropping them would.
     let store = ManuallyDrop::new(Store::default());
@@ -32,6 +34,7 @@ pub fn link(
 
     let link_with = |choice: &Choice| {
         let linked = device.link(&inputs, choice)?;
+        interrupt.check()?;
         write_device_object(&linked, plan.device_object())?;
         let summary = linked.summary();
         store.release();

@@ -4,6 +4,7 @@ mod cli;
 mod device;
 mod diff;
 mod failure;
+mod interrupt;
 mod launch;
 mod link;
 mod stats;

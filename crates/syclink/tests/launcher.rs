@@ -118,6 +118,14 @@ fn the_linkers_status_comes_through() {
 }
 
 #[test]
+fn an_interrupt_restores_the_earlier_output() {
+    let folder = Folder::new();
+    folder.succeed("printf '#!/bin/sh\nrm app; kill -INT $PPID; exit 1' > linker; chmod +x linker; echo earlier > app");
+    let script = "syclink icpx -fsycl main.cpp --ld-path=./linker -o app || echo $?; cat app";
+    assert_eq!(folder.succeed(script).0, "130\nearlier\n");
+}
+
+#[test]
 fn a_wrong_forecast_costs_a_second_host_link() {
     let folder = Folder::new();
     folder.succeed("echo '__attribute__((sycl_device)) int f() { return 1; }' > f.cpp");
