@@ -1,7 +1,5 @@
 """Builds, compiles and times, for the demo and the benchmark."""
 
-from __future__ import annotations
-
 import json
 import os
 import shlex
@@ -14,7 +12,7 @@ from pathlib import Path
 
 from toolchain import CACHE, ROOT, digest
 
-Command = Sequence["str | Path"]
+Command = Sequence[str | Path]
 
 CORES = len(os.sched_getaffinity(0))
 # The stock link's best setting.

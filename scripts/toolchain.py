@@ -1,7 +1,5 @@
 """Installs the tools that the demo, the tests and the benchmark need into a cache folder outside the checkout."""
 
-from __future__ import annotations
-
 import asyncio
 import fcntl
 import hashlib

@@ -8,6 +8,7 @@ mod elf;
 mod records;
 
 use crate::image::Image;
+use crate::magic::BUNDLE;
 use elf::{Address, Object, SectionId};
 use object::elf::{
     R_X86_64_PC32, R_X86_64_PLT32, SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_PROGBITS,
@@ -59,7 +60,7 @@ pub fn write(descriptors: &[Descriptor<'_>], out: impl Write) -> io::Result<()> 
 /// Tools look for images under the stock name, so it is given up only when it must be: GNU ld knows large data by name.
 fn code_section(object: &mut Object<'_>, target: &str, large: bool) -> SectionId {
     let (prefix, flags) = if large { (".lrodata.", SHF_ALLOC | SHF_X86_64_LARGE) } else { ("", SHF_ALLOC) };
-    object.section(&format!("{prefix}__CLANG_OFFLOAD_BUNDLE__sycl-{target}"), SHT_PROGBITS, flags, 16)
+    object.section(&format!("{prefix}{BUNDLE}sycl-{target}"), SHT_PROGBITS, flags, 16)
 }
 
 /// `lea descriptor(%rip), %rdi; jmp function`, then `int3` as padding. A tail call needs no unwind data.

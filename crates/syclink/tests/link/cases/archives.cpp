@@ -26,8 +26,15 @@
 //#Has: AddsHundred
 
 //#Variant: thin
+//#Shell: ar rcT libk.a kernel.o triple.o other.o
+//#Link: main.o libk.a
+//#Lacks: AddsHundred
+
+//#Variant: thin-in-another-folder
 //#Shell: mkdir lib; mv kernel.o triple.o other.o lib; ar rcT lib/libk.a lib/kernel.o lib/triple.o lib/other.o
 //#Link: main.o lib/libk.a
+//#StockLink: main.o lib/kernel.o lib/triple.o
+//#Differs: thin-archives
 //#Lacks: AddsHundred
 
 //#Variant: members-of-one-name

@@ -32,11 +32,10 @@
 //#Prints: library 3.140625
 //#Prints: ok
 
-//#Variant: beside-delegated-image
-//#Object: library.o -DLIBRARY -g
+//#Variant: beside-delegated-image -Xarch_device -fsanitize=address
+//#Object: library.o -DLIBRARY -Xarch_device -fsanitize=address
 //#Link: main.o library.o
-//#Delegates: debug-info
-//#Images: 4
+//#Delegates: sanitizer
 //#Prints: library 3.140625
 //#Prints: ok
 

@@ -12,6 +12,7 @@
 #include "parts/check.hpp"
 
 #include <sycl/ext/intel/experimental/grf_size_properties.hpp>
+#include <sycl/ext/oneapi/work_group_static.hpp>
 
 namespace experimental = sycl::ext::oneapi::experimental;
 

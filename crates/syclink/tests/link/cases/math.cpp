@@ -36,7 +36,7 @@ template <typename T> void check() {
   agrees("library", values, [](T x, T y) {
     int exponent;
     const T mantissa = std::frexp(y, &exponent);
-    return all<T>(std::sin(x), std::tan(x / 4), std::acos(x / 5), std::exp(y), std::expm1(x), std::log(x), std::log10(y),
+    return all<T>(std::sin(x), std::tan(x / 4), std::acos(x / 5), std::exp(-2 - y), std::expm1(x), std::log(x), std::log10(y),
                   std::pow(x, y), std::sqrt(x), std::cbrt(y), std::fmod(x + 8, y + 5), std::fabs(x - y), std::trunc(y),
                   std::fmax(x, y), std::sinh(x), std::erfc(x), std::tgamma(x), std::ilogb(y), mantissa, exponent,
                   std::abs(int(x) - 3), std::div(int(y * 10), 7).rem);

@@ -14,6 +14,7 @@
 //#Variant: one-image -fsycl-device-code-split=off
 
 //#Variant: emulated -Xdevice-post-link -spec-const=emulation
+//#CompileFlags: -DEMULATED
 //#NoRun: the runtime passes no buffer to a SPIR-V image
 
 //#Variant: image-with-defaults -Xdevice-post-link -generate-device-image-default-spec-consts
@@ -56,6 +57,8 @@ template <typename Set> Values read_all(Set set) {
   return *values;
 }
 
+// The stock tools cannot emulate the size of an array.
+#ifndef EMULATED
 int sum_of_private_array(int length) {
   int *sum = shared<int>();
   queue().submit([&](sycl::handler &handler) {
@@ -69,6 +72,7 @@ int sum_of_private_array(int length) {
   }).wait();
   return *sum;
 }
+#endif
 
 int main() {
   EXPECT(read_all([](sycl::handler &) {}) == Values{1, 'a', 42, 0, 2.5, 3, 3.5, 4, 6, 23.5, 0.5, 13, 15});
@@ -82,6 +86,8 @@ int main() {
     handler.set_specialization_constant<pair>({16, 17});
   });
   EXPECT(changed == Values{0, 'a', 42, double(1l << 40), -1, 30, 30, 40, 1, 13, 8, 9, 17});
+#ifndef EMULATED
   EXPECT(sum_of_private_array(100) == 4950);
+#endif
   return finish();
 }

@@ -40,15 +40,14 @@ SYCL_EXTERNAL double unused(double x) { return x / 3; }
 // Its name is that of a builtin, so it is never an entry point.
 SYCL_EXTERNAL int __spirv_Unused(int x) { return x; }
 
-[[gnu::noinline]] float through_double(float x) { return double(x) * 0.1 * 10; }
+[[gnu::noinline]] float through_double(float x) { return double(x) / 0.1; }
 
 int main() {
-  const float x = 3;
   float *input = shared<float>();
-  *input = x;
+  *input = 3;
   EXPECT(on_device<class Plain>([=] { return *input + 1; }) == 4);
   EXPECT(on_device<class AlsoPlain>([=] { return *input + 2; }) == 5);
-  EXPECT(on_device<class DoubleInCallee>([=] { return through_double(*input); }) == x);
+  EXPECT(on_device<class DoubleInCallee>([=] { return through_double(*input); }) == 30);
   EXPECT(on_device<class Half>([=] { return float(sycl::half(*input) * sycl::half(2)); }) == 6);
 
   long *counter = shared<long>();
