@@ -47,7 +47,10 @@ pub enum Attribute {
     Integer(AttributeKind, u64),
     Type(AttributeKind, TypeId),
     /// `"key"="value"`; the value may be empty.
-    Text { key: List<u8>, value: List<u8> },
+    Text {
+        key: List<u8>,
+        value: List<u8>,
+    },
     /// `range(...)`, as the numbers that bitcode stores.
     Range(AttributeKind, List<u64>),
     /// `initializes(...)`, as the numbers that bitcode stores.

@@ -27,12 +27,29 @@ pub enum ConstantKind {
     Bytes(List<u8>),
     /// An array or vector of other integers (zero-extended) or of floats (their bits).
     Elements(List<u64>),
-    Cast { op: CastOp, value: ValueId },
-    Binary { op: BinaryOp, left: ValueId, right: ValueId, flags: Flags },
+    Cast {
+        op: CastOp,
+        value: ValueId,
+    },
+    Binary {
+        op: BinaryOp,
+        left: ValueId,
+        right: ValueId,
+        flags: Flags,
+    },
     /// The operands are the base, then the indices.
-    GetElementPtr { source: TypeId, operands: List<ValueId>, flags: Flags },
+    GetElementPtr {
+        source: TypeId,
+        operands: List<ValueId>,
+        flags: Flags,
+    },
     /// Inline assembly, which only a call can use. The flags are those of the bitcode record.
-    InlineAssembly { function_type: TypeId, text: List<u8>, constraints: List<u8>, flags: u8 },
+    InlineAssembly {
+        function_type: TypeId,
+        text: List<u8>,
+        constraints: List<u8>,
+        flags: u8,
+    },
 }
 
 /// A constant.

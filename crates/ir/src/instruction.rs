@@ -143,31 +143,103 @@ pub struct Call {
 pub enum Op {
     Return(Option<ValueId>),
     Jump(BlockId),
-    Branch { condition: ValueId, then: BlockId, otherwise: BlockId },
+    Branch {
+        condition: ValueId,
+        then: BlockId,
+        otherwise: BlockId,
+    },
     /// Each case is a constant and its target.
-    Switch { value: ValueId, default: BlockId, cases: List<(ValueId, BlockId)> },
+    Switch {
+        value: ValueId,
+        default: BlockId,
+        cases: List<(ValueId, BlockId)>,
+    },
     Unreachable,
     Phi(List<(ValueId, BlockId)>),
     Negate(ValueId),
-    Binary { op: BinaryOp, left: ValueId, right: ValueId },
-    Cast { op: CastOp, value: ValueId },
-    Compare { predicate: Predicate, left: ValueId, right: ValueId },
-    Select { condition: ValueId, then: ValueId, otherwise: ValueId },
+    Binary {
+        op: BinaryOp,
+        left: ValueId,
+        right: ValueId,
+    },
+    Cast {
+        op: CastOp,
+        value: ValueId,
+    },
+    Compare {
+        predicate: Predicate,
+        left: ValueId,
+        right: ValueId,
+    },
+    Select {
+        condition: ValueId,
+        then: ValueId,
+        otherwise: ValueId,
+    },
     Freeze(ValueId),
-    ExtractElement { vector: ValueId, index: ValueId },
-    InsertElement { vector: ValueId, element: ValueId, index: ValueId },
-    Shuffle { left: ValueId, right: ValueId, mask: ValueId },
-    ExtractValue { aggregate: ValueId, indices: List<u32> },
-    InsertValue { aggregate: ValueId, element: ValueId, indices: List<u32> },
-    Alloca { allocated: TypeId, count: ValueId, alignment: Option<Alignment> },
+    ExtractElement {
+        vector: ValueId,
+        index: ValueId,
+    },
+    InsertElement {
+        vector: ValueId,
+        element: ValueId,
+        index: ValueId,
+    },
+    Shuffle {
+        left: ValueId,
+        right: ValueId,
+        mask: ValueId,
+    },
+    ExtractValue {
+        aggregate: ValueId,
+        indices: List<u32>,
+    },
+    InsertValue {
+        aggregate: ValueId,
+        element: ValueId,
+        indices: List<u32>,
+    },
+    Alloca {
+        allocated: TypeId,
+        count: ValueId,
+        alignment: Option<Alignment>,
+    },
     /// The operands are the base, then the indices.
-    GetElementPtr { source: TypeId, operands: List<ValueId> },
-    Load { pointer: ValueId, access: Access },
-    Store { pointer: ValueId, value: ValueId, access: Access },
-    AtomicRmw { op: AtomicOp, pointer: ValueId, value: ValueId, access: Access },
-    CompareExchange { pointer: ValueId, expected: ValueId, new: ValueId, access: Access, failure: Ordering, weak: bool },
-    Fence { ordering: Ordering, scope: SyncScope },
-    VaArg { list: ValueId },
+    GetElementPtr {
+        source: TypeId,
+        operands: List<ValueId>,
+    },
+    Load {
+        pointer: ValueId,
+        access: Access,
+    },
+    Store {
+        pointer: ValueId,
+        value: ValueId,
+        access: Access,
+    },
+    AtomicRmw {
+        op: AtomicOp,
+        pointer: ValueId,
+        value: ValueId,
+        access: Access,
+    },
+    CompareExchange {
+        pointer: ValueId,
+        expected: ValueId,
+        new: ValueId,
+        access: Access,
+        failure: Ordering,
+        weak: bool,
+    },
+    Fence {
+        ordering: Ordering,
+        scope: SyncScope,
+    },
+    VaArg {
+        list: ValueId,
+    },
     Call(Call),
 }
 

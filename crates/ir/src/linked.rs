@@ -12,9 +12,18 @@ id! {
 #[allow(missing_docs)]
 pub enum SpecValue {
     /// A number, which the runtime can replace if it has an id. An `i1` is specialized as an `i8`.
-    Scalar { ty: TypeId, bits: u64, id: Option<u32> },
-    Padding { ty: TypeId },
-    Composite { ty: TypeId, members: Vec<SpecValue> },
+    Scalar {
+        ty: TypeId,
+        bits: u64,
+        id: Option<u32>,
+    },
+    Padding {
+        ty: TypeId,
+    },
+    Composite {
+        ty: TypeId,
+        members: Vec<SpecValue>,
+    },
 }
 
 /// Where the value of a specialization constant comes from.
@@ -23,7 +32,11 @@ pub enum SpecValue {
 pub enum SpecSource {
     Constant(SpecValue),
     /// A load from the buffer that the runtime passes. An `i1` is stored as an `i8`.
-    Buffer { buffer: ValueId, offset: u32, ty: TypeId },
+    Buffer {
+        buffer: ValueId,
+        offset: u32,
+        ty: TypeId,
+    },
 }
 
 /// Where the value of a specialization constant goes.

@@ -26,9 +26,15 @@ pub enum Field {
 pub enum Node<'a> {
     String(&'a [u8]),
     Value(ValueId),
-    Tuple { distinct: bool, operands: List<Option<NodeId>> },
+    Tuple {
+        distinct: bool,
+        operands: List<Option<NodeId>>,
+    },
     /// A specialised node (`DISubprogram`, `DILocation`, ...): its bitcode record code, and that record's fields.
-    Debug { code: u32, fields: List<Field> },
+    Debug {
+        code: u32,
+        fields: List<Field>,
+    },
 }
 
 /// The nodes of a module, or those that only one function uses.
@@ -102,11 +108,26 @@ pub struct Location {
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub enum DebugRecordKind {
-    Value { variable: NodeId, expression: NodeId, value: DebugValue },
-    Declare { variable: NodeId, expression: NodeId, address: NodeId },
+    Value {
+        variable: NodeId,
+        expression: NodeId,
+        value: DebugValue,
+    },
+    Declare {
+        variable: NodeId,
+        expression: NodeId,
+        address: NodeId,
+    },
     /// The further nodes are the assignment's id, the address expression and the address.
-    Assign { variable: NodeId, expression: NodeId, value: NodeId, store: [NodeId; 3] },
-    Label { label: NodeId },
+    Assign {
+        variable: NodeId,
+        expression: NodeId,
+        value: NodeId,
+        store: [NodeId; 3],
+    },
+    Label {
+        label: NodeId,
+    },
 }
 
 /// The value in a `#dbg_value`.

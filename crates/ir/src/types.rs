@@ -44,18 +44,40 @@ pub enum Type {
     Label,
     Metadata,
     Token,
-    Integer { bits: u32 },
+    Integer {
+        bits: u32,
+    },
     Float(FloatKind),
     Pointer(AddressSpace),
-    Vector { element: TypeId, len: u32 },
-    Array { element: TypeId, len: u64 },
+    Vector {
+        element: TypeId,
+        len: u32,
+    },
+    Array {
+        element: TypeId,
+        len: u64,
+    },
     /// A literal struct has no name; an identified one has a name, which may be empty.
-    Struct { name: Option<List<u8>>, fields: List<TypeId>, packed: bool },
+    Struct {
+        name: Option<List<u8>>,
+        fields: List<TypeId>,
+        packed: bool,
+    },
     /// A struct without a body.
-    Opaque { name: List<u8> },
-    Function { result: TypeId, parameters: List<TypeId>, variadic: bool },
+    Opaque {
+        name: List<u8>,
+    },
+    Function {
+        result: TypeId,
+        parameters: List<TypeId>,
+        variadic: bool,
+    },
     /// `target("name", types..., integers...)`, such as an image or an event.
-    Target { name: List<u8>, types: List<TypeId>, integers: List<u32> },
+    Target {
+        name: List<u8>,
+        types: List<TypeId>,
+        integers: List<u32>,
+    },
 }
 
 /// The types of one module.

@@ -58,7 +58,6 @@ pub(crate) fn emit(
 
 fn describe(feature: Foreign) -> (&'static str, &'static str) {
     match feature {
-        Foreign::DebugInfo => ("debug-info", "has debug information"),
         Foreign::Esimd => ("esimd", "is ESIMD code"),
         Foreign::InvokeSimd => ("invoke-simd", "is an invoke_simd call"),
         Foreign::Sanitizer => ("sanitizer", "belongs to a device sanitizer"),
@@ -161,7 +160,8 @@ impl<'a> Emitter<'a> {
                 // Most declarations are builtins, to which no code refers once it is translated.
                 (None, Translated { declaration, .. }) => declaration.as_ref().and_then(|it| it.as_ref().ok()),
             };
-            parts.extend(fragment.map(|fragment| Part { symbol, name: program.name(symbol), linkage, fragment }));
+            let (name, scope) = (program.name(symbol), program.scope(symbol));
+            parts.extend(fragment.map(|fragment| Part { symbol, name, linkage, fragment, scope }));
         }
         syclink_spirv::assemble(&parts, &options.spirv).map_err(|(symbol, cause)| unsupported(symbol, &cause))
     }

@@ -22,6 +22,7 @@ mod split;
 
 use rayon::prelude::*;
 use syclink_formats::image::Image;
+pub use syclink_spirv::DebugLevel;
 use tracing::info_span;
 
 use crate::closure::Splitter;
@@ -65,7 +66,7 @@ pub struct Inputs<'a> {
 /// Code that the stock tools must finish.
 #[derive(Debug)]
 pub struct Delegation {
-    /// A short key for statistics, such as `esimd` or `debug-info`.
+    /// A short key for statistics, such as `esimd`.
     pub reason: &'static str,
     /// What was met and where, for a message.
     pub detail: String,

@@ -12,7 +12,6 @@ use crate::program::Program;
 /// A feature that only the stock tools can lower. The later variant is the better explanation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Foreign {
-    DebugInfo,
     Esimd,
     InvokeSimd,
     Sanitizer,
@@ -170,7 +169,6 @@ impl<'a> Marks<'a> {
 
     fn note_attachment(&mut self, name: &str, node: NodeId) {
         let slot = match name {
-            "dbg" => return self.needs(Foreign::DebugInfo),
             "sycl_explicit_simd" => return self.needs(Foreign::Esimd),
             "sycl_used_aspects" => &mut self.aspects,
             "sycl_fixed_targets" => &mut self.fixed_targets,

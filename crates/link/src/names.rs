@@ -23,7 +23,7 @@ pub(crate) fn is_reserved(name: &str) -> bool {
 
 /// Whether one image may take the function from another, when images may depend on each other.
 pub(crate) fn may_be_imported(name: &str) -> bool {
-    !is_reserved(name) && !(name.contains("__") && demangled(name).starts_with("__"))
+    !(is_reserved(name) || name.contains("__") && demangled(name).starts_with("__"))
 }
 
 /// Whether the function is one of those in the two bfloat16 library images.

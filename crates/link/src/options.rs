@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use syclink_spirv::DebugLevel;
+
 /// How entry points are grouped into images.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Split {
@@ -68,6 +70,11 @@ impl Options {
             split_option(option).and_then(|(name, value)| options.spirv.set(name, value?)).ok_or_else(unknown)?;
         }
         Ok(options)
+    }
+
+    /// Sets how much debug information the images keep.
+    pub fn keep_debug(&mut self, level: DebugLevel) {
+        self.spirv.debug = level;
     }
 
     fn set(&mut self, name: &str, value: Option<&str>) -> Option<()> {

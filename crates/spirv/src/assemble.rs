@@ -1,18 +1,20 @@
 //! Joins fragments into a module.
 
-use std::collections::hash_map::Entry;
+mod declarations;
+mod words;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{AddressingModel, Decoration, ExecutionMode, ExecutionModel, LinkageType, MemoryModel, Op};
-use syclink_ir::{Linkage, SymbolId};
+use syclink_ir::{Linkage, Scope, SymbolId};
 
-use crate::feature::{Feature, Features, Version};
+pub(crate) use self::declarations::Declarations;
+pub(crate) use self::words::{MAX_WORDS, Words};
+use crate::debug::DebugWriter;
+use crate::feature::{Feature, Version};
 use crate::fragment::{Declaration, Fragment, Identity, Kind, Section, Word, string_words};
 use crate::lower::builtin_variable_name;
 use crate::{Options, Unsupported, unsupported};
 
-const MAX_WORDS: usize = u16::MAX as usize;
 /// How many variables may wait for each other's addresses. Each is a level of recursion.
 const MAX_VARIABLE_CHAIN: usize = 4096;
 
@@ -27,6 +29,8 @@ pub struct Part<'a> {
     pub linkage: Option<Linkage>,
     /// Its code.
     pub fragment: &'a Fragment,
+    /// What the fragment was translated from. Debug records are read from it.
+    pub scope: Scope<'a>,
 }
 
 impl Part<'_> {
@@ -64,27 +68,6 @@ struct Placed {
     variables: SmallVec<[u32; 4]>,
 }
 
-/// A run of instructions.
-#[derive(Default)]
-struct Words(Vec<u32>);
-
-impl Words {
-    /// Writes an instruction. `None` if it is too long.
-    fn write(&mut self, opcode: impl Into<u32>, operands: impl IntoIterator<Item = u32>) -> Option<()> {
-        let start = self.0.len();
-        self.0.push(opcode.into());
-        self.0.extend(operands);
-        self.0[start] |= u32::from(u16::try_from(self.0.len() - start).ok()?) << 16;
-        Some(())
-    }
-
-    /// Writes an instruction that is sure to be short.
-    fn short<const N: usize>(&mut self, op: Op, operands: [u32; N]) {
-        self.0.push((N as u32 + 1) << 16 | op as u32);
-        self.0.extend(operands);
-    }
-}
-
 struct Module<'a> {
     parts: &'a [Part<'a>],
     options: &'a Options,
@@ -92,16 +75,14 @@ struct Module<'a> {
     /// The functions that have an id, in the order in which they are written.
     functions: Vec<usize>,
     variable_chain: usize,
-    features: Features,
-    bound: u32,
     open_cl: Option<u32>,
-    declared: FxHashMap<SmallVec<[u32; 8]>, u32>,
+    debug: Option<DebugWriter>,
 
     execution_modes: Words,
     names: Words,
     aliasing: Words,
     decorations: Words,
-    declarations: Words,
+    declarations: Declarations,
     imported_functions: Words,
     code: Words,
 }
@@ -109,36 +90,29 @@ struct Module<'a> {
 impl<'a> Module<'a> {
     fn new(parts: &'a [Part<'a>], options: &'a Options) -> Self {
         let total = |section| parts.iter().map(|part| part.fragment.section(section).len()).sum::<usize>();
-        let sized = |words: usize| Words(Vec::with_capacity(words));
+        let sized = Words::with_capacity;
         Self {
             parts,
             options,
             placed: vec![Placed::default(); parts.len()],
             functions: Vec::new(),
             variable_chain: 0,
-            features: [Feature::Addresses, Feature::Kernel].into_iter().collect(),
-            bound: 1,
             open_cl: None,
-            declared: FxHashMap::with_capacity_and_hasher(56, Default::default()),
+            debug: None,
             execution_modes: Words::default(),
             names: sized(128),
             aliasing: sized(total(Section::Aliasing)),
             decorations: sized(total(Section::Decorations) + 128),
-            declarations: sized(256),
+            declarations: Declarations::new(),
             imported_functions: Words::default(),
             code: sized(total(Section::Code)),
         }
     }
 
-    fn new_id(&mut self) -> u32 {
-        self.bound += 1;
-        self.bound - 1
-    }
-
     /// The id of a part. A variable is written at once, since it must precede its users; a function is queued.
     fn id_of(&mut self, index: usize) -> Result<u32> {
         if self.placed[index].id == 0 {
-            self.placed[index].id = self.new_id();
+            self.placed[index].id = self.declarations.new_id();
             if self.parts[index].fragment.summary.kind != Kind::Variable {
                 self.functions.push(index);
             } else if self.variable_chain < MAX_VARIABLE_CHAIN {
@@ -158,11 +132,11 @@ impl<'a> Module<'a> {
         for declaration in &fragment.declarations[1..] {
             ids.push(self.declare(index, declaration, &ids)?);
         }
-        let base = self.bound;
-        self.bound =
+        let base = self.declarations.bound;
+        self.declarations.bound =
             base.checked_add(fragment.summary.locals).ok_or_else(|| blame(part, "more ids than SPIR-V has"))?;
         let code = match (fragment.summary.kind, part.linkage) {
-            (Kind::Variable, _) => &mut self.declarations,
+            (Kind::Variable, _) => &mut self.declarations.words,
             (_, None) => &mut self.imported_functions,
             (_, Some(_)) => &mut self.code,
         };
@@ -174,7 +148,7 @@ impl<'a> Module<'a> {
         ] {
             words.0.extend(fragment.section(section).iter().map(|&word| relocate(word, base, &ids)));
         }
-        self.features = self.features.union(fragment.summary.features);
+        self.declarations.features = self.declarations.features.union(fragment.summary.features);
         self.placed[index].written = true;
         self.name(part, ids[0]).ok_or_else(|| blame(part, "a name that is too long for SPIR-V"))
     }
@@ -187,7 +161,7 @@ impl<'a> Module<'a> {
         let linkage = match part.linkage {
             None => Some(LinkageType::Import),
             Some(Linkage::LinkOnceOdr) if self.options.allows(Feature::LinkOnceOdr) => {
-                self.features.insert(Feature::LinkOnceOdr);
+                self.declarations.features.insert(Feature::LinkOnceOdr);
                 Some(LinkageType::LinkOnceODR)
             }
             Some(_) => part.is_visible().then_some(LinkageType::Export),
@@ -198,7 +172,7 @@ impl<'a> Module<'a> {
     fn name_as(&mut self, id: u32, name: &str, linkage: Option<LinkageType>) -> Option<()> {
         let text = || string_words(name.as_bytes());
         if let Some(linkage) = linkage {
-            self.features.insert(Feature::Linkage);
+            self.declarations.features.insert(Feature::Linkage);
             let operands = [id, Decoration::LinkageAttributes as u32].into_iter().chain(text()).chain([linkage as u32]);
             self.decorations.write(Op::Decorate, operands)?;
         }
@@ -222,39 +196,33 @@ impl<'a> Module<'a> {
                     _ => Ok(id),
                 }
             }
-            Declaration::OpenCl => {
-                let id = self.open_cl.unwrap_or_else(|| self.new_id());
-                Ok(*self.open_cl.insert(id))
+            Declaration::OpenCl => Ok(*self.open_cl.get_or_insert_with(|| self.declarations.new_id())),
+            Declaration::Debug(item) => {
+                let debug =
+                    self.debug.get_or_insert_with(|| DebugWriter::new(&mut self.declarations, self.options.debug));
+                Ok(debug.item(&mut self.declarations, part.scope, ids[0], item))
             }
             Declaration::Instruction { opcode, ty, ref operands, identity } => {
                 let operands =
                     &part.fragment.section(Section::Operands)[operands.start as usize..operands.end as usize];
-                let (tag, number) = match identity {
-                    Identity::None => (0, 0),
-                    Identity::PackedStruct => (1, 0),
-                    Identity::SpecId(id) => (2, id),
-                    Identity::BuiltIn(builtin) => (3, builtin),
-                    Identity::ConstantData { alignment } => (4, alignment),
-                    Identity::SideEffects => (5, 0),
-                };
-                let mut key = SmallVec::from_slice(&[tag << 16 | u32::from(opcode), number]);
-                key.extend(ty.iter().chain(operands).map(|&word| relocate(word, 0, ids)));
-                let id = match self.declared.entry(key) {
-                    Entry::Occupied(entry) => *entry.get(),
-                    Entry::Vacant(entry) => {
-                        let (id, (ty, operands)) = (self.bound, entry.key()[2..].split_at(usize::from(ty.is_some())));
-                        self.bound += 1;
-                        let needs = write_declaration(&mut self.declarations, opcode, ty, id, operands);
-                        entry.insert(id);
-                        let needs = needs.ok_or_else(|| blame(part, "a declaration of more than 65,535 words"))?;
-                        self.options.check(needs).map_err(|cause| (part.symbol, cause))?;
-                        self.features = self.features.union(needs);
-                        self.identify(id, identity);
-                        id
-                    }
-                };
-                self.placed[user].variables.extend((opcode == Op::Variable as u16).then_some(id));
-                Ok(id)
+                if operands.len() > MAX_WORDS - 2 - usize::from(ty.is_some()) {
+                    self.options
+                        .check([Feature::LongComposites].into_iter().collect())
+                        .map_err(|it| (part.symbol, it))?;
+                }
+                let relocate = |&word: &Word| relocate(word, 0, ids);
+                let declared = self.declarations.declare(
+                    opcode,
+                    ty.as_ref().map(relocate),
+                    operands.iter().map(relocate),
+                    identity,
+                );
+                let declared = declared.ok_or_else(|| blame(part, "a declaration of more than 65,535 words"))?;
+                if declared.is_new {
+                    self.identify(declared.id, identity);
+                }
+                self.placed[user].variables.extend((opcode == Op::Variable as u16).then_some(declared.id));
+                Ok(declared.id)
             }
         }
     }
@@ -308,27 +276,31 @@ impl<'a> Module<'a> {
     }
 
     fn finish(mut self) -> Result<Vec<u8>> {
-        let version = self.features.requirements().map(|it| it.version).max().unwrap_or_default();
+        let Declarations { mut features, bound, .. } = self.declarations;
+        let version = features.requirements().map(|it| it.version).max().unwrap_or_default();
         let entry_points = self.entry_points(version)?;
         if entry_points.0.is_empty() {
-            self.features.insert(Feature::Linkage);
+            features.insert(Feature::Linkage);
         }
         if version >= Version(4) {
-            self.features = self.features.without([Feature::NoWrap].into_iter().collect());
+            features = features.without([Feature::NoWrap].into_iter().collect());
         }
 
         const GENERATOR: u32 = 0;
-        let mut head = Words(Vec::with_capacity(96));
-        head.0.extend([spirv::MAGIC_NUMBER, 1 << 16 | u32::from(version.0) << 8, GENERATOR, self.bound, 0]);
-        self.features.requirements().filter_map(|it| it.capability).for_each(|it| head.short(Op::Capability, [it]));
+        let mut head = Words::with_capacity(96);
+        head.0.extend([spirv::MAGIC_NUMBER, 1 << 16 | u32::from(version.0) << 8, GENERATOR, bound, 0]);
+        features.requirements().filter_map(|it| it.capability).for_each(|it| head.short(Op::Capability, [it]));
         let mut previous = None;
-        for extension in self.features.requirements().filter_map(|it| it.extension) {
+        for extension in features.requirements().filter_map(|it| it.extension) {
             if previous.replace(extension) != Some(extension) {
                 head.write(Op::Extension, string_words(extension.as_bytes()));
             }
         }
-        if let Some(id) = self.open_cl {
-            head.write(Op::ExtInstImport, [id].into_iter().chain(string_words(b"OpenCL.std")));
+        let debug_set = self.debug.as_ref().map(|debug| debug.set);
+        for (id, name) in [(self.open_cl, "OpenCL.std"), (debug_set, "NonSemantic.Shader.DebugInfo.200")] {
+            if let Some(id) = id {
+                head.write(Op::ExtInstImport, [id].into_iter().chain(string_words(name.as_bytes())));
+            }
         }
         head.short(Op::MemoryModel, [AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32]);
 
@@ -336,15 +308,18 @@ impl<'a> Module<'a> {
         if let Some(language) = self.parts.iter().find_map(|part| part.fragment.summary.source) {
             source.short(Op::Source, language);
         }
+        let (strings, records) = self.debug.map(|debug| (debug.strings, debug.records)).unwrap_or_default();
         let sections = [
             head,
             entry_points,
             self.execution_modes,
+            strings,
             source,
             self.names,
             self.aliasing,
             self.decorations,
-            self.declarations,
+            self.declarations.words,
+            records,
             self.imported_functions,
             self.code,
         ];
@@ -361,22 +336,6 @@ fn relocate(word: Word, base: u32, ids: &[u32]) -> u32 {
         Word::Local(local) => base + local,
         Word::Declared(index) => ids[index as usize],
     }
-}
-
-/// Writes a declaration, continuing it in further instructions if it is a long composite. Returns what that needs.
-fn write_declaration(words: &mut Words, opcode: u16, ty: &[u32], id: u32, operands: &[u32]) -> Option<Features> {
-    let (first, rest) = operands.split_at(operands.len().min(MAX_WORDS - 2 - ty.len()));
-    words.write(opcode, ty.iter().chain([&id]).chain(first).copied())?;
-    for more in rest.chunks(MAX_WORDS - 1) {
-        let continued = match Op::from_u32(opcode.into())? {
-            Op::TypeStruct => Op::TypeStructContinuedINTEL,
-            Op::ConstantComposite => Op::ConstantCompositeContinuedINTEL,
-            Op::SpecConstantComposite => Op::SpecConstantCompositeContinuedINTEL,
-            _ => return None,
-        };
-        words.write(continued, more.iter().copied())?;
-    }
-    Some((!rest.is_empty()).then_some(Feature::LongComposites).into_iter().collect())
 }
 
 fn blame(part: Part<'_>, what: &'static str) -> (SymbolId, Unsupported) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use syclink_ir::SymbolId;
 
+use crate::debug::Item;
 use crate::feature::Features;
 
 /// One word of an instruction, before ids are final.
@@ -23,6 +24,8 @@ pub(crate) enum Declaration {
     Symbol(SymbolId),
     /// The `OpenCL.std` instruction set.
     OpenCl,
+    /// A part of the debug information.
+    Debug(Item),
     /// A type, a constant or a variable without a symbol. Its operands are earlier declarations and literals.
     Instruction { opcode: u16, ty: Option<Word>, operands: Range<u32>, identity: Identity },
 }

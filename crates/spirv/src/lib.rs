@@ -9,6 +9,7 @@
 
 mod assemble;
 mod builder;
+mod debug;
 mod feature;
 mod fragment;
 mod lower;
@@ -20,6 +21,7 @@ use std::borrow::Cow;
 use syclink_ir::{Global, GlobalId, Module, Scope, SpecCall, SymbolId};
 
 pub use crate::assemble::{Part, assemble};
+pub use crate::debug::DebugLevel;
 pub use crate::fragment::Fragment;
 pub use crate::lower::Translator;
 pub use crate::mangling::base_name;

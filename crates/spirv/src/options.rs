@@ -1,20 +1,29 @@
 //! What the consumer of the SPIR-V accepts.
 
 use crate::feature::{Feature, Features, REQUIREMENTS, Requirement, Version};
-use crate::{Result, unsupported};
+use crate::{DebugLevel, Result, unsupported};
 
 const NEWEST: Version = Version(6);
 
 /// The versions and extensions that the emitter may use. By default: any version, and no extension.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// How much debug information to keep.
+    pub debug: DebugLevel,
+    /// Whether debug information is wanted in the one form that the emitter writes.
+    pub(crate) has_known_debug_form: bool,
     too_new: Features,
     disabled: Features,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { too_new: Features::default(), disabled: features(|it| it.extension.is_some()) }
+        Self {
+            debug: DebugLevel::Full,
+            has_known_debug_form: false,
+            too_new: Features::default(),
+            disabled: features(|it| it.extension.is_some()),
+        }
     }
 }
 
@@ -27,8 +36,9 @@ impl Options {
                 self.too_new = features(|it| it.version > max);
             }
             "spirv-ext" => value.split(',').try_for_each(|change| self.change_extension(change))?,
-            // Images with debug information or unknown intrinsics go to the stock translator, which gets these.
-            "spirv-debug-info-version" | "spirv-allow-unknown-intrinsics" => {}
+            "spirv-debug-info-version" => self.has_known_debug_form = value == "nonsemantic-shader-200",
+            // Images with unknown intrinsics go to the stock translator, which gets this.
+            "spirv-allow-unknown-intrinsics" => {}
             _ => return None,
         }
         Some(())

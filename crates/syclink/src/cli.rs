@@ -6,6 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use syclink_link::DebugLevel;
 
 /// A fast SYCL device linker. Put it in front of a link command: syclink icpx -fsycl a.o b.o -o app
 #[derive(Debug, Parser)]
@@ -47,6 +48,9 @@ pub struct Settings {
     #[arg(long, env = "SYCLINK_DEVICE_OPT_LEVEL", value_name = "N", hide_env_values = true)]
     #[arg(value_parser = clap::value_parser!(u32).range(..=3))]
     pub device_opt_level: Option<u32>,
+    /// Keep this much of the device code's debug information: full, lines or none
+    #[arg(long, env = "SYCLINK_DEVICE_DEBUG", value_name = "LEVEL", default_value = "full", hide_env_values = true)]
+    pub device_debug: DebugLevel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -113,6 +113,7 @@ impl<'a> TargetLink<'a> {
     fn new(target: &'a Target, files: &Files<'a>, settings: &Settings) -> Result<Self, Failure> {
         let mut options = Options::parse(&target.post_link.arguments, &target.translator.arguments)?;
         options.opt_level = settings.device_opt_level;
+        options.keep_debug(settings.device_debug);
         let open = |paths: &[PathBuf]| {
             let libraries = paths.iter().map(|path| {
                 Ok(files.device_library(path, target)?.map(|bitcode| Library(path.display().to_string(), bitcode)))

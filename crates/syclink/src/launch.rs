@@ -11,6 +11,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, ExitCode};
 use syclink_driver::{Command, LinkerWrapper};
+use syclink_link::DebugLevel;
 
 /// Types, constants and metadata nest deeply, and are walked by recursion.
 const STACK_SIZE: usize = 64 << 20;
@@ -52,6 +53,9 @@ fn link_or_hand_over<P: AsRef<Path>>(
             eprintln!("syclink: warning: the stock tools make this link: {detail}");
             if settings.device_opt_level.is_some() {
                 eprintln!("syclink: warning: the stock tools do not apply --device-opt-level");
+            }
+            if settings.device_debug != DebugLevel::Full {
+                eprintln!("syclink: warning: the stock tools do not apply --device-debug");
             }
             let program = stock()?;
             let _phase = tracing::info_span!("stock link").entered();

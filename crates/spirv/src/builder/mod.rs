@@ -9,6 +9,7 @@ use spirv::{Decoration, Op, OpenclStd100Op};
 use syclink_ir::SymbolId;
 
 pub(crate) use self::types::{Shape, Ty, number_words};
+use crate::debug::{self, Item};
 use crate::feature::Feature;
 use crate::fragment::{Declaration, Fragment, Identity, SECTIONS, Section, Summary, Word};
 use crate::{Options, Result, unsupported};
@@ -54,6 +55,7 @@ pub(crate) struct Builder {
     numbers: FxHashMap<(Ty, u128), Word>,
     symbols: FxHashMap<SymbolId, Word>,
     open_cl: Option<Word>,
+    debug_items: FxHashMap<Item, Word>,
     /// The function's `OpVariable`s, which must open its first block.
     variables: Vec<Word>,
     has_overlong_instruction: bool,
@@ -71,6 +73,7 @@ impl Builder {
         self.numbers.clear();
         self.symbols.clear();
         self.open_cl = None;
+        self.debug_items.clear();
         self.variables.clear();
         self.has_overlong_instruction = false;
         self.symbol(symbol)
@@ -159,6 +162,23 @@ impl Builder {
         let id = self.local();
         self.write(Section::Code, Op::ExtInst, &words![ty, id, set, function as u32], operands);
         Val { id, ty }
+    }
+
+    /// Asks for a part of the image's debug information.
+    pub fn debug_item(&mut self, item: Item) -> Word {
+        if let Some(&id) = self.debug_items.get(&item) {
+            return id;
+        }
+        self.need(Feature::NonSemanticInfo);
+        let id = Word::Declared(self.add(Declaration::Debug(item), Shape::Other));
+        self.debug_items.insert(item, id);
+        id
+    }
+
+    /// Writes a debug instruction among the code.
+    pub fn debug(&mut self, instruction: debug::Instruction, operands: &[Word]) {
+        let head = words![self.void(), self.local(), self.debug_item(Item::InstructionSet), instruction as u32];
+        self.write(Section::Code, Op::ExtInst, &head, operands);
     }
 
     pub fn decorate(&mut self, target: impl Into<Word>, decoration: Decoration, operands: &[Word]) {

@@ -13,11 +13,15 @@ use crate::{Result, ill_formed, unsupported};
 impl Lowering<'_, '_> {
     #[inline]
     pub(super) fn value(&mut self, id: ValueId) -> Result<Val> {
-        let known = match self.local_index(id) {
+        self.translated(id).map_or_else(|| self.new_value(id), Ok)
+    }
+
+    #[inline]
+    pub(super) fn translated(&self, id: ValueId) -> Option<Val> {
+        match self.local_index(id) {
             Some(index) => self.known.local_values[index],
             None => self.known.shared_values.get(&id).copied(),
-        };
-        known.map_or_else(|| self.new_value(id), Ok)
+        }
     }
 
     /// The operand with the type `ty`.

@@ -9,6 +9,7 @@ use spirv::{LoopControl, Op};
 use syclink_ir::{self as ir, BlockId, Body, Id, InstructionId, ValueId};
 
 use super::Lowering;
+use super::debug::Position;
 use crate::builder::{Operands, Shape, Ty, Val, number_words, words};
 use crate::feature::Feature;
 use crate::fragment::Word;
@@ -27,6 +28,7 @@ pub(super) struct Flow {
     phi_of: rustc_hash::FxHashMap<InstructionId, usize>,
     /// Whether some access belongs to an alias scope. If none does, the lists of scopes to avoid say nothing.
     pub has_alias_scopes: bool,
+    pub position: Position,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -92,11 +94,19 @@ impl<'a> Lowering<'_, 'a> {
         let order = std::mem::take(&mut self.flow.order);
         for &block in &order {
             self.start_block(self.label(block)?);
+            if block == BlockId(0) {
+                self.describe_function(body)?;
+            }
             for id in body.block(block) {
-                match body.instructions[id].op {
-                    ir::Op::Phi(_) => self.phi(body, block, id)?,
-                    _ if id == body.terminators[block] => self.terminator(body, block, result)?,
-                    _ => self.instruction(body, id)?,
+                if let ir::Op::Phi(_) = body.instructions[id].op {
+                    self.phi(body, block, id)?;
+                    continue;
+                }
+                self.describe_instruction(body, id);
+                if id == body.terminators[block] {
+                    self.terminator(body, block, result)?;
+                } else {
+                    self.instruction(body, id)?;
                 }
             }
         }

@@ -12,6 +12,7 @@ mod builtin_variable;
 mod call;
 mod constant;
 mod control_flow;
+mod debug;
 mod decoration;
 mod float_intrinsic;
 mod function;
@@ -30,6 +31,7 @@ use syclink_ir::{GlobalId, GlobalKind, NodeId, Scope, TypeId, ValueId};
 
 pub(crate) use self::builtin_variable::builtin_variable_name;
 use self::control_flow::Flow;
+pub(crate) use self::types::storage_class;
 use crate::builder::{Builder, Ty, Val};
 use crate::fragment::{Fragment, Word};
 use crate::{Options, Result, Subject, Target, ill_formed, unsupported};

@@ -16,7 +16,7 @@ pub(super) struct Signature {
     pub parameters: smallvec::SmallVec<[Ty; 8]>,
 }
 
-pub(super) fn storage_class(space: AddressSpace) -> Result<StorageClass> {
+pub(crate) fn storage_class(space: AddressSpace) -> Result<StorageClass> {
     Ok(match space.0 {
         0 => StorageClass::Function,
         // Device and host memory are kinds of global memory.

@@ -21,6 +21,9 @@ impl Lowering<'_, '_> {
         }
         self.out.summary.kind = Kind::Variable;
         let pointee = self.outermost_type(self.scope.module, global.value_type)?;
+        if initializer.is_some() {
+            self.describe_variable()?;
+        }
         let initializer = match initializer.map(|value| (value, self.scope.value(value))) {
             None => None,
             Some((_, Value::Constant(Constant { kind: ConstantKind::Undef | ConstantKind::Poison, .. }, _))) => {

@@ -3,16 +3,17 @@
 //#Object: triple.o parts/triple.cpp
 //#Object: other.o parts/other_kernel.cpp
 
-//#Variant: debug-info -g
+//#Variant: other-debug-form -g -Xspirv-translator -spirv-debug-info-version=ocl-100
 //#Object: kernel.o parts/kernel.cpp -g
 //#Link: main.o kernel.o triple.o other.o
-//#Delegates: debug-info
+//#Delegates: spirv-unsupported
 //#SameBytes
 
-//#Variant: debug-info-refused -g
+//#Variant: refused -g -Xspirv-translator -spirv-debug-info-version=ocl-100
 //#Object: kernel.o parts/kernel.cpp -g
 //#Link: main.o kernel.o triple.o other.o
-//#Error: debug
+//#Error: kernel.o
+//#Error: debug information in another form
 //#Error: never
 
 //#Variant: sanitizer -Xarch_device -fsanitize=address
