@@ -110,6 +110,7 @@ def use_compiler() -> None:
 
 def use_test_tools() -> None:
     prepend("PATH", conda_packages("tools", TEST_TOOLS) / "bin")
+    os.environ["SYCLINK_CORPUS"] = str(oneapi_libraries() / "lib" / "libmkl_sycl.a")
 
 
 def use_linters() -> None:

@@ -1,5 +1,6 @@
 //! Runs the stock device tools on single images.
 
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::{fs, io};
@@ -19,10 +20,8 @@ pub struct Tool {
 /// The programs that turn a linked module into images.
 #[derive(Clone, Debug)]
 pub struct StockTools {
-    /// `sycl-post-link`.
-    pub post_link: Tool,
-    /// `llvm-spirv`.
-    pub translator: Tool,
+    post_link: Tool,
+    translator: Option<Tool>,
 }
 
 /// Why the stock tools gave no images.
@@ -61,9 +60,15 @@ pub enum Error {
 
 const MODULE: &str = "module.bc";
 const TABLE: &str = "image.table";
-const SPIRV: &str = "image.spv";
 
 impl StockTools {
+    /// `sycl-post-link`, and `llvm-spirv` unless the images are to stay bitcode.
+    pub fn new(mut post_link: Tool, translator: Option<Tool>) -> Self {
+        // The linker makes the images of the bfloat16 libraries itself.
+        post_link.options.retain(|option| !option.trim_start_matches('-').starts_with("device-lib-dir="));
+        Self { post_link, translator }
+    }
+
     /// Makes the images of one module, in a temporary folder of their own.
     pub fn finish(&self, bitcode: &[u8]) -> Result<Vec<Image>, Error> {
         let folder = tempfile::Builder::new().prefix("syclink-").tempdir().map_err(Error::Temporary)?;
@@ -71,12 +76,17 @@ impl StockTools {
         fs::write(folder.join(MODULE), bitcode).map_err(Error::Temporary)?;
         self.post_link.run(folder, MODULE, TABLE)?;
         let table = read_text(folder, TABLE, FileTable::parse)?;
-        (0..table.code.len()).map(|row| self.image(folder, &table, row)).collect()
+        let rows = (0..table.code.len()).into_par_iter().with_max_len(1);
+        rows.map(|row| self.image(folder, &table, row)).collect::<Vec<_>>().into_iter().collect()
     }
 
     fn image(&self, folder: &Path, table: &FileTable, row: usize) -> Result<Image, Error> {
-        self.translator.run(folder, &table.code[row], SPIRV)?;
-        let code = fs::read(folder.join(SPIRV)).map_err(|cause| bad_output(SPIRV, cause))?;
+        let mut file = table.code[row].clone();
+        if let Some(translator) = &self.translator {
+            file += ".spv";
+            translator.run(folder, &table.code[row], &file)?;
+        }
+        let code = fs::read(folder.join(&file)).map_err(|cause| bad_output(&file, cause))?;
         let mut image = Image { code, ..Image::default() };
         if let Some(files) = &table.properties {
             image.properties = read_text(folder, &files[row], property::parse)?;

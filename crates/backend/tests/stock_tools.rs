@@ -18,17 +18,15 @@ fn tool(name: &str, options: &[&str]) -> Tool {
     Tool { program, options: options.iter().map(|&option| option.into()).collect() }
 }
 
-fn tools() -> StockTools {
-    StockTools {
-        post_link: tool("sycl-post-link", &["-split=kernel", "-properties", "-symbols"]),
-        translator: tool("llvm-spirv", &[]),
-    }
+fn tools(translator_options: &[&str]) -> StockTools {
+    let post_link = tool("sycl-post-link", &["-split=kernel", "-properties", "-symbols"]);
+    StockTools::new(post_link, Some(tool("llvm-spirv", translator_options)))
 }
 
 #[test]
 fn each_row_becomes_an_image() {
     // `sycl-post-link` takes text in place of bitcode.
-    let images = tools().finish(TWO_KERNELS.as_bytes()).unwrap();
+    let images = tools(&[]).finish(TWO_KERNELS.as_bytes()).unwrap();
     assert_eq!(images.iter().map(|image| image.entries.join(" ")).collect::<Vec<_>>(), ["second", "first"]);
     assert!(images.iter().all(|image| image.code.starts_with(&[3, 2, 0x23, 7])));
     assert!(property::to_text(&images[1].properties).contains("[SYCL/misc properties]\noptLevel=1|1\n"));
@@ -36,7 +34,7 @@ fn each_row_becomes_an_image() {
 
 #[test]
 fn a_failure_has_the_tools_message_and_status() {
-    let tools = StockTools { translator: tool("llvm-spirv", &["-no-such-option"]), ..tools() };
+    let tools = tools(&["-no-such-option"]);
     let message = tools.finish(TWO_KERNELS.as_bytes()).unwrap_err().to_string();
     assert!(
         message.contains("llvm-spirv failed (exit status: 1):\n") && message.contains("no-such-option"),
@@ -46,6 +44,6 @@ fn a_failure_has_the_tools_message_and_status() {
 
 #[test]
 fn a_missing_tool_is_named() {
-    let tools = StockTools { post_link: Tool { program: "/no/such/tool".into(), options: Vec::new() }, ..tools() };
+    let tools = StockTools::new(Tool { program: "/no/such/tool".into(), options: Vec::new() }, None);
     assert!(tools.finish(b"").unwrap_err().to_string().starts_with("cannot run /no/such/tool: "));
 }

@@ -6,6 +6,8 @@
 //! 3. A [`Choice`] foretells the archive members that the host linker will take.
 //! 4. The caller links the [`Module`]s of each [`Target`], and writes the images to [`Plan::device_object`].
 //! 5. [`Plan::link_host`] runs the host linker, and [`Choice::correct`] checks the forecast against its output.
+//!
+//! A [`PostLink`] is the command line of the program of that name, which has no plan.
 
 mod command;
 mod error;
@@ -16,9 +18,11 @@ mod linker_line;
 mod linker_wrapper;
 mod output;
 mod plan;
+mod post_link;
 mod response_file;
 mod scratch;
 mod script;
+mod stock;
 
 pub use command::Command;
 pub use error::{Error, Result};
@@ -27,4 +31,5 @@ pub use job::Job;
 pub use linker_wrapper::LinkerWrapper;
 pub use output::OutputGuard;
 pub use plan::{Plan, Target};
+pub use post_link::PostLink;
 pub use scratch::Scratch;

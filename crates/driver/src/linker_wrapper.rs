@@ -6,7 +6,7 @@
 use crate::error::{Error, Result};
 use crate::linker_line::LinkerLine;
 use crate::plan::{self, DEFAULT_COMPRESSION_LEVEL, SPIR64};
-use crate::{Files, Inputs, Job, Plan, Scratch, Target, response_file};
+use crate::{Files, Inputs, Job, Plan, Scratch, Target, response_file, stock};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -171,7 +171,7 @@ impl LinkerWrapper {
         let compile_options = self.debug.then_some("-g").into_iter().chain(inherited);
         let compile_options: Vec<_> = compile_options.chain(self.compile_options.iter().map(String::as_str)).collect();
         // A missing tool matters only if something is delegated to it.
-        let tool = |name: &str| stock_program(name, folder).unwrap_or(name.into()).to_string_lossy().into_owned();
+        let tool = |name: &str| stock::program(name, folder).unwrap_or(name.into()).to_string_lossy().into_owned();
         Ok(Target {
             name: name.into(),
             libraries: self.libraries.iter().map(|name| folder.unwrap_or(Path::new("")).join(name)).collect(),
@@ -217,9 +217,7 @@ impl LinkerWrapper {
         let words = response_file::expand(lossy()).unwrap_or_else(|_| lossy().collect());
         let location =
             words.iter().map(|word| split_option(word)).rfind(|(name, _)| *name == "sycl-device-library-location");
-        stock_program(Self::NAME, location.map(|(_, folder)| Path::new(folder))).ok_or_else(|| {
-            Error::file(Self::NAME, "the stock program is neither beside the device libraries nor on PATH")
-        })
+        stock::program(Self::NAME, location.map(|(_, folder)| Path::new(folder)))
     }
 }
 
@@ -227,16 +225,6 @@ impl LinkerWrapper {
 fn split_option(word: &str) -> (&str, &str) {
     let option = word.strip_prefix("--").or_else(|| word.strip_prefix('-')).unwrap_or_default();
     option.split_once('=').unwrap_or((option, ""))
-}
-
-/// Finds a program of the toolchain that is not syclink under another name.
-fn stock_program(name: &str, library_folder: Option<&Path>) -> Option<PathBuf> {
-    let own = std::env::current_exe().ok();
-    let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let folders =
-        library_folder.map(|folder| folder.join("../bin")).into_iter().chain(std::env::split_paths(&search_path));
-    let places = folders.flat_map(|folder| [folder.join("compiler").join(name), folder.join(name)]);
-    places.flat_map(std::fs::canonicalize).find(|path| path.is_file() && Some(path) != own.as_ref())
 }
 
 #[cfg(test)]

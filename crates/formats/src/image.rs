@@ -30,6 +30,11 @@ impl Image {
         Ok(())
     }
 
+    /// Whether some set has a property of this name.
+    pub fn has_property(&self, name: &str) -> bool {
+        self.properties.iter().flat_map(|set| &set.properties).any(|(key, _)| key == name)
+    }
+
     pub(crate) fn is_compressed(&self) -> bool {
         self.code.starts_with(&ZSTD_MAGIC)
     }

@@ -10,6 +10,11 @@ pub use text::{ParseError, parse, to_text};
 pub(crate) const INTEGER_TYPE: u32 = 1;
 pub(crate) const BYTES_TYPE: u32 = 2;
 
+/// Marks an image of ESIMD code.
+pub const IS_ESIMD: &str = "isEsimdImage";
+/// Marks the copy of an image whose specialization constants have their default values.
+pub const HAS_DEFAULT_CONSTANTS: &str = "specConstsReplacedWithDefault";
+
 /// The value of a property.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {

@@ -26,6 +26,14 @@ pub enum SpecValue {
     },
 }
 
+impl SpecValue {
+    /// Its type, in the module of the call that reads it.
+    pub fn ty(&self) -> TypeId {
+        let (Self::Scalar { ty, .. } | Self::Padding { ty } | Self::Composite { ty, .. }) = *self;
+        ty
+    }
+}
+
 /// Where the value of a specialization constant comes from.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
@@ -37,6 +45,8 @@ pub enum SpecSource {
         offset: u32,
         ty: TypeId,
     },
+    /// No value: the instruction is the store by which unoptimised code passes the constant's name, and is dropped.
+    Name,
 }
 
 /// Where the value of a specialization constant goes.

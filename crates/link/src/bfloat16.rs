@@ -4,12 +4,12 @@ use syclink_formats::image::Image;
 use syclink_formats::property::Value;
 
 use crate::closure::{Closure, Member};
-use crate::emit::Emitter;
 use crate::marks::{Marked, Special};
-use crate::options::Options;
+use crate::options::{Code, Options};
 use crate::properties::{self, EXPORTS, LIBRARY_METADATA};
 use crate::resolve::resolve;
 use crate::spec_constant::SpecConstants;
+use crate::spirv::Emitter;
 use crate::{Error, Input, Inputs};
 
 /// Whether an image imports one of the conversions.
@@ -29,7 +29,10 @@ pub(crate) fn library_image(library: Input<'_>, kind: u32, options: &Options) ->
         Member { symbol, linkage: global.is_definition().then_some(global.linkage) }
     };
     let closure = Closure { entries: Vec::new(), members: program.symbols.ids().map(member).collect() };
-    let code = Emitter::new(&marked, [&closure].into_iter()).code(&closure, &SpecConstants::default())?;
+    let code = match options.code {
+        Code::Spirv => Emitter::new(&marked, [&closure].into_iter()).code(&closure, &SpecConstants::default())?,
+        Code::Bitcode => library.bitcode.to_vec(),
+    };
 
     let exports = closure.definitions().map(|symbol| program.global(symbol));
     let exports = exports.filter(|global| global.is_function() && global.name.starts_with("__devicelib_"));

@@ -56,6 +56,7 @@ pub(crate) fn undefined_functions<'c>(marked: &Marked<'_>, images: impl Iterator
         global.is_function()
             && !global.is_definition()
             && !marks[symbol].importable
+            && marks[symbol].foreign.is_none()
             && marks[symbol].virtual_set.is_none()
             && !is_reserved(global.name)
     };

@@ -4,11 +4,14 @@
 //! every variable that may not be discarded. *Clean-up* hides the functions that nothing outside the image can name,
 //! and drops what is then unreachable. Delegated images are handed over between the two.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
-use syclink_ir::{GlobalKind, Linkage, SymbolId};
+use syclink_ir::{Global, GlobalKind, Linkage, SymbolId};
 
 use crate::marks::{Marked, Special};
 use crate::options::Split;
+use crate::program::Program;
 
 /// A symbol in an image.
 #[derive(Clone, Copy)]
@@ -42,11 +45,32 @@ impl Closure {
     pub fn declarations(&self) -> impl Iterator<Item = SymbolId> {
         self.members.iter().filter(|member| member.linkage.is_none()).map(|member| member.symbol)
     }
+
+    /// The name of each member. Local symbols of different modules may clash, and then give way. That matters in SPIR-V
+    /// too, whose consumers take functions of one name for the same.
+    pub fn unique_names<'a>(&self, program: &Program<'a>) -> Vec<Cow<'a, str>> {
+        let globals = || self.members.iter().map(|member| program.global(member.symbol));
+        let may_clash = |global: &Global<'_>| global.linkage.is_local() && !global.name.is_empty();
+        let mut taken = FxHashSet::<Cow<'a, str>>::default();
+        if globals().any(may_clash) {
+            taken.extend(globals().filter(|global| !global.linkage.is_local()).map(|global| global.name.into()));
+        }
+        let mut suffix = 0;
+        let unique = globals().map(|global| {
+            let mut name = Cow::Borrowed(global.name);
+            while may_clash(global) && !taken.insert(name.clone()) {
+                suffix += 1;
+                name = format!("{}.{suffix}", global.name).into();
+            }
+            name
+        });
+        unique.collect()
+    }
 }
 
 /// Computes closures.
 pub(crate) struct Splitter<'a> {
-    marked: &'a Marked<'a>,
+    pub marked: &'a Marked<'a>,
     /// What every image holds, used or not.
     pinned: Vec<SymbolId>,
     /// Whether the one image is the whole program rather than an extract of it.
@@ -88,13 +112,25 @@ impl<'a> Splitter<'a> {
     /// All that `entries` may need, with the linkage that it has in the program.
     pub fn extract(&self, entries: Vec<SymbolId>) -> Closure {
         let Marked { program, marks, .. } = self.marked;
-        let linkage = |symbol| {
-            let global = program.global(symbol);
-            let elsewhere = !self.whole && marks[symbol].importable && entries.binary_search(&symbol).is_err();
-            (global.is_definition() && !elsewhere).then_some(global.linkage)
-        };
-        let members = self.reach(entries.iter().chain(&self.pinned).copied(), linkage, true);
-        Closure { entries, members }
+        let mut defined = entries.clone();
+        loop {
+            let is_elsewhere =
+                |symbol| !self.whole && marks[symbol].importable && defined.binary_search(&symbol).is_err();
+            let linkage = |symbol| {
+                let global = program.global(symbol);
+                (global.is_definition() && !is_elsewhere(symbol)).then_some(global.linkage)
+            };
+            let members = self.reach(defined.iter().chain(&self.pinned).copied(), linkage, true);
+            // What an indirect call may reach is never left to another image.
+            let callers = members.iter().filter(|member| member.linkage.is_some() && !marks[member.symbol].importable);
+            let callees = callers.flat_map(|caller| &marks[caller.symbol].indirect_callees).copied();
+            let missing: Vec<_> = callees.filter(|&callee| is_elsewhere(callee)).collect();
+            if missing.is_empty() {
+                return Closure { entries, members };
+            }
+            defined.extend(missing);
+            defined.sort_unstable();
+        }
     }
 
     /// What is left of an extract in the finished image.
@@ -158,8 +194,7 @@ impl<'a> Splitter<'a> {
             next += 1;
             if linkage.is_some() {
                 let follows_calls = through_indirect_calls && !marks[symbol].importable;
-                let indirect =
-                    marks[symbol].indirect_callees.iter().filter(|&&to| follows_calls && !marks[to].importable);
+                let indirect = marks[symbol].indirect_callees.iter().filter(|_| follows_calls);
                 let used = program.references(symbol).iter().filter(|&&used| self.keeps(symbol, used));
                 members.extend(used.chain(indirect).copied().filter_map(&mut visit));
             }

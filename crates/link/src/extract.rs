@@ -1,15 +1,17 @@
 //! Writes the symbols of an image as one module of bitcode.
 
-use std::borrow::Cow;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use syclink_bitcode::{Contents, Item, ItemId, Selection, Source, SourceId};
 use syclink_ir::{Comdat, ConstantKind, Id, Linkage, SymbolId, Table, Value, ValueId, Visibility};
 
 use crate::closure::{Closure, Member, Splitter};
+use crate::marks::{Marked, Special};
 use crate::program::{Program, UnitId};
+use crate::spec_constant::SpecConstants;
 
-pub(crate) fn bitcode(program: &Program<'_>, splitter: &Splitter<'_>, closure: &Closure) -> Vec<u8> {
+pub(crate) fn bitcode(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'_>) -> Vec<u8> {
+    let spec_calls = &constants.calls;
+    let Marked { program, marks, .. } = splitter.marked;
     let mut units: Vec<_> = closure.members.iter().map(|member| program.symbols[member.symbol].unit).collect();
     units.dedup();
     if units.is_empty() && !program.units.is_empty() {
@@ -18,13 +20,20 @@ pub(crate) fn bitcode(program: &Program<'_>, splitter: &Splitter<'_>, closure: &
     let source_of =
         |symbol: SymbolId| SourceId::from_index(units.partition_point(|&unit| unit < program.symbols[symbol].unit));
 
-    let names = unique_names(program, closure);
+    let names = closure.unique_names(program);
     let mut items: Table<ItemId, Item<'_>> = Table::default();
     let mut arrays: FxHashMap<&str, ItemId> = FxHashMap::default();
     let mut item_of = Vec::with_capacity(closure.members.len());
     for (&member, name) in closure.members.iter().zip(&names) {
         let source = source_of(member.symbol);
-        let mut add = || items.push(item(program, member, source, name));
+        let replaced = spec_calls.binary_search_by_key(&member.symbol, |&(function, _)| function);
+        let replaced = replaced.map_or(&[][..], |index| &spec_calls[index].1);
+        let mut add = || items.push(Item { spec_calls: replaced, ..item(program, member, source, name) });
+        let is_reader = marks[member.symbol].special == Special::SpecConstantReader;
+        if is_reader && !spec_calls.is_empty() || constants.names.contains(&member.symbol) {
+            item_of.push(None);
+            continue;
+        }
         if member.linkage != Some(Linkage::Appending) {
             item_of.push(Some(add()));
             continue;
@@ -63,7 +72,7 @@ fn item<'a>(program: &'a Program<'a>, member: Member, source: SourceId, name: &'
         .comdat
         .filter(|_| member.linkage.is_some_and(|linkage| !linkage.is_local()))
         .map(|comdat| program.unit(member.symbol).module.comdats[comdat]);
-    Item { source, global: symbol.global, name, linkage, visibility, comdat, contents }
+    Item { source, global: symbol.global, name, linkage, visibility, comdat, contents, spec_calls: &[] }
 }
 
 /// The elements of an appending array that stay in images.
@@ -78,21 +87,4 @@ fn kept_elements(program: &Program<'_>, splitter: &Splitter<'_>, array: SymbolId
     let is_kept =
         move |&element: &ValueId| program.symbol_at(array, element).is_none_or(|used| splitter.keeps(array, used));
     elements.iter().copied().filter(is_kept)
-}
-
-/// The name of each member. Local symbols of different modules may clash, and then give way.
-fn unique_names<'a>(program: &Program<'a>, closure: &Closure) -> Vec<Cow<'a, str>> {
-    let globals = || closure.members.iter().map(|member| program.global(member.symbol));
-    let mut taken: FxHashSet<Cow<'a, str>> =
-        globals().filter(|global| !global.linkage.is_local()).map(|global| global.name.into()).collect();
-    let mut suffix = 0;
-    let unique = globals().map(|global| {
-        let mut name = Cow::Borrowed(global.name);
-        while global.linkage.is_local() && !name.is_empty() && !taken.insert(name.clone()) {
-            suffix += 1;
-            name = format!("{}.{suffix}", global.name).into();
-        }
-        name
-    });
-    unique.collect()
 }

@@ -6,6 +6,7 @@
 mod bfloat16;
 mod check;
 mod closure;
+mod delegation;
 mod emit;
 mod extract;
 mod file;
@@ -18,6 +19,7 @@ mod program;
 mod properties;
 mod resolve;
 mod spec_constant;
+mod spirv;
 mod split;
 
 use rayon::prelude::*;
@@ -26,8 +28,9 @@ pub use syclink_spirv::DebugLevel;
 use tracing::info_span;
 
 use crate::closure::Splitter;
+pub use crate::delegation::{Cause, Delegate, Delegation};
 use crate::marks::Marked;
-pub use crate::options::{OptionError, Options, Split};
+pub use crate::options::{Code, OptionError, Options, Split};
 use crate::split::Planned;
 
 /// One module of bitcode.
@@ -59,29 +62,17 @@ pub struct Inputs<'a> {
     pub members: Vec<Member<'a>>,
     /// The device libraries, in link order.
     pub libraries: Vec<Input<'a>>,
-    /// The fallback and the native bfloat16 library, from [`Options::device_library_folder`].
+    /// The fallback and the native bfloat16 library, from [`Options::bfloat16_libraries`].
     pub bfloat16: Option<[Input<'a>; 2]>,
+    /// Whether the objects were linked before. Then even what nothing refers to takes part in the split.
+    pub merged: bool,
 }
-
-/// Code that the stock tools must finish.
-#[derive(Debug)]
-pub struct Delegation {
-    /// A short key for statistics, such as `esimd`.
-    pub reason: &'static str,
-    /// What was met and where, for a message.
-    pub detail: String,
-    /// A module that holds all that the image needs, as input for `sycl-post-link`.
-    pub bitcode: Vec<u8>,
-}
-
-/// Turns a [`Delegation`] into the images that the stock tools make of it. It is called from many threads.
-pub type Delegate<'a> = dyn Fn(Delegation) -> Result<Vec<Image>, Box<dyn std::error::Error + Send + Sync>> + Sync + 'a;
 
 /// The result of a device link.
 #[derive(Debug)]
 pub struct Linked {
-    /// The images, in an order that depends on the inputs alone.
-    pub images: Vec<Image>,
+    /// The images of each group of entry points, in the stock tools' order. A bfloat16 library is a group of its own.
+    pub groups: Vec<Vec<Image>>,
     /// Messages for the user, without a prefix.
     pub warnings: Vec<String>,
 }
@@ -121,19 +112,19 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, delegate: &Delegate<'_>) -> 
     drop(splitting);
 
     let _emitting = info_span!("emit").entered();
-    let mut images = emit::emit(&marked, &splitter, &planned, delegate)?;
+    let mut groups = emit::emit(&splitter, &planned, delegate)?;
     if let Some(level) = options.opt_level {
-        images.iter_mut().for_each(|image| properties::override_opt_level(image, level));
+        groups.iter_mut().flatten().for_each(|image| properties::override_opt_level(image, level));
     }
     if options.device_library_folder.is_some() && bfloat16::is_needed(&marked, closures()) {
         if inputs.bfloat16.is_none() {
             warnings.push("the bfloat16 device libraries are missing; kernels that convert bfloat16 will fail".into());
         }
         for (kind, library) in (0..).zip(inputs.bfloat16.into_iter().flatten()) {
-            images.push(bfloat16::library_image(library, kind, options)?);
+            groups.push(vec![bfloat16::library_image(library, kind, options)?]);
         }
     }
-    Ok(Linked { images, warnings })
+    Ok(Linked { groups, warnings })
 }
 
 /// Collects results in parallel. Unlike rayon's own way, it reports the same error in every run.

@@ -6,12 +6,14 @@ use syclink_ir::{Attachment, Id, Linkage, Module, NodeId, Place, Scope, SymbolId
 
 use crate::library_mask::library_bit;
 use crate::names;
-use crate::options::Options;
+use crate::options::{Code, Options};
 use crate::program::Program;
 
 /// A feature that only the stock tools can lower. The later variant is the better explanation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Foreign {
+    /// Only in bitcode, whose translator needs the element accesses of joint matrices rewritten.
+    MatrixAccess,
     Esimd,
     InvokeSimd,
     Sanitizer,
@@ -59,6 +61,7 @@ pub(crate) struct Marks<'a> {
     pub unique_id: Option<&'a [u8]>,
     pub device_global_size: Option<&'a [u8]>,
     pub host_pipe_size: Option<&'a [u8]>,
+    pub is_host_pipe: bool,
     pub image_scope: bool,
 
     pub aspects: Option<NodeId>,
@@ -97,6 +100,11 @@ impl<'a> Marked<'a> {
         Self { program, marks: marks.into(), registered_kernels: registered_kernels(program), options }
     }
 
+    /// A symbol and its file, for a message.
+    pub fn place(&self, symbol: SymbolId) -> String {
+        format!("{}: '{}'", self.program.unit(symbol).name, names::demangled(self.program.name(symbol)))
+    }
+
     /// The numbers in one of a symbol's attachments. An aspect may be a pair of its name and its number.
     pub fn numbers(&self, symbol: SymbolId, node: Option<NodeId>) -> impl Iterator<Item = u64> + use<'a> {
         let scope = self.program.scope(symbol);
@@ -131,6 +139,9 @@ impl<'a> Marks<'a> {
             "__devicelib_assert_fail" => marks.special = Special::AssertFail,
             "__AsanKernelMetadata" | "__MsanKernelMetadata" | "__TsanKernelMetadata" => marks.needs(Foreign::Sanitizer),
             name if name.starts_with("_Z33__regcall3____builtin_invoke_simd") => marks.needs(Foreign::InvokeSimd),
+            name if options.code == Code::Bitcode && names::is_matrix_access(name) => {
+                marks.needs(Foreign::MatrixAccess)
+            }
             name if undefined && names::is_bfloat16_conversion(name) => marks.special = Special::Bfloat16Conversion,
             name if undefined && names::reads_spec_constant(name) => marks.special = Special::SpecConstantReader,
             _ => {}
@@ -161,6 +172,7 @@ impl<'a> Marks<'a> {
             b"referenced-indirectly" => self.referenced_indirectly = true,
             b"sycl-unique-id" => self.unique_id = Some(value),
             b"sycl-device-global-size" => self.device_global_size = Some(value),
+            b"sycl-host-pipe" => self.is_host_pipe = true,
             b"sycl-host-pipe-size" => self.host_pipe_size = Some(value),
             b"sycl-device-image-scope" => self.image_scope = value != b"false",
             _ => {}

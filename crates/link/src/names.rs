@@ -33,6 +33,11 @@ pub(crate) fn is_bfloat16_conversion(name: &str) -> bool {
     matches!(width, Some("" | "Vec1" | "Vec2" | "Vec3" | "Vec4" | "Vec8" | "Vec16"))
 }
 
+/// Whether the function is one that the stock tools rewrite in code for joint matrices.
+pub(crate) fn is_matrix_access(name: &str) -> bool {
+    matches!(base_name(name), "__spirv_AccessChain" | "joint_matrix_layout_to_spv")
+}
+
 /// Whether calls to the function read a specialization constant.
 pub(crate) fn reads_spec_constant(name: &str) -> bool {
     name.starts_with("llvm.sycl.alloca")

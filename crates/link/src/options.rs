@@ -16,6 +16,16 @@ pub enum Split {
     PerKernel,
 }
 
+/// What the code of an image is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Code {
+    /// SPIR-V, as `llvm-spirv` gives it.
+    #[default]
+    Spirv,
+    /// LLVM bitcode, as `sycl-post-link` gives it.
+    Bitcode,
+}
+
 /// How specialization constants reach a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SpecConstants {
@@ -38,10 +48,11 @@ pub struct OptionError {
 pub struct Options {
     /// How entry points are grouped.
     pub split: Split,
-    /// Where the bfloat16 libraries are, if they are to become images.
-    pub device_library_folder: Option<PathBuf>,
+    /// What the images hold.
+    pub code: Code,
     /// The optimisation level that every image states, whatever its code was built at.
     pub opt_level: Option<u32>,
+    pub(crate) device_library_folder: Option<PathBuf>,
     pub(crate) spec_constants: Option<SpecConstants>,
     pub(crate) default_spec_constants_image: bool,
     pub(crate) kernels_only: bool,
@@ -70,6 +81,12 @@ impl Options {
             split_option(option).and_then(|(name, value)| options.spirv.set(name, value?)).ok_or_else(unknown)?;
         }
         Ok(options)
+    }
+
+    /// The fallback and the native bfloat16 library, if they are to become images.
+    pub fn bfloat16_libraries(&self) -> Option<[PathBuf; 2]> {
+        let folder = self.device_library_folder.as_ref()?;
+        Some(["libsycl-fallback-bfloat16.bc", "libsycl-native-bfloat16.bc"].map(|name| folder.join(name)))
     }
 
     /// Sets how much debug information the images keep.

@@ -32,6 +32,8 @@ pub(crate) struct Program<'a> {
     pub units: Table<UnitId, Unit<'a>>,
     pub symbols: Table<SymbolId, Symbol<'a>>,
     pub references: Pool<SymbolId>,
+    /// Whether it was read from a merged module, so that its symbols have the order that `llvm-link` gives them.
+    pub merged: bool,
 }
 
 impl<'a> Program<'a> {

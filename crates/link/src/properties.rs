@@ -92,7 +92,8 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
         let describe = |it: &Marks<'_>| Some(words([number(it.device_global_size?)?, it.image_scope.into()]));
         add(&mut sets, "SYCL/device globals", image.by_unique_id(describe));
     }
-    add(&mut sets, "SYCL/host pipes", image.by_unique_id(|it| Some(words([number(it.host_pipe_size?)?]))));
+    let pipe_size = |it: &Marks<'_>| it.is_host_pipe.then(|| words([it.host_pipe_size.and_then(number).unwrap_or(0)]));
+    add(&mut sets, "SYCL/host pipes", image.by_unique_id(pipe_size));
     add(&mut sets, "SYCL/virtual functions", image.virtual_functions());
     add(&mut sets, "SYCL/registered kernels", image.registered_kernels());
     sets
@@ -248,12 +249,16 @@ impl<'a> Image<'a> {
 
     fn virtual_functions(&self) -> Vec<Property> {
         let (mut properties, mut used) = (Vec::new(), Vec::new());
-        for marks in self.closure.definitions().map(|symbol| &self.marked.marks[symbol]) {
-            if let Some(set) = marks.virtual_set {
+        let Marked { program, marks, .. } = self.marked;
+        // `llvm-link` puts an inline function after the kernels that need it.
+        let comes_late = |&symbol: &SymbolId| !program.merged && program.global(symbol).linkage.is_discardable();
+        let definitions = || self.closure.definitions();
+        for symbol in definitions().filter(|it| !comes_late(it)).chain(definitions().filter(comes_late)) {
+            if let Some(set) = marks[symbol].virtual_set {
                 properties.push(("virtual-functions-set".into(), Value::bytes(set)));
                 break;
             }
-            used.extend(marks.used_virtual_sets.into_iter().flat_map(|sets| sets.split(|&byte| byte == b',')));
+            used.extend(marks[symbol].used_virtual_sets.into_iter().flat_map(|sets| sets.split(|&byte| byte == b',')));
         }
         used.sort_unstable();
         used.dedup();

@@ -87,7 +87,7 @@ pub(crate) fn resolve<'a>(inputs: &Inputs<'a>) -> Result<Program<'a>, Error> {
 impl<'a> Resolver<'_, 'a> {
     /// Notes the provider of every name, and returns the roots.
     fn open_inputs(&mut self) -> Result<Vec<Site>, Error> {
-        let Inputs { objects, members, libraries, .. } = self.inputs;
+        let Inputs { objects, members, libraries, merged, .. } = self.inputs;
         let member_at = |order: usize| members.get(order.checked_sub(objects.len())?);
         let listed = |order| member_at(order).filter(|member| !member.taken).and_then(|member| member.defined);
         let all = objects.iter().chain(members.iter().map(|member| &member.input)).chain(libraries);
@@ -114,7 +114,7 @@ impl<'a> Resolver<'_, 'a> {
                     if symbol.is_definition && has_shared_name(symbol.linkage) {
                         self.offer(site, is_object)?;
                     }
-                    let is_root = whole && symbol.is_definition && !symbol.linkage.is_discardable();
+                    let is_root = whole && symbol.is_definition && (*merged || !symbol.linkage.is_discardable());
                     roots.extend((is_root || symbol.linkage == Linkage::Appending).then_some(site));
                 }
             }
@@ -252,7 +252,7 @@ impl<'a> Resolver<'_, 'a> {
             };
             Symbol { unit, global: site.global, body, references }
         });
-        Program { symbols: symbols.collect(), units, references }
+        Program { symbols: symbols.collect(), units, references, merged: self.inputs.merged }
     }
 }
 

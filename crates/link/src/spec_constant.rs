@@ -36,17 +36,27 @@ pub(crate) struct SpecConstants<'a> {
     pub defaults: Vec<u8>,
     /// The replacements for the calls of each function, sorted by function and by call.
     pub calls: Vec<(SymbolId, Vec<SpecCall>)>,
+    /// The strings that name the constants, which no code needs any longer.
+    pub names: Vec<SymbolId>,
     next_id: u32,
 }
 
 /// A call that reads a constant.
 struct Read<'a> {
     module: &'a Module<'a>,
-    name: &'a [u8],
+    name: Name<'a>,
     ty: TypeId,
     default: DefaultValue,
     buffer: ValueId,
     destination: SpecDestination,
+}
+
+/// The symbolic id of a constant.
+struct Name<'a> {
+    text: &'a [u8],
+    string: SymbolId,
+    /// Unoptimised code passes it through a local variable.
+    store: Option<InstructionId>,
 }
 
 /// A default value as it lies in memory.
@@ -82,8 +92,12 @@ impl<'a> SpecConstants<'a> {
                 Error::Unsupported { reason: "specialization-constant", detail }
             })?;
             calls.push((function, SpecCall { call: id, source, destination: read.destination }));
+            let dropped = |call| SpecCall { call, source: SpecSource::Name, destination: SpecDestination::Result };
+            calls.extend(read.name.store.map(|store| (function, dropped(store))));
+            lowered.names.push(read.name.string);
         }
         calls.sort_by_key(|(function, call)| (*function, call.call));
+        calls.dedup_by_key(|(function, call)| (*function, call.call));
         for (function, call) in calls {
             match lowered.calls.last_mut() {
                 Some((last, calls)) if *last == function => calls.push(call),
@@ -94,7 +108,8 @@ impl<'a> SpecConstants<'a> {
     }
 
     fn source(&mut self, read: &Read<'a>, mode: Option<Mode>) -> Option<SpecSource> {
-        let known = self.constants.iter().find(|constant| constant.name == read.name).map(|constant| constant.start);
+        let known =
+            self.constants.iter().find(|constant| constant.name == read.name.text).map(|constant| constant.start);
         let is_length = matches!(read.destination, SpecDestination::ArrayLength { .. });
         if mode == Some(Mode::Emulated) {
             let offset = known.or_else(|| self.add_to_buffer(read))?;
@@ -108,7 +123,7 @@ impl<'a> SpecConstants<'a> {
         let (value, _) = walk.value(read.ty, 0)?;
         if let (None, Some(next_id)) = (known, walk.next_id) {
             self.next_id = next_id;
-            self.constants.push(SpecConstant { name: read.name, descriptors: walk.descriptors, start });
+            self.constants.push(SpecConstant { name: read.name.text, descriptors: walk.descriptors, start });
             read.default.append_to(&mut self.defaults);
         }
         Some(SpecSource::Constant(value))
@@ -123,7 +138,7 @@ impl<'a> SpecConstants<'a> {
         self.defaults.resize(start as usize, 0);
         read.default.append_to(&mut self.defaults);
         self.constants.push(SpecConstant {
-            name: read.name,
+            name: read.name.text,
             descriptors: vec![[self.next_id, 0, read.default.size]],
             start,
         });
@@ -205,16 +220,17 @@ impl<'a> Read<'a> {
     }
 }
 
-/// The string that names a constant. Unoptimised code passes it through a local variable.
-fn symbolic_id<'a>(program: &'a Program<'a>, function: SymbolId, pointer: ValueId) -> Option<&'a [u8]> {
+fn symbolic_id<'a>(program: &'a Program<'a>, function: SymbolId, pointer: ValueId) -> Option<Name<'a>> {
     let scope = program.scope(function);
     let instructions = &scope.body?.instructions;
-    let mut pointer = scope.strip_casts(pointer);
+    let (mut pointer, mut store) = (scope.strip_casts(pointer), None);
     if let Value::Instruction(load) = scope.value(pointer)
         && let Op::Load { pointer: slot, .. } = instructions[load].op
     {
-        pointer = instructions.iter().find_map(|instruction| match instruction.op {
-            Op::Store { pointer, value, .. } if scope.strip_casts(pointer) == scope.strip_casts(slot) => Some(value),
+        (pointer, store) = instructions.entries().find_map(|(id, instruction)| match instruction.op {
+            Op::Store { pointer, value, .. } if scope.strip_casts(pointer) == scope.strip_casts(slot) => {
+                Some((value, Some(id)))
+            }
             _ => None,
         })?;
     }
@@ -223,7 +239,7 @@ fn symbolic_id<'a>(program: &'a Program<'a>, function: SymbolId, pointer: ValueI
         return None;
     };
     let ConstantKind::Bytes(bytes) = constant.kind else { return None };
-    table.bytes[bytes].strip_suffix(b"\0")
+    Some(Name { text: table.bytes[bytes].strip_suffix(b"\0")?, string, store })
 }
 
 impl DefaultValue {

@@ -9,6 +9,8 @@ use crate::marks::{Foreign, Marked};
 
 /// An image to make.
 pub(crate) struct Planned {
+    /// The position of its group among all groups.
+    pub group: usize,
     /// All that the entry points may need, as the stock tools would start from it.
     pub extract: Closure,
     pub maker: Maker,
@@ -33,22 +35,22 @@ impl Planned {
 }
 
 pub(crate) fn split(marked: &Marked<'_>, splitter: &Splitter<'_>, groups: Vec<Group>) -> Vec<Planned> {
-    let plan = |entries| {
+    let plan = |group, entries| {
         let extract = splitter.extract(entries);
         let maker = match foreign_feature(marked, &extract) {
             Some((feature, symbol)) => Maker::Stock(symbol, feature),
             None => Maker::Native(splitter.clean_up(&extract)),
         };
-        Planned { extract, maker }
+        Planned { group, extract, maker }
     };
-    let plan_group = |group| {
-        let whole = plan(group);
+    let plan_group = |(group, entries)| {
+        let whole = plan(group, entries);
         match esimd_partition(marked, splitter, &whole) {
-            Some((esimd, plain)) => [Some(plan(esimd)), Some(plan(plain))],
+            Some((esimd, plain)) => [Some(plan(group, esimd)), Some(plan(group, plain))],
             None => [Some(whole), None],
         }
     };
-    groups.into_par_iter().flat_map_iter(|group| plan_group(group).into_iter().flatten()).collect()
+    groups.into_par_iter().enumerate().flat_map_iter(|group| plan_group(group).into_iter().flatten()).collect()
 }
 
 fn foreign_feature(marked: &Marked<'_>, closure: &Closure) -> Option<(Foreign, SymbolId)> {

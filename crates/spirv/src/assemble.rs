@@ -11,7 +11,7 @@ pub(crate) use self::declarations::Declarations;
 pub(crate) use self::words::{MAX_WORDS, Words};
 use crate::debug::DebugWriter;
 use crate::feature::{Feature, Version};
-use crate::fragment::{Declaration, Fragment, Identity, Kind, Section, Word, string_words};
+use crate::fragment::{Declaration, Fragment, Identity, Kind, Section, Summary, Word, string_words};
 use crate::lower::builtin_variable_name;
 use crate::{Options, Unsupported, unsupported};
 
@@ -27,13 +27,18 @@ pub struct Part<'a> {
     pub name: &'a str,
     /// The linkage of its definition, or `None` if the fragment is a declaration.
     pub linkage: Option<Linkage>,
-    /// Its code.
-    pub fragment: &'a Fragment,
+    /// Its code, or why it has none. That matters only if it is needed, which builtins and the names of specialization
+    /// constants no longer are.
+    pub fragment: std::result::Result<&'a Fragment, &'a Unsupported>,
     /// What the fragment was translated from. Debug records are read from it.
     pub scope: Scope<'a>,
 }
 
-impl Part<'_> {
+impl<'a> Part<'a> {
+    fn translated(&self) -> Result<&'a Fragment> {
+        self.fragment.map_err(|cause| (self.symbol, cause.clone()))
+    }
+
     /// Whether the module offers it to others.
     fn is_visible(&self) -> bool {
         self.linkage.is_some_and(|linkage| !linkage.is_local() && linkage != Linkage::AvailableExternally)
@@ -61,6 +66,7 @@ pub fn assemble(parts: &[Part<'_>], options: &Options) -> Result<Vec<u8>> {
 #[derive(Clone, Default)]
 struct Placed {
     id: u32,
+    summary: Summary,
     written: bool,
     /// The parts that it refers to.
     uses: SmallVec<[u32; 4]>,
@@ -89,7 +95,8 @@ struct Module<'a> {
 
 impl<'a> Module<'a> {
     fn new(parts: &'a [Part<'a>], options: &'a Options) -> Self {
-        let total = |section| parts.iter().map(|part| part.fragment.section(section).len()).sum::<usize>();
+        let total =
+            |section| parts.iter().flat_map(|part| part.fragment).map(|it| it.section(section).len()).sum::<usize>();
         let sized = Words::with_capacity;
         Self {
             parts,
@@ -113,7 +120,8 @@ impl<'a> Module<'a> {
     fn id_of(&mut self, index: usize) -> Result<u32> {
         if self.placed[index].id == 0 {
             self.placed[index].id = self.declarations.new_id();
-            if self.parts[index].fragment.summary.kind != Kind::Variable {
+            self.placed[index].summary = self.parts[index].translated()?.summary;
+            if self.placed[index].summary.kind != Kind::Variable {
                 self.functions.push(index);
             } else if self.variable_chain < MAX_VARIABLE_CHAIN {
                 self.variable_chain += 1;
@@ -126,7 +134,7 @@ impl<'a> Module<'a> {
 
     fn place(&mut self, index: usize) -> Result<()> {
         let part = self.parts[index];
-        let fragment = part.fragment;
+        let fragment = part.translated()?;
         let mut ids = SmallVec::<[u32; 64]>::with_capacity(fragment.declarations.len());
         ids.push(self.placed[index].id);
         for declaration in &fragment.declarations[1..] {
@@ -150,14 +158,15 @@ impl<'a> Module<'a> {
         }
         self.declarations.features = self.declarations.features.union(fragment.summary.features);
         self.placed[index].written = true;
+        // A kernel has its name and linkage through its entry point.
+        if fragment.summary.kind == Kind::Kernel {
+            return Ok(());
+        }
         self.name(part, ids[0]).ok_or_else(|| blame(part, "a name that is too long for SPIR-V"))
     }
 
-    /// Gives a part its name and linkage. A kernel has both through its entry point.
+    /// Gives a part its name and linkage.
     fn name(&mut self, part: Part<'_>, id: u32) -> Option<()> {
-        if part.fragment.summary.kind == Kind::Kernel {
-            return Some(());
-        }
         let linkage = match part.linkage {
             None => Some(LinkageType::Import),
             Some(Linkage::LinkOnceOdr) if self.options.allows(Feature::LinkOnceOdr) => {
@@ -185,10 +194,10 @@ impl<'a> Module<'a> {
         match *declaration {
             Declaration::Symbol(symbol) => {
                 let used = self.parts.binary_search_by_key(&symbol, |part| part.symbol);
-                let used = used.map_err(|_| (symbol, unsupported("a type that SPIR-V lacks, in a declaration")))?;
+                let used = used.map_err(|_| blame(part, "a symbol that no image can hold"))?;
                 let id = self.id_of(used)?;
                 self.placed[user].uses.push(used as u32);
-                match self.parts[used].fragment.summary.kind {
+                match self.placed[used].summary.kind {
                     Kind::Kernel => Err(blame(part, "a kernel as an ordinary function")),
                     Kind::Variable if !self.placed[used].written => {
                         Err(blame(part, "a cycle or long chain of initializers"))
@@ -204,7 +213,7 @@ impl<'a> Module<'a> {
             }
             Declaration::Instruction { opcode, ty, ref operands, identity } => {
                 let operands =
-                    &part.fragment.section(Section::Operands)[operands.start as usize..operands.end as usize];
+                    &part.translated()?.section(Section::Operands)[operands.start as usize..operands.end as usize];
                 if operands.len() > MAX_WORDS - 2 - usize::from(ty.is_some()) {
                     self.options
                         .check([Feature::LongComposites].into_iter().collect())
@@ -250,11 +259,11 @@ impl<'a> Module<'a> {
         let mut entry_points = Words::default();
         let mut visited_by = vec![usize::MAX; self.parts.len()];
         let (mut pending, mut interface) = (Vec::new(), Vec::new());
-        for &kernel in self.functions.iter().filter(|&&index| self.parts[index].fragment.summary.kind == Kind::Kernel) {
+        for &kernel in self.functions.iter().filter(|&&index| self.placed[index].summary.kind == Kind::Kernel) {
             let mut forbids_contraction = false;
             pending.push(kernel);
             while let Some(index) = pending.pop() {
-                let (summary, placed) = (self.parts[index].fragment.summary, &self.placed[index]);
+                let (summary, placed) = (self.placed[index].summary, &self.placed[index]);
                 forbids_contraction |= summary.forbids_contraction;
                 interface.extend(placed.variables.iter().chain((summary.kind == Kind::Variable).then_some(&placed.id)));
                 let uses = placed.uses.iter().map(|&used| used as usize);
@@ -305,7 +314,7 @@ impl<'a> Module<'a> {
         head.short(Op::MemoryModel, [AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32]);
 
         let mut source = Words::default();
-        if let Some(language) = self.parts.iter().find_map(|part| part.fragment.summary.source) {
+        if let Some(language) = self.parts.iter().find_map(|part| part.fragment.ok()?.summary.source) {
             source.short(Op::Source, language);
         }
         let (strings, records) = self.debug.map(|debug| (debug.strings, debug.records)).unwrap_or_default();

@@ -1,19 +1,16 @@
 //! The device link: feeds the plan's targets to the linker, and lets the stock tools do what it cannot.
 
-use crate::cli::{Delegate, Settings};
-use crate::failure::{Failure, refusal};
+use crate::cli::Settings;
+use crate::delegations::Delegations;
+use crate::failure::Failure;
 use crate::stats::Stats;
 use rayon::prelude::*;
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
 use syclink_backend::{StockTools, Tool};
 use syclink_driver::{Choice, Files, Inputs, Job, Module, Origin, Plan, Scratch, Store, Target};
 use syclink_formats::image::Image;
 use syclink_formats::wrapper::Descriptor;
 use syclink_link::{Delegation, Input, Member, Options};
-
-const BFLOAT16_LIBRARIES: [&str; 2] = ["libsycl-fallback-bfloat16.bc", "libsycl-native-bfloat16.bc"];
 
 /// A device library's name, and its bitcode for the target.
 struct Library<'a>(String, &'a [u8]);
@@ -38,13 +35,7 @@ pub struct DeviceLink<'a> {
     targets: Vec<TargetLink<'a>>,
     store: &'a Store,
     scratch: &'a Scratch,
-    delegate: Delegate,
-}
-
-/// Permits and counts the uses of the stock tools.
-struct Delegations {
-    allowed: bool,
-    counts: Mutex<BTreeMap<&'static str, usize>>,
+    settings: &'a Settings,
 }
 
 /// The images of all targets.
@@ -52,7 +43,7 @@ pub struct Linked<'a> {
     /// One entry for each descriptor.
     groups: Vec<(&'a Target, Vec<Image>)>,
     warnings: Vec<String>,
-    delegations: BTreeMap<&'static str, usize>,
+    delegations: Delegations,
 }
 
 impl<'a> DeviceLink<'a> {
@@ -62,15 +53,15 @@ impl<'a> DeviceLink<'a> {
         files: &Files<'a>,
         store: &'a Store,
         scratch: &'a Scratch,
-        settings: &Settings,
+        settings: &'a Settings,
     ) -> Result<Self, Failure> {
         let targets = plan.targets.iter().map(|target| TargetLink::new(target, files, settings));
-        Ok(Self { targets: targets.collect::<Result<_, _>>()?, store, scratch, delegate: settings.delegate })
+        Ok(Self { targets: targets.collect::<Result<_, _>>()?, store, scratch, settings })
     }
 
     /// Links the device code of the objects and of the chosen members.
     pub fn link(&self, inputs: &Inputs<'_>, choice: &Choice) -> Result<Linked<'a>, Failure> {
-        let delegations = Delegations { allowed: self.delegate == Delegate::Auto, counts: Mutex::default() };
+        let delegations = Delegations::new(self.settings);
         let (mut groups, mut warnings) = (Vec::new(), Vec::new());
         for link in &self.targets {
             let target = link.target;
@@ -81,12 +72,11 @@ impl<'a> DeviceLink<'a> {
             self.convert_spirv(&mut modules, target, &delegations)?;
             for linked in link.link(&modules, &delegations)? {
                 warnings.extend(linked.warnings);
-                groups.push((target, linked.images));
+                groups.push((target, linked.groups.into_iter().flatten().collect()));
             }
         }
         dump(&groups)?;
         compress(&mut groups)?;
-        let delegations = delegations.counts.into_inner().expect("nothing panics under the lock");
         Ok(Linked { groups, warnings, delegations })
     }
 
@@ -120,11 +110,10 @@ impl<'a> TargetLink<'a> {
             });
             libraries.filter_map(Result::transpose).collect::<Result<Vec<_>, Failure>>()
         };
-        let bfloat16 =
-            options.device_library_folder.iter().flat_map(|folder| BFLOAT16_LIBRARIES.map(|name| folder.join(name)));
-        let bfloat16 = open(&bfloat16.filter(|path| path.exists()).collect::<Vec<_>>())?.try_into().ok();
+        let bfloat16 = options.bfloat16_libraries().into_iter().flatten().filter(|path| path.exists());
+        let bfloat16 = open(&bfloat16.collect::<Vec<_>>())?.try_into().ok();
         let tool = |job: &Job| Tool { program: job.program.clone().into(), options: job.arguments.clone() };
-        let tools = StockTools { post_link: tool(&target.post_link), translator: tool(&target.translator) };
+        let tools = StockTools::new(tool(&target.post_link), Some(tool(&target.translator)));
         Ok(Self { target, options, libraries: open(&target.libraries)?, bfloat16, tools })
     }
 
@@ -133,9 +122,9 @@ impl<'a> TargetLink<'a> {
         let link = |objects, members| {
             let libraries = self.libraries.iter().map(Library::input).collect();
             let bfloat16 = self.bfloat16.as_ref().map(|both| both.each_ref().map(Library::input));
-            let inputs = syclink_link::Inputs { objects, members, libraries, bfloat16 };
-            Ok(syclink_link::link(&inputs, &self.options, &|delegation: Delegation| {
-                delegations.permit(delegation.reason, &delegation.detail)?;
+            let inputs = syclink_link::Inputs { objects, members, libraries, bfloat16, merged: false };
+            Ok(syclink_link::link(&inputs, &self.options, &|delegation: Delegation<'_>| {
+                delegations.permit_images(&delegation)?;
                 Ok(self.tools.finish(&delegation.bitcode)?)
             })?)
         };
@@ -160,16 +149,6 @@ fn input<'a>(module: &Module<'a>) -> Input<'a> {
     Input { name: module.name, bitcode: module.bytes }
 }
 
-impl Delegations {
-    fn permit(&self, reason: &'static str, detail: &str) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-        if !self.allowed {
-            return Err(refusal(reason, detail).into());
-        }
-        *self.counts.lock().expect("nothing panics under the lock").entry(reason).or_default() += 1;
-        Ok(())
-    }
-}
-
 impl Linked<'_> {
     /// What the device object registers.
     pub fn descriptors(&self) -> impl Iterator<Item = Descriptor<'_>> {
@@ -183,9 +162,7 @@ impl Linked<'_> {
 
     /// Lets go of the images, and keeps the warnings and the figures.
     pub fn summary(self) -> (Vec<String>, Stats) {
-        let images = || self.groups.iter().flat_map(|(_, images)| images);
-        let (images, image_bytes) = (images().count(), images().map(|image| image.code.len()).sum());
-        (self.warnings, Stats { images, image_bytes, delegations: self.delegations, ..Stats::default() })
+        (self.warnings, Stats::of(self.groups.iter().flat_map(|(_, images)| images), self.delegations))
     }
 }
 

@@ -2,15 +2,15 @@
 
 use crate::cli::{Delegate, Settings};
 use crate::failure::{Failure, exit_code};
-use crate::link;
 use crate::stats::Stats;
 use crate::timing::Timer;
+use crate::{link, post_link};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, ExitCode};
-use syclink_driver::{Command, LinkerWrapper};
+use syclink_driver::{Command, LinkerWrapper, PostLink};
 use syclink_link::DebugLevel;
 
 /// Types, constants and metadata nest deeply, and are walked by recursion.
@@ -32,6 +32,15 @@ pub fn linker_wrapper(arguments: &[OsString], settings: &Settings) -> Result<Exi
         in_pool(settings, || link::link(|files, scratch| wrapper.plan(files, scratch), settings))
     };
     link_or_hand_over(link, || Ok(LinkerWrapper::stock(arguments)?), arguments, settings)
+}
+
+/// Carries out a call of `sycl-post-link`.
+pub fn post_link(arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
+    let split = || {
+        let call = PostLink::parse(arguments)?;
+        in_pool(settings, || post_link::split(&call, arguments, settings))
+    };
+    link_or_hand_over(split, || Ok(PostLink::stock(arguments)?), arguments, settings)
 }
 
 /// Runs `link`. If that declines, the program that `stock` finds gets the arguments unchanged.

@@ -4,11 +4,9 @@ use crate::cli::Settings;
 use crate::device::{DeviceLink, Linked};
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
+use crate::output::NewFile;
 use crate::stats::Stats;
-use std::fs::{File, Permissions};
-use std::io;
 use std::mem::ManuallyDrop;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use syclink_driver::{self as driver, Choice, Files, Inputs, OutputGuard, Plan, Scratch, Store};
 use syclink_formats::wrapper::{self, Descriptor};
@@ -56,18 +54,6 @@ pub fn link(
 fn write_device_object(linked: &Linked<'_>, path: &Path) -> Result<(), Failure> {
     let _phase = info_span!("package").entered();
     let descriptors: Vec<Descriptor<'_>> = linked.descriptors().collect();
-    replace_file(path, |file| wrapper::write(&descriptors, file)).map_err(|error| Failure::file(path.display(), error))
-}
-
-/// Writes a file so that an earlier one stays whole until the new one is complete.
-fn replace_file(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-    // A device such as /dev/null must not be replaced.
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return write(&File::create(path)?);
-    }
-    let folder = path.parent().unwrap_or(path);
-    let temporary = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    write(temporary.as_file())?;
-    temporary.persist(path)?;
-    Ok(())
+    let file = NewFile::write(path, |file| wrapper::write(&descriptors, file));
+    file.map_err(|error| Failure::file(path.display(), error))?.put_in_place()
 }

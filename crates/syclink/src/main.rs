@@ -1,12 +1,15 @@
 //! The syclink command.
 
 mod cli;
+mod delegations;
 mod device;
 mod diff;
 mod failure;
 mod interrupt;
 mod launch;
 mod link;
+mod output;
+mod post_link;
 mod stats;
 mod timing;
 
@@ -15,7 +18,7 @@ use failure::Failure;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
-use syclink_driver::LinkerWrapper;
+use syclink_driver::{LinkerWrapper, PostLink};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -26,8 +29,10 @@ fn main() -> ExitCode {
 
 fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
     let called_as = arguments.first().and_then(|program| Path::new(program).file_name());
-    if called_as.is_some_and(|name| name == LinkerWrapper::NAME) {
-        return launch::linker_wrapper(&arguments[1..], &Settings::from_environment());
+    match called_as.and_then(|name| name.to_str()) {
+        Some(LinkerWrapper::NAME) => return launch::linker_wrapper(&arguments[1..], &Settings::from_environment()),
+        Some(PostLink::NAME) => return launch::post_link(&arguments[1..], &Settings::from_environment()),
+        _ => {}
     }
     let Cli { settings, action } = Cli::read(arguments);
     match action {

@@ -1,11 +1,13 @@
 //! What `--stats` and `--time` report.
 
 use crate::cli::Settings;
+use crate::delegations::Delegations;
 use crate::failure::Failure;
 use crate::timing::Timer;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
+use syclink_formats::image::Image;
 
 /// What one link did.
 #[derive(Debug, Default)]
@@ -19,6 +21,12 @@ pub struct Stats {
 }
 
 impl Stats {
+    /// The figures of a device link that made these images.
+    pub fn of<'a>(images: impl Iterator<Item = &'a Image>, delegations: Delegations) -> Self {
+        let (images, image_bytes) = images.fold((0, 0), |(count, bytes), image| (count + 1, bytes + image.code.len()));
+        Self { images, image_bytes, delegations: delegations.counts(), ..Self::default() }
+    }
+
     /// The figures of a link that the stock tools made as a whole.
     pub fn handed_over(reason: &'static str) -> Self {
         Self { delegations: [(reason, 1)].into(), handed_over: Some(reason), ..Self::default() }

@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use syclink_ir::{
-    Body, DebugRecord, DebugRecordKind, DebugValue, Field, Id, Location, Node, NodeId, OperandBundle, TypeId, ValueId,
+    Body, DebugRecord, DebugRecordKind, DebugValue, Field, Id, InstructionId, Location, Node, NodeId, OperandBundle,
+    SpecCall, TypeId, ValueId,
 };
 
 use super::bits::StreamWriter;
 use super::draft::{Draft, NodeRef, Numbering, Operand, ValueRef};
+use super::spec_calls::Replacement;
 use super::tables::{Origin, Tables};
 use crate::codes::{block, debug, function as code, metadata, record};
 
@@ -21,11 +23,17 @@ pub struct BodyDraft {
 }
 
 impl BodyDraft {
-    pub fn new<'s>(origin: Origin<'s>, body: &'s Body<'s>, tables: &mut Tables<'s>) -> Self {
+    pub fn new<'s>(origin: Origin<'s>, body: &'s Body<'s>, spec_calls: &[SpecCall], tables: &mut Tables<'s>) -> Self {
         let draft = Self { block_count: body.terminators.len() as u64, ..Self::default() };
-        let mut writer = BodyWriter { origin, body, tables, draft, own_nodes: FxHashMap::default() };
-        writer.code();
-        writer.attachments();
+        let replace = |call: &SpecCall| {
+            let result = body.instructions[call.call].result.map(|result| origin.scope.type_of(result));
+            (call.call, Replacement::new(call, result, origin, tables))
+        };
+        let replacements: Vec<_> = spec_calls.iter().map(replace).collect();
+        let results = number_results(body, &replacements);
+        let mut writer = BodyWriter { origin, body, tables, draft, results, own_nodes: FxHashMap::default() };
+        writer.code(&replacements);
+        writer.attachments(&replacements);
         writer.draft
     }
 
@@ -39,16 +47,35 @@ impl BodyDraft {
     }
 }
 
+type Replacements = [(InstructionId, Replacement)];
+
+fn replacement_of(replacements: &Replacements, id: InstructionId) -> Option<&Replacement> {
+    replacements.binary_search_by_key(&id, |&(call, _)| call).ok().map(|index| &replacements[index].1)
+}
+
+/// What stands for each result. Code may refer to later ones, so they are numbered before it is drafted.
+fn number_results(body: &Body<'_>, replacements: &Replacements) -> Vec<ValueRef> {
+    let (mut results, mut next) = (Vec::with_capacity(body.results.len()), body.argument_count);
+    for (id, instruction) in body.instructions.entries() {
+        let replacement = replacement_of(replacements, id);
+        let value = replacement.and_then(|it| it.result(next)).unwrap_or(ValueRef::Own(next));
+        results.extend(instruction.result.map(|_| value));
+        next += replacement.map_or(instruction.result.is_some().into(), Replacement::value_count);
+    }
+    results
+}
+
 pub struct BodyWriter<'t, 's> {
     pub origin: Origin<'s>,
     pub body: &'s Body<'s>,
     pub tables: &'t mut Tables<'s>,
     pub draft: BodyDraft,
+    results: Vec<ValueRef>,
     own_nodes: FxHashMap<NodeId, NodeRef>,
 }
 
 impl BodyWriter<'_, '_> {
-    fn code(&mut self) {
+    fn code(&mut self, replacements: &Replacements) {
         let body = self.body;
         let mut bundles = body.bundles.iter().peekable();
         let mut locations = body.locations.iter().peekable();
@@ -56,38 +83,51 @@ impl BodyWriter<'_, '_> {
         let mut last_location = None;
         self.draft.code.next_value = body.argument_count;
         for (id, instruction) in body.instructions.entries() {
-            while let Some(bundle) = bundles.next_if(|bundle| bundle.call == id) {
-                self.bundle(bundle);
+            let own_bundles = std::iter::from_fn(|| bundles.next_if(|bundle| bundle.call == id));
+            let location = std::iter::from_fn(|| locations.next_if(|&&(owner, _)| owner == id)).last();
+            if let Some(replacement) = replacement_of(replacements, id) {
+                own_bundles.for_each(drop);
+                replacement.draft(self, |writer| location.into_iter().for_each(|&(_, it)| writer.location(it)));
+                // The call's debug records go to the next instruction that stays.
+                last_location = None;
+                continue;
             }
+            own_bundles.for_each(|bundle| self.bundle(bundle));
             self.instruction(instruction);
             if let Some(result) = instruction.result {
                 // Readers may count on finding even the types that no record states.
                 self.type_of(result);
                 self.draft.code.next_value += 1;
             }
-            while let Some(&(_, location)) = locations.next_if(|&&(owner, _)| owner == id) {
+            if let Some(&(_, location)) = location {
                 match last_location.replace(location) {
                     Some(last) if last == location => self.draft.code.end(code::SAME_LOCATION),
                     _ => self.location(location),
                 }
             }
-            while let Some(record) = debug_records.next_if(|record| record.before == id) {
+            while let Some(record) = debug_records.next_if(|record| record.before <= id) {
                 self.debug_record(record);
             }
         }
     }
 
-    fn attachments(&mut self) {
+    fn attachments(&mut self, replacements: &Replacements) {
         let draft = &mut self.draft.attachments;
         if !self.body.attachments.is_empty() {
             self.tables.attachments(self.origin, self.body.attachments.iter().copied(), draft);
             draft.end(record::ATTACHMENT);
         }
+        let (mut earlier, mut added, mut removed) = (replacements.iter().peekable(), 0, 0);
         for run in self.body.instruction_attachments.chunk_by(|a, b| a.0 == b.0) {
             let (instruction, _) = run[0];
-            draft.numbers([instruction.0.into()]);
-            self.tables.attachments(self.origin, run.iter().map(|&(_, attachment)| attachment), draft);
-            draft.end(record::ATTACHMENT);
+            while let Some((_, replacement)) = earlier.next_if(|&&(call, _)| call < instruction) {
+                (added, removed) = (added + replacement.instruction_count(), removed + 1);
+            }
+            if replacement_of(replacements, instruction).is_none() {
+                draft.numbers([(instruction.0 + added - removed).into()]);
+                self.tables.attachments(self.origin, run.iter().map(|&(_, attachment)| attachment), draft);
+                draft.end(record::ATTACHMENT);
+            }
         }
     }
 
@@ -128,12 +168,7 @@ impl BodyWriter<'_, '_> {
             self.draft.code.push(Operand::Node(node));
         }
         if let DebugRecordKind::Value { value: DebugValue::Direct(id), .. } = record.kind {
-            let value = self.own(id).unwrap_or_else(|| {
-                let ty = self.type_of(id);
-                let Tables { constants, types, .. } = self.tables;
-                ValueRef::Shared(constants.number(self.origin, id, types).unwrap_or_else(|| constants.poison(ty)))
-            });
-            self.draft.code.push(Operand::Relative(value));
+            self.operand(Operand::Relative, id);
         }
         self.draft.code.end(code);
     }
@@ -179,7 +214,7 @@ impl BodyWriter<'_, '_> {
         match index {
             _ if index < arguments => Some(ValueRef::Own(index as u32)),
             _ if index < arguments + constants => None,
-            _ => Some(ValueRef::Own((index - constants) as u32)),
+            _ => Some(self.results[index - arguments - constants]),
         }
     }
 

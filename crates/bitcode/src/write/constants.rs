@@ -18,26 +18,28 @@ struct ConstantRecord {
     fields: Vec<u64>,
 }
 
-/// Gives value numbers: the items come first, and the constants after them.
+/// Gives value numbers: the globals come first, and the constants after them.
 pub struct ConstantTable<'s> {
     selection: &'s Selection<'s>,
+    global_count: u64,
     numbers: FxHashMap<Key<ValueId>, Option<u64>>,
     records: Interner<ConstantRecord>,
 }
 
 impl<'s> ConstantTable<'s> {
-    pub fn new(selection: &'s Selection<'s>) -> Self {
-        Self { selection, numbers: FxHashMap::default(), records: Interner::default() }
+    pub fn new(selection: &'s Selection<'s>, global_count: u64) -> Self {
+        Self { selection, global_count, numbers: FxHashMap::default(), records: Interner::default() }
     }
 
     /// The number of globals and constants.
     pub fn value_count(&self) -> u64 {
-        self.selection.items.len() as u64 + self.records.len()
+        self.global_count + self.records.len()
     }
 
-    /// The number of a global or a constant that code or an initializer uses.
+    /// The number of a global or a constant that code or an initializer uses. Poison, if it is not selected.
     pub fn required(&mut self, origin: Origin<'_>, id: ValueId, types: &mut TypeTable<'_>) -> u64 {
-        self.number(origin, id, types).expect("a selection has an item for each global that it uses")
+        self.number(origin, id, types)
+            .unwrap_or_else(|| self.poison(types.number(origin.source, origin.scope.type_of(id))))
     }
 
     /// None if the value is no constant, or needs a global that is not selected.
@@ -56,6 +58,19 @@ impl<'s> ConstantTable<'s> {
 
     pub fn poison(&mut self, ty: u64) -> u64 {
         self.intern(ty, code::POISON, Vec::new())
+    }
+
+    pub fn undefined(&mut self, ty: u64) -> u64 {
+        self.intern(ty, code::UNDEF, Vec::new())
+    }
+
+    pub fn integer(&mut self, ty: u64, bits: u32, value: u64) -> u64 {
+        let spare = 64u32.saturating_sub(bits);
+        self.intern(ty, code::INTEGER, vec![encode_signed((value << spare) as i64 >> spare)])
+    }
+
+    pub fn float(&mut self, ty: u64, bits: u64) -> u64 {
+        self.intern(ty, code::FLOAT, vec![bits])
     }
 
     pub fn aggregate(&mut self, ty: u64, members: Vec<u64>) -> u64 {
@@ -93,8 +108,8 @@ impl<'s> ConstantTable<'s> {
             (ConstantKind::Undef, _) => (code::UNDEF, vec![]),
             (ConstantKind::Poison, _) => (code::POISON, vec![]),
             (ConstantKind::Integer(value), ty) => {
-                let spare = if let Type::Integer { bits } = ty { 64 - bits } else { 0 };
-                (code::INTEGER, vec![encode_signed((value << spare) as i64 >> spare)])
+                let bits = if let Type::Integer { bits } = ty { bits } else { 64 };
+                return Some(self.integer(types.number(origin.source, constant.ty), bits, value));
             }
             (ConstantKind::Float(bits), _) => (code::FLOAT, vec![bits]),
             (ConstantKind::Wide(words), Type::Float(_)) => (code::FLOAT, lists.numbers[words].to_vec()),
@@ -127,7 +142,7 @@ impl<'s> ConstantTable<'s> {
     }
 
     fn intern(&mut self, ty: u64, code: u32, fields: Vec<u64>) -> u64 {
-        self.selection.items.len() as u64 + self.records.intern(ConstantRecord { ty, code, fields })
+        self.global_count + self.records.intern(ConstantRecord { ty, code, fields })
     }
 
     pub fn write(&self, stream: &mut StreamWriter) {

@@ -39,6 +39,11 @@ impl<'s> Globals<'s> {
                 globals.attachments.end(metadata::GLOBAL_ATTACHMENT);
             }
         }
+        for builtin in tables.builtins.keys() {
+            let ([start, len], convention) = (globals.name(&builtin.name), CallingConvention::SPIR_FUNC.0.into());
+            let head = [start, len, builtin.ty, convention, true.into(), Linkage::External.encode()];
+            globals.records.push((code::FUNCTION, [&head[..], &[0; 13]].concat()));
+        }
         globals
     }
 

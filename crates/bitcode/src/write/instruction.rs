@@ -1,13 +1,20 @@
 //! The records of instructions.
 
 use syclink_ir::{
-    Access, BlockId, Call, Flags, Instruction, NodeId, Op, Ordering, SyncScope, TailCall, Type, TypeId, ValueId,
+    Access, Alignment, BlockId, Call, Flags, Instruction, NodeId, Op, Ordering, SyncScope, TailCall, Type, TypeId,
+    ValueId,
 };
 
 use super::body::BodyWriter;
 use super::draft::{Operand, ValueRef};
 use crate::codes::{alloca, call, function as code};
 use crate::encoding::{Coded, FlagBits, encode_binary};
+
+/// The field of an `alloca` that holds its alignment.
+pub fn alloca_alignment(alignment: Option<Alignment>) -> u64 {
+    let alignment = alignment.encode();
+    alignment & alloca::ALIGNMENT_LOW | alloca::EXPLICIT_TYPE | alignment << 3 & alloca::ALIGNMENT_HIGH
+}
 
 impl BodyWriter<'_, '_> {
     pub fn instruction(&mut self, instruction: &Instruction) {
@@ -59,7 +66,7 @@ impl BodyWriter<'_, '_> {
             Op::InsertValue { aggregate, element, indices } => {
                 self.values([aggregate, element]).indices(&body.indices[indices]).end(code::INSERT_VALUE);
             }
-            Op::Alloca { allocated, count, alignment } => self.alloca(allocated, count, alignment.encode(), result),
+            Op::Alloca { allocated, count, alignment } => self.alloca(allocated, count, alignment, result),
             Op::GetElementPtr { source, operands } => {
                 self.numbers([FlagBits::ADDRESS.encode(flags)]).types([source]);
                 self.values(body.operands[operands].iter().copied()).end(code::GEP);
@@ -86,12 +93,10 @@ impl BodyWriter<'_, '_> {
         }
     }
 
-    fn alloca(&mut self, allocated: TypeId, count: ValueId, alignment: u64, result: Option<TypeId>) {
+    fn alloca(&mut self, allocated: TypeId, count: ValueId, alignment: Option<Alignment>, result: Option<TypeId>) {
         let scope = self.origin.scope;
         self.types([allocated, scope.type_of(count)]).operand(Operand::Absolute, count);
-        self.numbers([alignment & alloca::ALIGNMENT_LOW
-            | alloca::EXPLICIT_TYPE
-            | alignment << 3 & alloca::ALIGNMENT_HIGH]);
+        self.numbers([alloca_alignment(alignment)]);
         if let Some(Type::Pointer(space)) = result.map(|ty| scope.module.types[ty]) {
             self.numbers([space.0.into()]);
         }

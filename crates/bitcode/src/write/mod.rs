@@ -14,6 +14,7 @@ mod interner;
 mod named;
 mod nodes;
 mod selection;
+mod spec_calls;
 mod tables;
 mod types;
 
@@ -30,14 +31,13 @@ use crate::codes::{EPOCH, MODULE_VERSION, block, module, record};
 /// Types, attributes and constants are merged across sources. Named metadata is concatenated, less repeated module
 /// flags, the execution modes of absent functions, and compile units that describe nothing in the output. The same
 /// selection always gives the same bytes.
-///
-/// # Panics
-/// If code or an initializer uses a global for which [`Selection::resolve`] has no item.
 pub fn write(selection: &Selection<'_>) -> Vec<u8> {
     let mut tables = Tables::new(selection);
     let globals = Globals::draft(selection, &mut tables);
     let bodies = selection.items.entries().filter_map(|(id, item)| match item.contents {
-        Contents::Body(body) => Some(BodyDraft::new(Origin::of_item(selection, id), body, &mut tables)),
+        Contents::Body(body) => {
+            Some(BodyDraft::new(Origin::of_item(selection, id), body, item.spec_calls, &mut tables))
+        }
         _ => None,
     });
     let bodies: Vec<_> = bodies.collect();

@@ -1,6 +1,6 @@
 //! What to write: globals chosen from many modules.
 
-use syclink_ir::{Body, Comdat, GlobalId, Linkage, Metadata, Module, Table, ValueId, Visibility, id};
+use syclink_ir::{Body, Comdat, GlobalId, Linkage, Metadata, Module, SpecCall, Table, ValueId, Visibility, id};
 
 id! {
     /// A module that a [`Selection`] takes globals from.
@@ -43,6 +43,8 @@ pub struct Item<'a> {
     pub visibility: Visibility,
     pub comdat: Option<Comdat<'a>>,
     pub contents: Contents<'a>,
+    /// The calls of a body that are to be replaced, sorted.
+    pub spec_calls: &'a [SpecCall],
 }
 
 /// The globals that make up one module.
@@ -51,7 +53,6 @@ pub struct Selection<'a> {
     pub sources: Table<SourceId, Source<'a>>,
     /// In output order. Names are unique.
     pub items: Table<ItemId, Item<'a>>,
-    /// The item that a source's global stands for. There must be one for all that code and initializers refer to;
-    /// metadata that refers to a global without one gets null instead.
+    /// The item that a source's global stands for. One without an item becomes poison in code, and null in metadata.
     pub resolve: &'a (dyn Fn(SourceId, GlobalId) -> Option<ItemId> + 'a),
 }

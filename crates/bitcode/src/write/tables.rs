@@ -6,6 +6,7 @@ use super::attributes::AttributeTable;
 use super::constants::ConstantTable;
 use super::interner::Interner;
 use super::nodes::NodeTable;
+use super::spec_calls::{self, Builtin};
 use super::types::TypeTable;
 use super::{Contents, ItemId, Selection, SourceId};
 
@@ -53,21 +54,33 @@ pub struct Tables<'s> {
     pub kinds: Interner<&'s str>,
     pub sync_scopes: Interner<&'s str>,
     pub bundle_tags: Interner<&'s str>,
+    /// They follow the items.
+    pub builtins: Interner<Builtin>,
+    item_count: u64,
 }
 
 impl<'s> Tables<'s> {
     pub fn new(selection: &'s Selection<'s>) -> Self {
         // LLVM lists attachments by the number of their kind, so they keep the order of the first source.
         let kinds = selection.sources.iter().take(1).flat_map(|first| first.metadata.kinds.iter().map(String::as_str));
+        let mut types = TypeTable::new(selection);
+        let (item_count, builtins) = (selection.items.len() as u64, spec_calls::builtins(selection, &mut types));
         Self {
-            types: TypeTable::new(selection),
+            types,
             attributes: AttributeTable::default(),
-            constants: ConstantTable::new(selection),
+            constants: ConstantTable::new(selection, item_count + builtins.len()),
             nodes: NodeTable::default(),
             kinds: kinds.collect(),
             // LLVM takes these two by number, whatever their names.
             sync_scopes: Interner::from_iter(["singlethread", ""]),
             bundle_tags: Interner::default(),
+            builtins,
+            item_count,
         }
+    }
+
+    /// The value number of one of the builtins.
+    pub fn builtin_number(&mut self, builtin: Builtin) -> u64 {
+        self.item_count + self.builtins.intern(builtin)
     }
 }

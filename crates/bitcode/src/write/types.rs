@@ -47,6 +47,14 @@ impl<'s> TypeTable<'s> {
         self.intern(code::POINTER, vec![space.0.into()], b"")
     }
 
+    pub fn integer(&mut self, bits: u32) -> u64 {
+        self.intern(code::INTEGER, vec![bits.into()], b"")
+    }
+
+    pub fn function(&mut self, result: u64, parameters: impl IntoIterator<Item = u64>) -> u64 {
+        self.intern(code::FUNCTION, [0, result].into_iter().chain(parameters).collect(), b"")
+    }
+
     pub fn array(&mut self, element: u64, len: u64) -> u64 {
         self.intern(code::ARRAY, vec![len, element], b"")
     }
@@ -62,7 +70,7 @@ impl<'s> TypeTable<'s> {
             Type::Label => (code::LABEL, vec![], None),
             Type::Metadata => (code::METADATA, vec![], None),
             Type::Token => (code::TOKEN, vec![], None),
-            Type::Integer { bits } => (code::INTEGER, vec![bits.into()], None),
+            Type::Integer { bits } => return self.integer(bits),
             Type::Float(kind) => (float_code(kind), vec![], None),
             Type::Pointer(space) => return self.pointer(space),
             Type::Vector { element, len } => (code::VECTOR, list(len.into(), Some(element), List::EMPTY), None),

@@ -124,6 +124,8 @@ impl<'o, 'a> Records<'o, 'a> {
             Value::Bytes { bits, data } => {
                 let address = self.object.append(self.constants, &bits.to_le_bytes());
                 self.object.append(self.constants, data);
+                // The runtime reads the names of virtual function sets up to a NUL, which their size does not include.
+                self.object.append(self.constants, &[0]);
                 (Some(address), BYTES_TYPE, (size_of_val(bits) + data.len()) as u64)
             }
         };

@@ -34,8 +34,8 @@ impl<'a> Lowering<'_, 'a> {
         let instruction = body.instructions[id];
         let result = instruction.result.map(|result| self.scope.type_of(result));
         let site = Site { call, arguments: &body.operands[call.arguments], flags: instruction.flags, result };
-        if let Ok(index) = self.subject.spec_calls.binary_search_by_key(&id, |replacement| replacement.call) {
-            return self.spec_call(&self.subject.spec_calls[index], site);
+        if let Some(replacement) = self.replacement_of(id) {
+            return self.spec_call(replacement, site);
         }
         match self.scope.value(call.callee) {
             Value::Global(global)

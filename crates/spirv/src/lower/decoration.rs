@@ -47,6 +47,16 @@ impl Lowering<'_, '_> {
             Some(Decoration::CacheControlLoadINTEL | Decoration::CacheControlStoreINTEL) => {
                 self.out.need(Feature::CacheControls);
             }
+            // Code that was read from SPIR-V repeats here what its flags, attributes and linkage say.
+            Some(
+                Decoration::NoSignedWrap
+                | Decoration::NoUnsignedWrap
+                | Decoration::FPFastMathMode
+                | Decoration::Constant
+                | Decoration::LinkageAttributes
+                | Decoration::MaxByteOffset
+                | Decoration::BuiltIn,
+            ) => return Ok(()),
             Some(Decoration::UserSemantic) => self.out.need(Feature::Version1_4),
             Some(
                 Decoration::Alignment

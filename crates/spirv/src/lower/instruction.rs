@@ -18,6 +18,7 @@ impl<'a> Lowering<'_, 'a> {
         let first_new_id = self.out.summary.locals;
         let value = match op {
             ir::Op::Call(call) => self.call(body, id, call)?,
+            ir::Op::Store { .. } if self.replacement_of(id).is_some() => None,
             ir::Op::Store { pointer, value, access } => return self.store(body, id, pointer, value, access),
             ir::Op::Fence { ordering, scope } => return self.fence(ordering, scope),
             _ => Some(self.expression(body, id, op, flags, self.scope.type_of(result.ok_or_else(ill_formed)?))?),

@@ -1,7 +1,7 @@
 //! Reads of specialization constants, as the link decided to replace them.
 
 use spirv::Op;
-use syclink_ir::{SpecCall, SpecDestination, SpecSource, SpecValue, Type};
+use syclink_ir::{InstructionId, SpecCall, SpecDestination, SpecSource, SpecValue, Type};
 
 use super::Lowering;
 use super::call::Site;
@@ -9,7 +9,13 @@ use crate::builder::{Operands, Shape, Ty, Val, words};
 use crate::fragment::{Identity, Word};
 use crate::{Result, ill_formed, unsupported};
 
-impl Lowering<'_, '_> {
+impl<'a> Lowering<'_, 'a> {
+    /// What the link put in the place of an instruction.
+    pub(super) fn replacement_of(&self, id: InstructionId) -> Option<&'a SpecCall> {
+        let all = self.subject.spec_calls;
+        all.binary_search_by_key(&id, |replacement| replacement.call).ok().map(|index| &all[index])
+    }
+
     pub(super) fn spec_call(&mut self, replacement: &SpecCall, site: Site<'_>) -> Result<Option<Val>> {
         let value = match replacement.source {
             SpecSource::Constant(SpecValue::Scalar { ty, bits, id }) => {
@@ -18,6 +24,7 @@ impl Lowering<'_, '_> {
                 let number = self.spec_number(stored, bits, id);
                 self.as_loaded(number, ty)
             }
+            SpecSource::Name => return Ok(None),
             SpecSource::Constant(ref value) => self.spec_value(value)?,
             SpecSource::Buffer { buffer, offset, ty } => {
                 let (ty, byte, offset) = (self.ty(ty)?, self.out.int(8), self.out.u32(offset));

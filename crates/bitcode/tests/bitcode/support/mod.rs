@@ -69,6 +69,7 @@ impl<'a> Decoded<'a> {
                 None if global.is_definition() => Contents::Initializer,
                 None => Contents::Declaration,
             },
+            spec_calls: &[],
         }
     }
 

@@ -3,7 +3,7 @@
 //#Object: triple.o parts/triple.cpp
 //#Object: other.o parts/other_kernel.cpp
 
-//#Variant: other-debug-form -g -Xspirv-translator -spirv-debug-info-version=ocl-100
+//#Variant: other-debug-form -g -O0 -Xspirv-translator -spirv-debug-info-version=ocl-100
 //#Object: kernel.o parts/kernel.cpp -g
 //#Link: main.o kernel.o triple.o other.o
 //#Delegates: spirv-unsupported

@@ -5,11 +5,12 @@
 //#Object: other.o parts/other_kernel.cpp
 //#Link: main.o kernel.o triple.o other.o
 
-//#Variant: compress --offload-compress
+// The other images are too small to be compressed.
+//#Variant: compress --offload-compress -fsycl-device-code-split=off
 //#Compressed
 //#SameBytes
 
-//#Variant: compression-level --offload-compress --offload-compression-level=19
+//#Variant: compression-level --offload-compress --offload-compression-level=19 -fsycl-device-code-split=off
 //#Compressed
 
 //#Variant: back-end-options -Xs "-cl-mad-enable -cl-no-signed-zeros" -Xscl-denorms-are-zero
@@ -21,7 +22,7 @@
 //#Variant: linker-options -Xsycl-target-linker -cl-no-signed-zeros
 //#Has: link-options=-cl-no-signed-zeros
 
-//#Variant: debug-flag-alone -g
+//#Variant: debug-flag-alone -g -Rno-debug-disables-optimization
 //#Has: compile-options=-g
 
 //#Variant: compile-fast -ftarget-compile-fast

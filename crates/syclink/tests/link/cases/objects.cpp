@@ -12,8 +12,9 @@
 //#Differs: new-model-options
 
 //#Variant: new-model-options --offload-compress -Xs -cl-mad-enable -Xsycl-target-linker -cl-no-signed-zeros
-//#Link: --offload-new-driver new_main.o new_kernel.o new_triple.o
-//#StockLink: main.o kernel.o triple.o
+//#Object: large.o parts/other_kernel.cpp -O0
+//#Link: --offload-new-driver new_main.o new_kernel.o new_triple.o large.o
+//#StockLink: main.o kernel.o triple.o large.o
 //#Differs: new-model-options
 //#Compressed
 //#Has: link-options=-cl-no-signed-zeros

@@ -40,7 +40,10 @@ SYCL_EXTERNAL double unused(double x) { return x / 3; }
 // Its name is that of a builtin, so it is never an entry point.
 SYCL_EXTERNAL int __spirv_Unused(int x) { return x; }
 
-[[gnu::noinline]] float through_double(float x) { return double(x) / 0.1; }
+[[gnu::noinline]] float through_double(float x) {
+  volatile double wide = x;
+  return wide * 10;
+}
 
 int main() {
   float *input = shared<float>();

@@ -1,0 +1,111 @@
+//! The stand-in for `sycl-post-link`: splits one linked module, and writes the images as files.
+
+use crate::cli::Settings;
+use crate::delegations::Delegations;
+use crate::failure::Failure;
+use crate::output::NewFile;
+use crate::stats::Stats;
+use std::ffi::OsString;
+use std::io::{Read, Write};
+use std::path::Path;
+use syclink_backend::{StockTools, Tool};
+use syclink_driver::PostLink;
+use syclink_formats::file_table::FileTable;
+use syclink_formats::image::Image;
+use syclink_formats::magic::Magic;
+use syclink_formats::property::{self, HAS_DEFAULT_CONSTANTS, IS_ESIMD};
+use syclink_link::{Code, Delegation, Input, Inputs, Options};
+
+/// Carries out `call`, which was read from `arguments`.
+pub fn split(call: &PostLink, arguments: &[OsString], settings: &Settings) -> Result<Stats, Failure> {
+    let words = call.image_options();
+    let mut options = Options::parse(&words, &[""; 0]).map_err(|error| Failure::Other(error.into()))?;
+    (options.code, options.opt_level) = (Code::Bitcode, settings.device_opt_level);
+    call.check_action()?;
+
+    let module = read_module(&call.input)?;
+    let libraries = options.bfloat16_libraries().filter(|_| !call.module_only);
+    let libraries = libraries.map(|paths| paths.map(|path| (path.display().to_string(), std::fs::read(path))));
+    let bfloat16 = match &libraries {
+        Some([(first, Ok(fallback)), (second, Ok(native))]) => {
+            Some([Input { name: first, bitcode: fallback }, Input { name: second, bitcode: native }])
+        }
+        _ => None,
+    };
+    let objects = vec![Input { name: &call.input, bitcode: &module }];
+    let inputs = Inputs { objects, bfloat16, merged: true, ..Inputs::default() };
+
+    let delegations = Delegations::new(settings);
+    let linked = syclink_link::link(&inputs, &options, &|delegation: Delegation<'_>| {
+        delegations.permit_images(&delegation)?;
+        let options = words.iter().cloned().chain(["-properties".into(), "-symbols".into()]).collect();
+        let post_link = Tool { program: PostLink::stock(arguments)?, options };
+        Ok(StockTools::new(post_link, None).finish(&delegation.bitcode)?)
+    })?;
+    write(call, &linked.groups)?;
+    linked.warnings.iter().for_each(|warning| eprintln!("syclink: warning: {warning}"));
+    Ok(Stats::of(linked.groups.iter().flatten(), delegations))
+}
+
+fn read_module(name: &str) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    let read = match name {
+        "-" => std::io::stdin().read_to_end(&mut bytes),
+        _ => std::fs::File::open(name).and_then(|mut file| file.read_to_end(&mut bytes)),
+    };
+    read.map_err(|error| Failure::file(name, error))?;
+    match Magic::of(&bytes) {
+        Some(Magic::Bitcode) => Ok(bytes),
+        // What came through a pipe cannot be read again by the stock program.
+        None if name != "-" => {
+            Err(Failure::Unsupported { reason: "ir-text", detail: format!("{name} is not bitcode") })
+        }
+        _ => Err(Failure::file(name, "not LLVM bitcode")),
+    }
+}
+
+/// Writes all files before it puts any in place, and the tables last.
+fn write(call: &PostLink, groups: &[Vec<Image>]) -> Result<(), Failure> {
+    let _phase = tracing::info_span!("package").entered();
+    let mut files = Vec::new();
+    let mut add = |name: String, content: &[u8]| {
+        let file = NewFile::write(Path::new(&name), |mut file| file.write_all(content));
+        files.push(file.map_err(|error| Failure::file(&name, error))?);
+        Ok::<_, Failure>(name)
+    };
+    if call.module_only {
+        match groups.iter().flatten().next().map_or(&[][..], |image| &image.code) {
+            code if call.outputs[0] == "-" => std::io::stdout().write_all(code).map_err(|it| Failure::file("-", it))?,
+            code => _ = add(call.outputs[0].clone(), code)?,
+        }
+    } else {
+        let column = |option| call.has(option).then(Vec::new);
+        let mut table = FileTable { code: Vec::new(), properties: column("properties"), symbols: column("symbols") };
+        for (suffix, image) in numbered(groups) {
+            let name = |extension: &str| call.image_file(&format!("{suffix}.{extension}"));
+            table.code.push(add(name("bc"), &image.code)?);
+            if let Some(column) = &mut table.properties {
+                column.push(add(name("prop"), property::to_text(&image.properties).as_bytes())?);
+            }
+            if let Some(column) = &mut table.symbols {
+                let lines: String = image.entries.iter().flat_map(|entry| [entry, "\n"]).collect();
+                column.push(add(name("sym"), lines.as_bytes())?);
+            }
+        }
+        let text = table.to_text();
+        call.outputs.iter().try_for_each(|name| add(name.clone(), text.as_bytes()).map(drop))?;
+    }
+    files.into_iter().try_for_each(NewFile::put_in_place)
+}
+
+/// The images with the suffixes of their files. The parts of a group share a number, and so do their twins.
+fn numbered(groups: &[Vec<Image>]) -> impl Iterator<Item = (String, &Image)> {
+    let sets = groups.iter().flat_map(|group| {
+        let (twins, parts): (Vec<_>, _) = group.iter().partition(|image| image.has_property(HAS_DEFAULT_CONSTANTS));
+        [parts, twins]
+    });
+    sets.filter(|set| !set.is_empty()).enumerate().flat_map(|(number, set)| {
+        let kind = |image: &Image| if image.has_property(IS_ESIMD) { "_esimd" } else { "" };
+        set.into_iter().map(move |image| (format!("{}_{number}", kind(image)), image))
+    })
+}

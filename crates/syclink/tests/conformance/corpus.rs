@@ -1,0 +1,30 @@
+//! The `spir64` modules of oneMKL's static library.
+
+use crate::random::Random;
+use std::sync::LazyLock;
+use syclink_formats::archive::Archive;
+use syclink_formats::fat::FatObject;
+use syclink_formats::magic::Magic;
+
+static MODULES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+    let path = std::env::var_os("SYCLINK_CORPUS").expect("SYCLINK_CORPUS names libmkl_sycl.a (try scripts/test)");
+    let file = std::fs::read(path).unwrap();
+    let archive = Archive::read(&file).unwrap();
+    let code = archive.members().flat_map(|member| FatObject::read(member.unwrap().bytes.unwrap()).unwrap().device);
+    let wanted = code.filter(|code| code.id == "sycl-spir64-unknown-unknown" && code.magic == Some(Magic::Bitcode));
+    wanted.map(|code| code.bytes.to_vec()).collect()
+});
+
+/// The modules with their numbers. `SYCLINK_TEST_CASES` may list the numbers to keep.
+pub fn all() -> Vec<(usize, &'static [u8])> {
+    let listed = std::env::var("SYCLINK_TEST_CASES").ok();
+    let is_listed =
+        |number: usize| listed.as_ref().is_none_or(|list| list.split(',').any(|it| it.trim().parse() == Ok(number)));
+    MODULES.iter().map(Vec::as_slice).enumerate().filter(|&(number, _)| is_listed(number)).collect()
+}
+
+/// The same modules in every run.
+pub fn sample(count: usize) -> Vec<(usize, &'static [u8])> {
+    let (all, mut random) = (all(), Random(1));
+    (0..count).map(|_| random.pick(&all)).collect()
+}

@@ -1,0 +1,8 @@
+//! Compares single phases with the stock tools, on the modules of oneMKL and on generated ones.
+//!
+//! The tests that are ignored by default are the long forms. `docs/testing.md` has their commands.
+
+mod corpus;
+mod random;
+mod split;
+mod tools;
