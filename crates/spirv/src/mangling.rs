@@ -78,6 +78,17 @@ pub(crate) fn first_pointee(signature: &str) -> Option<Element> {
     element(rest.trim_start_matches(['r', 'V', 'K'])).map(|(element, _)| element)
 }
 
+/// The elements of the matrix in an access chain, and its scope, rows, columns and use. These are template arguments.
+pub(crate) fn matrix(signature: &str) -> Option<(Element, [u32; 4])> {
+    let (element, mut rest) = element(signature.strip_prefix('I')?)?;
+    let [rows, columns, role, scope] = ["Lm", "Lm", "MatrixUseE", "4FlagE"].map(|before| {
+        let found;
+        (found, rest) = number(rest.split_once(before)?.1)?;
+        u32::try_from(found).ok()
+    });
+    Some((element, [scope?, rows?, columns?, role?]))
+}
+
 /// The kind of the texels of an image access, which is a template.
 pub(crate) fn texel_kind(signature: &str, writes: bool) -> Option<Kind> {
     let mut rest = signature.strip_prefix('I')?;
@@ -89,6 +100,8 @@ pub(crate) fn texel_kind(signature: &str, writes: bool) -> Option<Kind> {
             return Some(coordinate.kind);
         }
         rest = texel;
+    } else if let Some((len, sampled_image)) = number(rest) {
+        rest = sampled_image.get(len..)?;
     }
     element(rest).map(|(texel, _)| texel.kind)
 }

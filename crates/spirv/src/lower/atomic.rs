@@ -103,7 +103,7 @@ impl Lowering<'_, '_> {
             AtomicOp::FAdd | AtomicOp::FSub => Op::AtomicFAddEXT,
             AtomicOp::FMax => Op::AtomicFMaxEXT,
             AtomicOp::FMin => Op::AtomicFMinEXT,
-            _ => return Err(unsupported(format!("the atomic operation {op:?}"))),
+            _ => return self.atomic_in_loop(op, pointer, value, access),
         };
         let value = self.value(value)?;
         let operand =
@@ -111,6 +111,50 @@ impl Lowering<'_, '_> {
         let [pointer, scope, semantics] = self.atomic_operands(opcode, pointer, operand.ty, access)?;
         let result = self.out.op(opcode, operand.ty, &words![pointer, scope, semantics, operand]);
         Ok(self.atomic_result(result, value.ty))
+    }
+
+    /// An operation that SPIR-V lacks, as an exchange that is tried until nothing came between.
+    fn atomic_in_loop(&mut self, op: AtomicOp, pointer: ValueId, operand: ValueId, access: Access) -> Result<Val> {
+        let operand = self.value(operand)?;
+        let ty = self.out.int_like(operand.ty, self.out.bits(operand.ty));
+        let [pointer, scope, semantics] = self.atomic_operands(Op::AtomicCompareExchange, pointer, ty, access)?;
+        let relaxed = self.semantics(Ordering::Monotonic);
+        let start = self.out.op(Op::AtomicLoad, ty, &words![pointer, scope, relaxed]);
+        let old = self.retry(start, |this, expected| {
+            let old = this.out.bitcast(expected, operand.ty);
+            let new = this.updated(op, old, operand);
+            let operands = words![pointer, scope, semantics, relaxed, this.out.bitcast(new, ty), expected];
+            let found = this.out.op(Op::AtomicCompareExchange, ty, &operands);
+            (found, this.out.compare(Op::IEqual, found, expected))
+        })?;
+        Ok(self.out.bitcast(old, operand.ty))
+    }
+
+    fn updated(&mut self, op: AtomicOp, old: Val, operand: Val) -> Val {
+        if let AtomicOp::FMaximum | AtomicOp::FMinimum = op {
+            return self.extremum_with_nans(op == AtomicOp::FMaximum, old, operand);
+        }
+        let out = &mut *self.out;
+        let (is_below, zero) = (out.compare(Op::ULessThan, old, operand), out.zero(old.ty));
+        match op {
+            AtomicOp::UIncWrap => {
+                let next = out.binary_with(Op::IAdd, old, 1u8);
+                out.select(is_below, next, zero)
+            }
+            // Zero less one is above every operand.
+            AtomicOp::UDecWrap => {
+                let previous = out.binary_with(Op::ISub, old, 1u8);
+                out.pick(Op::ULessThan, previous, operand)
+            }
+            AtomicOp::USubCond | AtomicOp::USubSat => {
+                let difference = out.binary(Op::ISub, old, operand);
+                out.select(is_below, if op == AtomicOp::USubSat { zero } else { old }, difference)
+            }
+            _ => {
+                let both = out.binary(Op::BitwiseAnd, old, operand);
+                out.unary(Op::Not, both)
+            }
+        }
     }
 
     pub(super) fn compare_exchange(

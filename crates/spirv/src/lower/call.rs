@@ -77,6 +77,11 @@ impl<'a> Lowering<'_, 'a> {
                 return Err(unsupported(format!("the OpenCL C function {name}")));
             }
         }
+        if global.name == "joint_matrix_layout_to_spv"
+            && let Some(layout) = self.constant_layout(site)
+        {
+            return self.value(layout).map(Some);
+        }
         let signature = self.signature(target.module, global.value_type, global.attributes)?;
         let callee = self.out.symbol(target.symbol);
         self.invoke(Op::FunctionCall, callee, &signature, site).map(Some)

@@ -71,7 +71,13 @@ impl Lowering<'_, '_> {
         let value = match self.scope.value(id) {
             Value::Global(global) => self.address(global)?,
             Value::Constant(constant, table) => self.constant(constant, table)?,
-            Value::Argument(_) | Value::Instruction(_) => return Err(unsupported("a value before its definition")),
+            Value::Instruction(definition) => {
+                let body = self.scope.body.ok_or_else(ill_formed)?;
+                let access = self.element_access(body, definition);
+                let (call, signature) = access.ok_or_else(|| unsupported("a value before its definition"))?;
+                self.element_address(body, call, signature)?
+            }
+            Value::Argument(_) => return Err(ill_formed()),
         };
         // An expression became instructions, which are of no use in another block.
         if let Word::Declared(_) = value.id {

@@ -28,6 +28,8 @@ pub(super) struct Flow {
     phi_of: rustc_hash::FxHashMap<InstructionId, usize>,
     /// Whether some access belongs to an alias scope. If none does, the lists of scopes to avoid say nothing.
     pub has_alias_scopes: bool,
+    /// The allocations of matrices, if the function accesses the elements of any.
+    pub accessed_matrices: Option<Vec<InstructionId>>,
     pub position: Position,
 }
 
@@ -89,6 +91,7 @@ impl<'a> Lowering<'_, 'a> {
         self.order_blocks(body)?;
         self.flow.has_alias_scopes = self.options.allows(Feature::Aliasing)
             && body.instruction_attachments.iter().any(|&(_, it)| self.scope.name_of(it) == "alias.scope");
+        self.flow.accessed_matrices = self.accessed_matrices(body);
         self.flow.entry = self.flow.blocks[0].label;
         let first_instruction = self.out.position() + 2;
         let order = std::mem::take(&mut self.flow.order);
@@ -284,6 +287,20 @@ impl<'a> Lowering<'_, 'a> {
         mask.set(LoopControl::PARTIAL_COUNT, count.is_some());
         let mask = (!mask.is_empty()).then_some(mask.bits());
         [mask, distance, count].into_iter().flatten().map(Word::from).collect()
+    }
+
+    /// Writes a loop that passes a value to `attempt`, which gives the next one and says whether that is the result.
+    pub(super) fn retry(&mut self, start: Val, attempt: impl FnOnce(&mut Self, Val) -> (Val, Val)) -> Result<Val> {
+        let (before, [again, after]) = (self.flow.label.ok_or_else(ill_formed)?, [(); 2].map(|()| self.out.local()));
+        self.out.statement(Op::Branch, &[again]);
+        self.start_block(again);
+        let value = self.out.op(Op::Phi, start.ty, &words![start, before, start, again]);
+        let next_position = self.out.position() - 2;
+        let (next, is_done) = attempt(self, value);
+        self.out.patch(next_position, next.id);
+        self.out.statement(Op::BranchConditional, &words![is_done, after, again]);
+        self.start_block(after);
+        Ok(next)
     }
 
     /// Writes a loop that runs `body` for each index below `count`.

@@ -168,7 +168,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// Unlike `fmax` and `fmin`, this yields a NaN if either operand is one, and orders the two zeros.
-    fn extremum_with_nans(&mut self, largest: bool, left: Val, right: Val) -> Val {
+    pub(super) fn extremum_with_nans(&mut self, largest: bool, left: Val, right: Val) -> Val {
         let out = &mut *self.out;
         let winner = out.pick(if largest { Op::FOrdGreaterThan } else { Op::FOrdLessThan }, left, right);
         let (left_bits, right_bits) = (out.bits_of(left), out.bits_of(right));
@@ -218,7 +218,9 @@ impl<'a> Lowering<'_, 'a> {
             return Err(unsupported("a saturating conversion to a wide integer"));
         }
         let out = &mut *self.out;
-        let ty = out.int_like(value.ty, width);
+        // SPIR-V says that a NaN becomes zero, but Intel's CPU device makes it the largest unsigned number.
+        let (is_nan, zero) = (out.compare(Op::Unordered, value, value), out.zero(value.ty));
+        let (value, ty) = (out.select(is_nan, zero, value), out.int_like(value.ty, width));
         let mut result = out.op(if signed { Op::ConvertFToS } else { Op::ConvertFToU }, ty, &words![value]);
         out.decorate(result, Decoration::SaturatedConversion, &[]);
         if width != bits {

@@ -17,6 +17,7 @@ impl<'a> Lowering<'_, 'a> {
         let ir::Instruction { op, flags, result } = body.instructions[id];
         let first_new_id = self.out.summary.locals;
         let value = match op {
+            _ if self.flow.accessed_matrices.is_some() && self.element_access(body, id).is_some() => None,
             ir::Op::Call(call) => self.call(body, id, call)?,
             ir::Op::Store { .. } if self.replacement_of(id).is_some() => None,
             ir::Op::Store { pointer, value, access } => return self.store(body, id, pointer, value, access),
@@ -57,19 +58,27 @@ impl<'a> Lowering<'_, 'a> {
         match op {
             ir::Op::Binary { op, left, right } => self.binary(op, left, right, flags),
             ir::Op::Cast { op, value } => self.cast(op, value, ty),
-            ir::Op::Compare { predicate, left, right } => self.compare(predicate, left, right),
+            ir::Op::Compare { predicate, left, right } => self.compare(predicate, left, right, flags),
             ir::Op::GetElementPtr { source, operands } => self.element_pointer(source, &body.operands[operands], flags),
             ir::Op::Load { pointer, access } => self.load(body, id, pointer, ty, access),
             ir::Op::Alloca { allocated, count, alignment } => {
                 let count =
                     self.scope.integer(count).map_or_else(|| self.value(count).map(Err), |count| Ok(Ok(count)))?;
-                self.alloca(allocated, count, alignment, ty)
+                let element = match &self.flow.accessed_matrices {
+                    Some(matrices) if matrices.contains(&id) => self.unwrapped(allocated)?,
+                    _ => self.outermost_type(self.scope.module, allocated)?,
+                };
+                self.alloca(element, count, alignment, ty)
             }
             ir::Op::AtomicRmw { op, pointer, value, access } => self.atomic_rmw(op, pointer, value, access),
             ir::Op::CompareExchange { pointer, expected, new, access, failure, .. } => {
                 self.compare_exchange(pointer, [expected, new], access, failure, ty)
             }
-            ir::Op::Negate(value) => self.value(value).map(|value| self.out.unary(Op::FNegate, value)),
+            ir::Op::Negate(value) => {
+                let negated = self.value(value).map(|value| self.out.unary(Op::FNegate, value))?;
+                self.fast_math(negated, flags);
+                Ok(negated)
+            }
             ir::Op::Select { condition, then, otherwise } => {
                 let (condition, then) = (self.value(condition)?, self.value(then)?);
                 let otherwise = self.value_as(otherwise, then.ty)?;
@@ -143,7 +152,7 @@ impl<'a> Lowering<'_, 'a> {
         self.fast_math(result, flags);
     }
 
-    fn compare(&mut self, predicate: Predicate, left: ValueId, right: ValueId) -> Result<Val> {
+    fn compare(&mut self, predicate: Predicate, left: ValueId, right: ValueId, flags: Flags) -> Result<Val> {
         use Predicate::*;
         let (left, right) = (self.value(left)?, self.value(right)?);
         let is_bool = self.out.is_bool(left.ty);
@@ -182,7 +191,9 @@ impl<'a> Lowering<'_, 'a> {
         // Extending the sign keeps both the signed and the unsigned order of Booleans.
         let [left, right] =
             [left, right].map(|it| if is_bool { self.out.resize_signed(it, 32) } else { self.address_as_integer(it) });
-        Ok(self.out.compare(op, left, right))
+        let result = self.out.compare(op, left, right);
+        self.fast_math(result, flags);
+        Ok(result)
     }
 
     /// The address in a pointer; any other value as it is.

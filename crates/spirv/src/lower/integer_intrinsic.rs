@@ -23,8 +23,10 @@ impl<'a> Lowering<'_, 'a> {
         if let (Some(name), [vector]) = (name.strip_prefix("vector.reduce."), &*values) {
             return Ok(reduction(self.out, name, *vector));
         }
-        if bits == 1 && matches!(name, "smax" | "smin" | "umax" | "umin") {
+        if bits == 1 && matches!(name, "smax" | "smin" | "umax" | "umin" | "scmp" | "ucmp") {
             values.iter_mut().for_each(|value| *value = self.out.resize_signed(*value, 32));
+        } else if bits == 1 {
+            return Ok(on_booleans(self.out, name, &values, ty));
         } else if !(2..=MAX_BITS).contains(&bits) {
             return Ok(None);
         }
@@ -37,6 +39,7 @@ impl<'a> Lowering<'_, 'a> {
                 let winner = extremum(out, name, left, right);
                 out.resize(winner, bits)
             }
+            ("abs", &[value, _]) if has_library(out, ty) => out.open_cl(Cl::s_abs, ty, &words![value]),
             ("abs", &[value, _]) => {
                 let negated = out.unary(Op::SNegate, value);
                 let is_negative = out.compare_with(Op::SLessThan, value, 0u8);
@@ -70,6 +73,36 @@ impl<'a> Lowering<'_, 'a> {
             _ => return Ok(None),
         }))
     }
+}
+
+/// With one bit, every intrinsic is a small truth table.
+fn on_booleans(out: &mut Builder, name: &str, values: &[Val], ty: Ty) -> Option<Val> {
+    let (left, right) = (*values.first()?, *values.get(1).unwrap_or(values.first()?));
+    let pair = |out: &mut Builder, op, overflowed: Val| {
+        let result = out.binary(op, left, right);
+        out.op(Op::CompositeConstruct, ty, &words![result, overflowed])
+    };
+    let only = |out: &mut Builder, set, clear| {
+        let clear = out.unary(Op::LogicalNot, clear);
+        out.binary(Op::LogicalAnd, set, clear)
+    };
+    Some(match name {
+        "abs" | "ctpop" | "bitreverse" | "fshl" | "sshl.sat" | "ushl.sat" => left,
+        "fshr" => right,
+        "ctlz" | "cttz" => out.unary(Op::LogicalNot, left),
+        "sadd.sat" | "uadd.sat" => out.binary(Op::LogicalOr, left, right),
+        "ssub.sat" | "usub.sat" => only(out, left, right),
+        "ssub.with.overflow" | "usub.with.overflow" => {
+            let overflowed = only(out, right, left);
+            pair(out, Op::LogicalNotEqual, overflowed)
+        }
+        "sadd.with.overflow" | "uadd.with.overflow" | "smul.with.overflow" | "umul.with.overflow" => {
+            let overflowed =
+                if name.starts_with("umul") { out.zero(left.ty) } else { out.binary(Op::LogicalAnd, left, right) };
+            pair(out, if name.contains("mul") { Op::LogicalAnd } else { Op::LogicalNotEqual }, overflowed)
+        }
+        _ => return None,
+    })
 }
 
 fn has_library(out: &Builder, ty: Ty) -> bool {

@@ -35,12 +35,11 @@ impl Lowering<'_, '_> {
     /// Private memory for a known number of elements, or for a number that is a value.
     pub(super) fn alloca(
         &mut self,
-        element: TypeId,
+        element: Ty,
         count: Result<u64, Val>,
         alignment: Option<Alignment>,
         ty: TypeId,
     ) -> Result<Val> {
-        let element = self.outermost_type(self.scope.module, element)?;
         let length = match count {
             Ok(0 | 1) => None,
             Ok(count) => {

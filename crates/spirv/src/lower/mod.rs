@@ -20,6 +20,7 @@ mod instruction;
 mod integer_intrinsic;
 mod intrinsic;
 mod kernel;
+mod matrix;
 mod memory;
 mod open_cl;
 mod spec_constant;

@@ -43,6 +43,7 @@ impl<'a> Lowering<'_, 'a> {
                 Ok(None)
             }
             SpecDestination::ArrayLength { element, alignment } => {
+                let element = self.outermost_type(self.scope.module, element)?;
                 self.alloca(element, Err(value), Some(alignment), site.result.ok_or_else(ill_formed)?).map(Some)
             }
         }

@@ -106,7 +106,7 @@ impl Lowering<'_, '_> {
         })
     }
 
-    fn target_type(&mut self, name: &[u8], parameter: Option<Ty>, integers: &[u32]) -> Result<Ty> {
+    pub(super) fn target_type(&mut self, name: &[u8], parameter: Option<Ty>, integers: &[u32]) -> Result<Ty> {
         let (op, operands) = match (name, parameter, integers) {
             (b"spirv.Event", ..) => (Op::TypeEvent, Operands::new()),
             (b"spirv.Sampler", ..) => (Op::TypeSampler, Operands::new()),

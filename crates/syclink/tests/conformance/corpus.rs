@@ -1,6 +1,7 @@
 //! The `spir64` modules of oneMKL's static library.
 
 use crate::random::Random;
+use crate::tools::selected;
 use std::sync::LazyLock;
 use syclink_formats::archive::Archive;
 use syclink_formats::fat::FatObject;
@@ -15,12 +16,9 @@ static MODULES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     wanted.map(|code| code.bytes.to_vec()).collect()
 });
 
-/// The modules with their numbers. `SYCLINK_TEST_CASES` may list the numbers to keep.
+/// The modules with their numbers.
 pub fn all() -> Vec<(usize, &'static [u8])> {
-    let listed = std::env::var("SYCLINK_TEST_CASES").ok();
-    let is_listed =
-        |number: usize| listed.as_ref().is_none_or(|list| list.split(',').any(|it| it.trim().parse() == Ok(number)));
-    MODULES.iter().map(Vec::as_slice).enumerate().filter(|&(number, _)| is_listed(number)).collect()
+    selected(MODULES.iter().map(Vec::as_slice))
 }
 
 /// The same modules in every run.

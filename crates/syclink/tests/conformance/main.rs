@@ -3,6 +3,11 @@
 //! The tests that are ignored by default are the long forms. `docs/testing.md` has their commands.
 
 mod corpus;
+mod emitter;
+mod execution;
+mod link;
+#[path = "../meaning/mod.rs"]
+mod meaning;
 mod random;
 mod split;
 mod tools;

@@ -5,10 +5,11 @@ mod comparison;
 mod features;
 mod generator;
 
-use self::comparison::{JIT_OPTIONS, compare};
+use self::comparison::compare;
+pub use self::comparison::{JIT_OPTIONS, split};
 use crate::corpus;
 use crate::random::Random;
-use crate::tools::{Tally, assemble};
+use crate::tools::{Tally, assemble, selected};
 
 fn compare_corpus(modules: &[(usize, &[u8])]) -> Tally {
     let modes = ["", "-split=auto", "-split=kernel"].map(|split| format!("{JIT_OPTIONS} {split}"));
@@ -27,7 +28,7 @@ fn whole_corpus() {
 }
 
 fn compare_generated(count: usize) {
-    let seeds = Vec::from_iter((0..count).map(|seed| (seed, seed as u64)));
+    let seeds = selected(0..count as u64);
     let tally = Tally::of(&seeds, |&seed, tally| {
         let mut random = Random(seed);
         let (text, options) = (generator::module(&mut random), generator::options(&mut random));

@@ -54,7 +54,12 @@ pub struct Folder(TempDir);
 
 impl Folder {
     pub fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("syclink-test-").tempdir().unwrap())
+        let keep = std::env::var_os("SYCLINK_TEST_KEEP").is_some();
+        Self(tempfile::Builder::new().prefix("syclink-test-").disable_cleanup(keep).tempdir().unwrap())
+    }
+
+    pub fn keep(self) -> PathBuf {
+        self.0.keep()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -89,6 +94,14 @@ pub fn assemble(text: &str) -> Vec<u8> {
     let made = folder.succeed(stock("llvm-link"), ["module.ll", "-o", "module.bc"]);
     made.unwrap_or_else(|error| panic!("{error}\n{text}"));
     folder.read("module.bc")
+}
+
+/// Numbers the cases, and keeps those that `SYCLINK_TEST_CASES` lists, if it is set.
+pub fn selected<T>(cases: impl Iterator<Item = T>) -> Vec<(usize, T)> {
+    let listed = std::env::var("SYCLINK_TEST_CASES").ok();
+    let is_listed =
+        |number| listed.as_ref().is_none_or(|list| list.split(',').any(|it| it.trim().parse() == Ok(number)));
+    cases.enumerate().filter(|&(number, _)| is_listed(number)).collect()
 }
 
 /// Counts of what was compared.

@@ -62,6 +62,7 @@ pub struct Expected {
     pub delegations: BTreeSet<String>,
     pub handed_over: Option<String>,
     pub same_bytes: bool,
+    pub same_code: bool,
     pub images: ExpectedImages,
 }
 
@@ -94,7 +95,7 @@ pub fn variants(source: &Path) -> Result<Vec<Variant>> {
 
 impl Variant {
     fn apply(&mut self, key: &str, value: &str) -> Result {
-        ensure!(value.is_empty() == matches!(key, "Compressed" | "SameBytes"), "wrong value for {key}");
+        ensure!(value.is_empty() == matches!(key, "Compressed" | "SameBytes" | "SameCode"), "wrong value for {key}");
         let words = || shlex::split(value).ok_or("unbalanced quotes");
         let expected = &mut self.expected;
         match key {
@@ -129,6 +130,7 @@ impl Variant {
             "Delegates" => expected.delegations.extend(words()?),
             "HandsOver" => expected.handed_over = Some(value.into()),
             "SameBytes" => expected.same_bytes = true,
+            "SameCode" => expected.same_code = true,
             "Images" => expected.images.count = Some(value.parse()?),
             "Compressed" => expected.images.compressed = true,
             "Has" => expected.images.present.push(value.into()),

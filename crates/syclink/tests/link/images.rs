@@ -2,7 +2,7 @@
 
 use crate::case::ExpectedImages;
 use crate::process::{self, Outcome};
-use crate::{Result, ensure};
+use crate::{Result, ensure, meaning};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -49,8 +49,24 @@ pub fn validate(ours: &Path, stock: &Path) -> Result {
     Ok(())
 }
 
-fn identity<'a>(image: &RegisteredImage<'a>) -> (&'a str, BTreeSet<&'a str>) {
-    (image.target, image.entries.iter().copied().collect())
+/// Each of our images must mean the same as the stock image with its entries.
+pub fn compare_code(ours: &Path, stock: &Path) -> Result {
+    let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
+    let stock = registered::images(&stock)?;
+    for image in registered::images(&ours)?.iter().filter(|image| !image.entries.is_empty()) {
+        let counterpart = stock.iter().find(|other| identity(other) == identity(image)).ok_or("no stock image")?;
+        let code = image.plain_code()?;
+        // A delegated image names the stock translator as its generator.
+        if code[8..12] == [0; 4] {
+            meaning::compare(&counterpart.plain_code()?, &code, |_| ())?;
+        }
+    }
+    Ok(())
+}
+
+fn identity<'a>(image: &RegisteredImage<'a>) -> (&'a str, BTreeSet<&'a str>, bool) {
+    let has_default_constants = property::to_text(&image.properties).contains(property::HAS_DEFAULT_CONSTANTS);
+    (image.target, image.entries.iter().copied().collect(), has_default_constants)
 }
 
 fn complaint(image: &RegisteredImage<'_>) -> Result<Option<Outcome>> {

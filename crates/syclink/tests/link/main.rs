@@ -4,6 +4,8 @@
 mod cache;
 mod case;
 mod images;
+#[path = "../meaning/mod.rs"]
+mod meaning;
 mod ours;
 mod process;
 mod stock;

@@ -55,7 +55,8 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
         if number + 1 == stock_outputs.len() {
             images::check(&ours, &variant.expected.images)?;
         }
-        images::validate(&ours, stock)
+        images::validate(&ours, stock)?;
+        if variant.expected.same_code { images::compare_code(&ours, stock) } else { Ok(()) }
     })?;
     workspace.check_program()?;
     told.check(variant)?;

@@ -1,4 +1,5 @@
 // Conversions of bfloat16 come from two library images, which a link adds once and only if it needs them.
+//#SameCode
 //#Object: main.o
 
 //#Variant: plain

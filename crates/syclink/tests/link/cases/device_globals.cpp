@@ -1,4 +1,5 @@
 // Variables that live on the device, and that the host copies to and from.
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 //#Has: [SYCL/device globals]

@@ -1,5 +1,6 @@
 // An indirect call reaches the functions that are marked for it and have its type.
 //#CompileFlags: -Xclang -fsycl-allow-func-ptr
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 

@@ -1,4 +1,5 @@
 // Properties of single kernels: the implicit local argument, the register file size and registered names.
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 //#Has: [SYCL/implicit local arg]

@@ -1,4 +1,5 @@
 // SYCL's math builtins, and the C++ library functions that the device libraries provide.
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 

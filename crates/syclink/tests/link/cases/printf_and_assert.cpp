@@ -1,4 +1,5 @@
 // A kernel prints, and another one asserts.
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 //#Has: [SYCL/assert used]

@@ -1,5 +1,6 @@
 // Arithmetic, control flow, aggregates and vectors give the same results on the device as on the host.
 //#CompileFlags: -fp-model=precise
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 

@@ -1,4 +1,5 @@
 // Each constant has its default until the host sets it.
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 //#Has: [SYCL/specialization constants default values]

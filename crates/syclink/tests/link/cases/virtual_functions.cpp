@@ -1,4 +1,5 @@
 // Virtual functions are images of their own, which the runtime links to the kernels that call them.
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 //#Has: uses-virtual-functions-set=

@@ -1,4 +1,5 @@
 // Work-items that cooperate: indices, atomics, local memory, and group and sub-group operations.
+//#SameCode
 //#Object: main.o
 //#Link: main.o
 

@@ -1,0 +1,45 @@
+//! The device link of one module, in this process.
+
+use crate::tools::{device_libraries, run};
+use std::process::Command;
+use std::sync::LazyLock;
+use syclink_formats::image::Image;
+use syclink_link::{Input, Inputs, Options};
+
+/// The words of the compiler's plan for a link.
+static PLAN: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let listing = run(Command::new("icpx").args(["-fsycl", "-###", "-x", "c++", "/dev/null"])).stderr;
+    String::from_utf8(listing).unwrap().split('"').map(Into::into).collect()
+});
+
+/// The device libraries of that link, with their names.
+pub static LIBRARIES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
+    let names = PLAN
+        .iter()
+        .filter_map(|word| word.rsplit('/').next())
+        .filter(|it| it.starts_with("libsycl-") && it.ends_with(".bc"));
+    names.map(|name| (name.into(), std::fs::read(device_libraries().join(name)).unwrap())).collect()
+});
+
+/// What the compiler passes to `llvm-spirv`.
+pub fn translator_options() -> Vec<&'static str> {
+    PLAN.iter().map(String::as_str).filter(|word| word.starts_with("-spirv-")).collect()
+}
+
+/// The images that syclink emits itself. Only ESIMD code may be left out.
+pub fn native_images(module: &[u8], post_link_options: &str, with_libraries: bool) -> Result<Vec<Image>, String> {
+    let options = Options::parse(&Vec::from_iter(post_link_options.split_whitespace()), &translator_options()).unwrap();
+    let libraries =
+        LIBRARIES.iter().filter(|_| with_libraries).map(|(name, bitcode)| Input { name, bitcode }).collect();
+    let objects = vec![Input { name: "module", bitcode: module }];
+    let inputs = Inputs { objects, libraries, merged: true, ..Inputs::default() };
+    let linked = syclink_link::link(&inputs, &options, &|delegation| match delegation
+        .causes
+        .iter()
+        .find(|cause| !matches!(cause.reason, "esimd" | "invoke-simd"))
+    {
+        Some(cause) => Err(format!("delegated: {}", cause.detail).into()),
+        None => Ok(Vec::new()),
+    });
+    Ok(linked.map_err(|error| error.to_string())?.groups.into_iter().flatten().collect())
+}
