@@ -26,6 +26,13 @@ class Cost:
     peak_bytes: int
 
 
+def run_count(text: str) -> int:
+    """Reads the value of `--runs`."""
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
 def fail(command: Command, what: str) -> SystemExit:
     return SystemExit(f"error: {what}: {shlex.join(map(str, command))}")
 

@@ -61,6 +61,7 @@ pub(crate) fn finish(
     delegate: &Delegate<'_>,
 ) -> Result<Vec<(usize, Vec<Image>)>, Error> {
     let finish_batch = |batch: &[(usize, Cause)]| {
+        let _step = tracing::debug_span!("stock tools").entered();
         let parts: Vec<_> = batch.iter().map(|&(index, _)| &planned[index]).collect();
         let mut entries: Vec<_> = parts.iter().flat_map(|part| &part.extract.entries).copied().collect();
         entries.sort_unstable();

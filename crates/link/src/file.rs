@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use syclink_bitcode::Bitcode;
 use syclink_ir::{Body, GlobalId, GlobalKind, Metadata, Module, Scope, Value};
+use tracing::debug_span;
 
 use crate::{Error, Input};
 
@@ -34,6 +35,7 @@ impl Contents<'_> {
 impl<'a> File<'a> {
     /// Opens the modules of an input: one, or several after `ld -r`.
     pub fn open(input: Input<'a>, order: usize) -> Result<Vec<Self>, Error> {
+        let _step = debug_span!("open module").entered();
         let open = |bytes| Ok(Self { name: input.name, order, bitcode: Bitcode::open(bytes)?, decoded: None });
         let files = syclink_bitcode::split_modules(input.bitcode).and_then(|all| all.into_iter().map(open).collect());
         files.map_err(|error| unreadable(input.name, &error))
@@ -42,6 +44,7 @@ impl<'a> File<'a> {
     /// Decodes everything but the function bodies, unless that is done.
     pub fn decode(&mut self) -> Result<(), Error> {
         if self.decoded.is_none() {
+            let _step = debug_span!("decode module").entered();
             let fail = |error| unreadable(self.name, &error);
             let module = self.bitcode.read_module().map_err(fail)?;
             let metadata = self.bitcode.read_metadata(&module).map_err(fail)?;
@@ -61,6 +64,7 @@ impl<'a> File<'a> {
         let (module, metadata) = self.decoded.as_ref().expect("a file is decoded before its globals are read");
         let mut pending = match module.globals[global].kind {
             GlobalKind::Function { has_body: true, .. } => {
+                let _step = debug_span!("decode function").entered();
                 let body = self.bitcode.read_body(module, metadata, global);
                 return Ok(Contents::Function(Box::new(body.map_err(|error| unreadable(self.name, &error))?)));
             }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use syclink_ir::{GlobalId, Id, SpecCall, SymbolId, Table};
 use syclink_spirv::{Fragment, Part, Subject, Target, Translator, Unsupported};
+use tracing::debug_span;
 
 use crate::Error;
 use crate::closure::{Closure, Member};
@@ -42,6 +43,7 @@ impl<'a> Emitter<'a> {
 
     /// The SPIR-V module of a closure.
     pub fn code(&self, closure: &Closure, constants: &SpecConstants<'_>) -> Result<Vec<u8>, Error> {
+        let _step = debug_span!("assemble image").entered();
         let Marked { program, marks, options, .. } = self.marked;
         let unsupported = |symbol, cause: &Unsupported| Error::Unsupported {
             reason: "spirv-unsupported",
@@ -84,6 +86,7 @@ fn translate(
     defined: bool,
     spec_calls: &[SpecCall],
 ) -> Result<Fragment, Unsupported> {
+    let _step = debug_span!("translate").entered();
     let program = marked.program;
     let target = |symbol| Target { symbol, module: &program.unit(symbol).module, global: program.global(symbol) };
     let bindings = &program.unit(symbol).bindings;

@@ -36,6 +36,7 @@ impl Planned {
 
 pub(crate) fn split(marked: &Marked<'_>, splitter: &Splitter<'_>, groups: Vec<Group>) -> Vec<Planned> {
     let plan = |group, entries| {
+        let _step = tracing::debug_span!("closure").entered();
         let extract = splitter.extract(entries);
         let maker = match foreign_feature(marked, &extract) {
             Some((feature, symbol)) => Maker::Stock(symbol, feature),

@@ -41,6 +41,9 @@ pub struct Settings {
     /// Write statistics as JSON; to standard output if FILE is - or left out
     #[arg(long, env = "SYCLINK_STATS", value_name = "FILE", hide_env_values = true)]
     pub stats: Option<PathBuf>,
+    /// Write what each thread did when, for a trace viewer such as Perfetto
+    #[arg(long, env = "SYCLINK_TRACE", value_name = "FILE", hide_env_values = true)]
+    pub trace: Option<PathBuf>,
     /// Whether the stock tools may do what syclink cannot
     #[arg(long, env = "SYCLINK_DELEGATE", value_name = "WHEN", default_value = "auto", hide_env_values = true)]
     pub delegate: Delegate,
@@ -62,7 +65,7 @@ pub enum Delegate {
 impl Cli {
     /// Reads the arguments and the environment. Exits after help, the version or wrong usage.
     pub fn read(mut arguments: Vec<OsString>) -> Self {
-        complete_bare_stats(&mut arguments);
+        complete_bare_reports(&mut arguments);
         read_as(Self::command(), arguments)
     }
 }
@@ -83,12 +86,13 @@ fn read_as<T: FromArgMatches>(command: clap::Command, arguments: Vec<OsString>) 
 }
 
 /// In `--stats icpx`, the compiler must not be taken for the file to write.
-fn complete_bare_stats(arguments: &mut [OsString]) {
+fn complete_bare_reports(arguments: &mut [OsString]) {
     let compiler = (1..arguments.len()).find(|&index| is_program(&arguments[index])).unwrap_or(arguments.len());
     for index in 1..compiler {
         let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"--");
-        if arguments[index] == "--stats" && (index + 1 == compiler || is_option(&arguments[index + 1])) {
-            arguments[index] = "--stats=-".into();
+        let is_report = arguments[index] == "--stats" || arguments[index] == "--trace";
+        if is_report && (index + 1 == compiler || is_option(&arguments[index + 1])) {
+            arguments[index].push("=-");
         }
     }
 }
@@ -110,7 +114,7 @@ mod tests {
 
     fn read(line: &str) -> (Option<PathBuf>, Vec<OsString>) {
         let mut arguments: Vec<OsString> = line.split(' ').map(Into::into).collect();
-        complete_bare_stats(&mut arguments);
+        complete_bare_reports(&mut arguments);
         match Cli::try_parse_from(arguments).unwrap() {
             Cli { settings, action: Action::Link(command) } => (settings.stats, command),
             other => panic!("{other:?}"),

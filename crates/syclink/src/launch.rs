@@ -50,7 +50,7 @@ fn link_or_hand_over<P: AsRef<Path>>(
     arguments: &[OsString],
     settings: &Settings,
 ) -> Result<ExitCode, Failure> {
-    let timer = Timer::start();
+    let timer = Timer::start(settings.trace.is_some());
     let cannot_run = |program: &Path, error| Failure::file(program.display(), format_args!("cannot run it: {error}"));
     let (stats, code) = match link() {
         Ok(stats) => (stats, ExitCode::SUCCESS),

@@ -1,4 +1,4 @@
-//! What `--stats` and `--time` report.
+//! What `--stats`, `--time` and `--trace` report.
 
 use crate::cli::Settings;
 use crate::delegations::Delegations;
@@ -38,6 +38,9 @@ impl Stats {
         if settings.time {
             phases.iter().for_each(|(name, time)| eprintln!("{:10.1} ms  {name}", time.as_secs_f64() * 1e3));
         }
+        if let Some(path) = &settings.trace {
+            write(path, &format!("{}\n", timer.trace()))?;
+        }
         let Some(path) = &settings.stats else { return Ok(()) };
         let seconds: BTreeMap<_, _> = phases.iter().map(|(name, time)| (name, time.as_secs_f64())).collect();
         let json = serde_json::json!({
@@ -48,12 +51,12 @@ impl Stats {
             "host_links": self.host_links,
             "seconds": seconds,
         });
-        let text = format!("{json:#}\n");
-        let written = if path == Path::new("-") {
-            std::io::stdout().write_all(text.as_bytes())
-        } else {
-            std::fs::write(path, text)
-        };
-        written.map_err(|error| Failure::file(path.display(), error))
+        write(path, &format!("{json:#}\n"))
     }
+}
+
+fn write(path: &Path, text: &str) -> Result<(), Failure> {
+    let written =
+        if path == Path::new("-") { std::io::stdout().write_all(text.as_bytes()) } else { std::fs::write(path, text) };
+    written.map_err(|error| Failure::file(path.display(), error))
 }

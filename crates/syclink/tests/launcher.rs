@@ -86,6 +86,18 @@ fn reports_statistics_and_times() {
 }
 
 #[test]
+fn a_trace_has_the_phases_and_the_steps_within_them() {
+    let trace = Folder::new().stats("syclink --trace icpx -fsycl main.cpp");
+    let interval = |name: &str| {
+        let event = trace["traceEvents"].as_array().unwrap().iter().find(|event| event["name"] == name).unwrap();
+        let [start, length] = ["ts", "dur"].map(|field| event[field].as_f64().unwrap());
+        start..start + length
+    };
+    assert!(interval("emit").contains(&interval("assemble image").start));
+    assert!(interval("emit").end <= interval("host link").start);
+}
+
+#[test]
 fn a_handover_is_explained_and_counted_or_refused() {
     let folder = Folder::new();
     let link = "icpx -fsycl -save-temps main.cpp -o app";

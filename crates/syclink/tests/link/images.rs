@@ -34,11 +34,29 @@ fn describe(image: &RegisteredImage<'_>) -> String {
     format!("target={target}\ncompile-options={compile_options}\nlink-options={link_options}\n{entries}{properties}")
 }
 
-/// Each of our images must pass `spirv-val`, unless the stock image with the same entries fails too.
+/// The code of some stock image must have each text. That of ours must have those that are marked, and no other.
+pub fn check_texts(ours: &Path, stock: &Path, texts: &[(String, bool)]) -> Result {
+    let has = |file: &Path, text: &str| -> Result<bool> {
+        let file = fs::read(file)?;
+        Ok(registered::images(&file)?.iter().any(|image| image.plain_code().is_ok_and(|code| holds(&code, text))))
+    };
+    for (text, is_kept) in texts {
+        ensure!(has(stock, text)?, "no stock image holds {text:?}");
+        ensure!(has(ours, text)? == *is_kept, "whether an image holds {text:?}: {}", !is_kept);
+    }
+    Ok(())
+}
+
+fn holds(code: &[u8], text: &str) -> bool {
+    code.windows(text.len()).any(|bytes| bytes == text.as_bytes())
+}
+
+/// Each of our images must be valid, unless the stock image with the same entries is invalid too.
 pub fn validate(ours: &Path, stock: &Path) -> Result {
     let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
     let stock = registered::images(&stock)?;
     for image in registered::images(&ours)? {
+        check_debug_information(&image.plain_code()?)?;
         let Some(complaint) = complaint(&image)? else { continue };
         let mut excused = false;
         for counterpart in stock.iter().filter(|other| identity(other) == identity(&image)) {
@@ -67,6 +85,21 @@ pub fn compare_code(ours: &Path, stock: &Path) -> Result {
 fn identity<'a>(image: &RegisteredImage<'a>) -> (&'a str, BTreeSet<&'a str>, bool) {
     let has_default_constants = property::to_text(&image.properties).contains(property::HAS_DEFAULT_CONSTANTS);
     (image.target, image.entries.iter().copied().collect(), has_default_constants)
+}
+
+/// `spirv-val` does not know this form. Consumers read it with the stock translator, and LLVM must accept the result.
+fn check_debug_information(code: &[u8]) -> Result {
+    if !holds(code, "NonSemantic.Shader.DebugInfo.200") {
+        return Ok(());
+    }
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("image.spv"), code)?;
+    let translator = process::succeed(Command::new("icpx").arg("-print-prog-name=llvm-spirv"))?.stdout;
+    process::succeed(Command::new(translator.trim_end()).args(["-r", "image.spv"]).current_dir(&folder))?;
+    let verify = ["-passes=verify", "-disable-output", "image.bc"];
+    let outcome = process::succeed(Command::new("opt").args(verify).current_dir(&folder))?;
+    ensure!(outcome.stderr.is_empty(), "LLVM drops the debug information: {outcome}");
+    Ok(())
 }
 
 fn complaint(image: &RegisteredImage<'_>) -> Result<Option<Outcome>> {

@@ -56,6 +56,7 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
             images::check(&ours, &variant.expected.images)?;
         }
         images::validate(&ours, stock)?;
+        images::check_texts(&ours, stock, &variant.expected.texts_in_code)?;
         if variant.expected.same_code { images::compare_code(&ours, stock) } else { Ok(()) }
     })?;
     workspace.check_program()?;

@@ -40,6 +40,7 @@ const CLASSES: &[Class] = &[
     ),
     hint("built-in-variables", "stock Variable * BuiltIn[*", "ours Variable * BuiltIn[*"),
     hint("contraction", "ours mode ContractionOff*", ""),
+    hint("matrix-capabilities", "ours capability 6436|ours capability 6437", ""),
     rewrite("intrinsics", "stock function llvm.*|stock function spirv.llvm_*", ARITHMETIC),
     rewrite("fills", "stock FunctionCall spirv.llvm_memset*", LOOP),
     rewrite("copy-alignment", "stock CopyMemorySized *", "ours CopyMemorySized *"),

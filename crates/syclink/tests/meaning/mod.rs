@@ -1,6 +1,7 @@
 //! Compares an image of ours with the stock one by meaning.
 
 mod binary;
+mod debug;
 mod edges;
 mod explained;
 mod module;

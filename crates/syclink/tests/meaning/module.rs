@@ -5,6 +5,7 @@
 //! Two functions with equal lists of placed instructions compute the same.
 
 use super::binary::{self, Instruction, string};
+use super::debug;
 use super::edges::Edges;
 use spirv::{Capability, Decoration, ExecutionMode, MemoryAccess, Op, OpenclStd100Op};
 use std::collections::hash_map::Entry;
@@ -60,7 +61,8 @@ struct Module<'a> {
 impl Meaning {
     pub fn of(bytes: &[u8]) -> Self {
         let words = binary::words(bytes);
-        let all = binary::instructions(&words);
+        let mut all = binary::instructions(&words);
+        let mut debug = debug::take(&mut all);
         let mut module = Module::default();
         all.iter().for_each(|&instruction| module.note(instruction));
         let mut meaning = Self { facts: Counts::new(), functions: BTreeMap::new() };
@@ -73,7 +75,9 @@ impl Meaning {
             let name = module.name(function[0].result);
             if !meaning.functions.contains_key(&name) {
                 meaning.facts.insert(format!("function {name}"), 1);
-                meaning.functions.insert(name, module.function(function));
+                let mut code = module.function(function);
+                code.operations.extend(debug.remove(&function[0].result).into_iter().flatten().map(|it| (it, 1)));
+                meaning.functions.insert(name, code);
             }
         }
         meaning

@@ -1,0 +1,50 @@
+"""The programs that the benchmarks link."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import measure
+import toolchain
+from measure import Command
+
+SOURCES = toolchain.ROOT / "benchmarks"
+PER_KERNEL = "-fsycl-device-code-split=per_kernel"
+
+
+@dataclass(frozen=True)
+class Workload:
+    arguments: Command
+    may_delegate: bool = False
+    # The stock driver refuses `-fsycl-link` with archives, so the host link's share is measured directly.
+    has_archives: bool = False
+
+
+def dpl() -> Workload:
+    serial_host = ["-DONEDPL_USE_TBB_BACKEND=0", "-DONEDPL_USE_OPENMP_BACKEND=0"]
+    flags = ["-O2", *serial_host, f"-I{toolchain.oneapi_libraries() / 'include'}"]
+    return Workload([measure.compiled(SOURCES / "dpl_algorithms.cpp", flags)])
+
+
+def many_parts(*flags: str) -> list[Path]:
+    return [measure.compiled(SOURCES / "many_kernels.cpp", ["-O2", f"-DPART={part}", *flags]) for part in range(10)]
+
+
+def many() -> Workload:
+    return Workload(many_parts())
+
+
+def debug() -> Workload:
+    return Workload(["-g", *many_parts("-g", "-DKERNELS=50")])
+
+
+def mkl() -> Workload:
+    prefix = toolchain.oneapi_libraries()
+    main = measure.compiled(SOURCES / "mkl_static.cpp", ["-O2", "-DMKL_ILP64", f"-I{prefix / 'include'}"])
+    device, *host = (prefix / "lib" / f"libmkl_{name}.a" for name in ["sycl", "intel_ilp64", "sequential", "core"])
+    system = ["-lsycl", "-lOpenCL", "-lpthread", "-lm", "-ldl"]
+    arguments: Command = [main, device, "-Wl,--start-group", *host, "-Wl,--end-group", *system]
+    return Workload(arguments, may_delegate=True, has_archives=True)
+
+
+WORKLOADS: dict[str, Callable[[], Workload]] = {"dpl": dpl, "many": many, "debug": debug, "mkl": mkl}
