@@ -28,6 +28,8 @@ pub(crate) enum Special {
     Used,
     /// `llvm.compiler.used`, which keeps all but device globals.
     CompilerUsed,
+    /// `llvm.global.annotations`, whose texts mean nothing to a device.
+    Annotations,
     AssertFail,
     Bfloat16Conversion,
     SpecConstantReader,
@@ -136,6 +138,7 @@ impl<'a> Marks<'a> {
         match global.name {
             "llvm.used" if appending => marks.special = Special::Used,
             "llvm.compiler.used" if appending => marks.special = Special::CompilerUsed,
+            "llvm.global.annotations" if appending => marks.special = Special::Annotations,
             "__devicelib_assert_fail" => marks.special = Special::AssertFail,
             "__AsanKernelMetadata" | "__MsanKernelMetadata" | "__TsanKernelMetadata" => marks.needs(Foreign::Sanitizer),
             name if name.starts_with("_Z33__regcall3____builtin_invoke_simd") => marks.needs(Foreign::InvokeSimd),

@@ -61,7 +61,7 @@ impl<'a> Emitter<'a> {
         let mut parts = Vec::with_capacity(closure.members.len());
         for (&Member { symbol, linkage }, name) in closure.members.iter().zip(&names) {
             let fragment = match (linkage, &self.translated[symbol]) {
-                _ if marks[symbol].special == Special::CompilerUsed => continue,
+                _ if matches!(marks[symbol].special, Special::CompilerUsed | Special::Annotations) => continue,
                 (Some(_), Translated { definition: Some(fragment), .. })
                 | (None, Translated { declaration: Some(fragment), .. }) => fragment.as_ref(),
                 _ => Ok(own.next().expect("a function is translated for all images, or for this one")),

@@ -50,6 +50,7 @@ features! {
     SampledBuffer: capability C::SampledBuffer,;
     Version1_1: version 1,;
     Version1_4: version 4,;
+    Version1_5: version 5,;
     SubgroupDispatch: capability C::SubgroupDispatch, version 1,;
     NonUniform: capability C::GroupNonUniform, version 3,;
     NonUniformVote: capability C::GroupNonUniformVote, version 3,;

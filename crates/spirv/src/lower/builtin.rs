@@ -38,6 +38,10 @@ impl<'a> Lowering<'_, 'a> {
 
         let ty = self.result_type(site)?;
         let op = Op::from_u32(opcode).unwrap_or(Op::Nop);
+        // Earlier versions broadcast only from a constant lane.
+        if op == Op::GroupNonUniformBroadcast && self.scope.integer(site.first::<3>()?[2]).is_none() {
+            self.out.need(Feature::Version1_5);
+        }
         let (pointee, literal) = match form {
             Form::Plain => (None, None),
             Form::Literal(index) => (None, Some(index)),

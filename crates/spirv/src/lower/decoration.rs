@@ -44,7 +44,7 @@ impl Lowering<'_, '_> {
         const DEVICE_GLOBAL: std::ops::RangeInclusive<u32> = 6147..=6149;
         match Decoration::from_u32(kind) {
             _ if DEVICE_GLOBAL.contains(&kind) => self.out.need(Feature::VariableDecorations),
-            Some(Decoration::CacheControlLoadINTEL | Decoration::CacheControlStoreINTEL) => {
+            Some(Decoration::CacheControlLoadINTEL | Decoration::CacheControlStoreINTEL) if operands.len() == 2 => {
                 self.out.need(Feature::CacheControls);
             }
             // Code that was read from SPIR-V repeats here what its flags, attributes and linkage say.

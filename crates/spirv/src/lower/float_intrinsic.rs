@@ -124,7 +124,8 @@ impl<'a> Lowering<'_, 'a> {
             (Some(op), _) => {
                 let [left, right] = self.arguments(site)?;
                 let result = self.out.binary(op, left, right);
-                self.float_flags(op, result, site.flags);
+                // Fast-math flags would let a consumer exceed the stated error.
+                self.float_flags(op, result, Flags::default());
                 result
             }
             (None, Some(Cl::sincos)) => {

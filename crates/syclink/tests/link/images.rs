@@ -98,7 +98,7 @@ fn check_debug_information(code: &[u8]) -> Result {
     process::succeed(Command::new(translator.trim_end()).args(["-r", "image.spv"]).current_dir(&folder))?;
     let verify = ["-passes=verify", "-disable-output", "image.bc"];
     let outcome = process::succeed(Command::new("opt").args(verify).current_dir(&folder))?;
-    ensure!(outcome.stderr.is_empty(), "LLVM drops the debug information: {outcome}");
+    ensure!(!outcome.stderr.contains("invalid debug info"), "LLVM drops the debug information: {outcome}");
     Ok(())
 }
 

@@ -12,8 +12,12 @@ pub struct Edges<'f, 'a> {
 }
 
 impl<'f, 'a> Edges<'f, 'a> {
-    /// `operands` gives the ids that an instruction uses.
-    pub fn new(blocks: &[&'f [Instruction<'a>]], operands: impl Fn(&Instruction<'a>) -> Vec<u32>) -> Self {
+    /// `operands` gives the ids that an instruction uses, and `is_placed` whether it matters where it is.
+    pub fn new(
+        blocks: &[&'f [Instruction<'a>]],
+        operands: impl Fn(&Instruction<'a>) -> Vec<u32>,
+        is_placed: impl Fn(&Instruction<'a>) -> bool,
+    ) -> Self {
         let mut other_uses = HashSet::new();
         let homes: HashMap<_, _> =
             blocks.iter().flat_map(|block| block.iter().map(|it| (it.result, block[0].result))).collect();
@@ -25,8 +29,9 @@ impl<'f, 'a> Edges<'f, 'a> {
                 _ => other_uses.extend(operands(instruction)),
             }
         }
-        let passes_on = |block: &&[Instruction<'_>]| {
-            let mut rest = block[1..].iter().skip_while(|it| it.op() == Op::Phi && !other_uses.contains(&it.result));
+        let passes_on = |block: &&[Instruction<'a>]| {
+            let placed = block.iter().filter(|it| is_placed(it));
+            let mut rest = placed.skip_while(|it| it.op() == Op::Phi && !other_uses.contains(&it.result));
             rest.next().filter(|it| it.op() == Op::Branch).map(|branch| (block[0].result, branch.operands[0]))
         };
         let passes_to = blocks.iter().skip(1).filter_map(passes_on).collect();

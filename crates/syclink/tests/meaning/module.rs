@@ -69,6 +69,10 @@ impl Meaning {
         let head = all.iter().take_while(|instruction| instruction.op() != Op::Function);
         let facts = Vec::from_iter(head.clone().filter_map(|instruction| module.fact(instruction)));
         meaning.facts.extend(facts.into_iter().map(|fact| (fact, 1)));
+        // The stock translator declares the types of values that only debug records mention.
+        for capability in ["GenericPointer", "Int8", "Int64"].iter().filter(|_| !debug.is_empty()) {
+            meaning.facts.remove(&format!("capability {capability}"));
+        }
 
         // The stock translator makes each kernel a function, and an entry point of the same name that calls it.
         for function in all[head.count()..].split_inclusive(|instruction| instruction.op() == Op::FunctionEnd) {
@@ -307,7 +311,7 @@ impl<'a> Module<'a> {
         self.known.clear();
         let mut blocks = function.chunk_by(|_, next| next.op() != Op::Label);
         let (head, blocks) = (blocks.next().unwrap(), Vec::from_iter(blocks));
-        let edges = Edges::new(&blocks, |instruction| self.ids(instruction));
+        let edges = Edges::new(&blocks, |instruction| self.ids(instruction), |it| self.is_placed(it));
 
         let (mut order, mut paths) = (vec![head], Vec::new());
         let mut pending = Vec::from_iter(blocks.first().map(|block| block[0].result));

@@ -28,7 +28,7 @@
 //#CompileFlags: -O2
 //#Options: --device-debug=lines
 //#Link: main.o kernel.o triple.o
-//#Holds: debug_information.cpp
+//#Holds: main.cpp
 //#Holds: inlined_helper
 //#Drops: running_total
 //#Drops: left_corner
@@ -37,7 +37,7 @@
 //#CompileFlags: -O2
 //#Options: --device-debug=none
 //#Link: main.o kernel.o triple.o
-//#Drops: debug_information.cpp
+//#Drops: main.cpp
 //#Drops: NonSemantic
 
 #include "parts/check.hpp"

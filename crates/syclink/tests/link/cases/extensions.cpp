@@ -9,14 +9,15 @@
 //#Variant: optimised
 
 //#Variant: stated-accuracy
-//#CompileFlags: -ffp-accuracy=high -fno-math-errno
+//#CompileFlags: -ffp-accuracy=high -fno-math-errno -w
 
 //#Variant: exact-division
 //#CompileFlags: -fp-model=precise -foffload-fp32-prec-div -foffload-fp32-prec-sqrt
 
+#include <complex>
+
 #include "parts/check.hpp"
 
-#include <complex>
 #include <sycl/ext/intel/experimental/cache_control_properties.hpp>
 #include <sycl/ext/intel/experimental/fp_control_kernel_properties.hpp>
 #include <sycl/ext/intel/math.hpp>
@@ -29,9 +30,9 @@ void annotations(float *data) {
   using Hints = decltype(oneapi::properties(
       oneapi::alignment<16>, intel::read_hint<intel::cache_control<intel::cache_mode::cached, oneapi::cache_level::L1, oneapi::cache_level::L3>>,
       intel::write_hint<intel::cache_control<intel::cache_mode::write_back, oneapi::cache_level::L2>>));
-  oneapi::annotated_ptr<float, Hints> hinted(data);
   oneapi::annotated_arg restricted(data + 8, oneapi::properties(oneapi::unaliased));
   queue().single_task([=] {
+    oneapi::annotated_ptr<float, Hints> hinted(data);
     struct {
       [[clang::annotate("of a field")]] float value;
     } local [[clang::annotate("of a variable")]] = {*hinted};
@@ -89,11 +90,17 @@ struct Controlled {
 #pragma unroll 3
     for (int i = 0; i < data[0]; ++i) data[i + 1] /= 3;
   }
+};
+
+struct Bounded {
+  float *data;
+  void operator()(sycl::nd_item<1>) const { data[0] = 1; }
   auto get(oneapi::properties_tag) const { return oneapi::properties(oneapi::max_work_group_size<64>); }
 };
 
 void kernel_attributes(float *data) {
   queue().parallel_for(grid, Controlled{data});
+  queue().parallel_for(grid, Bounded{data});
   queue().single_task([=]() [[intel::kernel_args_restrict]] { data[0] = 1; });
 }
 
