@@ -42,6 +42,12 @@ const CLASSES: &[Class] = &[
     hint("contraction", "ours mode ContractionOff*", ""),
     hint("matrix-capabilities", "ours capability 6436|ours capability 6437", ""),
     rewrite("intrinsics", "stock function llvm.*|stock function spirv.llvm_*", ARITHMETIC),
+    rewrite("annotations", "stock * UserSemantic[*", "ours PtrCastToGeneric *"),
+    rewrite(
+        "prefetch-hints",
+        "ours InBoundsPtrAccessChain i8 * CacheControlLoadINTEL[*",
+        "stock * CacheControlLoadINTEL[*|ours FunctionParameter *|ours Load *|* PtrCast*",
+    ),
     rewrite("pairs", "ours CompositeConstruct  Struct(f*,i32) []", "ours CompositeExtract *"),
     rewrite("fills", "stock FunctionCall spirv.llvm_memset*", LOOP),
     rewrite("copy-alignment", "stock CopyMemorySized *", "ours CopyMemorySized *"),

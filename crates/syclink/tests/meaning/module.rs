@@ -52,6 +52,7 @@ struct Module<'a> {
     decorations: HashMap<u32, BTreeSet<String>>,
     /// The calls that have alias lists.
     aliased: HashSet<u32>,
+    used_variables: HashSet<u32>,
     /// The hashes of the values that have been met in the function at hand.
     known: HashMap<u32, u64>,
     counted: HashSet<u64>,
@@ -63,19 +64,14 @@ impl Meaning {
         let words = binary::words(bytes);
         let mut all = binary::instructions(&words);
         let mut debug = debug::take(&mut all);
+        let has_debug = !debug.is_empty();
         let mut module = Module::default();
         all.iter().for_each(|&instruction| module.note(instruction));
         let mut meaning = Self { facts: Counts::new(), functions: BTreeMap::new() };
-        let head = all.iter().take_while(|instruction| instruction.op() != Op::Function);
-        let facts = Vec::from_iter(head.clone().filter_map(|instruction| module.fact(instruction)));
-        meaning.facts.extend(facts.into_iter().map(|fact| (fact, 1)));
-        // The stock translator declares the types of values that only debug records mention.
-        for capability in ["GenericPointer", "Int8", "Int64"].iter().filter(|_| !debug.is_empty()) {
-            meaning.facts.remove(&format!("capability {capability}"));
-        }
+        let head = Vec::from_iter(all.iter().take_while(|instruction| instruction.op() != Op::Function));
 
         // The stock translator makes each kernel a function, and an entry point of the same name that calls it.
-        for function in all[head.count()..].split_inclusive(|instruction| instruction.op() == Op::FunctionEnd) {
+        for function in all[head.len()..].split_inclusive(|instruction| instruction.op() == Op::FunctionEnd) {
             let name = module.name(function[0].result);
             if !meaning.functions.contains_key(&name) {
                 meaning.facts.insert(format!("function {name}"), 1);
@@ -83,6 +79,14 @@ impl Meaning {
                 code.operations.extend(debug.remove(&function[0].result).into_iter().flatten().map(|it| (it, 1)));
                 meaning.functions.insert(name, code);
             }
+        }
+
+        // Backwards, so that a variable's users are met before it.
+        let facts = Vec::from_iter(head.iter().rev().filter_map(|instruction| module.fact(instruction)));
+        meaning.facts.extend(facts.into_iter().map(|fact| (fact, 1)));
+        // The stock translator declares the types of values that only debug records mention.
+        for capability in ["GenericPointer", "Int8", "Int64"].iter().filter(|_| has_debug) {
+            meaning.facts.remove(&format!("capability {capability}"));
         }
         meaning
     }
@@ -132,6 +136,8 @@ impl<'a> Module<'a> {
                 format!("mode {:?}{rest:?} of {}", ExecutionMode::from_u32(*mode)?, self.name(*id))
             }
             (Op::Variable, [_, initializer @ ..]) => {
+                let id = instruction.result;
+                (self.used_variables.contains(&id) || self.decorations(id).contains("Linkage")).then_some(())?;
                 let contents = initializer.first().filter(|it| !self.is_undefined(**it)).map(|&it| self.value(it));
                 format!("{} {} = {contents:?}", self.label(instruction), self.name(instruction.result))
             }
@@ -259,7 +265,10 @@ impl<'a> Module<'a> {
             }
             _ if self.is_undefined(id) => hash(("undefined", self.ty(instruction.ty))),
             Op::Function => hash(self.name(id)),
-            Op::Variable if instruction.operands[0] != spirv::StorageClass::Function as u32 => hash(self.name(id)),
+            Op::Variable if instruction.operands[0] != spirv::StorageClass::Function as u32 => {
+                self.used_variables.insert(id);
+                hash(self.name(id))
+            }
             Op::Constant | Op::ConstantTrue => hash(self.label(&instruction)),
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 hash(Vec::from_iter(instruction.operands.iter().map(|&member| self.value(member))))
