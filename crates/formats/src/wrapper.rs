@@ -1,22 +1,25 @@
 //! The wrapper object: a host object that holds finished images and registers them with the SYCL runtime.
 //!
-//! The records are those of the default offload model. The number of sections does not grow with the number of images,
-//! every pointer is relative to a section, and equal strings and property lists are stored once: the host linker has
-//! little to do but copy.
+//! The records are those of the default offload model. Thousands of images share a few sections, in which equal strings
+//! and property lists are stored once, and every pointer is relative to a section: the host linker has little to do but
+//! copy.
 
 mod elf;
 mod records;
+mod stream;
 
 use crate::image::Image;
 use crate::magic::BUNDLE;
-use elf::{Address, Object, SectionId};
+use elf::{Address, Part, SectionId};
 use object::elf::{
     R_X86_64_PC32, R_X86_64_PLT32, SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_PROGBITS,
     STT_FUNC, STT_OBJECT, SectionFlags,
 };
+use rayon::prelude::*;
 use records::Records;
 pub(crate) use records::{DESCRIPTOR_SIZE, DESCRIPTOR_VERSION, FORMAT_COMPRESSED, IMAGE_VERSION, KIND_SYCL};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
+use stream::Stream;
 
 /// The images of one target.
 #[derive(Clone, Copy, Debug)]
@@ -37,30 +40,62 @@ const LARGE_IMAGE_BYTES: usize = 256 << 20;
 /// The x86-64 psABI's mark of a section that needs no 32-bit address.
 const SHF_X86_64_LARGE: SectionFlags = SectionFlags(0x1000_0000);
 
+/// The images whose records one thread builds. A descriptor, which can count 65,535, never has more.
+const IMAGES_PER_PART: usize = 4096;
+/// The code, and the three sections of [`Records`].
+const SECTIONS_PER_PART: usize = 4;
+
 /// Writes a position-independent x86-64 ELF object that registers the images. It buffers its writes.
-pub fn write(descriptors: &[Descriptor<'_>], out: impl Write) -> io::Result<()> {
+pub fn write(descriptors: &[Descriptor<'_>], out: impl Write + Seek + Send) -> io::Result<()> {
     let images = descriptors.iter().flat_map(|descriptor| descriptor.images);
     let large = images.map(|image| image.code.len()).sum::<usize>() >= LARGE_IMAGE_BYTES;
+    let batches = Vec::from_iter(batches(descriptors).into_iter().enumerate());
+    let build = |(number, batch): &(usize, Vec<_>)| images_part(number * SECTIONS_PER_PART, batch, large);
 
-    let mut object = Object::default();
-    let code_sections: Vec<_> =
-        descriptors.iter().map(|descriptor| code_section(&mut object, descriptor.target, large)).collect();
-    let mut records = Records::new(&mut object);
-    let mut addresses = Vec::new();
-    for (descriptor, code_section) in descriptors.iter().zip(code_sections) {
-        for images in descriptor.images.chunks(u16::MAX.into()) {
-            addresses.push(records.add_descriptor(&Descriptor { images, ..*descriptor }, code_section));
+    let (mut stream, mut ready, mut addresses) = (Stream::new(out)?, Vec::new(), Vec::new());
+    // One thread writes a wave of parts while the others build the next. The empty wave flushes the last.
+    for wave in batches.chunks(4 * rayon::current_num_threads()).chain([&[][..]]) {
+        let write = || ready.into_iter().try_for_each(|part| stream.write(part));
+        let (written, (parts, found)): (_, (_, Vec<_>)) = rayon::join(write, || wave.par_iter().map(build).unzip());
+        written?;
+        ready = parts;
+        addresses.extend(found.into_iter().flatten());
+    }
+    let mut last = Part::after(batches.len() * SECTIONS_PER_PART);
+    add_registration(&mut last, &addresses);
+    last.section(".note.GNU-stack", SHT_PROGBITS, SectionFlags(0), 1);
+    stream.finish(last)
+}
+
+/// Cuts long descriptors, and gathers short ones of one target.
+fn batches<'a>(descriptors: &[Descriptor<'a>]) -> Vec<Vec<Descriptor<'a>>> {
+    let (mut batches, mut room) = (Vec::<Vec<Descriptor<'a>>>::new(), 0);
+    for descriptor in descriptors {
+        for images in descriptor.images.chunks(IMAGES_PER_PART) {
+            if images.len() > room || batches.last().is_some_and(|batch| batch[0].target != descriptor.target) {
+                batches.push(Vec::new());
+                room = IMAGES_PER_PART;
+            }
+            room -= images.len();
+            batches.last_mut().expect("there is room in a batch").push(Descriptor { images, ..*descriptor });
         }
     }
-    add_registration(&mut object, &addresses);
-    object.section(".note.GNU-stack", SHT_PROGBITS, SectionFlags(0), 1);
-    object.write(out)
+    batches
+}
+
+/// The sections of a batch, and the addresses of its descriptors.
+fn images_part<'a>(earlier_sections: usize, batch: &[Descriptor<'a>], large: bool) -> (Part<'a>, Vec<Address>) {
+    let mut part = Part::after(earlier_sections);
+    let code = code_section(&mut part, batch[0].target, large);
+    let mut records = Records::new(&mut part);
+    let addresses = batch.iter().map(|descriptor| records.add_descriptor(descriptor, code)).collect();
+    (part, addresses)
 }
 
 /// Tools look for images under the stock name, so it is given up only when it must be: GNU ld knows large data by name.
-fn code_section(object: &mut Object<'_>, target: &str, large: bool) -> SectionId {
+fn code_section(part: &mut Part<'_>, target: &str, large: bool) -> SectionId {
     let (prefix, flags) = if large { (".lrodata.", SHF_ALLOC | SHF_X86_64_LARGE) } else { ("", SHF_ALLOC) };
-    object.section(&format!("{prefix}{BUNDLE}sycl-{target}"), SHT_PROGBITS, flags, 16)
+    part.section(&format!("{prefix}{BUNDLE}sycl-{target}"), SHT_PROGBITS, flags, 16)
 }
 
 /// `lea descriptor(%rip), %rdi; jmp function`, then `int3` as padding. A tail call needs no unwind data.
@@ -69,25 +104,25 @@ const STUB_DESCRIPTOR_FIELD: u64 = 3;
 const STUB_FUNCTION_FIELD: u64 = 8;
 
 /// Adds a constructor and a destructor for each descriptor.
-fn add_registration(object: &mut Object<'_>, descriptors: &[Address]) {
-    let text = object.section(".text.startup", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, 16);
+fn add_registration(part: &mut Part<'_>, descriptors: &[Address]) {
+    let text = part.section(".text.startup", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, 16);
     // Priority 1 comes before every constructor of the program, and after every destructor.
     for (array_name, array_kind, stub_name, function_name) in [
         (".init_array.1", SHT_INIT_ARRAY, "sycl.descriptor_reg", "__sycl_register_lib"),
         (".fini_array.1", SHT_FINI_ARRAY, "sycl.descriptor_unreg", "__sycl_unregister_lib"),
     ] {
-        let array = object.section(array_name, array_kind, SHF_ALLOC | SHF_WRITE, 8);
-        let function = object.import(function_name);
+        let array = part.section(array_name, array_kind, SHF_ALLOC | SHF_WRITE, 8);
+        let function = part.import(function_name);
         for &descriptor in descriptors {
-            let stub = object.append(text, &STUB);
+            let stub = part.append(text, &STUB);
             // A relative field counts from its own end.
-            object.relocate(stub + STUB_DESCRIPTOR_FIELD, R_X86_64_PC32, descriptor, -4);
-            object.relocate_import(stub + STUB_FUNCTION_FIELD, R_X86_64_PLT32, function, -4);
-            object.define(stub_name, STT_FUNC, stub, STUB.len() as u64);
-            object.append_pointer(array, Some(stub));
+            part.relocate(stub + STUB_DESCRIPTOR_FIELD, R_X86_64_PC32, descriptor, -4);
+            part.relocate_import(stub + STUB_FUNCTION_FIELD, R_X86_64_PLT32, function, -4);
+            part.define(stub_name, STT_FUNC, stub, STUB.len() as u64);
+            part.append_pointer(array, Some(stub));
         }
     }
     for &descriptor in descriptors {
-        object.define(".sycl_offloading.descriptor", STT_OBJECT, descriptor, DESCRIPTOR_SIZE);
+        part.define(".sycl_offloading.descriptor", STT_OBJECT, descriptor, DESCRIPTOR_SIZE);
     }
 }

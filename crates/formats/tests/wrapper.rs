@@ -1,6 +1,7 @@
 //! Wrapper objects go through the host linkers, register their images and are read back.
 
 use std::fs;
+use std::io::Cursor;
 use std::path::Path;
 use std::process::Command;
 use syclink_formats::image::Image;
@@ -34,9 +35,9 @@ fn descriptors(images: &[Image]) -> [Descriptor<'_>; 2] {
 }
 
 fn wrap(descriptors: &[Descriptor<'_>]) -> Vec<u8> {
-    let mut object = Vec::new();
+    let mut object = Cursor::new(Vec::new());
     wrapper::write(descriptors, &mut object).unwrap();
-    object
+    object.into_inner()
 }
 
 fn assert_registers(file: &[u8], descriptors: &[Descriptor<'_>]) {
@@ -72,7 +73,18 @@ fn an_object_reads_back() {
 fn more_images_than_a_descriptor_counts() {
     let image = |number: u32| Image { code: number.to_le_bytes().into(), ..Image::default() };
     let images: Vec<_> = (0..70_000).map(image).collect();
-    assert_registers(&wrap(&descriptors(&images)), &descriptors(&images));
+    let (object, folder) = (wrap(&descriptors(&images)), tempfile::tempdir().unwrap());
+    assert_registers(&object, &descriptors(&images));
+    fs::write(folder.path().join("wrapper.o"), object).unwrap();
+    run(folder.path(), Command::new("cc").args(["-shared", "-Wl,--gc-sections", "wrapper.o", "-o", "out"]));
+    assert_registers(&fs::read(folder.path().join("out")).unwrap(), &descriptors(&images));
+}
+
+#[test]
+fn more_descriptors_than_an_object_has_sections() {
+    let images = sample_images();
+    let descriptors = vec![descriptors(&images)[1]; 70_000];
+    assert_registers(&wrap(&descriptors), &descriptors);
 }
 
 #[test]

@@ -85,6 +85,12 @@ impl<I, T> From<Vec<T>> for Table<I, T> {
     }
 }
 
+impl<I, T> From<Table<I, T>> for Vec<T> {
+    fn from(table: Table<I, T>) -> Self {
+        table.items
+    }
+}
+
 impl<I, T> FromIterator<T> for Table<I, T> {
     fn from_iter<Items: IntoIterator<Item = T>>(items: Items) -> Self {
         Vec::from_iter(items).into()

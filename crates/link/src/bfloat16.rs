@@ -2,6 +2,7 @@
 
 use syclink_formats::image::Image;
 use syclink_formats::property::Value;
+use syclink_spirv::Translator;
 
 use crate::closure::{Closure, Member};
 use crate::marks::{Marked, Special};
@@ -30,7 +31,10 @@ pub(crate) fn library_image(library: Input<'_>, kind: u32, options: &Options) ->
     };
     let closure = Closure { entries: Vec::new(), members: program.symbols.ids().map(member).collect() };
     let code = match options.code {
-        Code::Spirv => Emitter::new(&marked, [&closure].into_iter()).code(&closure, &SpecConstants::default())?,
+        Code::Spirv => {
+            let emitter = Emitter::new(&marked, [&closure].into_iter());
+            emitter.code(&mut Translator::default(), &closure, &SpecConstants::default())?
+        }
         Code::Bitcode => library.bitcode.to_vec(),
     };
 

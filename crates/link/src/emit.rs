@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use syclink_formats::image::Image;
 use syclink_formats::property::{HAS_DEFAULT_CONSTANTS, Value};
+use syclink_spirv::Translator;
 
 use crate::closure::{Closure, Splitter};
 use crate::delegation::{self, Cause, Delegate};
@@ -10,9 +11,9 @@ use crate::marks::Marked;
 use crate::options::Code;
 use crate::properties::{self, MISC};
 use crate::spec_constant::SpecConstants;
-use crate::spirv::Emitter;
+use crate::spirv::{Emitter, SMALL_IMAGE_SYMBOLS};
 use crate::split::{Maker, Planned};
-use crate::{Error, extract, first_error};
+use crate::{Error, TASK_ITEMS, extract, first_error};
 
 /// The images of each group, in the order of the plan.
 pub(crate) fn emit(
@@ -31,14 +32,19 @@ pub(crate) fn emit(
     let emit_ours = || {
         let closures = ours.iter().map(|&(_, closure)| closure);
         let emitter = (marked.options.code == Code::Spirv).then(|| Emitter::new(marked, closures));
-        let code = |closure: &Closure, constants: &SpecConstants<'_>| match &emitter {
-            Some(emitter) => emitter.code(closure, constants),
-            None => Ok(extract::bitcode(splitter, closure, constants)),
-        };
-        first_error(ours.par_iter().map(|&(index, closure)| match images(marked, closure, code) {
-            Err(Error::Unsupported { reason, detail }) => Ok((index, Err(Cause { reason, detail }))),
-            images => Ok((index, Ok(images?))),
-        }))
+        first_error(ours.par_iter().with_max_len(TASK_ITEMS).map_init(
+            Translator::default,
+            |translator, &(index, closure)| {
+                let code = |closure: &Closure, constants: &SpecConstants<'_>| match &emitter {
+                    Some(emitter) => emitter.code(translator, closure, constants),
+                    None => Ok(extract::bitcode(splitter, closure, constants)),
+                };
+                match images(marked, closure, code) {
+                    Err(Error::Unsupported { reason, detail }) => Ok((index, Err(Cause { reason, detail }))),
+                    images => Ok((index, Ok(images?))),
+                }
+            },
+        ))
     };
     // The stock tools take longest, so they start first.
     let (theirs, ours) = rayon::join(|| delegation::finish(splitter, planned, theirs, delegate), emit_ours);
@@ -66,13 +72,20 @@ pub(crate) fn emit(
 fn images(
     marked: &Marked<'_>,
     closure: &Closure,
-    code: impl Fn(&Closure, &SpecConstants<'_>) -> Result<Vec<u8>, Error>,
+    mut code: impl FnMut(&Closure, &SpecConstants<'_>) -> Result<Vec<u8>, Error> + Send,
 ) -> Result<Vec<Image>, Error> {
     let Marked { program, options, .. } = marked;
-    let image = |constants: &SpecConstants<'_>| {
-        let entries = closure.entries.iter().map(|&entry| program.name(entry).to_owned()).collect();
-        let properties = properties::properties(marked, closure, constants);
-        Ok::<_, Error>(Image { code: code(closure, constants)?, entries, properties })
+    let mut image = |constants: &SpecConstants<'_>| {
+        let describe = || {
+            let entries = closure.entries.iter().map(|&entry| program.name(entry).to_owned()).collect();
+            (entries, properties::properties(marked, closure, constants))
+        };
+        let (code, (entries, properties)) = if closure.members.len() > SMALL_IMAGE_SYMBOLS {
+            rayon::join(|| code(closure, constants), describe)
+        } else {
+            (code(closure, constants), describe())
+        };
+        Ok::<_, Error>(Image { code: code?, entries, properties })
     };
     let constants = match options.spec_constants {
         Some(mode) => SpecConstants::lower(marked, closure, Some(mode))?,

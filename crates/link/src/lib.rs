@@ -33,6 +33,9 @@ use crate::marks::Marked;
 pub use crate::options::{Code, OptionError, Options, Split};
 use crate::split::Planned;
 
+/// The most functions or images in one task. Left to itself, rayon ends a phase with one thread on a long run of them.
+const TASK_ITEMS: usize = 256;
+
 /// One module of bitcode.
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a> {
@@ -124,7 +127,13 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, delegate: &Delegate<'_>) -> 
             groups.push(vec![bfloat16::library_image(library, kind, options)?]);
         }
     }
+    drop_in_parallel(planned);
     Ok(Linked { groups, warnings })
+}
+
+/// Freeing a large program takes a tenth of its link.
+fn drop_in_parallel<T: Send>(items: Vec<T>) {
+    items.into_par_iter().with_min_len(1024).for_each(drop);
 }
 
 /// Collects results in parallel. Unlike rayon's own way, it reports the same error in every run.

@@ -36,6 +36,13 @@ pub(crate) struct Program<'a> {
     pub merged: bool,
 }
 
+impl Drop for Program<'_> {
+    fn drop(&mut self) {
+        let (symbols, units) = (std::mem::take(&mut self.symbols), std::mem::take(&mut self.units));
+        rayon::join(|| crate::drop_in_parallel(symbols.into()), || drop(units));
+    }
+}
+
 impl<'a> Program<'a> {
     pub fn unit(&self, symbol: SymbolId) -> &Unit<'a> {
         &self.units[self.symbols[symbol].unit]

@@ -17,7 +17,7 @@ use syclink_ir::{ComdatSelection, GlobalId, GlobalKind, Id, Linkage, Pool, Symbo
 use crate::file::{Contents, File};
 use crate::names::demangled;
 use crate::program::{Program, Symbol, Unit, UnitId};
-use crate::{Error, Inputs, first_error};
+use crate::{Error, Inputs, TASK_ITEMS, first_error};
 
 id! {
     /// An open module, in the order of opening.
@@ -199,7 +199,8 @@ impl<'a> Resolver<'_, 'a> {
         wave.iter().for_each(|site| wanted[site.file.index()] = true);
         let files = self.files.iter_mut().zip(wanted).filter(|(file, wanted)| *wanted && file.decoded.is_none());
         first_error(files.collect::<Vec<_>>().into_par_iter().map(|(file, _)| file.decode()))?;
-        first_error(wave.into_par_iter().map(|site| Ok((site, self.files[site.file.index()].read(site.global)?))))
+        let read = |site: Site| Ok((site, self.files[site.file.index()].read(site.global)?));
+        first_error(wave.into_par_iter().with_max_len(TASK_ITEMS).map(read))
     }
 
     /// What a site comes to after aliases. An alias of an expression, or in a cycle, stands for itself.
@@ -218,7 +219,7 @@ impl<'a> Resolver<'_, 'a> {
     /// Numbers the kept globals in link order.
     fn into_program(self, mut kept: Vec<(Site, Contents<'a>)>) -> Program<'a> {
         let position = |file: FileId| (self.files[file.index()].order, file);
-        kept.sort_unstable_by_key(|(site, _)| (position(site.file), site.global));
+        kept.par_sort_unstable_by_key(|(site, _)| (position(site.file), site.global));
         let mut numbers: Table<FileId, Table<GlobalId, Option<SymbolId>>> =
             self.states.iter().map(|states| vec![None; states.len()].into()).collect();
         for (index, (site, _)) in kept.iter().enumerate() {
@@ -229,7 +230,7 @@ impl<'a> Resolver<'_, 'a> {
             numbers[site.file][site.global]
         };
         let bindings: Vec<Table<GlobalId, _>> =
-            self.states.iter().map(|all| all.iter().map(number).collect()).collect();
+            self.states.par_iter().map(|all| all.iter().map(number).collect()).collect();
 
         let mut files: Vec<_> = self.files.into_iter().zip(bindings).enumerate().collect();
         files.sort_by_key(|(_, (file, _))| file.order);

@@ -5,70 +5,100 @@ use syclink_ir::{GlobalId, Id, SpecCall, SymbolId, Table};
 use syclink_spirv::{Fragment, Part, Subject, Target, Translator, Unsupported};
 use tracing::debug_span;
 
-use crate::Error;
 use crate::closure::{Closure, Member};
 use crate::marks::{Marked, Special};
 use crate::spec_constant::SpecConstants;
+use crate::{Error, TASK_ITEMS, drop_in_parallel};
 
-/// The SPIR-V of one symbol, in the forms that some image needs.
+/// An image of more symbols than this is worth several threads.
+pub(crate) const SMALL_IMAGE_SYMBOLS: usize = 32;
+
+/// The SPIR-V of one symbol, in the forms that were made ahead of the images.
 #[derive(Default)]
 struct Translated {
     definition: Option<Result<Fragment, Unsupported>>,
     declaration: Option<Result<Fragment, Unsupported>>,
 }
 
+/// How the images need a symbol.
+#[derive(Clone, Copy, Default)]
+struct Wanted {
+    declared: bool,
+    defined: bool,
+    /// Whether the definition is made ahead. One that only a small image needs is made with that image, while its
+    /// body is in the processor's cache, and is dropped at once.
+    ahead: bool,
+}
+
 /// Translates each symbol once, however many images hold it.
 pub(crate) struct Emitter<'a> {
     marked: &'a Marked<'a>,
-    translated: Table<SymbolId, Translated>,
+    translated: Table<SymbolId, Option<Box<Translated>>>,
+}
+
+impl Drop for Emitter<'_> {
+    fn drop(&mut self) {
+        drop_in_parallel(std::mem::take(&mut self.translated).into());
+    }
 }
 
 impl<'a> Emitter<'a> {
     pub fn new<'c>(marked: &'a Marked<'a>, images: impl Iterator<Item = &'c Closure>) -> Self {
-        let mut wanted = vec![(false, false); marked.marks.len()];
-        for Member { symbol, linkage } in images.flat_map(|image| &image.members) {
-            let (defined, declared) = &mut wanted[symbol.index()];
-            *if linkage.is_some() { defined } else { declared } = true;
+        let mut wanted = vec![Wanted::default(); marked.marks.len()];
+        for image in images {
+            for Member { symbol, linkage } in &image.members {
+                let wanted = &mut wanted[symbol.index()];
+                wanted.declared |= linkage.is_none();
+                wanted.ahead |= linkage.is_some() && (wanted.defined || image.members.len() > SMALL_IMAGE_SYMBOLS);
+                wanted.defined |= linkage.is_some();
+            }
         }
-        let translate = |translator: &mut Translator, (index, (defined, declared)): (usize, (bool, bool))| {
+        let translate = |translator: &mut Translator, (index, Wanted { declared, ahead, .. })| {
             let symbol = SymbolId::from_index(index);
             let mut translate = |defined| translate(marked, translator, symbol, defined, &[]);
             // A function that reads specialization constants differs from image to image.
-            let defined = defined && !reads_spec_constants(marked, symbol);
-            Translated { definition: defined.then(|| translate(true)), declaration: declared.then(|| translate(false)) }
+            let defined = ahead && !reads_spec_constants(marked, symbol);
+            let (definition, declaration) = (defined.then(|| translate(true)), declared.then(|| translate(false)));
+            (defined || declared).then(|| Box::new(Translated { definition, declaration }))
         };
-        let translated: Vec<_> = wanted.into_par_iter().enumerate().map_init(Translator::default, translate).collect();
+        let wanted = wanted.into_par_iter().with_max_len(TASK_ITEMS).enumerate();
+        let translated: Vec<_> = wanted.map_init(Translator::default, translate).collect();
         Self { marked, translated: translated.into() }
     }
 
+    fn made_ahead(&self, Member { symbol, linkage }: Member) -> Option<&Result<Fragment, Unsupported>> {
+        let translated = self.translated[symbol].as_deref()?;
+        if linkage.is_some() { translated.definition.as_ref() } else { translated.declaration.as_ref() }
+    }
+
     /// The SPIR-V module of a closure.
-    pub fn code(&self, closure: &Closure, constants: &SpecConstants<'_>) -> Result<Vec<u8>, Error> {
+    pub fn code(
+        &self,
+        translator: &mut Translator,
+        closure: &Closure,
+        constants: &SpecConstants<'_>,
+    ) -> Result<Vec<u8>, Error> {
         let _step = debug_span!("assemble image").entered();
         let Marked { program, marks, options, .. } = self.marked;
-        let unsupported = |symbol, cause: &Unsupported| Error::Unsupported {
-            reason: "spirv-unsupported",
-            detail: format!("{} uses {cause}", self.marked.place(symbol)),
-        };
-        let mut translator = None;
-        let own = constants.calls.iter().map(|(function, calls)| {
-            let fragment = translate(self.marked, translator.get_or_insert_default(), *function, true, calls);
-            fragment.map_err(|cause| unsupported(*function, &cause))
-        });
-        let own = own.collect::<Result<Vec<_>, _>>()?;
+        let missing = closure.members.iter().filter(|&&member| self.made_ahead(member).is_none());
+        let own = Vec::from_iter(missing.map(|&Member { symbol, .. }| {
+            let calls = constants.calls.binary_search_by_key(&symbol, |&(function, _)| function);
+            translate(self.marked, translator, symbol, true, calls.map_or(&[], |index| &constants.calls[index].1))
+        }));
         let mut own = own.iter();
 
         let names = closure.unique_names(program);
         let mut parts = Vec::with_capacity(closure.members.len());
-        for (&Member { symbol, linkage }, name) in closure.members.iter().zip(&names) {
-            let fragment = match (linkage, &self.translated[symbol]) {
-                _ if matches!(marks[symbol].special, Special::CompilerUsed | Special::Annotations) => continue,
-                (Some(_), Translated { definition: Some(fragment), .. })
-                | (None, Translated { declaration: Some(fragment), .. }) => fragment.as_ref(),
-                _ => Ok(own.next().expect("a function is translated for all images, or for this one")),
-            };
-            parts.push(Part { symbol, name, linkage, fragment, scope: program.scope(symbol) });
+        for (&member @ Member { symbol, linkage }, name) in closure.members.iter().zip(&names) {
+            let fragment = self.made_ahead(member).or_else(|| own.next()).expect("it was made ahead or just now");
+            if !matches!(marks[symbol].special, Special::CompilerUsed | Special::Annotations) {
+                parts.push(Part { symbol, name, linkage, fragment: fragment.as_ref(), scope: program.scope(symbol) });
+            }
         }
-        syclink_spirv::assemble(&parts, &options.spirv).map_err(|(symbol, cause)| unsupported(symbol, &cause))
+        syclink_spirv::assemble(&parts, &options.spirv).map_err(|(symbol, cause)| Error::Unsupported {
+            reason: "spirv-unsupported",
+            detail: format!("{} uses {cause}", self.marked.place(symbol)),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Joins fragments into a module.
 
 mod declarations;
+mod layout;
 mod words;
 
 use smallvec::SmallVec;
@@ -8,6 +9,7 @@ use spirv::{AddressingModel, Decoration, ExecutionMode, ExecutionModel, LinkageT
 use syclink_ir::{Linkage, Scope, SymbolId};
 
 pub(crate) use self::declarations::Declarations;
+use self::layout::{Placements, Stretch, relocate};
 pub(crate) use self::words::{MAX_WORDS, Words};
 use crate::debug::DebugWriter;
 use crate::feature::{Feature, Version};
@@ -86,18 +88,14 @@ struct Module<'a> {
 
     execution_modes: Words,
     names: Words,
-    aliasing: Words,
     decorations: Words,
     declarations: Declarations,
-    imported_functions: Words,
-    code: Words,
+    imported: Placements<'a>,
+    defined: Placements<'a>,
 }
 
 impl<'a> Module<'a> {
     fn new(parts: &'a [Part<'a>], options: &'a Options) -> Self {
-        let total =
-            |section| parts.iter().flat_map(|part| part.fragment).map(|it| it.section(section).len()).sum::<usize>();
-        let sized = Words::with_capacity;
         Self {
             parts,
             options,
@@ -107,12 +105,11 @@ impl<'a> Module<'a> {
             open_cl: None,
             debug: None,
             execution_modes: Words::default(),
-            names: sized(128),
-            aliasing: sized(total(Section::Aliasing)),
-            decorations: sized(total(Section::Decorations) + 128),
+            names: Words::with_capacity(128),
+            decorations: Words::with_capacity(128),
             declarations: Declarations::new(),
-            imported_functions: Words::default(),
-            code: sized(total(Section::Code)),
+            imported: Placements::default(),
+            defined: Placements::default(),
         }
     }
 
@@ -143,18 +140,15 @@ impl<'a> Module<'a> {
         let base = self.declarations.bound;
         self.declarations.bound =
             base.checked_add(fragment.summary.locals).ok_or_else(|| blame(part, "more ids than SPIR-V has"))?;
-        let code = match (fragment.summary.kind, part.linkage) {
-            (Kind::Variable, _) => &mut self.declarations.words,
-            (_, None) => &mut self.imported_functions,
-            (_, Some(_)) => &mut self.code,
-        };
-        for (section, words) in [
-            (Section::ExecutionModes, &mut self.execution_modes),
-            (Section::Aliasing, &mut self.aliasing),
-            (Section::Decorations, &mut self.decorations),
-            (Section::Code, code),
-        ] {
-            words.0.extend(fragment.section(section).iter().map(|&word| relocate(word, base, &ids)));
+        match (fragment.summary.kind, part.linkage) {
+            // A variable stands among the types and constants, which may refer to it.
+            (Kind::Variable, _) => {
+                let relocated = |section| fragment.section(section).iter().map(|&word| relocate(word, base, &ids));
+                self.decorations.0.extend(relocated(Section::Decorations));
+                self.declarations.words.0.extend(relocated(Section::Code));
+            }
+            (_, None) => self.imported.add(fragment, base, &ids),
+            (_, Some(_)) => self.defined.add(fragment, base, &ids),
         }
         self.declarations.features = self.declarations.features.union(fragment.summary.features);
         self.placed[index].written = true;
@@ -318,32 +312,23 @@ impl<'a> Module<'a> {
             source.short(Op::Source, language);
         }
         let (strings, records) = self.debug.map(|debug| (debug.strings, debug.records)).unwrap_or_default();
-        let sections = [
-            head,
-            entry_points,
-            self.execution_modes,
-            strings,
-            source,
-            self.names,
-            self.aliasing,
-            self.decorations,
-            self.declarations.words,
-            records,
-            self.imported_functions,
-            self.code,
-        ];
-        let mut bytes = Vec::with_capacity(sections.iter().map(|words| words.0.len() * 4).sum());
-        sections.iter().for_each(|words| bytes.extend(words.0.iter().flat_map(|word| word.to_le_bytes())));
-        Ok(bytes)
-    }
-}
-
-#[inline]
-fn relocate(word: Word, base: u32, ids: &[u32]) -> u32 {
-    match word {
-        Word::Literal(literal) => literal,
-        Word::Local(local) => base + local,
-        Word::Declared(index) => ids[index as usize],
+        Ok(layout::bytes(&[
+            Stretch::Words(&head),
+            Stretch::Words(&entry_points),
+            Stretch::Fragments(&self.defined, Section::ExecutionModes),
+            Stretch::Words(&self.execution_modes),
+            Stretch::Words(&strings),
+            Stretch::Words(&source),
+            Stretch::Words(&self.names),
+            Stretch::Fragments(&self.defined, Section::Aliasing),
+            Stretch::Words(&self.decorations),
+            Stretch::Fragments(&self.imported, Section::Decorations),
+            Stretch::Fragments(&self.defined, Section::Decorations),
+            Stretch::Words(&self.declarations.words),
+            Stretch::Words(&records),
+            Stretch::Fragments(&self.imported, Section::Code),
+            Stretch::Fragments(&self.defined, Section::Code),
+        ]))
     }
 }
 

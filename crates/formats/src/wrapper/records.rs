@@ -1,7 +1,7 @@
 //! The records through which the runtime finds images, their entries and their properties.
 
 use super::Descriptor;
-use super::elf::{Address, Object, SectionId};
+use super::elf::{Address, Part, SectionId};
 use crate::image::Image;
 use crate::property::{BYTES_TYPE, INTEGER_TYPE, PropertySet, Value};
 use object::elf::{SHF_ALLOC, SHF_GNU_RETAIN, SHF_WRITE, SHT_PROGBITS};
@@ -23,7 +23,7 @@ type Range = [Option<Address>; 2];
 const NULL_RANGE: Range = [None; 2];
 
 pub(super) struct Records<'o, 'a> {
-    object: &'o mut Object<'a>,
+    part: &'o mut Part<'a>,
     /// All that holds pointers.
     records: SectionId,
     /// Strings and property values.
@@ -35,12 +35,12 @@ pub(super) struct Records<'o, 'a> {
 }
 
 impl<'o, 'a> Records<'o, 'a> {
-    pub(super) fn new(object: &'o mut Object<'a>) -> Self {
+    pub(super) fn new(part: &'o mut Part<'a>) -> Self {
         Self {
-            records: object.section(".data.rel.ro", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 16),
-            constants: object.section(".rodata", SHT_PROGBITS, SHF_ALLOC, 1),
-            index: object.section(".tgtimg", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_GNU_RETAIN, 16),
-            object,
+            records: part.section(".data.rel.ro", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 16),
+            constants: part.section(".rodata", SHT_PROGBITS, SHF_ALLOC, 1),
+            index: part.section(".tgtimg", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_GNU_RETAIN, 16),
+            part,
             known_strings: FxHashMap::default(),
             known_properties: FxHashMap::default(),
         }
@@ -73,9 +73,9 @@ impl<'o, 'a> Records<'o, 'a> {
 
     fn image_parts(&mut self, image: &'a Image, code_section: SectionId) -> [Range; 3] {
         let size = image.code.len() as u64;
-        let code = self.object.append_borrowed(code_section, &image.code);
-        self.object.append_pointer(self.index, Some(code));
-        self.object.append(self.index, &size.to_le_bytes());
+        let code = self.part.append_borrowed(code_section, &image.code);
+        self.part.append_pointer(self.index, Some(code));
+        self.part.append(self.index, &size.to_le_bytes());
         [[Some(code), Some(code + size)], self.entries(&image.entries), self.sets(&image.properties)]
     }
 
@@ -85,7 +85,7 @@ impl<'o, 'a> Records<'o, 'a> {
             // A SYCL entry has no address, size or flags.
             let name = self.string(name);
             self.pointers(&[None, Some(name)]);
-            self.object.append(self.records, &[0; 16]);
+            self.part.append(self.records, &[0; 16]);
         }
         [Some(begin), Some(self.position())]
     }
@@ -122,10 +122,10 @@ impl<'o, 'a> Records<'o, 'a> {
             // The size field holds the number itself.
             Value::Integer(number) => (None, INTEGER_TYPE, u64::from(*number)),
             Value::Bytes { bits, data } => {
-                let address = self.object.append(self.constants, &bits.to_le_bytes());
-                self.object.append(self.constants, data);
+                let address = self.part.append(self.constants, &bits.to_le_bytes());
+                self.part.append(self.constants, data);
                 // The runtime reads the names of virtual function sets up to a NUL, which their size does not include.
-                self.object.append(self.constants, &[0]);
+                self.part.append(self.constants, &[0]);
                 (Some(address), BYTES_TYPE, (size_of_val(bits) + data.len()) as u64)
             }
         };
@@ -136,23 +136,23 @@ impl<'o, 'a> Records<'o, 'a> {
 
     fn string(&mut self, string: &'a str) -> Address {
         *self.known_strings.entry(string).or_insert_with(|| {
-            let address = self.object.append(self.constants, string.as_bytes());
-            self.object.append(self.constants, &[0]);
+            let address = self.part.append(self.constants, string.as_bytes());
+            self.part.append(self.constants, &[0]);
             address
         })
     }
 
     fn position(&self) -> Address {
-        self.object.end(self.records)
+        self.part.end(self.records)
     }
 
     fn word(&mut self, word: u64) {
-        self.object.append(self.records, &word.to_le_bytes());
+        self.part.append(self.records, &word.to_le_bytes());
     }
 
     fn pointers(&mut self, targets: &[Option<Address>]) {
         for &target in targets {
-            self.object.append_pointer(self.records, target);
+            self.part.append_pointer(self.records, target);
         }
     }
 }
