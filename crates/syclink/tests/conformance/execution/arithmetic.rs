@@ -42,7 +42,7 @@ impl Generator {
         }
         let (full, all) = (format!("{name}.{}", ty.suffix()), [(ty, &*a), (ty, &*b), (ty, &*c)]);
         let result = match name {
-            "bswap" if ty.bits % 16 != 0 => self.op(format_args!("freeze {ty} {a}")),
+            "bswap" if !ty.bits.is_multiple_of(16) => self.op(format_args!("freeze {ty} {a}")),
             "ctpop" | "bitreverse" | "bswap" => self.intrinsic(ty, &full, &all[..1]),
             "abs" | "ctlz" | "cttz" => self.intrinsic(ty, &full, &[all[0], (Ty::int(1), "false")]),
             "fshl" | "fshr" => self.intrinsic(ty, &full, &all),
