@@ -50,7 +50,7 @@ fn corpus_sample() {
 }
 
 #[test]
-#[ignore = "takes ten minutes"]
+#[ignore = "takes minutes"]
 fn whole_corpus() {
     compare_corpus(&corpus::all());
 }

@@ -31,7 +31,7 @@ const LOOP: &str = "ours Branch*|ours Phi *|ours IAdd *|ours ISub *|ours ULessTh
 
 const CLASSES: &[Class] = &[
     hint("kernel-wrappers", "stock function Linkage[0]|stock capability Linkage", ""),
-    hint("byte-pointers", "ours capability Int8", ""),
+    hint("byte-pointers", "* capability Int8", ""),
     hint("lowest-version", "ours extension SPV_KHR_no_integer_wrap_decoration", ""),
     hint(
         "idle-alias-lists",
@@ -45,9 +45,16 @@ const CLASSES: &[Class] = &[
     rewrite("annotations", "stock * UserSemantic[*", "ours PtrCastToGeneric *"),
     rewrite(
         "prefetch-hints",
-        "ours InBoundsPtrAccessChain i8 * CacheControlLoadINTEL[*",
-        "stock * CacheControlLoadINTEL[*|ours FunctionParameter *|ours Load *|* PtrCast*",
+        "ours copy * CacheControlLoadINTEL[*",
+        "stock * CacheControlLoadINTEL[*|ours FunctionParameter *|ours Load *|* PtrCast*|ours InBoundsPtrAccessChain *",
     ),
+    hint(
+        "loop-exits",
+        "ours capability UnstructuredLoopControlsINTEL",
+        "ours extension SPV_INTEL_unstructured_loop_controls",
+    ),
+    rewrite("scalar-conditions", "ours CompositeConstruct  <*xBool()> []", ""),
+    rewrite("moves", "stock LifetimeStart *", "stock LifetimeStop *"),
     rewrite("pairs", "ours CompositeConstruct  Struct(f*,i32) []", "ours CompositeExtract *"),
     rewrite("fills", "stock FunctionCall spirv.llvm_memset*", LOOP),
     rewrite("copy-alignment", "stock CopyMemorySized *", "ours CopyMemorySized *"),

@@ -198,7 +198,8 @@ impl<'a> Module<'a> {
             _ => String::new(),
         };
         let ty = if ty == 0 { String::new() } else { self.ty(ty) };
-        format!("{} {detail} {ty} {literals:?}{}", instruction.name(), self.decorations(result))
+        let name = if self.is_copy(instruction) { "copy".into() } else { instruction.name() };
+        format!("{name} {detail} {ty} {literals:?}{}", self.decorations(result))
     }
 
     /// The operands that are ids.
@@ -243,6 +244,12 @@ impl<'a> Module<'a> {
         }
     }
 
+    /// Whether an instruction only gives a pointer another id.
+    fn is_copy(&self, instruction: &Instruction<'a>) -> bool {
+        matches!(instruction.op(), Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+            && instruction.operands[1..].iter().all(|&index| self.is_zero(index))
+    }
+
     fn value(&mut self, id: u32) -> u64 {
         if let Some(&known) = self.known.get(&id) {
             return known;
@@ -257,10 +264,7 @@ impl<'a> Module<'a> {
             Op::Bitcast if self.ty(instruction.ty) == self.ty(self.definitions[&instruction.operands[0]].ty) => {
                 self.value(instruction.operands[0])
             }
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain
-                if instruction.operands[1..].iter().all(|&index| self.is_zero(index))
-                    && !self.decorations.contains_key(&id) =>
-            {
+            _ if self.is_copy(&instruction) && !self.decorations.contains_key(&id) => {
                 self.value(instruction.operands[0])
             }
             _ if self.is_undefined(id) => hash(("undefined", self.ty(instruction.ty))),
