@@ -213,20 +213,24 @@ fn checked(out: &mut Builder, signed: bool, operation: &str, left: Val, right: V
     (result, out.compare(Op::LogicalNotEqual, fell, should_fall))
 }
 
+/// This compares magnitudes, because Intel's CPU compiler gets the sign of `x * -1` wrong for the smallest `x`.
 fn checked_product(out: &mut Builder, signed: bool, left: Val, right: Val) -> Result<(Val, Val)> {
     let (bits, width) = (out.bits(left.ty), library_width(out, left.ty)?);
     let resize = if signed { Builder::resize_signed } else { Builder::resize };
-    let (left, right) = (resize(out, left, width), resize(out, right, width));
-    let low = out.binary(Op::IMul, left, right);
-    let high = out.open_cl(if signed { Cl::s_mul_hi } else { Cl::u_mul_hi }, low.ty, &words![left, right]);
-    let extension = if signed { out.binary_with(Op::ShiftRightArithmetic, low, width - 1) } else { out.zero(low.ty) };
-    let (result, mut overflowed) = (out.resize(low, bits), out.compare(Op::INotEqual, high, extension));
-    if width != bits {
-        let restored = resize(out, result, width);
-        let lost_bits = out.compare(Op::INotEqual, restored, low);
-        overflowed = out.binary(Op::LogicalOr, overflowed, lost_bits);
+    let result = out.binary(Op::IMul, left, right);
+    let mut factors = [left, right].map(|factor| resize(out, factor, width));
+    let ty = factors[0].ty;
+    let mut limit = out.number(ty, (1u128 << (bits - u32::from(signed))) - 1);
+    if signed {
+        let signs = out.binary(Op::BitwiseXor, factors[0], factors[1]);
+        let is_negative = out.binary_with(Op::ShiftRightLogical, signs, width - 1);
+        limit = out.binary(Op::IAdd, limit, is_negative);
+        factors = factors.map(|factor| out.open_cl(Cl::s_abs, ty, &words![factor]));
     }
-    Ok((result, overflowed))
+    let [left, right] = factors;
+    let (low, high) = (out.binary(Op::IMul, left, right), out.open_cl(Cl::u_mul_hi, ty, &words![left, right]));
+    let (carries, exceeds) = (out.compare_with(Op::INotEqual, high, 0u8), out.compare(Op::UGreaterThan, low, limit));
+    Ok((result, out.binary(Op::LogicalOr, carries, exceeds)))
 }
 
 fn saturating(out: &mut Builder, signed: bool, operation: &str, left: Val, right: Val) -> Val {

@@ -40,24 +40,24 @@ fn check(seed: u64, runner: &Folder, tally: &Tally) -> Result<(), String> {
     if wrong.is_empty() { Ok(()) } else { Err(format!("in {}:\n{wrong}", folder.keep().display())) }
 }
 
-fn check_kernels(count: usize) {
+fn check_modules(seeds: impl Iterator<Item = u64>) {
     let (runner, source) =
         (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/execution/runner.cpp"));
     let headers = format!("-I{}", crate::tools::device_libraries().join("../include").display());
     runner
         .succeed(Command::new("icpx"), [source, &headers, "-fp-model=precise", "-no-ftz", "-lOpenCL", "-o", "runner"])
         .unwrap();
-    let seeds = crate::tools::selected((0..count / KERNELS_PER_MODULE).map(|seed| seed as u64));
-    Tally::of(&seeds, |&seed, tally| check(seed, &runner, tally));
+    Tally::of(&crate::tools::selected(seeds), |&seed, tally| check(seed, &runner, tally));
 }
 
 #[test]
 fn generated_kernels() {
-    check_kernels(400);
+    // Module 14 checks the product of -1 and the smallest number.
+    check_modules((0..7).chain([14]));
 }
 
 #[test]
-#[ignore = "takes a quarter of an hour"]
+#[ignore = "takes ten minutes"]
 fn many_generated_kernels() {
-    check_kernels(20_000);
+    check_modules(0..(20_000 / KERNELS_PER_MODULE) as u64);
 }
