@@ -2,6 +2,7 @@
 #include <sycl/sycl.hpp>
 
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <string>
 
@@ -75,12 +76,13 @@ int main() {
   std::fill(a, b, 1.f), std::fill(b, c, 2.f);
   const double build = seconds([&] { sycl::get_kernel_bundle<sycl::bundle_state::executable>(queue.get_context()); });
   std::string report = "build " + std::to_string(build) + "\n";
+  const std::pair<std::string, decltype(&bits)> works[] = {{"matrices", matrices}, {"bodies", bodies}, {"functions", functions}, {"bits", bits}};
   bool right = true;
-  for (auto [name, run] : {std::pair{"matrices", matrices}, {"bodies", bodies}, {"functions", functions}, {"bits", bits}}) {
+  for (auto [name, run] : works) {
     right &= run(queue, a, b, c);
     double best = 1e9;
     for (int i = 0; i < 3; ++i) best = std::min(best, seconds([&, run = run] { run(queue, a, b, c); }));
-    report += name + (" " + std::to_string(best)) + "\n";
+    report += name + " " + std::to_string(best) + "\n";
   }
   std::printf("%s\n%s", right ? "ok" : "WRONG", report.c_str());
 }
