@@ -1,9 +1,11 @@
 //! Runs the user's own linker.
 
 use crate::error::{Error, InFile, Result};
+use crate::inputs::Linker;
 use crate::{Inputs, Job, Plan, Scratch};
 use rustc_hash::FxHashMap;
 use std::path::Path;
+use syclink_formats::wrapper::{AFTER_LARGE_SECTION, LARGE_SECTION};
 
 impl Plan {
     /// Fails if an input is missing or of no use, before any device code is linked and with no output touched.
@@ -20,10 +22,16 @@ impl Plan {
     }
 
     /// Links the inputs and the device object, if the plan has a host link.
-    pub fn link_host(&self, inputs: &Inputs<'_>, scratch: &Scratch) -> Result<()> {
+    pub fn link_host(&self, inputs: &Inputs<'_>, has_large_images: bool, scratch: &Scratch) -> Result<()> {
         let Some(linker) = &self.linker else { return Ok(()) };
         let _phase = tracing::info_span!("host link").entered();
-        let (job, originals) = self.host_job(linker, inputs, scratch)?;
+        let (mut job, originals) = self.host_job(linker, inputs, scratch)?;
+        // mold would put large data between code and what refers to it. So the images go to 4 GB, and the sections after
+        // them come back to 512 MB, above the tables that precede them.
+        if has_large_images && !inputs.line.relocatable && Linker::identify(linker) == Linker::Mold {
+            let starts = [(LARGE_SECTION, 4u64 << 30), (AFTER_LARGE_SECTION, 512 << 20)];
+            job.arguments.extend(starts.map(|(section, address)| format!("--section-start={section}={address:#x}")));
+        }
         job.run(scratch)?;
         self.tidy(inputs, &job, &originals, scratch)
     }

@@ -12,8 +12,8 @@ use crate::image::Image;
 use crate::magic::BUNDLE;
 use elf::{Address, Part, SectionId};
 use object::elf::{
-    R_X86_64_PC32, R_X86_64_PLT32, SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_PROGBITS,
-    STT_FUNC, STT_OBJECT, SectionFlags,
+    R_X86_64_PC32, R_X86_64_PLT32, SHF_ALLOC, SHF_EXECINSTR, SHF_GNU_RETAIN, SHF_WRITE, SHT_FINI_ARRAY, SHT_INIT_ARRAY,
+    SHT_PROGBITS, STT_FUNC, STT_OBJECT, SectionFlags,
 };
 use rayon::prelude::*;
 use records::Records;
@@ -37,6 +37,11 @@ pub struct Descriptor<'a> {
 /// From this many bytes on, images could push the host's code and data out of reach of 32-bit relocations.
 const LARGE_IMAGE_BYTES: usize = 256 << 20;
 
+/// The section of large images. GNU ld knows large data by this name, and lld by a flag.
+pub const LARGE_SECTION: &str = ".lrodata";
+/// One byte that comes directly after [`LARGE_SECTION`] if a linker sorts sections by name.
+pub const AFTER_LARGE_SECTION: &str = ".lrodata_end";
+
 /// The x86-64 psABI's mark of a section that needs no 32-bit address.
 const SHF_X86_64_LARGE: SectionFlags = SectionFlags(0x1000_0000);
 
@@ -47,8 +52,7 @@ const SECTIONS_PER_PART: usize = 4;
 
 /// Writes a position-independent x86-64 ELF object that registers the images. It buffers its writes.
 pub fn write(descriptors: &[Descriptor<'_>], out: impl Write + Seek + Send) -> io::Result<()> {
-    let images = descriptors.iter().flat_map(|descriptor| descriptor.images);
-    let large = images.map(|image| image.code.len()).sum::<usize>() >= LARGE_IMAGE_BYTES;
+    let large = is_large(descriptors);
     let batches = Vec::from_iter(batches(descriptors).into_iter().enumerate());
     let build = |(number, batch): &(usize, Vec<_>)| images_part(number * SECTIONS_PER_PART, batch, large);
 
@@ -63,8 +67,18 @@ pub fn write(descriptors: &[Descriptor<'_>], out: impl Write + Seek + Send) -> i
     }
     let mut last = Part::after(batches.len() * SECTIONS_PER_PART);
     add_registration(&mut last, &addresses);
+    if large {
+        let marker = last.section(AFTER_LARGE_SECTION, SHT_PROGBITS, SHF_ALLOC | SHF_GNU_RETAIN, 1);
+        last.append(marker, &[0]);
+    }
     last.section(".note.GNU-stack", SHT_PROGBITS, SectionFlags(0), 1);
     stream.finish(last)
+}
+
+/// Whether the images go into [`LARGE_SECTION`].
+pub fn is_large(descriptors: &[Descriptor<'_>]) -> bool {
+    let images = descriptors.iter().flat_map(|descriptor| descriptor.images);
+    images.map(|image| image.code.len()).sum::<usize>() >= LARGE_IMAGE_BYTES
 }
 
 /// Cuts long descriptors, and gathers short ones of one target.
@@ -92,10 +106,12 @@ fn images_part<'a>(earlier_sections: usize, batch: &[Descriptor<'a>], large: boo
     (part, addresses)
 }
 
-/// Tools look for images under the stock name, so it is given up only when it must be: GNU ld knows large data by name.
+/// Tools look for images under the stock name, so it is given up only when it must be.
 fn code_section(part: &mut Part<'_>, target: &str, large: bool) -> SectionId {
-    let (prefix, flags) = if large { (".lrodata.", SHF_ALLOC | SHF_X86_64_LARGE) } else { ("", SHF_ALLOC) };
-    part.section(&format!("{prefix}{BUNDLE}sycl-{target}"), SHT_PROGBITS, flags, 16)
+    match large {
+        true => part.section(LARGE_SECTION, SHT_PROGBITS, SHF_ALLOC | SHF_X86_64_LARGE, 16),
+        false => part.section(&format!("{BUNDLE}sycl-{target}"), SHT_PROGBITS, SHF_ALLOC, 16),
+    }
 }
 
 /// `lea descriptor(%rip), %rdi; jmp function`, then `int3` as padding. A tail call needs no unwind data.

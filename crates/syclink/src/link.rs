@@ -1,7 +1,7 @@
 //! One whole link.
 
 use crate::cli::Settings;
-use crate::device::{DeviceLink, Linked};
+use crate::device::DeviceLink;
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
 use crate::output::NewFile;
@@ -33,10 +33,12 @@ pub fn link(
     let link_with = |choice: &Choice| {
         let linked = device.link(&inputs, choice)?;
         interrupt.check()?;
-        write_device_object(&linked, plan.device_object())?;
+        let descriptors = Vec::from_iter(linked.descriptors());
+        let has_large_images = wrapper::is_large(&descriptors);
+        write_device_object(&descriptors, plan.device_object())?;
         let summary = linked.summary();
         store.release();
-        plan.link_host(&inputs, &scratch)?;
+        plan.link_host(&inputs, has_large_images, &scratch)?;
         Ok::<_, Failure>(summary)
     };
     let choice = Choice::foretell(&inputs)?;
@@ -51,9 +53,8 @@ pub fn link(
     Ok(Stats { host_links, ..stats })
 }
 
-fn write_device_object(linked: &Linked<'_>, path: &Path) -> Result<(), Failure> {
+fn write_device_object(descriptors: &[Descriptor<'_>], path: &Path) -> Result<(), Failure> {
     let _phase = info_span!("package").entered();
-    let descriptors: Vec<Descriptor<'_>> = linked.descriptors().collect();
-    let file = NewFile::write(path, |file| wrapper::write(&descriptors, file));
+    let file = NewFile::write(path, |file| wrapper::write(descriptors, file));
     file.map_err(|error| Failure::file(path.display(), error))?.put_in_place()
 }

@@ -10,6 +10,7 @@ mod tests;
 
 pub use choice::Choice;
 pub use files::Files;
+pub(crate) use selection::Linker;
 pub use store::Store;
 
 use crate::error::{Error, Result};

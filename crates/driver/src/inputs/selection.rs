@@ -34,14 +34,14 @@ impl Symbol {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Linker {
+pub(crate) enum Linker {
     Gnu,
     Lld,
     Mold,
 }
 
 impl Linker {
-    fn identify(program: &str) -> Self {
+    pub(crate) fn identify(program: &str) -> Self {
         let path = std::fs::canonicalize(program).unwrap_or_else(|_| program.into());
         match path.file_name().unwrap_or_default().to_string_lossy() {
             name if name.contains("lld") => Self::Lld,
