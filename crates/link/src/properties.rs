@@ -58,8 +58,7 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
     add(&mut sets, "SYCL/specialization constants default values", defaults);
 
     if options.parameter_info {
-        let properties = image.functions().filter_map(|function| image.omitted_arguments(function)).collect();
-        sets.push(PropertySet { name: "SYCL/kernel param opt".into(), properties });
+        sets.push(PropertySet { name: "SYCL/kernel param opt".into(), properties: image.omitted_arguments() });
     }
     let is_ordinary = |&function: &SymbolId| marks[function].virtual_set.is_none();
     if options.exported_symbols {
@@ -167,15 +166,29 @@ impl<'a> Image<'a> {
         all.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
     }
 
-    fn omitted_arguments(&self, function: SymbolId) -> Option<Property> {
+    /// A local function is listed under its name in the image, so that it never takes the key of a kernel.
+    fn omitted_arguments(&self) -> Vec<Property> {
+        let (program, mut unique_names) = (self.marked.program, None);
+        let property = |function| {
+            let mask = self.argument_mask(function)?;
+            let name = match program.global(function) {
+                global if !global.linkage.is_local() => global.name,
+                _ => &unique_names.get_or_insert_with(|| self.closure.unique_names(program))
+                    [self.closure.position(function)?],
+            };
+            Some((name.to_owned().into(), mask))
+        };
+        self.functions().filter_map(property).collect()
+    }
+
+    fn argument_mask(&self, function: SymbolId) -> Option<Value> {
         let (mut bits, mut data) = (0, Vec::new());
         for omitted in self.marked.numbers(function, self.marked.marks[function].omitted_arguments) {
             data.resize(bits / 8 + 1, 0);
             data[bits / 8] |= u8::from(omitted != 0) << (bits % 8);
             bits += 1;
         }
-        (bits > 0)
-            .then(|| (self.marked.program.name(function).to_owned().into(), Value::Bytes { bits: bits as u64, data }))
+        (bits > 0).then_some(Value::Bytes { bits: bits as u64, data })
     }
 
     fn program_metadata(&self) -> Vec<Property> {

@@ -6,6 +6,7 @@ use syclink_formats::registered::RegisteredImage;
 
 const CONSTANTS: &str = "SYCL/specialization constants";
 const DEFAULTS: &str = "SYCL/specialization constants default values";
+const OMITTED_ARGUMENTS: &str = "SYCL/kernel param opt";
 const DEFAULTS_KEY: &str = "all";
 const VIRTUAL_FUNCTION_SETS_KEY: &str = "uses-virtual-functions-set";
 /// The id of a part of a specialization constant that is only padding.
@@ -37,6 +38,9 @@ impl Facts {
                     (_, _, Value::Bytes { bits, data }) => array(*bits, data),
                     (_, _, Value::Integer(number)) => number.to_string(),
                 };
+                let is_of_function =
+                    set.name == OMITTED_ARGUMENTS && key.contains('.') && !image.entries.contains(&&**key);
+                let key = if is_of_function { without_number(key) } else { key };
                 settings.push(format!("[{}] {key}: {meaning}", set.name));
             }
         }
@@ -65,6 +69,11 @@ impl fmt::Display for Facts {
             [first, rest @ ..] => write!(f, "{} with {first} and {} more", self.target, rest.len()),
         }
     }
+}
+
+/// A local function's name without the number that a linker has added to tell it from others.
+fn without_number(name: &str) -> &str {
+    name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(name, |(stem, _)| stem)
 }
 
 fn default_values(sets: &[PropertySet]) -> &[u8] {
