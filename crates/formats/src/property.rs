@@ -10,6 +10,8 @@ pub use text::{ParseError, parse, to_text};
 pub(crate) const INTEGER_TYPE: u32 = 1;
 pub(crate) const BYTES_TYPE: u32 = 2;
 
+/// The set that lists the removed arguments of each function.
+pub const OMITTED_ARGUMENTS: &str = "SYCL/kernel param opt";
 /// Marks an image of ESIMD code.
 pub const IS_ESIMD: &str = "isEsimdImage";
 /// Marks the copy of an image whose specialization constants have their default values.

@@ -131,8 +131,8 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, delegate: &Delegate<'_>) -> 
     Ok(Linked { groups, warnings })
 }
 
-/// Freeing a large program takes a tenth of its link.
-fn drop_in_parallel<T: Send>(items: Vec<T>) {
+/// Frees on the current rayon pool. On one thread, freeing a large program takes a tenth of its link.
+pub fn drop_in_parallel<T: Send>(items: Vec<T>) {
     items.into_par_iter().with_min_len(1024).for_each(drop);
 }
 

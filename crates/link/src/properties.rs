@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use syclink_formats::property::{PropertySet, PropertySets, Value};
+use syclink_formats::property::{OMITTED_ARGUMENTS, PropertySet, PropertySets, Value};
 use syclink_ir::{CallingConvention, GlobalKind, NodeId, Place, SymbolId, Type};
 
 use crate::closure::Closure;
@@ -58,7 +58,7 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
     add(&mut sets, "SYCL/specialization constants default values", defaults);
 
     if options.parameter_info {
-        sets.push(PropertySet { name: "SYCL/kernel param opt".into(), properties: image.omitted_arguments() });
+        sets.push(PropertySet { name: OMITTED_ARGUMENTS.into(), properties: image.omitted_arguments() });
     }
     let is_ordinary = |&function: &SymbolId| marks[function].virtual_set.is_none();
     if options.exported_symbols {

@@ -14,7 +14,6 @@ use crate::{Error, TASK_ITEMS, drop_in_parallel};
 pub(crate) const SMALL_IMAGE_SYMBOLS: usize = 32;
 
 /// The SPIR-V of one symbol, in the forms that were made ahead of the images.
-#[derive(Default)]
 struct Translated {
     definition: Option<Result<Fragment, Unsupported>>,
     declaration: Option<Result<Fragment, Unsupported>>,

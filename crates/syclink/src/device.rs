@@ -163,7 +163,7 @@ impl Linked<'_> {
     /// Lets go of the images, and keeps the warnings and the figures.
     pub fn summary(self) -> (Vec<String>, Stats) {
         let stats = Stats::of(self.groups.iter().flat_map(|(_, images)| images), self.delegations);
-        self.groups.into_iter().for_each(|(_, images)| images.into_par_iter().with_min_len(1024).for_each(drop));
+        self.groups.into_iter().for_each(|(_, images)| syclink_link::drop_in_parallel(images));
         (self.warnings, stats)
     }
 }

@@ -27,7 +27,7 @@ impl Add<u64> for Address {
 }
 
 /// What a section's header says of it.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Description {
     pub name: String,
     pub kind: elf::SectionType,

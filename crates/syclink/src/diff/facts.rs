@@ -1,12 +1,11 @@
 //! What an image means to the runtime, without what may vary from link to link: bytes, orders and ids.
 
 use std::fmt;
-use syclink_formats::property::{PropertySet, Value};
+use syclink_formats::property::{OMITTED_ARGUMENTS, PropertySet, Value};
 use syclink_formats::registered::RegisteredImage;
 
 const CONSTANTS: &str = "SYCL/specialization constants";
 const DEFAULTS: &str = "SYCL/specialization constants default values";
-const OMITTED_ARGUMENTS: &str = "SYCL/kernel param opt";
 const DEFAULTS_KEY: &str = "all";
 const VIRTUAL_FUNCTION_SETS_KEY: &str = "uses-virtual-functions-set";
 /// The id of a part of a specialization constant that is only padding.
