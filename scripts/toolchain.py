@@ -1,12 +1,15 @@
 """Installs the tools that the demo, the tests and the benchmark need into a cache folder outside the checkout."""
 
 import asyncio
+import contextlib
 import fcntl
+import getpass
 import hashlib
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -19,7 +22,13 @@ CACHE = Path(
 # From conda-forge.
 COMPILER = ["dpcpp_impl_linux-64==2025.3.2"]
 TEST_TOOLS = ["llvm-tools=22", "lld=22", "mold=2", "spirv-tools"]
+CUDA = ["cuda-nvcc-tools=12.9", "cuda-nvvm-impl=12.9", "cuda-nvvm-tools=12.9", "cuda-cudart-dev=12.9"]
+ROCM = ["rocm-device-libs=6.4.3"]
+SERVERS = ["minio-server", "munge", "slurm=22.05"]
 SHELLCHECK = ["shellcheck=0.11"]
+
+# From Debian.
+OCLOC = ["intel-opencl-icd"]
 
 # From PyPI.
 CONDA_INSTALLER = ["py-rattler==0.30.0"]
@@ -84,6 +93,32 @@ def conda_packages(name: str, packages: Sequence[str]) -> Path:
     return installed(name, packages, lambda prefix: asyncio.run(install(prefix)))
 
 
+def debian_packages(name: str, packages: Sequence[str]) -> Path:
+    """The files of `packages`, and of those that they need and the system lacks. Nothing is installed system-wide."""
+
+    def install(root: Path) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            private = [f"-oDir::State::lists={folder}", f"-oDir::Cache={folder}", f"-oDir::Cache::archives={folder}"]
+            apt = ["apt-get", "-qq", "-oDebug::NoLocking=1", f"-oAPT::Sandbox::User={getpass.getuser()}", *private]
+            subprocess.run([*apt, "update"], check=True, stdout=sys.stderr)
+            download = ["install", "--download-only", "--reinstall", "--no-install-recommends", *packages]
+            subprocess.run([*apt, *download], check=True, stdout=sys.stderr)
+            for package in Path(folder).glob("*.deb"):
+                subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
+
+    return installed(name, packages, install)
+
+
+def cuda() -> Path:
+    """A folder for `--cuda-path`."""
+    prefix = conda_packages("cuda", CUDA)
+    # The compiler looks for the layout of NVIDIA's own installer.
+    for link, target in [("include", "targets/x86_64-linux/include"), ("lib64", "lib")]:
+        with contextlib.suppress(FileExistsError):
+            (prefix / link).symlink_to(target)
+    return prefix
+
+
 def oneapi_libraries() -> Path:
     """The prefix of oneMKL and oneDPL."""
     only_these = ["--no-deps", "--ignore-installed", *ONEAPI_LIBRARIES]
@@ -111,6 +146,14 @@ def use_compiler() -> None:
 def use_test_tools() -> None:
     prepend("PATH", conda_packages("tools", TEST_TOOLS) / "bin")
     os.environ["SYCLINK_CORPUS"] = str(oneapi_libraries() / "lib" / "libmkl_sycl.a")
+    os.environ["SYCLINK_TEST_CUDA"] = str(cuda())
+    os.environ["SYCLINK_TEST_ROCM"] = str(conda_packages("rocm", ROCM) / "lib" / "amdgcn" / "bitcode")
+    os.environ["SYCLINK_TEST_SERVERS"] = str(conda_packages("servers", SERVERS))
+    if not shutil.which("ocloc"):
+        root = debian_packages("ocloc", OCLOC)
+        prepend("PATH", root / "usr" / "bin")
+        # Last, so that programs keep the compiler's OpenCL loader.
+        os.environ["LD_LIBRARY_PATH"] += f"{os.pathsep}{root / 'usr' / 'lib' / 'x86_64-linux-gnu'}"
 
 
 def use_linters() -> None:

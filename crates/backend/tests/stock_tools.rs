@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use syclink_backend::{StockTools, Tool};
+use syclink_backend::{Error, Limits, Runner, StockTools, Tool};
+use syclink_cache::Cache;
+use syclink_formats::image::Image;
 use syclink_formats::property;
 
 const TWO_KERNELS: &str = r#"
@@ -15,18 +17,24 @@ define spir_kernel void @second() { call spir_func void @missing() ret void }
 fn tool(name: &str, options: &[&str]) -> Tool {
     let output = Command::new("icpx").arg(format!("-print-prog-name={name}")).output().expect("icpx is on PATH");
     let program = PathBuf::from(String::from_utf8(output.stdout).unwrap().trim_end());
-    Tool { program, options: options.iter().map(|&option| option.into()).collect() }
+    Tool::new(program, options.iter().copied())
 }
 
-fn tools(translator_options: &[&str]) -> StockTools {
+fn with_tools<T>(post_link: Tool, translator: Option<Tool>, work: impl FnOnce(StockTools<'_>) -> T) -> T {
+    let (cache, limits) =
+        (Cache::default(), Limits { processes: 2.try_into().unwrap(), memory: None, jobserver: None });
+    work(StockTools::new(&Runner::new(&cache, limits, None, Default::default()), post_link, translator))
+}
+
+fn finish(translator_options: &[&str]) -> Result<Vec<Image>, Error> {
     let post_link = tool("sycl-post-link", &["-split=kernel", "-properties", "-symbols"]);
-    StockTools::new(post_link, Some(tool("llvm-spirv", translator_options)))
+    with_tools(post_link, Some(tool("llvm-spirv", translator_options)), |tools| tools.finish(TWO_KERNELS.as_bytes()))
 }
 
 #[test]
 fn each_row_becomes_an_image() {
     // `sycl-post-link` takes text in place of bitcode.
-    let images = tools(&[]).finish(TWO_KERNELS.as_bytes()).unwrap();
+    let images = finish(&[]).unwrap();
     assert_eq!(images.iter().map(|image| image.entries.join(" ")).collect::<Vec<_>>(), ["second", "first"]);
     assert!(images.iter().all(|image| image.code.starts_with(&[3, 2, 0x23, 7])));
     assert!(property::to_text(&images[1].properties).contains("[SYCL/misc properties]\noptLevel=1|1\n"));
@@ -34,8 +42,7 @@ fn each_row_becomes_an_image() {
 
 #[test]
 fn a_failure_has_the_tools_message_and_status() {
-    let tools = tools(&["-no-such-option"]);
-    let message = tools.finish(TWO_KERNELS.as_bytes()).unwrap_err().to_string();
+    let message = finish(&["-no-such-option"]).unwrap_err().to_string();
     assert!(
         message.contains("llvm-spirv failed (exit status: 1):\n") && message.contains("no-such-option"),
         "{message}"
@@ -44,6 +51,6 @@ fn a_failure_has_the_tools_message_and_status() {
 
 #[test]
 fn a_missing_tool_is_named() {
-    let tools = StockTools::new(Tool { program: "/no/such/tool".into(), options: Vec::new() }, None);
-    assert!(tools.finish(b"").unwrap_err().to_string().starts_with("cannot run /no/such/tool: "));
+    let result = with_tools(Tool::new("/no/such/tool", [""; 0]), None, |tools| tools.finish(b""));
+    assert!(result.unwrap_err().to_string().starts_with("cannot run /no/such/tool: "));
 }

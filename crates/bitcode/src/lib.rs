@@ -30,4 +30,4 @@ mod write;
 
 pub use error::Error;
 pub use read::{Bitcode, Symbol, split_modules};
-pub use write::{Contents, Item, ItemId, Selection, Source, SourceId, write};
+pub use write::{Anonymity, Contents, Item, ItemId, Selection, Source, SourceId, write};

@@ -4,13 +4,14 @@
 //! it sees. So they are hidden behind `-Xlinker <token>`, and one stub object stands for all their device code.
 
 use crate::error::{Error, InFile, Result};
-use crate::plan::{self, SPIR64};
-use crate::{Files, Inputs, Job, Plan, Scratch, response_file};
+use crate::plan::{self, Memo, SPIR64};
+use crate::{Files, Inputs, Job, Plan, Scratch, Target, response_file};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use syclink_cache::Cache;
 use syclink_formats::fat;
 use syclink_formats::magic::Magic;
 
@@ -72,7 +73,7 @@ impl Argument {
 }
 
 /// The command as the driver is to see it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Disguise {
     visible: Vec<String>,
     /// For each token, the linker arguments that it stands for.
@@ -130,28 +131,34 @@ impl Command {
     }
 
     /// Asks the compiler driver for its plan, and opens the inputs meanwhile.
-    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch) -> Result<Plan> {
+    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
         let _phase = tracing::info_span!("plan").entered();
         let disguise = self.disguise();
         // The plan depends on the targets that the inputs have code for. The usual answer need not wait for them.
-        let plan = self.ask(&disguise, &BTreeSet::from([SPIR64]), scratch, || {
+        let mut targets = self.arguments.iter().filter_map(|given| given.word.strip_prefix("-fsycl-targets="));
+        let expects_other_code = targets.any(|targets| !matches!(targets, "spir64" | "spir64-unknown-unknown"));
+        let first = if expects_other_code { &disguise.lenient() } else { &disguise };
+        let plan = self.ask(first, &BTreeSet::from([SPIR64]), scratch, cache, || {
             let hidden = disguise.hidden.iter().flat_map(|(_, words)| words).chain(&disguise.device_line);
             files.preload(hidden.filter(|word| !word.starts_with('-')).map(PathBuf::from));
         })?;
         let inputs = Inputs::find(&plan, files)?;
         let found: BTreeSet<&str> = inputs.device_code().map(|code| code.id.as_str()).collect();
-        let guessed_right = plan.targets.iter().all(|target| target.bundle_id == SPIR64)
+        let guessed_right = !expects_other_code
+            && plan.targets.iter().all(|target| target.bundle_id == SPIR64)
             && (found.is_empty() || found.contains(SPIR64))
             && found.iter().all(|id| id.starts_with("sycl-"));
-        let plan = if guessed_right { plan } else { self.ask(&disguise, &found, scratch, || ())? };
+        let plan = if guessed_right { plan } else { self.ask(&disguise, &found, scratch, cache, || ())? };
         if self.switch("--offload-new-driver", "--no-offload-new-driver") == Some(true) {
-            // The new model links every target that the inputs have code for.
-            let planned = |id: &str| plan.targets.iter().any(|target| target.bundle_id == id);
-            if let Some(code) = inputs.device_code().find(|code| code.is_new_model() && !planned(&code.id)) {
-                return Err(plan::unsupported_target(&code.id));
-            }
+            plan.check_new_model(&inputs)?;
         }
         Ok(plan)
+    }
+
+    /// The plan's device link for code with the bundle id `id`.
+    pub(crate) fn target(&self, id: &str, scratch: &Scratch, cache: &Cache) -> Result<Target> {
+        let plan = self.ask(&self.disguise(), &BTreeSet::from([id]), scratch, cache, || ())?;
+        plan.targets.into_iter().find(|target| target.bundle_id == id).ok_or_else(|| plan::unsupported_target(id))
     }
 
     fn ask(
@@ -159,6 +166,7 @@ impl Command {
         disguise: &Disguise,
         ids: &BTreeSet<&str>,
         scratch: &Scratch,
+        cache: &Cache,
         meanwhile: impl FnOnce(),
     ) -> Result<Plan> {
         let stub = scratch.write("stub.o", fat::stub(ids.iter().copied()))?;
@@ -166,17 +174,28 @@ impl Command {
         // Words before the first option may belong to a launcher, as in `ccache icpx`.
         let first_option = job.arguments.iter().position(|word| word.starts_with('-')).unwrap_or(0);
         job.arguments.splice(first_option..first_option, ["-###".into(), stub.clone()]);
-        let mut command = job.command(scratch)?;
-        command.env("TMPDIR", scratch.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let driver = command.spawn().in_file(&self.compiler)?;
-        meanwhile();
-        let output = driver.wait_with_output().in_file(&self.compiler)?;
+        let memo = Memo::new(cache, &job, ids, scratch);
+        let (listing, status) = match memo.as_ref().and_then(Memo::recall) {
+            Some(listing) => (listing, None),
+            None => {
+                let mut command = job.command(scratch)?;
+                command.env("TMPDIR", scratch.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+                let driver = command.spawn().in_file(&self.compiler)?;
+                meanwhile();
+                let output = driver.wait_with_output().in_file(&self.compiler)?;
+                (String::from_utf8_lossy(&output.stderr).into_owned(), Some(output.status))
+            }
+        };
         let verbose = self.has("-v") || self.has("--verbose");
-        let (jobs, messages) = plan::split_listing(&String::from_utf8_lossy(&output.stderr), verbose);
-        if !output.status.success() {
-            return Err(Error::Rejected { status: output.status, messages });
+        let (jobs, messages) = plan::split_listing(&listing, verbose);
+        if let Some(status) = status.filter(|status| !status.success()) {
+            return Err(Error::Rejected { status, messages });
         }
-        let mut plan = Plan::from_jobs(jobs, &stub, scratch)?;
+        let mut plan = Plan::from_jobs(jobs.clone(), &stub, scratch)?;
+        // Each compilation of a source is given a random prefix for its private names.
+        if let Some(memo) = memo.filter(|_| status.is_some() && plan.compilations.is_empty()) {
+            memo.keep(&listing, &jobs);
+        }
         plan.messages = messages;
         plan.reveal(&disguise.hidden, &disguise.device_line)?;
         // Build systems learn the compiler's own libraries from this line.
@@ -222,6 +241,12 @@ impl Command {
 }
 
 impl Disguise {
+    /// The command without what makes it an error that the stub lacks the code for a target.
+    fn lenient(&self) -> Self {
+        let visible = self.visible.iter().filter(|word| *word != "-fno-sycl-rdc" && !word.starts_with("-Werror"));
+        Self { visible: visible.cloned().collect(), ..self.clone() }
+    }
+
     /// Neighbours share a token, so that the driver's work does not grow with the number of inputs.
     fn hide(&mut self, words: Vec<String>) {
         match self.hidden.last_mut() {

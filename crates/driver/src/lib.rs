@@ -30,6 +30,6 @@ pub use inputs::{Choice, Files, Inputs, Module, Origin, Store};
 pub use job::Job;
 pub use linker_wrapper::LinkerWrapper;
 pub use output::OutputGuard;
-pub use plan::{Plan, Target};
+pub use plan::{BackEnd, Plan, Target};
 pub use post_link::PostLink;
 pub use scratch::Scratch;

@@ -6,13 +6,14 @@
 use crate::error::{Error, Result};
 use crate::linker_line::LinkerLine;
 use crate::plan::{self, DEFAULT_COMPRESSION_LEVEL, SPIR64};
-use crate::{Files, Inputs, Job, Plan, Scratch, Target, response_file, stock};
+use crate::{Command, Files, Inputs, Job, Plan, Scratch, Target, response_file, stock};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use syclink_cache::Cache;
 
 const POST_LINK_OPTIONS: &str = "-properties -spec-const=native -emit-param-info -symbols -emit-exported-symbols \
-    -emit-imported-symbols -lower-esimd";
+    -emit-imported-symbols -lower-esimd -split=auto -split-esimd -emit-only-kernels-as-entry-points";
 const TRANSLATOR_OPTIONS: &str =
     "-spirv-debug-info-version=nonsemantic-shader-200 -spirv-allow-unknown-intrinsics=llvm.genx.";
 const EXTENSIONS: [(&str, &str); 3] = [
@@ -36,14 +37,23 @@ const EXTENSIONS: [(&str, &str); 3] = [
 ];
 const DEFAULT_JIT_OPTIONS: &str = "-ftarget-register-alloc-mode=pvc:-ze-intel-enable-auto-large-GRF-mode";
 
-/// Options that change nothing for a SPIR-V target.
-const IGNORED: &str = "bitcode-library builtin-bitcode cpu-tool-arg cuda-path device-linker gpu-tool-arg \
-    no-use-sycl-post-link-tool sycl-nvptx-device-libraries use-sycl-post-link-tool wrapper-jobs wrapper-verbose";
+/// Options that change nothing, or name what the old model finds by itself.
+const IGNORED: &str = "bitcode-library builtin-bitcode no-use-sycl-post-link-tool sycl-nvptx-device-libraries \
+    use-sycl-post-link-tool wrapper-jobs wrapper-verbose";
 /// Options that only the stock program can honour.
 const UNSUPPORTED: &str = "arch clang-backend compiler-arg dry-run embed-bitcode linker-arg mllvm offload-opt \
     override-image print-wrapped-module save-temps should-extract sycl-backend-compile-options-from-image \
     sycl-backend-link-options-from-image sycl-embed-ir sycl-module-split-mode sycl-thin-lto syclbin triple \
     whole-program wrapper-time-trace wrapper-time-trace-granularity";
+
+#[derive(Debug)]
+enum BackEndOption {
+    Driver(String),
+    /// Follows `-Xsycl-target-backend`.
+    Tool(String),
+    /// The old model has no place for it.
+    Linker,
+}
 
 /// A call of `clang-linker-wrapper`.
 #[derive(Debug, Default)]
@@ -55,6 +65,8 @@ pub struct LinkerWrapper {
     libraries: Vec<String>,
     /// The targets that options name.
     triples: BTreeSet<String>,
+    /// Options for the compiler driver, each with the start of the triples that it is for.
+    for_back_ends: Vec<(String, BackEndOption)>,
     debug: bool,
     post_link: Vec<String>,
     translator: Vec<String>,
@@ -93,11 +105,21 @@ impl LinkerWrapper {
             "sycl-device-link" => self.device_only = true,
             "sycl-device-library-location" => self.library_folder = Some(value.into()),
             "sycl-device-libraries" => self.libraries.extend(value.split_terminator(',').map(Into::into)),
-            "device-compiler" => {
-                let scoped = value.split_once('=').filter(|_| !value.starts_with('-'));
-                self.triples.extend(scoped.map(|(triple, _)| triple.into()));
-                self.debug |= scoped.map_or(value, |(_, option)| option) == "-g";
+            "device-compiler" | "device-linker" => {
+                let (triple, option) = value.split_once('=').filter(|_| !value.starts_with('-')).unwrap_or(("", value));
+                if name == "device-linker" {
+                    self.for_back_ends.push((triple.into(), BackEndOption::Linker));
+                    return Ok(());
+                }
+                self.triples.extend((!triple.is_empty()).then(|| triple.into()));
+                self.debug |= option == "-g";
+                self.for_back_ends.push((triple.into(), BackEndOption::Driver(option.into())));
             }
+            "cuda-path" => {
+                self.for_back_ends.push(("nvptx".into(), BackEndOption::Driver(format!("--cuda-path={value}"))))
+            }
+            "cpu-tool-arg" => self.for_back_ends.push(("spir64_x86_64".into(), BackEndOption::Tool(value.into()))),
+            "gpu-tool-arg" => self.for_back_ends.push(("spir64_gen".into(), BackEndOption::Tool(value.into()))),
             "sycl-post-link-options" => self.post_link.extend(words()),
             "llvm-spirv-options" => self.translator.extend(words()),
             "sycl-backend-compile-options" => self.compile_options.push(value.into()),
@@ -128,7 +150,7 @@ impl LinkerWrapper {
     }
 
     /// The plan for the targets that the options name or the inputs have code for.
-    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch) -> Result<Plan> {
+    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
         let _phase = tracing::info_span!("plan").entered();
         let mut plan = Plan { line: self.line.clone(), ..Plan::default() };
         if self.device_only {
@@ -139,19 +161,85 @@ impl LinkerWrapper {
             plan.line.insert(0, plan.device_object.clone());
         }
         let inputs = Inputs::find(&plan, files)?;
-        let recorded = inputs.device_code().find_map(|code| code.compile_options.as_deref());
         for id in self.bundle_ids(&inputs)? {
-            plan.targets.push(self.target(id, recorded.unwrap_or(DEFAULT_JIT_OPTIONS))?);
+            let name = id.strip_prefix("sycl-").and_then(|triple| triple.split('-').next()).unwrap_or(&id);
+            plan::check_target(name)?;
+            let mut code = inputs.device_code().filter(|code| code.id == id);
+            let recorded = code.find_map(|code| code.compile_options.as_deref()).unwrap_or(DEFAULT_JIT_OPTIONS);
+            plan.targets.push(match plan::is_jit(name) {
+                true => self.jit_target(name, &id, recorded),
+                false => self.common(self.driver_command(&id)?.target(&id, scratch, cache)?),
+            });
         }
+        plan.check_new_model(&inputs)?;
         Ok(plan)
+    }
+
+    /// A link of the old model for one target that is compiled ahead of time. Its plan has the back end's commands.
+    fn driver_command(&self, id: &str) -> Result<Command> {
+        let whole = id.trim_start_matches("sycl-");
+        let (triple, architecture) =
+            whole.match_indices('-').nth(2).map_or((whole, ""), |(at, _)| (&whole[..at], &whole[at + 1..]));
+        let mut words = vec!["-fsycl".into(), "-fsycl-link".into(), "-fno-sycl-link-spirv".into(), "-lsycl".into()];
+        let mut tool_options = Vec::new();
+        match architecture {
+            "" => words.push(format!("-fsycl-targets={triple}")),
+            _ if triple.starts_with("spir64_gen") => words.push(format!("-fsycl-targets=intel_gpu_{architecture}")),
+            _ => {
+                words.push(format!("-fsycl-targets={triple}"));
+                tool_options.push(format!("--offload-arch={architecture}"));
+            }
+        }
+        for (_, option) in self.for_back_ends.iter().filter(|(start, _)| triple.starts_with(start)) {
+            match option {
+                BackEndOption::Driver(option) => words.push(option.clone()),
+                BackEndOption::Tool(option) => tool_options.push(option.clone()),
+                BackEndOption::Linker if triple.starts_with("spir") => {}
+                BackEndOption::Linker => return Err(plan::unsupported_target(id)),
+            }
+        }
+        words.extend(tool_options.into_iter().flat_map(|option| ["-Xsycl-target-backend".into(), option]));
+        let compiler = stock::program("icpx", self.library_folder.as_deref().map(Path::new));
+        let words = Vec::from_iter(words.into_iter().map(OsString::from));
+        Command::parse(&compiler.map_err(|_| plan::unsupported_target(id))?, &words)
+    }
+
+    /// Applies the options that concern every target to what the old model would do by default.
+    fn common(&self, mut target: Target) -> Target {
+        let optional = [
+            ("-split-esimd", self.mix_esimd),
+            ("-emit-only-kernels-as-entry-points", self.keep_external_functions || self.image_dependencies),
+        ];
+        let is_given =
+            |option: &str| self.post_link.iter().any(|given| split_option(given).0 == split_option(option).0);
+        let options = &mut target.post_link.arguments;
+        options.extend(self.image_dependencies.then(|| "-allow-device-image-dependencies".into()));
+        options.extend(self.default_spec_constants.then(|| "-generate-device-image-default-spec-consts".into()));
+        options.retain(|option| !is_given(option) && !optional.contains(&(option, true)));
+        // The stock program takes one level.
+        if self.post_link.iter().any(|option| option.starts_with("-O")) {
+            options.retain(|option| !option.starts_with("-O"));
+        }
+        options.extend(self.post_link.iter().cloned());
+        if let Some(Job { arguments, .. }) = &mut target.translator {
+            let added = Vec::from_iter(self.translator.iter().filter(|option| !arguments.contains(option)).cloned());
+            arguments.extend(added);
+        }
+        let compression = self.compress.then(|| self.compression_level.unwrap_or(DEFAULT_COMPRESSION_LEVEL));
+        Target { compression, dump_folder: self.dump_folder.clone(), ..target }
     }
 
     fn bundle_ids(&self, inputs: &Inputs<'_>) -> Result<BTreeSet<String>> {
         if self.library_folder.is_none() && inputs.device_code().all(|code| !code.id.starts_with("sycl-")) {
             return Err(Error::NoDeviceLink);
         }
-        let mut ids: BTreeSet<String> = self.triples.iter().map(|triple| format!("sycl-{triple}")).collect();
-        ids.extend(inputs.device_code().filter(|code| code.is_new_model()).map(|code| code.id.clone()));
+        let mut ids = BTreeSet::from_iter(inputs.device_code().filter(|it| it.is_new_model()).map(|it| it.id.clone()));
+        for named in self.triples.iter().map(|triple| format!("sycl-{triple}")) {
+            // Only the inputs tell the architectures of a triple.
+            let found = inputs.device_code().map(|code| &code.id).filter(|id| id.starts_with(&named));
+            let found = Vec::from_iter(found.cloned());
+            ids.extend(if found.is_empty() && named.starts_with("sycl-spir64-") { vec![named] } else { found });
+        }
         // Old-model libraries such as oneMKL carry code for targets that a link has to ask for.
         if ids.is_empty() {
             ids.extend(inputs.objects().flat_map(|object| &object.parts.device).map(|code| code.id.clone()));
@@ -162,9 +250,7 @@ impl LinkerWrapper {
         Ok(ids)
     }
 
-    fn target(&self, bundle_id: String, recorded_options: &str) -> Result<Target> {
-        let name = bundle_id.strip_prefix("sycl-").and_then(|triple| triple.split('-').next()).unwrap_or(&bundle_id);
-        plan::check_target(name)?;
+    fn jit_target(&self, name: &str, bundle_id: &str, recorded_options: &str) -> Target {
         let folder = self.library_folder.as_deref().map(Path::new);
         // The driver does not pass on the `-ftarget-` options of a link, but objects record those of their compilation.
         let inherited = recorded_options.split(' ').filter(|option| option.starts_with("-ftarget-"));
@@ -172,43 +258,29 @@ impl LinkerWrapper {
         let compile_options: Vec<_> = compile_options.chain(self.compile_options.iter().map(String::as_str)).collect();
         // A missing tool matters only if something is delegated to it.
         let tool = |name: &str| stock::program(name, folder).unwrap_or(name.into()).to_string_lossy().into_owned();
-        Ok(Target {
+        let absolute = self.library_folder.iter().flat_map(std::path::absolute);
+        let library_option = absolute.map(|folder| format!("--device-lib-dir={}", folder.display()));
+        self.common(Target {
             name: name.into(),
+            bundle_id: bundle_id.into(),
             libraries: self.libraries.iter().map(|name| folder.unwrap_or(Path::new("")).join(name)).collect(),
-            post_link: Job::new(tool("sycl-post-link"), self.post_link_options()),
-            translator: Job::new(tool("llvm-spirv"), self.translator_options()),
+            post_link: Job::new(
+                tool("sycl-post-link"),
+                POST_LINK_OPTIONS.split(' ').map(String::from).chain(library_option),
+            ),
+            translator: Some(Job::new(tool("llvm-spirv"), Self::translator_options())),
             compile_options: compile_options.join(" "),
             link_options: self.link_options.join(" "),
-            compression: self.compress.then(|| self.compression_level.unwrap_or(DEFAULT_COMPRESSION_LEVEL)),
-            separate_modules: false,
-            dump_folder: self.dump_folder.clone(),
-            bundle_id,
+            ..Target::default()
         })
     }
 
-    fn post_link_options(&self) -> Vec<String> {
-        let is_given =
-            |option: &str| self.post_link.iter().any(|given| split_option(given).0 == split_option(option).0);
-        let optional = [
-            ("-split=auto", true),
-            ("-split-esimd", !self.mix_esimd),
-            ("-emit-only-kernels-as-entry-points", !self.keep_external_functions && !self.image_dependencies),
-            ("-allow-device-image-dependencies", self.image_dependencies),
-            ("-generate-device-image-default-spec-consts", self.default_spec_constants),
-        ];
-        let own = POST_LINK_OPTIONS.split(' ').chain(optional.iter().filter(|(_, on)| *on).map(|(option, _)| *option));
-        let folder = self.library_folder.iter().flat_map(std::path::absolute);
-        let own = own.map(String::from).chain(folder.map(|folder| format!("--device-lib-dir={}", folder.display())));
-        own.filter(|option| !is_given(option)).chain(self.post_link.iter().cloned()).collect()
-    }
-
-    fn translator_options(&self) -> Vec<String> {
+    fn translator_options() -> Vec<String> {
         let extensions: String = EXTENSIONS
             .iter()
             .flat_map(|(vendor, names)| names.split(' ').map(move |name| format!(",+SPV_{vendor}_{name}")))
             .collect();
-        let own = TRANSLATOR_OPTIONS.split(' ').map(String::from).chain([format!("-spirv-ext=-all{extensions}")]);
-        own.chain(self.translator.iter().cloned()).collect()
+        TRANSLATOR_OPTIONS.split(' ').map(String::from).chain([format!("-spirv-ext=-all{extensions}")]).collect()
     }
 
     /// The stock program that syclink stands in for, from the toolchain that `words` name or else from `PATH`.
@@ -244,7 +316,7 @@ mod tests {
         )
         .unwrap();
         assert_eq!(wrapper.line, ["-o", "app", "a.o", "-v", "--compress-debug-sections=zlib"]);
-        let target = wrapper.target(SPIR64.into(), "-g -ftarget-compile-fast -a").unwrap();
+        let target = wrapper.jit_target("spir64", SPIR64, "-g -ftarget-compile-fast -a");
         assert_eq!((&*target.compile_options, target.compression), ("-g -ftarget-compile-fast -a -b", Some(10)));
         assert_eq!(target.libraries, ["/lib/x.o", "/lib/y.o"].map(PathBuf::from));
         let has = |option| target.post_link.has(option);

@@ -23,6 +23,8 @@ pub struct PostLink {
     pub input: String,
     /// The tables to write or, if `module_only`, the one module.
     pub outputs: Vec<String>,
+    /// The one kind of device that the tables are for.
+    pub device: Option<String>,
     /// Whether a single module is asked for, in place of a table.
     pub module_only: bool,
     output_folder: Option<String>,
@@ -71,15 +73,23 @@ impl PostLink {
             }
             ("S", _) => return Err(Error::unsupported("ir-text", "the command has -S")),
             ("o", Some(output)) => match output.split_once(',') {
-                Some((target, _)) if !target.is_empty() => return Err(crate::plan::unsupported_target(target)),
-                Some((_, file)) => self.outputs.push(file.into()),
-                None => self.outputs.push(output),
+                Some((device, file)) => self.add_output(Some(device).filter(|device| !device.is_empty()), file)?,
+                None => self.add_output(None, &output)?,
             },
             ("out-dir", folder) => self.output_folder = folder,
             ("f", _) => {}
             ("ir-output-only", value) => self.module_only = is_on(&value),
             (_, value) => self.options.push((name.into(), value)),
         }
+        Ok(())
+    }
+
+    fn add_output(&mut self, device: Option<&str>, file: &str) -> Result<()> {
+        if !self.outputs.is_empty() && self.device.as_deref() != device {
+            return Err(Error::unsupported("aot", "the command asks for the tables of several devices"));
+        }
+        self.device = device.map(Into::into);
+        self.outputs.push(file.into());
         Ok(())
     }
 

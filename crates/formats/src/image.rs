@@ -3,6 +3,9 @@
 use crate::property::PropertySets;
 use std::io;
 
+/// The start of the names of the files that an image passes through in a back end.
+pub const FILE_STEM: &str = "syclink-image.";
+
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 /// The stock tools leave smaller images as they are.

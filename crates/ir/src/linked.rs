@@ -42,6 +42,7 @@ pub enum SpecSource {
     /// A load from the buffer that the runtime passes. An `i1` is stored as an `i8`.
     Buffer {
         buffer: ValueId,
+        alignment: Alignment,
         offset: u32,
         ty: TypeId,
     },

@@ -35,7 +35,7 @@ pub(crate) fn library_image(library: Input<'_>, kind: u32, options: &Options) ->
             let emitter = Emitter::new(&marked, [&closure].into_iter());
             emitter.code(&mut Translator::default(), &closure, &SpecConstants::default())?
         }
-        Code::Bitcode => library.bitcode.to_vec(),
+        Code::Bitcode | Code::BareBitcode => library.bitcode.to_vec(),
     };
 
     let exports = closure.definitions().map(|symbol| program.global(symbol));

@@ -11,10 +11,10 @@ use syclink_ir::SymbolId;
 
 use crate::closure::Splitter;
 use crate::marks::{Foreign, Marked};
+use crate::options::SpecConstants;
 use crate::properties::LIBRARY_METADATA;
-use crate::spec_constant::SpecConstants;
 use crate::split::Planned;
-use crate::{Error, extract, first_error};
+use crate::{Error, Toolchain, extract, first_error};
 
 /// A batch is closed when it has this many instructions. The thread count plays no part, so neither do the bytes.
 const BATCH_INSTRUCTIONS: usize = 10_000;
@@ -37,10 +37,6 @@ pub struct Delegation<'a> {
     pub bitcode: Vec<u8>,
 }
 
-/// Turns a [`Delegation`] into the images that the stock tools make of it. It is called from many threads.
-pub type Delegate<'a> =
-    dyn Fn(Delegation<'_>) -> Result<Vec<Image>, Box<dyn std::error::Error + Send + Sync>> + Sync + 'a;
-
 impl Cause {
     pub(crate) fn foreign(marked: &Marked<'_>, symbol: SymbolId, feature: Foreign) -> Self {
         let (reason, what) = match feature {
@@ -58,16 +54,16 @@ pub(crate) fn finish(
     splitter: &Splitter<'_>,
     planned: &[Planned],
     wanted: Vec<(usize, Cause)>,
-    delegate: &Delegate<'_>,
+    toolchain: &dyn Toolchain,
 ) -> Result<Vec<(usize, Vec<Image>)>, Error> {
     let finish_batch = |batch: &[(usize, Cause)]| {
         let _step = tracing::debug_span!("stock tools").entered();
         let parts: Vec<_> = batch.iter().map(|&(index, _)| &planned[index]).collect();
         let mut entries: Vec<_> = parts.iter().flat_map(|part| &part.extract.entries).copied().collect();
         entries.sort_unstable();
-        let bitcode = extract::bitcode(splitter, &splitter.extract(entries), &SpecConstants::default());
+        let bitcode = extract::for_stock_tools(splitter, &splitter.extract(entries));
         let causes = batch.iter().map(|(_, cause)| cause).collect();
-        let images = delegate(Delegation { causes, bitcode }).map_err(Error::Delegate)?;
+        let images = toolchain.finish(Delegation { causes, bitcode }).map_err(Error::Toolchain)?;
         Ok(Vec::from_iter(batch.iter().map(|&(index, _)| index).zip(distribute(splitter.marked, &parts, images))))
     };
     // Taken from a queue, so that no thread sits on a batch while another is idle.
@@ -93,7 +89,11 @@ fn batches<'w>(marked: &Marked<'_>, planned: &[Planned], wanted: &'w [(usize, Ca
         instructions += size(image);
         let next = wanted.get(position + 1).map(|&(next, _)| &planned[next]);
         let goes_on = next.is_some_and(|next| is_traceable(image) && is_traceable(next) && next.group != image.group);
-        if !goes_on || instructions >= BATCH_INSTRUCTIONS {
+        // A back end's cache key is the image, which must then owe nothing to its neighbours.
+        if !goes_on
+            || marked.options.spec_constants == Some(SpecConstants::Emulated)
+            || instructions >= BATCH_INSTRUCTIONS
+        {
             batches.push((std::mem::take(&mut instructions), &wanted[start..=position]));
             start = position + 1;
         }

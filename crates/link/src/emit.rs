@@ -6,20 +6,20 @@ use syclink_formats::property::{HAS_DEFAULT_CONSTANTS, Value};
 use syclink_spirv::Translator;
 
 use crate::closure::{Closure, Splitter};
-use crate::delegation::{self, Cause, Delegate};
+use crate::delegation::{self, Cause};
 use crate::marks::Marked;
 use crate::options::Code;
 use crate::properties::{self, MISC};
 use crate::spec_constant::SpecConstants;
 use crate::spirv::{Emitter, SMALL_IMAGE_SYMBOLS};
 use crate::split::{Maker, Planned};
-use crate::{Error, TASK_ITEMS, extract, first_error};
+use crate::{Error, TASK_ITEMS, Toolchain, extract, first_error};
 
 /// The images of each group, in the order of the plan.
 pub(crate) fn emit(
     splitter: &Splitter<'_>,
     planned: &[Planned],
-    delegate: &Delegate<'_>,
+    toolchain: &dyn Toolchain,
 ) -> Result<Vec<Vec<Image>>, Error> {
     let marked = splitter.marked;
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
@@ -47,7 +47,7 @@ pub(crate) fn emit(
         ))
     };
     // The stock tools take longest, so they start first.
-    let (theirs, ours) = rayon::join(|| delegation::finish(splitter, planned, theirs, delegate), emit_ours);
+    let (theirs, ours) = rayon::join(|| delegation::finish(splitter, planned, theirs, toolchain), emit_ours);
     let (mut all, mut declined) = (theirs?, Vec::new());
     for (index, images) in ours? {
         match images {
@@ -55,7 +55,7 @@ pub(crate) fn emit(
             Err(cause) => declined.push((index, cause)),
         }
     }
-    all.extend(delegation::finish(splitter, planned, declined, delegate)?);
+    all.extend(delegation::finish(splitter, planned, declined, toolchain)?);
 
     all.sort_by_key(|&(index, _)| index);
     let mut groups = vec![Vec::new(); planned.last().map_or(0, |last| last.group + 1)];

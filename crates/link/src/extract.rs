@@ -1,15 +1,40 @@
 //! Writes the symbols of an image as one module of bitcode.
 
 use rustc_hash::FxHashMap;
-use syclink_bitcode::{Contents, Item, ItemId, Selection, Source, SourceId};
+use syclink_bitcode::{Anonymity, Contents, Item, ItemId, Selection, Source, SourceId};
 use syclink_ir::{Comdat, ConstantKind, Id, Linkage, SymbolId, Table, Value, ValueId, Visibility};
 
 use crate::closure::{Closure, Member, Splitter};
 use crate::marks::{Marked, Special};
+use crate::options::Code;
 use crate::program::{Program, UnitId};
 use crate::spec_constant::SpecConstants;
 
+/// What would change a module's bytes, and so its cache key, after a move or after an edit elsewhere in its source.
+const FOR_STOCK_TOOLS: Anonymity<'_> = Anonymity { omitted: &["srcloc"], numbered: &["sycl-module-id"] };
+const FOR_CODE_GENERATOR: Anonymity<'_> = Anonymity {
+    omitted: &["srcloc", "sycl_aspects", "sycl_types_that_use_aspects", "sycl_registered_kernels"],
+    numbered: &["sycl-module-id", "sycl-unique-id"],
+};
+
+/// The code of an image.
 pub(crate) fn bitcode(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'_>) -> Vec<u8> {
+    let is_bare = splitter.marked.options.code == Code::BareBitcode;
+    write(splitter, closure, constants, is_bare.then_some(FOR_CODE_GENERATOR))
+}
+
+/// An input for `sycl-post-link`.
+pub(crate) fn for_stock_tools(splitter: &Splitter<'_>, closure: &Closure) -> Vec<u8> {
+    let is_for_user = splitter.marked.options.code == Code::Bitcode;
+    write(splitter, closure, &SpecConstants::default(), (!is_for_user).then_some(FOR_STOCK_TOOLS))
+}
+
+fn write(
+    splitter: &Splitter<'_>,
+    closure: &Closure,
+    constants: &SpecConstants<'_>,
+    anonymity: Option<Anonymity<'_>>,
+) -> Vec<u8> {
     let spec_calls = &constants.calls;
     let Marked { program, marks, .. } = splitter.marked;
     let mut units: Vec<_> = closure.members.iter().map(|member| program.symbols[member.symbol].unit).collect();
@@ -54,7 +79,7 @@ pub(crate) fn bitcode(splitter: &Splitter<'_>, closure: &Closure, constants: &Sp
     let sources = units
         .iter()
         .map(|&unit| Source { module: &program.units[unit].module, metadata: &program.units[unit].metadata });
-    syclink_bitcode::write(&Selection { sources: sources.collect(), items, resolve: &resolve })
+    syclink_bitcode::write(&Selection { sources: sources.collect(), items, resolve: &resolve, anonymity })
 }
 
 fn item<'a>(program: &'a Program<'a>, member: Member, source: SourceId, name: &'a str) -> Item<'a> {

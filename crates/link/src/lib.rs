@@ -7,6 +7,7 @@ mod bfloat16;
 mod check;
 mod closure;
 mod delegation;
+mod device;
 mod emit;
 mod extract;
 mod file;
@@ -28,8 +29,10 @@ pub use syclink_spirv::DebugLevel;
 use tracing::info_span;
 
 use crate::closure::Splitter;
-pub use crate::delegation::{Cause, Delegate, Delegation};
+pub use crate::delegation::{Cause, Delegation};
+pub use crate::device::LeftOut;
 use crate::marks::Marked;
+pub use crate::names::demangled;
 pub use crate::options::{Code, OptionError, Options, Split};
 use crate::split::Planned;
 
@@ -78,6 +81,19 @@ pub struct Linked {
     pub groups: Vec<Vec<Image>>,
     /// Messages for the user, without a prefix.
     pub warnings: Vec<String>,
+    /// The kernels that [`Options::device`] could not run.
+    pub left_out: Vec<LeftOut>,
+}
+
+/// Why the [`Toolchain`] gave no answer.
+pub type ToolchainError = Box<dyn std::error::Error + Send + Sync>;
+
+/// What a link asks of the stock tools, from many threads.
+pub trait Toolchain: Sync {
+    /// The images that they make of a module.
+    fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, ToolchainError>;
+    /// The kernels of a module, in IR text, that they would keep for `device`.
+    fn kernels_fit_for(&self, device: &str, module: &str) -> Result<Vec<String>, ToolchainError>;
 }
 
 /// Why a device link stopped.
@@ -94,13 +110,13 @@ pub enum Error {
         /// What was met and where.
         detail: String,
     },
-    /// The [`Delegate`] failed.
+    /// The [`Toolchain`] failed.
     #[error(transparent)]
-    Delegate(Box<dyn std::error::Error + Send + Sync>),
+    Toolchain(ToolchainError),
 }
 
 /// Links the device code of one target, on the current rayon pool.
-pub fn link(inputs: &Inputs<'_>, options: &Options, delegate: &Delegate<'_>) -> Result<Linked, Error> {
+pub fn link(inputs: &Inputs<'_>, options: &Options, toolchain: &dyn Toolchain) -> Result<Linked, Error> {
     let program = info_span!("resolve").in_scope(|| resolve::resolve(inputs))?;
 
     let splitting = info_span!("split").entered();
@@ -110,12 +126,16 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, delegate: &Delegate<'_>) -> 
     let mut warnings = Vec::from_iter(check::mixed_opt_levels(&marked, &groups));
     let splitter = Splitter::new(&marked, groups.iter().any(|group| !group.is_empty()));
     let planned = split::split(&marked, &splitter, groups);
+    let (planned, left_out) = match &options.device {
+        Some(device) => device::filter(&splitter, planned, device, toolchain)?,
+        None => (planned, Vec::new()),
+    };
     let closures = || planned.iter().map(Planned::closure);
     warnings.extend(check::undefined_functions(&marked, closures()));
     drop(splitting);
 
     let _emitting = info_span!("emit").entered();
-    let mut groups = emit::emit(&splitter, &planned, delegate)?;
+    let mut groups = emit::emit(&splitter, &planned, toolchain)?;
     if let Some(level) = options.opt_level {
         groups.iter_mut().flatten().for_each(|image| properties::override_opt_level(image, level));
     }
@@ -127,8 +147,11 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, delegate: &Delegate<'_>) -> 
             groups.push(vec![bfloat16::library_image(library, kind, options)?]);
         }
     }
+    if let Some(device) = &options.device {
+        groups.iter_mut().flatten().for_each(|image| device::label(image, device));
+    }
     drop_in_parallel(planned);
-    Ok(Linked { groups, warnings })
+    Ok(Linked { groups, warnings, left_out })
 }
 
 /// Frees on the current rayon pool. On one thread, freeing a large program takes a tenth of its link.

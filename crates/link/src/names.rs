@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use syclink_spirv::base_name;
 
 /// The name as the source spells it.
-pub(crate) fn demangled(name: &str) -> Cow<'_, str> {
+pub fn demangled(name: &str) -> Cow<'_, str> {
     let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
-    symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok()).map_or(name.into(), Cow::Owned)
+    let text = symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok());
+    // A kernel's symbol is that of the name of its type.
+    text.map_or(name.into(), |text| text.strip_prefix("typeinfo name for ").unwrap_or(&text).to_owned().into())
 }
 
 /// Whether this is a C++ function that the translator or the device provides.

@@ -24,6 +24,8 @@ pub enum Code {
     Spirv,
     /// LLVM bitcode, as `sycl-post-link` gives it.
     Bitcode,
+    /// LLVM bitcode for a code generator, which tells nothing of where or with what else it was compiled.
+    BareBitcode,
 }
 
 /// How specialization constants reach a kernel.
@@ -52,6 +54,8 @@ pub struct Options {
     pub code: Code,
     /// The optimisation level that every image states, whatever its code was built at.
     pub opt_level: Option<u32>,
+    /// The one kind of device that the images are for, such as `intel_gpu_pvc`.
+    pub device: Option<String>,
     pub(crate) device_library_folder: Option<PathBuf>,
     pub(crate) spec_constants: Option<SpecConstants>,
     pub(crate) default_spec_constants_image: bool,

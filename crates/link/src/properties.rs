@@ -12,6 +12,7 @@ use crate::options::Split;
 use crate::spec_constant::SpecConstants;
 
 pub(crate) const MISC: &str = "SYCL/misc properties";
+pub(crate) const REQUIREMENTS: &str = "SYCL/device requirements";
 pub(crate) const EXPORTS: &str = "SYCL/exported symbols";
 pub(crate) const LIBRARY_METADATA: &str = "SYCL/devicelib metadata";
 
@@ -49,7 +50,7 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
     let mask = closure.declarations().fold(0, |mask, symbol| mask | marks[symbol].library_bit);
     let mask = if program.is_spir() { mask } else { 0 };
     add(&mut sets, "SYCL/devicelib req mask", [("DeviceLibReqMask".into(), Value::Integer(mask))]);
-    add(&mut sets, "SYCL/device requirements", image.requirements());
+    add(&mut sets, REQUIREMENTS, image.requirements());
 
     let descriptors =
         constants.constants.iter().map(|it| (key(it.name), words(it.descriptors.iter().flatten().copied())));
@@ -98,18 +99,22 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
     sets
 }
 
+/// The functions that have their attachments: a definition that became a declaration loses them.
+pub(crate) fn described_functions(marked: &Marked<'_>, closure: &Closure) -> impl Iterator<Item = SymbolId> {
+    closure.members.iter().filter_map(|member| {
+        let global = marked.program.global(member.symbol);
+        (global.is_function() && global.is_definition() == member.linkage.is_some()).then_some(member.symbol)
+    })
+}
+
 struct Image<'a> {
     marked: &'a Marked<'a>,
     closure: &'a Closure,
 }
 
 impl<'a> Image<'a> {
-    /// The functions that have their attachments: a definition that became a declaration loses them.
     fn functions(&self) -> impl Iterator<Item = SymbolId> {
-        self.closure.members.iter().filter_map(|member| {
-            let global = self.marked.program.global(member.symbol);
-            (global.is_function() && global.is_definition() == member.linkage.is_some()).then_some(member.symbol)
-        })
+        described_functions(self.marked, self.closure)
     }
 
     fn kernels(&self) -> impl Iterator<Item = SymbolId> {

@@ -114,7 +114,8 @@ impl<'a> SpecConstants<'a> {
         if mode == Some(Mode::Emulated) {
             let offset = known.or_else(|| self.add_to_buffer(read))?;
             if !is_length {
-                return Some(SpecSource::Buffer { buffer: read.buffer, offset, ty: read.ty });
+                let alignment = Alignment(read.module.layout(read.ty)?.alignment.checked_ilog2()?.try_into().ok()?);
+                return Some(SpecSource::Buffer { buffer: read.buffer, offset, alignment, ty: read.ty });
             }
         }
         let is_native = mode == Some(Mode::Native);

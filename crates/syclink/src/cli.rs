@@ -1,5 +1,7 @@
 //! The command line and the environment.
 
+use crate::cache::{CacheAction, CacheSettings};
+use bytesize::ByteSize;
 use clap::builder::FalseyValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use std::ffi::{OsStr, OsString};
@@ -24,6 +26,12 @@ pub struct Cli {
 pub enum Action {
     /// Compare the images that two linked files register; exit with 1 if they differ
     Diff { left: PathBuf, right: PathBuf },
+    /// Look at the cache folder, or make room in it
+    #[command(subcommand)]
+    Cache(CacheAction),
+    /// What a link has a cluster's nodes run.
+    #[command(name = syclink_backend::BATCH_COMMAND, hide = true)]
+    RunBatch { batch: PathBuf },
     /// The compiler, then its arguments.
     #[command(external_subcommand)]
     Link(Vec<OsString>),
@@ -32,7 +40,7 @@ pub enum Action {
 /// How to link.
 #[derive(Debug, Args)]
 pub struct Settings {
-    /// Use this many threads [default: one for each core]
+    /// Use this many threads, and run at most as many back ends at once [default: one for each core]
     #[arg(long, env = "SYCLINK_THREADS", value_name = "N", hide_env_values = true)]
     pub threads: Option<NonZeroUsize>,
     /// Print the time of each phase on standard error
@@ -54,6 +62,17 @@ pub struct Settings {
     /// Keep this much of the device code's debug information: full, lines or none
     #[arg(long, env = "SYCLINK_DEVICE_DEBUG", value_name = "LEVEL", default_value = "full", hide_env_values = true)]
     pub device_debug: DebugLevel,
+    /// Start no back end that would take them past this much memory together [default: what is free]
+    #[arg(long, env = "SYCLINK_MEMORY", value_name = "SIZE", hide_env_values = true)]
+    pub memory: Option<ByteSize>,
+    #[command(flatten)]
+    pub cache: CacheSettings,
+    /// Run back ends on Slurm, through this folder that its nodes share
+    #[arg(long, env = "SYCLINK_SLURM", value_name = "FOLDER", hide_env_values = true)]
+    pub slurm: Option<PathBuf>,
+    /// Run them here after Slurm has run none for this long
+    #[arg(long, env = "SYCLINK_SLURM_WAIT", value_name = "SECONDS", default_value = "120", hide_env_values = true)]
+    pub slurm_wait: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -1,16 +1,21 @@
 //! The device link: feeds the plan's targets to the linker, and lets the stock tools do what it cannot.
 
+use crate::ahead::{self, Jobs};
 use crate::cli::Settings;
 use crate::delegations::Delegations;
 use crate::failure::Failure;
+use crate::session::Session;
 use crate::stats::Stats;
+use crate::toolchain::{Permitted, tool};
 use rayon::prelude::*;
+use std::collections::HashSet;
 use std::path::PathBuf;
-use syclink_backend::{StockTools, Tool};
-use syclink_driver::{Choice, Files, Inputs, Job, Module, Origin, Plan, Scratch, Store, Target};
+use syclink_backend::{Runner, StockTools};
+use syclink_cache::Cache;
+use syclink_driver::{Choice, Files, Inputs, Module, Origin, Plan, Scratch, Store, Target};
 use syclink_formats::image::Image;
 use syclink_formats::wrapper::Descriptor;
-use syclink_link::{Delegation, Input, Member, Options};
+use syclink_link::{Code, Input, Member, Options};
 
 /// A device library's name, and its bitcode for the target.
 struct Library<'a>(String, &'a [u8]);
@@ -27,7 +32,7 @@ struct TargetLink<'a> {
     options: Options,
     libraries: Vec<Library<'a>>,
     bfloat16: Option<[Library<'a>; 2]>,
-    tools: StockTools,
+    tools: StockTools<'a>,
 }
 
 /// The device links of a plan.
@@ -35,7 +40,8 @@ pub struct DeviceLink<'a> {
     targets: Vec<TargetLink<'a>>,
     store: &'a Store,
     scratch: &'a Scratch,
-    settings: &'a Settings,
+    runner: &'a Runner<'a>,
+    session: &'a Session<'a>,
 }
 
 /// The images of all targets.
@@ -44,6 +50,7 @@ pub struct Linked<'a> {
     groups: Vec<(&'a Target, Vec<Image>)>,
     warnings: Vec<String>,
     delegations: Delegations,
+    jobs: Jobs,
 }
 
 impl<'a> DeviceLink<'a> {
@@ -53,16 +60,17 @@ impl<'a> DeviceLink<'a> {
         files: &Files<'a>,
         store: &'a Store,
         scratch: &'a Scratch,
-        settings: &'a Settings,
+        runner: &'a Runner<'a>,
+        session: &'a Session<'a>,
     ) -> Result<Self, Failure> {
-        let targets = plan.targets.iter().map(|target| TargetLink::new(target, files, settings));
-        Ok(Self { targets: targets.collect::<Result<_, _>>()?, store, scratch, settings })
+        let targets = plan.targets.iter().map(|target| TargetLink::new(target, files, store, runner, session.settings));
+        Ok(Self { targets: targets.collect::<Result<_, _>>()?, store, scratch, runner, session })
     }
 
     /// Links the device code of the objects and of the chosen members.
     pub fn link(&self, inputs: &Inputs<'_>, choice: &Choice) -> Result<Linked<'a>, Failure> {
-        let delegations = Delegations::new(self.settings);
-        let (mut groups, mut warnings) = (Vec::new(), Vec::new());
+        let delegations = Delegations::new(self.session.settings);
+        let (mut groups, mut warnings, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
         for link in &self.targets {
             let target = link.target;
             if link.libraries.is_empty() && !target.libraries.is_empty() {
@@ -72,12 +80,19 @@ impl<'a> DeviceLink<'a> {
             self.convert_spirv(&mut modules, target, &delegations)?;
             for linked in link.link(&modules, &delegations)? {
                 warnings.extend(linked.warnings);
+                let device = target.device.as_deref().unwrap_or_default();
+                left_out.extend(linked.left_out.into_iter().map(|kernel| (device, kernel)));
                 groups.push((target, linked.groups.into_iter().flatten().collect()));
             }
         }
+        // Each target finds the same faults in the same source.
+        let mut told = HashSet::new();
+        warnings.retain(|warning| told.insert(warning.clone()));
+        warnings.extend(ahead::kernels_without_image(&left_out, groups.iter().flat_map(|(_, images)| images)));
         dump(&groups)?;
-        compress(&mut groups)?;
-        Ok(Linked { groups, warnings, delegations })
+        let jobs = ahead::compile(&mut groups, self.runner, &mut warnings)?;
+        compress(&mut groups, &self.session.cache)?;
+        Ok(Linked { groups, warnings, delegations, jobs })
     }
 
     fn convert_spirv<'m>(
@@ -100,9 +115,18 @@ impl<'a> DeviceLink<'a> {
 }
 
 impl<'a> TargetLink<'a> {
-    fn new(target: &'a Target, files: &Files<'a>, settings: &Settings) -> Result<Self, Failure> {
-        let mut options = Options::parse(&target.post_link.arguments, &target.translator.arguments)?;
-        options.opt_level = settings.device_opt_level;
+    fn new(
+        target: &'a Target,
+        files: &Files<'a>,
+        store: &'a Store,
+        runner: &'a Runner<'a>,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
+        let translator = target.translator.as_ref();
+        let mut options =
+            Options::parse(&target.post_link.arguments, translator.map_or(&[], |job| &job.arguments[..]))?;
+        options.code = if translator.is_some() { Code::Spirv } else { Code::BareBitcode };
+        (options.opt_level, options.device) = (settings.device_opt_level, target.device.clone());
         options.keep_debug(settings.device_debug);
         let open = |paths: &[PathBuf]| {
             let libraries = paths.iter().map(|path| {
@@ -112,9 +136,13 @@ impl<'a> TargetLink<'a> {
         };
         let bfloat16 = options.bfloat16_libraries().into_iter().flatten().filter(|path| path.exists());
         let bfloat16 = open(&bfloat16.collect::<Vec<_>>())?.try_into().ok();
-        let tool = |job: &Job| Tool { program: job.program.clone().into(), options: job.arguments.clone() };
-        let tools = StockTools::new(tool(&target.post_link), Some(tool(&target.translator)));
-        Ok(Self { target, options, libraries: open(&target.libraries)?, bfloat16, tools })
+        let tools = StockTools::new(runner, tool(&target.post_link), translator.map(tool));
+        let mut libraries = open(&target.libraries)?;
+        // NVIDIA's math library is in the bitcode of an LLVM with typed pointers.
+        for Library(_, bitcode) in libraries.iter_mut().filter(|library| library.0.ends_with("/libdevice.10.bc")) {
+            *bitcode = store.keep(tools.upgrade(bitcode)?);
+        }
+        Ok(Self { target, options, libraries, bfloat16, tools })
     }
 
     /// One result for all modules, or under `-fno-sycl-rdc` one for each.
@@ -123,10 +151,7 @@ impl<'a> TargetLink<'a> {
             let libraries = self.libraries.iter().map(Library::input).collect();
             let bfloat16 = self.bfloat16.as_ref().map(|both| both.each_ref().map(Library::input));
             let inputs = syclink_link::Inputs { objects, members, libraries, bfloat16, merged: false };
-            Ok(syclink_link::link(&inputs, &self.options, &|delegation: Delegation<'_>| {
-                delegations.permit_images(&delegation)?;
-                Ok(self.tools.finish(&delegation.bitcode)?)
-            })?)
+            Ok(syclink_link::link(&inputs, &self.options, &Permitted { tools: &self.tools, delegations })?)
         };
         if self.target.separate_modules && !modules.is_empty() {
             let results = modules.par_iter().map(|module| link(vec![input(module)], Vec::new()));
@@ -164,7 +189,7 @@ impl Linked<'_> {
     pub fn summary(self) -> (Vec<String>, Stats) {
         let stats = Stats::of(self.groups.iter().flat_map(|(_, images)| images), self.delegations);
         self.groups.into_iter().for_each(|(_, images)| syclink_link::drop_in_parallel(images));
-        (self.warnings, stats)
+        (self.warnings, Stats { jobs: self.jobs, ..stats })
     }
 }
 
@@ -180,11 +205,11 @@ fn dump(groups: &[(&Target, Vec<Image>)]) -> Result<(), Failure> {
     Ok(())
 }
 
-fn compress(groups: &mut [(&Target, Vec<Image>)]) -> Result<(), Failure> {
+fn compress(groups: &mut [(&Target, Vec<Image>)], cache: &Cache) -> Result<(), Failure> {
     for (target, images) in groups {
         let Some(level) = target.compression else { continue };
         let _phase = tracing::info_span!("compress").entered();
-        let compressed = images.par_iter_mut().try_for_each(|image| image.compress(level));
+        let compressed = images.par_iter_mut().try_for_each(|image| syclink_backend::compress(image, level, cache));
         compressed.map_err(|error| Failure::Other(format!("cannot compress an image: {error}").into()))?;
     }
     Ok(())

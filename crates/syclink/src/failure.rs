@@ -77,6 +77,12 @@ impl From<syclink_link::Error> for Failure {
     }
 }
 
+impl From<syclink_backend::Error> for Failure {
+    fn from(error: syclink_backend::Error) -> Self {
+        Self::Other(error.into())
+    }
+}
+
 impl From<syclink_link::OptionError> for Failure {
     fn from(error: syclink_link::OptionError) -> Self {
         Self::Unsupported { reason: "unknown-option", detail: error.to_string() }

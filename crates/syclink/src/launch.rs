@@ -2,6 +2,7 @@
 
 use crate::cli::{Delegate, Settings};
 use crate::failure::{Failure, exit_code};
+use crate::session::Session;
 use crate::stats::Stats;
 use crate::timing::Timer;
 use crate::{link, post_link};
@@ -20,7 +21,7 @@ const STACK_SIZE: usize = 64 << 20;
 pub fn compiler(compiler: &Path, arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
     let link = || {
         let command = Command::parse(compiler, arguments)?;
-        in_pool(settings, || link::link(|files, scratch| command.plan(files, scratch), settings))
+        in_pool(settings, |session| link::link(|files, scratch| command.plan(files, scratch, &session.cache), session))
     };
     link_or_hand_over(link, || Ok(compiler), arguments, settings)
 }
@@ -29,7 +30,7 @@ pub fn compiler(compiler: &Path, arguments: &[OsString], settings: &Settings) ->
 pub fn linker_wrapper(arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
     let link = || {
         let wrapper = LinkerWrapper::parse(arguments)?;
-        in_pool(settings, || link::link(|files, scratch| wrapper.plan(files, scratch), settings))
+        in_pool(settings, |session| link::link(|files, scratch| wrapper.plan(files, scratch, &session.cache), session))
     };
     link_or_hand_over(link, || Ok(LinkerWrapper::stock(arguments)?), arguments, settings)
 }
@@ -38,7 +39,7 @@ pub fn linker_wrapper(arguments: &[OsString], settings: &Settings) -> Result<Exi
 pub fn post_link(arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
     let split = || {
         let call = PostLink::parse(arguments)?;
-        in_pool(settings, || post_link::split(&call, arguments, settings))
+        in_pool(settings, |session| post_link::split(&call, arguments, session))
     };
     link_or_hand_over(split, || Ok(PostLink::stock(arguments)?), arguments, settings)
 }
@@ -77,8 +78,12 @@ fn link_or_hand_over<P: AsRef<Path>>(
     Ok(code)
 }
 
-fn in_pool<T: Send>(settings: &Settings, work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+fn in_pool(
+    settings: &Settings,
+    work: impl FnOnce(&Session<'_>) -> Result<Stats, Failure> + Send,
+) -> Result<Stats, Failure> {
     let threads = settings.threads.map_or(0, NonZeroUsize::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build();
-    pool.map_err(|error| Failure::Other(format!("cannot start threads: {error}").into()))?.install(work)
+    pool.map_err(|error| Failure::Other(format!("cannot start threads: {error}").into()))?
+        .install(|| Session::run(settings, work))
 }

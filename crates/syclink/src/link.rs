@@ -1,10 +1,9 @@
 //! One whole link.
 
-use crate::cli::Settings;
 use crate::device::DeviceLink;
 use crate::failure::Failure;
-use crate::interrupt::Interrupt;
 use crate::output::NewFile;
+use crate::session::Session;
 use crate::stats::Stats;
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -15,16 +14,16 @@ use tracing::info_span;
 /// Links what `plan` asks for.
 pub fn link(
     plan: impl FnOnce(&Files<'_>, &Scratch) -> driver::Result<Plan>,
-    settings: &Settings,
+    session: &Session<'_>,
 ) -> Result<Stats, Failure> {
-    let interrupt = Interrupt::defer()?;
     let scratch = Scratch::new()?;
     // The process ends after the link, which unmaps the inputs sooner than dropping them would.
     let store = ManuallyDrop::new(Store::default());
     let files = ManuallyDrop::new(Files::new(&store));
 
     let plan = plan(&files, &scratch)?;
-    let device = DeviceLink::new(&plan, &files, &store, &scratch, settings)?;
+    let runner = session.runner(plan.most_jobs);
+    let device = DeviceLink::new(&plan, &files, &store, &scratch, &runner, session)?;
     eprint!("{}", plan.messages);
     plan.compile(&scratch)?;
     let mut inputs = ManuallyDrop::new(info_span!("collect").in_scope(|| Inputs::find(&plan, &files))?);
@@ -32,7 +31,7 @@ pub fn link(
 
     let link_with = |choice: &Choice| {
         let linked = device.link(&inputs, choice)?;
-        interrupt.check()?;
+        session.interrupt.check()?;
         let descriptors = Vec::from_iter(linked.descriptors());
         let has_large_images = wrapper::is_large(&descriptors);
         write_device_object(&descriptors, plan.device_object())?;

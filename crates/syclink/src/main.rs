@@ -1,5 +1,7 @@
 //! The syclink command.
 
+mod ahead;
+mod cache;
 mod cli;
 mod delegations;
 mod device;
@@ -10,8 +12,10 @@ mod launch;
 mod link;
 mod output;
 mod post_link;
+mod session;
 mod stats;
 mod timing;
+mod toolchain;
 
 use cli::{Action, Cli, Settings};
 use failure::Failure;
@@ -37,6 +41,8 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
     let Cli { settings, action } = Cli::read(arguments);
     match action {
         Action::Link(command) => launch::compiler(command[0].as_ref(), &command[1..], &settings),
+        Action::Cache(action) => output::print(&settings.cache.manage(action)?).map(|()| ExitCode::SUCCESS),
+        Action::RunBatch { batch } => session::run_batch(&batch).map(|()| ExitCode::SUCCESS),
         Action::Diff { left, right } => {
             diff::run(&left, &right).map(|equal| ExitCode::from(u8::from(!equal))).map_err(Failure::Other)
         }

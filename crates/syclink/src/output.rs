@@ -2,10 +2,18 @@
 
 use crate::failure::Failure;
 use std::fs::{File, Permissions};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
+
+/// Writes to standard output. A reader that has seen enough, as `head` does, is no failure.
+pub fn print(text: &str) -> Result<(), Failure> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::file("standard output", error)),
+        _ => Ok(()),
+    }
+}
 
 /// A complete file under a temporary name. It is removed unless it is put in place.
 pub struct NewFile {

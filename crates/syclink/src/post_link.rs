@@ -1,10 +1,11 @@
 //! The stand-in for `sycl-post-link`: splits one linked module, and writes the images as files.
 
-use crate::cli::Settings;
 use crate::delegations::Delegations;
 use crate::failure::Failure;
 use crate::output::NewFile;
+use crate::session::Session;
 use crate::stats::Stats;
+use crate::toolchain::Permitted;
 use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::path::Path;
@@ -14,13 +15,15 @@ use syclink_formats::file_table::FileTable;
 use syclink_formats::image::Image;
 use syclink_formats::magic::Magic;
 use syclink_formats::property::{self, HAS_DEFAULT_CONSTANTS, IS_ESIMD};
-use syclink_link::{Code, Delegation, Input, Inputs, Options};
+use syclink_link::{Code, Input, Inputs, Options};
 
 /// Carries out `call`, which was read from `arguments`.
-pub fn split(call: &PostLink, arguments: &[OsString], settings: &Settings) -> Result<Stats, Failure> {
+pub fn split(call: &PostLink, arguments: &[OsString], session: &Session<'_>) -> Result<Stats, Failure> {
+    let settings = session.settings;
     let words = call.image_options();
     let mut options = Options::parse(&words, &[""; 0]).map_err(|error| Failure::Other(error.into()))?;
     (options.code, options.opt_level) = (Code::Bitcode, settings.device_opt_level);
+    options.device.clone_from(&call.device);
     call.check_action()?;
 
     let module = read_module(&call.input)?;
@@ -36,12 +39,13 @@ pub fn split(call: &PostLink, arguments: &[OsString], settings: &Settings) -> Re
     let inputs = Inputs { objects, bfloat16, merged: true, ..Inputs::default() };
 
     let delegations = Delegations::new(settings);
-    let linked = syclink_link::link(&inputs, &options, &|delegation: Delegation<'_>| {
-        delegations.permit_images(&delegation)?;
-        let options = words.iter().cloned().chain(["-properties".into(), "-symbols".into()]).collect();
-        let post_link = Tool { program: PostLink::stock(arguments)?, options };
-        Ok(StockTools::new(post_link, None).finish(&delegation.bitcode)?)
-    })?;
+    let runner = session.runner(None);
+    // A missing stock program matters only if it is needed. Its bare name might be this program's.
+    let program = PostLink::stock(arguments).unwrap_or(format!("the stock {}", PostLink::NAME).into());
+    let stock_options = words.iter().map(String::as_str).chain(["-properties", "-symbols"]);
+    let tools = StockTools::new(&runner, Tool::new(program, stock_options), None);
+    let linked = syclink_link::link(&inputs, &options, &Permitted { tools: &tools, delegations: &delegations })?;
+    session.interrupt.check()?;
     write(call, &linked.groups)?;
     linked.warnings.iter().for_each(|warning| eprintln!("syclink: warning: {warning}"));
     Ok(Stats::of(linked.groups.iter().flatten(), delegations))
@@ -85,7 +89,11 @@ fn write(call: &PostLink, groups: &[Vec<Image>]) -> Result<(), Failure> {
             let name = |extension: &str| call.image_file(&format!("{suffix}.{extension}"));
             table.code.push(add(name("bc"), &image.code)?);
             if let Some(column) = &mut table.properties {
-                column.push(add(name("prop"), property::to_text(&image.properties).as_bytes())?);
+                let device = call.device.as_ref().map(|device| format!("_{device}")).unwrap_or_default();
+                column.push(add(
+                    call.image_file(&format!("{device}{suffix}.prop")),
+                    property::to_text(&image.properties).as_bytes(),
+                )?);
             }
             if let Some(column) = &mut table.symbols {
                 let lines: String = image.entries.iter().flat_map(|entry| [entry, "\n"]).collect();

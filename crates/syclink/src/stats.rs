@@ -1,11 +1,11 @@
 //! What `--stats`, `--time` and `--trace` report.
 
+use crate::ahead::Jobs;
 use crate::cli::Settings;
 use crate::delegations::Delegations;
 use crate::failure::Failure;
 use crate::timing::Timer;
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::Path;
 use syclink_formats::image::Image;
 
@@ -18,6 +18,10 @@ pub struct Stats {
     pub delegations: BTreeMap<&'static str, usize>,
     pub handed_over: Option<&'static str>,
     pub host_links: usize,
+    pub jobs: Jobs,
+    /// How many results were fetched, by kind.
+    pub cache_hits: BTreeMap<&'static str, usize>,
+    pub shared_cache_hits: usize,
 }
 
 impl Stats {
@@ -49,6 +53,10 @@ impl Stats {
             "delegations": self.delegations,
             "handed_over": self.handed_over,
             "host_links": self.host_links,
+            "back_end_jobs": self.jobs.count,
+            "cluster_jobs": self.jobs.nodes,
+            "cache_hits": self.cache_hits,
+            "shared_cache_hits": self.shared_cache_hits,
             "seconds": seconds,
         });
         write(path, &format!("{json:#}\n"))
@@ -56,7 +64,8 @@ impl Stats {
 }
 
 fn write(path: &Path, text: &str) -> Result<(), Failure> {
-    let written =
-        if path == Path::new("-") { std::io::stdout().write_all(text.as_bytes()) } else { std::fs::write(path, text) };
-    written.map_err(|error| Failure::file(path.display(), error))
+    match path == Path::new("-") {
+        true => crate::output::print(text),
+        false => std::fs::write(path, text).map_err(|error| Failure::file(path.display(), error)),
+    }
 }

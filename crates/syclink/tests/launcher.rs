@@ -20,7 +20,8 @@ impl Folder {
 
     /// Runs a script in which `syclink` is the program under test.
     fn run(&self, script: &str) -> Output {
-        let script = format!("unset ${{!SYCLINK_*}}; syclink() {{ \"$SYCLINK\" \"$@\"; }}; {script}");
+        let script =
+            format!("unset ${{!SYCLINK_*}}; export SYCLINK_CACHE=off; syclink() {{ \"$SYCLINK\" \"$@\"; }}; {script}");
         let temporaries = self.0.path().join("temporary files");
         let mut command = Command::new("bash");
         command.args(["-ec", &script]).current_dir(&self.0).envs([("SYCLINK", SYCLINK), ("CASES", CASES)]);

@@ -113,10 +113,7 @@ impl BodyWriter<'_, '_> {
 
     fn attachments(&mut self, replacements: &Replacements) {
         let draft = &mut self.draft.attachments;
-        if !self.body.attachments.is_empty() {
-            self.tables.attachments(self.origin, self.body.attachments.iter().copied(), draft);
-            draft.end(record::ATTACHMENT);
-        }
+        self.tables.attachments(self.origin, (record::ATTACHMENT, None), self.body.attachments.iter().copied(), draft);
         let (mut earlier, mut added, mut removed) = (replacements.iter().peekable(), 0, 0);
         for run in self.body.instruction_attachments.chunk_by(|a, b| a.0 == b.0) {
             let (instruction, _) = run[0];
@@ -124,9 +121,8 @@ impl BodyWriter<'_, '_> {
                 (added, removed) = (added + replacement.instruction_count(), removed + 1);
             }
             if replacement_of(replacements, instruction).is_none() {
-                draft.numbers([(instruction.0 + added - removed).into()]);
-                self.tables.attachments(self.origin, run.iter().map(|&(_, attachment)| attachment), draft);
-                draft.end(record::ATTACHMENT);
+                let start = (record::ATTACHMENT, Some((instruction.0 + added - removed).into()));
+                self.tables.attachments(self.origin, start, run.iter().map(|&(_, attachment)| attachment), draft);
             }
         }
     }

@@ -32,11 +32,10 @@ impl<'s> Globals<'s> {
 
             let lost_definition = matches!(item.contents, Contents::Declaration)
                 && origin.scope.module.globals[item.global].is_definition();
-            let mut attachments = origin.scope.metadata.attached_to(item.global).peekable();
-            if attachments.peek().is_some() && !lost_definition {
-                globals.attachments.numbers([id.0.into()]);
-                tables.attachments(origin, attachments, &mut globals.attachments);
-                globals.attachments.end(metadata::GLOBAL_ATTACHMENT);
+            if !lost_definition {
+                let start = (metadata::GLOBAL_ATTACHMENT, Some(id.0.into()));
+                let attachments = origin.scope.metadata.attached_to(item.global);
+                tables.attachments(origin, start, attachments, &mut globals.attachments);
             }
         }
         for builtin in tables.builtins.keys() {

@@ -18,7 +18,7 @@ mod spec_calls;
 mod tables;
 mod types;
 
-pub use selection::{Contents, Item, ItemId, Selection, Source, SourceId};
+pub use selection::{Anonymity, Contents, Item, ItemId, Selection, Source, SourceId};
 
 use self::bits::StreamWriter;
 use self::body::BodyDraft;
@@ -29,7 +29,7 @@ use crate::codes::{EPOCH, MODULE_VERSION, block, module, record};
 /// The bitcode of a module that holds the selected globals, and the metadata that they reach.
 ///
 /// Types, attributes and constants are merged across sources. Named metadata is concatenated, less repeated module
-/// flags, the execution modes of absent functions, and compile units that describe nothing in the output. The same
+/// flags, the execution modes and annotations of absent globals, and compile units that describe nothing in the output. The same
 /// selection always gives the same bytes.
 pub fn write(selection: &Selection<'_>) -> Vec<u8> {
     let mut tables = Tables::new(selection);
@@ -71,7 +71,8 @@ fn write_description(stream: &mut StreamWriter, selection: &Selection<'_>) {
     let Some(first) = selection.sources.first() else { return };
     stream.text(module::TRIPLE, &first.module.triple);
     stream.text(module::DATA_LAYOUT, &first.module.data_layout);
-    stream.text(module::SOURCE_FILE_NAME, &first.module.source_file_name);
+    let anonymous = selection.anonymity.map(|_| &b"image"[..]);
+    stream.text(module::SOURCE_FILE_NAME, anonymous.unwrap_or(first.module.source_file_name.as_ref()));
     // LLVM ends each module's assembly with a newline.
     let assembly: Vec<u8> = selection.sources.iter().flat_map(|source| &source.module.assembly).copied().collect();
     stream.text(module::ASSEMBLY, assembly);

@@ -12,6 +12,7 @@ use crate::codes::metadata as code;
 const COMPILE_UNITS: &str = "llvm.dbg.cu";
 const MODULE_FLAGS: &str = "llvm.module.flags";
 const EXECUTION_MODES: &str = "spirv.ExecutionMode";
+const NVVM_ANNOTATIONS: &str = "nvvm.annotations";
 
 /// How two module flags with one key combine.
 const TAKE_MAXIMUM: u64 = 7;
@@ -25,7 +26,9 @@ pub fn draft<'s>(selection: &'s Selection<'s>, tables: &mut Tables<'s>) -> Draft
     for (name, operands) in &mut lists {
         match *name {
             MODULE_FLAGS => *operands = merge_flags(operands),
-            EXECUTION_MODES => operands.retain(|&(origin, mode)| has_function(selection, origin, mode)),
+            EXECUTION_MODES | NVVM_ANNOTATIONS => {
+                operands.retain(|&(origin, mode)| has_function(selection, origin, mode))
+            }
             _ => {}
         }
         for &(origin, id) in operands.iter() {
@@ -40,7 +43,7 @@ pub fn draft<'s>(selection: &'s Selection<'s>, tables: &mut Tables<'s>) -> Draft
     let mut draft = Draft::default();
     for (name, mut operands) in lists {
         operands.retain(|&(origin, id)| tables.nodes.is_reached(origin, id));
-        if operands.is_empty() && matches!(name, COMPILE_UNITS | EXECUTION_MODES) {
+        if operands.is_empty() && matches!(name, COMPILE_UNITS | EXECUTION_MODES | NVVM_ANNOTATIONS) {
             continue;
         }
         draft.numbers(name.bytes().map(u64::from));
@@ -55,7 +58,7 @@ fn concatenate<'s>(selection: &'s Selection<'s>) -> Vec<(&'s str, Operands<'s>)>
     let mut names = Interner::default();
     let mut lists = Vec::new();
     for origin in selection.sources.ids().map(|source| Origin::of_source(selection, source)) {
-        for named in &origin.scope.metadata.named {
+        for named in origin.scope.metadata.named.iter().filter(|named| !selection.omits(&named.name)) {
             let index = names.intern(named.name.as_str()) as usize;
             if index == lists.len() {
                 lists.push((named.name.as_str(), Operands::new()));
@@ -84,7 +87,7 @@ fn merge_flags<'s>(flags: &Operands<'s>) -> Operands<'s> {
     merged
 }
 
-/// Whether the function that an execution mode starts with is in the output.
+/// Whether the global that an execution mode or an annotation starts with is in the output.
 fn has_function(selection: &Selection<'_>, origin: Origin<'_>, mode: NodeId) -> bool {
     let function = || -> Option<GlobalId> {
         match origin.scope.value(origin.scope.node_value(*origin.scope.tuple(mode).first()?)?) {

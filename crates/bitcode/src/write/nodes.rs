@@ -105,11 +105,23 @@ impl<'s> Tables<'s> {
         })
     }
 
-    /// Adds the kind and the node of each attachment to a record.
-    pub fn attachments(&mut self, origin: Origin<'s>, all: impl Iterator<Item = Attachment>, record: &mut Draft) {
-        for attachment in all {
-            record.numbers([self.kinds.intern(origin.scope.name_of(attachment))]);
-            record.push(Operand::Node(self.node(origin, attachment.node)));
+    /// Adds a record of `start`, then the kind and the node of each attachment, if any is to be written.
+    pub fn attachments(
+        &mut self,
+        origin: Origin<'s>,
+        (code, start): (u32, Option<u64>),
+        all: impl Iterator<Item = Attachment>,
+        draft: &mut Draft,
+    ) {
+        let selection = self.selection;
+        let mut kept = all.filter(|&attachment| !selection.omits(origin.scope.name_of(attachment))).peekable();
+        if kept.peek().is_some() {
+            draft.numbers(start);
+            for attachment in kept {
+                draft.numbers([self.kinds.intern(origin.scope.name_of(attachment))]);
+                draft.push(Operand::Node(self.node(origin, attachment.node)));
+            }
+            draft.end(code);
         }
     }
 

@@ -110,7 +110,7 @@ enum Step {
     Call { callee: u64, ty: u64, arguments: Vec<Term> },
     Cast { op: CastOp, value: Term, to: u64 },
     AddBytes { pointer: Term, byte: u64, count: Term },
-    Load { pointer: Term, ty: u64 },
+    Load { pointer: Term, ty: u64, alignment: Alignment },
     Store { pointer: Term, value: Term },
     Alloca { element: u64, count_type: u64, count: Term, alignment: Alignment },
 }
@@ -169,7 +169,7 @@ impl Replacement {
             Term::Step(index) => writer.draft.code.push(form(ValueRef::Own(first + index))),
             Term::Original(id) => writer.typed(id),
         };
-        // Neither the buffer nor a result's memory need be aligned.
+        // A result's memory need not be aligned.
         let access = [Some(Alignment(0)).encode(), 0];
         for step in &self.steps {
             let (code, head, terms, tail): (_, &[u64], &[Term], &[u64]) = match *step {
@@ -180,7 +180,9 @@ impl Replacement {
                 }
                 Step::Cast { op, value, to } => (code::CAST, &[], &[value], &[to, op.encode()]),
                 Step::AddBytes { pointer, byte, count } => (code::GEP, &[0, byte], &[pointer, count], &[]),
-                Step::Load { pointer, ty } => (code::LOAD, &[], &[pointer], &[ty, access[0], access[1]]),
+                Step::Load { pointer, ty, alignment } => {
+                    (code::LOAD, &[], &[pointer], &[ty, Some(alignment).encode(), 0])
+                }
                 Step::Store { pointer, value } => (code::STORE, &[], &[pointer, value], &access),
                 Step::Alloca { element, count_type, count, alignment } => {
                     (code::ALLOCA, &[element, count_type], &[count], &[alloca_alignment(Some(alignment))])
@@ -224,11 +226,11 @@ impl Planner<'_, '_> {
         let (stored, ty) = match *source {
             SpecSource::Name => return None,
             SpecSource::Constant(ref value) => (self.value(value, true), value.ty()),
-            SpecSource::Buffer { buffer, offset, ty } => {
+            SpecSource::Buffer { buffer, offset, alignment, ty } => {
                 let (byte, count) = (self.tables.types.integer(8), self.integer(32, offset.into()));
                 let pointer = self.add(Step::AddBytes { pointer: Term::Original(buffer), byte, count });
                 let stored = if is_bool(module, ty) { byte } else { self.ty(ty) };
-                (self.add(Step::Load { pointer, ty: stored }), ty)
+                (self.add(Step::Load { pointer, ty: stored, alignment }), ty)
             }
         };
         let to = self.ty(ty);

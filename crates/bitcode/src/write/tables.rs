@@ -47,8 +47,9 @@ impl<'s> Origin<'s> {
 
 /// Each table turns the ids of any source into numbers of the output.
 pub struct Tables<'s> {
+    pub selection: &'s Selection<'s>,
     pub types: TypeTable<'s>,
-    pub attributes: AttributeTable,
+    pub attributes: AttributeTable<'s>,
     pub constants: ConstantTable<'s>,
     pub nodes: NodeTable<'s>,
     pub kinds: Interner<&'s str>,
@@ -62,12 +63,14 @@ pub struct Tables<'s> {
 impl<'s> Tables<'s> {
     pub fn new(selection: &'s Selection<'s>) -> Self {
         // LLVM lists attachments by the number of their kind, so they keep the order of the first source.
-        let kinds = selection.sources.iter().take(1).flat_map(|first| first.metadata.kinds.iter().map(String::as_str));
+        let first = selection.sources.iter().take(usize::from(selection.anonymity.is_none()));
+        let kinds = first.flat_map(|first| first.metadata.kinds.iter().map(String::as_str));
         let mut types = TypeTable::new(selection);
         let (item_count, builtins) = (selection.items.len() as u64, spec_calls::builtins(selection, &mut types));
         Self {
+            selection,
             types,
-            attributes: AttributeTable::default(),
+            attributes: AttributeTable::new(selection.anonymity.map_or(&[], |anonymity| anonymity.numbered)),
             constants: ConstantTable::new(selection, item_count + builtins.len()),
             nodes: NodeTable::default(),
             kinds: kinds.collect(),

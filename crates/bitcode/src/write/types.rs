@@ -96,7 +96,8 @@ impl<'s> TypeTable<'s> {
         let family = if code == code::NAMED_STRUCT { self.families.find(name) } else { name };
         let number = self.records.intern(TypeRecord { family, code, fields });
         if number == self.names.len() as u64 {
-            self.names.push(name);
+            let is_anonymous = code == code::NAMED_STRUCT && self.selection.anonymity.is_some();
+            self.names.push(if is_anonymous { without_suffixes(name) } else { name });
         }
         number
     }

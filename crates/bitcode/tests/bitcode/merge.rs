@@ -23,7 +23,7 @@ fn merge(texts: &[&str], chosen: &[(u32, &str)], adjust: impl Fn(&mut Item<'_>, 
         chosen.iter().position(|&(_, other)| other == name).map(|index| ItemId(index as u32))
     };
     let sources = decoded.iter().map(Decoded::source).collect();
-    let selection = Selection { sources, items: items.collect(), resolve: &resolve };
+    let selection = Selection { sources, items: items.collect(), resolve: &resolve, anonymity: None };
     let bitcode = write(&selection);
     assert!(bitcode == write(&selection));
     String::from_utf8(run("opt", &["-S", "-passes=verify"], &bitcode)).unwrap()

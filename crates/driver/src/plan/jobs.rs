@@ -1,13 +1,15 @@
 //! Reads a plan from the jobs of the old offload model.
 //!
-//! The jobs of a target come in the order of its pipeline, so each adds to a [`Target`] until the translator ends it.
+//! The jobs of a target come in the order of its pipeline, so each adds to a [`Target`] until the table of its
+//! images is complete.
 //! A job that wraps images then names the targets of the pipelines before it. Jobs that only carry files from one tool
 //! to the next say nothing that syclink needs.
 
-use super::{Compilation, DEFAULT_COMPRESSION_LEVEL, Plan, Target, check_host, check_target};
+use super::back_end::real_path;
+use super::{Compilation, DEFAULT_COMPRESSION_LEVEL, Plan, Target, check_host, check_target, is_jit};
 use crate::error::{Error, Result};
 use crate::{Job, Scratch};
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 const CARRIERS: [&str; 3] = ["spirv-to-ir-wrapper", "file-table-tform", "clang-offload-deps"];
 
@@ -25,7 +27,8 @@ impl Plan {
         if !jobs.iter().any(|job| matches!(job.name(), "clang-offload-wrapper" | "clang-linker-wrapper")) {
             return Err(Error::NoDeviceLink);
         }
-        let mut reader = Reader { scratch, plan: Self::default(), target: Target::default(), seen: Seen::default() };
+        let mut reader =
+            Reader { scratch, plan: Self::default(), pipeline: Pipeline::default(), seen: Seen::default() };
         // An unsupported target explains a handover better than the first of its unknown jobs.
         let wrappers = jobs.iter().filter(|job| job.name() == "clang-offload-wrapper");
         wrappers.flat_map(|job| job.values("-target")).try_for_each(check_target)?;
@@ -38,22 +41,37 @@ fn unknown(job: &Job) -> Error {
     Error::unsupported("unknown-job", format_args!("the compiler plans an unknown run of {}", job.name()))
 }
 
+fn incomplete() -> Error {
+    Error::unsupported("unknown-job", "the compiler's plan has an unknown shape")
+}
+
 struct Reader<'a> {
     scratch: &'a Scratch,
     plan: Plan,
-    target: Target,
+    pipeline: Pipeline,
     seen: Seen,
+}
+
+/// The jobs that make one table of images.
+#[derive(Default)]
+struct Pipeline {
+    target: Target,
+    /// The arguments of the jobs that take device modules in.
+    linked_files: BTreeSet<String>,
+    /// The plan's names for the back end's files.
+    lists: Vec<String>,
 }
 
 /// What earlier jobs tell about later ones.
 #[derive(Default)]
 struct Seen {
-    bundle_ids: Vec<String>,
+    /// The bundle id of each device part of an object that the driver saw.
+    device_parts: BTreeMap<String, String>,
     /// The host part of each object that the driver saw, and that object.
     host_parts: Vec<(String, String)>,
-    unwrapped: VecDeque<Target>,
-    /// The arguments of the jobs that take device modules in.
-    linked_files: BTreeSet<String>,
+    unwrapped: VecDeque<Pipeline>,
+    /// For each target of the plan, those of all its pipelines.
+    linked_files: Vec<BTreeSet<String>>,
     wrapper_modules: Vec<String>,
     wrapper_objects: Vec<String>,
     merges_modules: bool,
@@ -66,11 +84,14 @@ impl Reader<'_> {
 
     fn read(&mut self, job: Job) -> Result<()> {
         if matches!(job.name(), "spirv-to-ir-wrapper" | "llvm-link") {
-            self.seen.linked_files.extend(job.arguments.iter().cloned());
+            self.pipeline.linked_files.extend(job.arguments.iter().cloned());
         }
         let names_any = |files: &[String]| files.iter().any(|file| job.has(file));
         match job.name() {
             _ if self.plan.links_host() => return Err(unknown(&job)),
+            "file-table-tform" if job.has("-replace=Code,Code") => {
+                self.seen.unwrapped.push_back(std::mem::take(&mut self.pipeline));
+            }
             name if CARRIERS.contains(&name) => {}
             "clang-offload-bundler" if job.has("-unbundle") => match job.value("-type") {
                 Some("o" | "ao" | "aoo") => self.unbundle(&job),
@@ -78,7 +99,7 @@ impl Reader<'_> {
                 _ => self.compile(job),
             },
             "llvm-link" => self.merge(&job),
-            "sycl-post-link" => self.target.post_link = self.without_files(job),
+            "sycl-post-link" => self.split(job),
             "llvm-foreach" => self.for_each_file(&job)?,
             "clang-offload-wrapper" => self.wrap(&job)?,
             _ if names_any(&self.seen.wrapper_modules) => {
@@ -100,7 +121,8 @@ impl Reader<'_> {
         let ids = job.value("-targets").unwrap_or_default();
         if let (true, Some(host), Some(input)) = (ids.starts_with("host-"), job.value("-output"), job.value("-input")) {
             self.seen.host_parts.push((host.into(), input.into()));
-            self.seen.bundle_ids = ids.split(',').skip(1).map(Into::into).collect();
+            let parts = job.values("-output").zip(ids.split(',')).skip(1);
+            self.seen.device_parts.extend(parts.map(|(part, id)| (part.into(), id.into())));
         }
     }
 
@@ -110,8 +132,14 @@ impl Reader<'_> {
         // One temporary is the output.
         self.seen.merges_modules |= temporaries.len() > 1 && !job.has("-only-needed") && !job.has("--only-needed");
         if !libraries.is_empty() {
-            self.target.libraries = libraries.into_iter().map(Into::into).collect();
+            self.pipeline.target.libraries = libraries.into_iter().map(|path| real_path(path).into()).collect();
         }
+    }
+
+    fn split(&mut self, job: Job) {
+        let output = job.value("-o").filter(|output| !output.starts_with(self.scratch.path()));
+        self.pipeline.target.device = output.and_then(|output| Some(output.split_once(',')?.0.into()));
+        self.pipeline.target.post_link = self.without_files(job);
     }
 
     fn without_files(&self, mut job: Job) -> Job {
@@ -122,14 +150,24 @@ impl Reader<'_> {
     fn for_each_file(&mut self, job: &Job) -> Result<()> {
         let mut words = job.arguments.iter().skip_while(|word| *word != "--").skip(1);
         let inner = Job::new(words.next().ok_or_else(|| unknown(job))?, words);
+        let outer = Job::new(&job.program, job.arguments.iter().take_while(|word| *word != "--"));
+        self.plan.most_jobs = outer.value("--jobs").and_then(|jobs| jobs.parse().ok()).or(self.plan.most_jobs);
+        let dump_folder = outer.value("--out-dir").filter(|folder| !self.is_temporary(folder));
         match inner.name() {
             "llvm-spirv" => {
-                self.target.dump_folder = job.value("--out-dir").filter(|dir| !self.is_temporary(dir)).map(Into::into);
-                self.target.translator = self.without_files(inner);
-                self.seen.unwrapped.push_back(std::mem::take(&mut self.target));
+                self.pipeline.target.dump_folder = dump_folder.map(Into::into);
+                self.pipeline.target.translator = Some(self.without_files(inner));
             }
             name if CARRIERS.contains(&name) || matches!(name, "llvm-link" | "sycl-post-link") => {}
-            _ => return Err(unknown(&inner)),
+            _ => {
+                let (Pipeline { target, lists, .. }, error) = (&mut self.pipeline, unknown(&inner));
+                let added = target.back_end.add(&outer, inner, lists, target.translator.is_some());
+                let mut words = target.back_end.steps.iter().flat_map(|step| &step.arguments);
+                // The step would read or write a file that is no image.
+                if added.is_none() || dump_folder.is_some() || words.any(|word| word.contains(self.scratch.path())) {
+                    return Err(error);
+                }
+            }
         }
         Ok(())
     }
@@ -150,17 +188,39 @@ impl Reader<'_> {
                 ("-link-opts", value) => link_options = value,
                 ("-batch", "") => {
                     let pipeline = words.next().and(self.seen.unwrapped.pop_front()).ok_or_else(|| unknown(job))?;
-                    // Under `-fno-sycl-rdc` the pipeline is repeated for each input.
-                    if self.plan.targets.iter().all(|earlier| earlier.name != name) {
-                        let [name, compile_options, link_options] =
-                            [name, compile_options, link_options].map(Into::into);
-                        self.plan.targets.push(Target { name, compile_options, link_options, compression, ..pipeline });
-                    }
+                    let [name, compile_options, link_options] = [name, compile_options, link_options].map(Into::into);
+                    let target = Target { name, compile_options, link_options, compression, ..pipeline.target };
+                    self.add_target(target, pipeline.linked_files)?;
                 }
                 _ => return Err(unknown(job)),
             }
         }
         self.seen.wrapper_modules.extend(job.value("-o").map(Into::into));
+        Ok(())
+    }
+
+    /// Under `-fno-sycl-rdc` the pipeline of a target is repeated for each input.
+    fn add_target(&mut self, target: Target, linked_files: BTreeSet<String>) -> Result<()> {
+        let is_complete = match target.back_end.steps.first() {
+            None => is_jit(&target.name) && target.translator.is_some(),
+            Some(step) if is_jit(&target.name) => return Err(unknown(step)),
+            Some(_) => target.name.starts_with("spir") == target.translator.is_some(),
+        };
+        if !is_complete {
+            return Err(incomplete());
+        }
+        let id = |files: &BTreeSet<String>| files.iter().find_map(|file| self.seen.device_parts.get(file));
+        let is_same = |(earlier, files): (&Target, _)| {
+            let is_same_code = id(files).zip(id(&linked_files)).is_none_or(|(first, second)| first == second);
+            earlier.name == target.name && earlier.back_end == target.back_end && is_same_code
+        };
+        match self.plan.targets.iter().zip(&self.seen.linked_files).position(is_same) {
+            Some(earlier) => self.seen.linked_files[earlier].extend(linked_files),
+            None => {
+                self.plan.targets.push(target);
+                self.seen.linked_files.push(linked_files);
+            }
+        }
         Ok(())
     }
 
@@ -174,31 +234,33 @@ impl Reader<'_> {
             let source = job.value("-input").or(job.arguments.last().map(String::as_str)).unwrap_or_default().into();
             Compilation { source, ..Compilation::default() }
         });
+        // The pipeline that links a module tells its target later.
+        let unassigned = |path: &str| (String::new(), path.into());
         if job.has("-fsycl-is-device") && job.has("-emit-llvm-bc") {
-            let made = job.value("-triple").zip(job.value("-o"));
-            compilation.device.extend(made.map(|(triple, path)| (format!("sycl-{triple}"), path.into())));
+            compilation.device.extend(job.value("-o").map(unassigned));
         }
-        let unbundled = job.values("-targets").flat_map(|ids| ids.split(',')).zip(job.values("-output"));
-        compilation.device.extend(unbundled.map(|(id, path)| (id.into(), path.into())));
+        compilation.device.extend(job.values("-output").map(unassigned));
         compilation.files.extend(files);
         compilation.jobs.push(job);
         self.plan.compilations.push(compilation);
     }
 
     fn finish(mut self, stub: &str) -> Result<Plan> {
-        let incomplete = || Error::unsupported("unknown-job", "the compiler's plan has an unknown shape");
         if self.plan.targets.is_empty() || !self.seen.unwrapped.is_empty() {
             return Err(incomplete());
         }
-        for compilation in &mut self.plan.compilations {
-            compilation.device.retain(|(_, path)| self.seen.linked_files.contains(path));
-        }
-        for target in &mut self.plan.targets {
-            let ids = &self.seen.bundle_ids;
-            // With `-fsycl-force-target` the only id is that of another target.
-            let id = ids.iter().find(|id| ids.len() == 1 || id.split('-').nth(1) == Some(&target.name));
+        for (target, files) in self.plan.targets.iter_mut().zip(&self.seen.linked_files) {
+            // With `-fsycl-force-target` the id is that of another target.
+            let id = files.iter().find_map(|file| self.seen.device_parts.get(file));
             target.bundle_id = id.ok_or_else(incomplete)?.clone();
             target.separate_modules = !self.seen.merges_modules;
+        }
+        for compilation in &mut self.plan.compilations {
+            let modules = self.plan.targets.iter().zip(&self.seen.linked_files).flat_map(|(target, files)| {
+                let linked = compilation.device.iter().filter(|(_, path)| files.contains(path));
+                linked.map(|(_, path)| (target.bundle_id.clone(), path.clone()))
+            });
+            compilation.device = modules.collect();
         }
         let last_object = self.seen.wrapper_objects.last().ok_or_else(incomplete)?;
         self.plan.device_object = match self.plan.links_host() {
@@ -236,6 +298,7 @@ mod tests {
         llvm-link -only-needed T/user.bc /lib/crt.bc -o T/all.bc
         /bin/sycl-post-link -O2 -split=auto -o T/table T/all.bc
         llvm-foreach --out-dir=T/ -- /bin/llvm-spirv -o T/out -spirv-max-version=1.5 T/in
+        file-table-tform -replace=Code,Code -o T/table T/table T/out
         clang-offload-wrapper -o=T/w.bc -host=x86_64-pc-linux '-compile-opts=-g a=b' -offload-compress \
             -target=spir64 -batch T/table
         clang -c -o T/w.o T/w.bc
@@ -257,7 +320,7 @@ mod tests {
         assert_eq!((target.compression, target.separate_modules), (Some(10), false));
         assert_eq!(target.libraries, [std::path::Path::new("/lib/crt.bc")]);
         assert_eq!(target.post_link, Job::new("/bin/sycl-post-link", ["-O2", "-split=auto"]));
-        assert_eq!(target.translator, Job::new("/bin/llvm-spirv", ["-spirv-max-version=1.5"]));
+        assert_eq!(target.translator, Some(Job::new("/bin/llvm-spirv", ["-spirv-max-version=1.5"])));
         assert_eq!((&*compilation.source, compilation.jobs.len(), compilation.device.len()), ("s.cpp", 2, 1));
         assert_eq!(plan.line, ["-o", "app", &format!("{}/s.o", scratch.path()), &plan.device_object, "-lsycl"]);
     }
@@ -265,7 +328,8 @@ mod tests {
     #[test]
     fn hands_over_what_it_does_not_know() {
         let changes = [
-            ("-target=spir64", "-target=spir64_gen", "aot"),
+            ("-target=spir64", "-target=native_cpu", "aot"),
+            ("-target=spir64", "-target=spir64_gen", "unknown-job"),
             ("/bin/llvm-spirv", "llc", "unknown-job"),
             ("-offload-compress", "-sign", "unknown-job"),
             ("-lsycl", "-lsycl\nstrip app", "unknown-job"),

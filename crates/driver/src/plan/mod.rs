@@ -1,24 +1,36 @@
 //! What a link consists of.
 
+mod back_end;
 mod jobs;
 mod listing;
+mod memo;
 
+pub use back_end::BackEnd;
 pub(crate) use listing::split_listing;
+pub(crate) use memo::Memo;
 
 use crate::error::{Error, InFile, Result};
-use crate::{Job, Scratch, response_file};
+use crate::{Inputs, Job, Scratch, response_file};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use syclink_formats::fat::DeviceCode;
 
 /// The bundle id of the default target.
 pub(crate) const SPIR64: &str = "sycl-spir64-unknown-unknown";
 
 pub(crate) const DEFAULT_COMPRESSION_LEVEL: i32 = 10;
 
-/// Accepts the targets whose images are SPIR-V.
+/// Whether the images of a target stay SPIR-V.
+pub(crate) fn is_jit(name: &str) -> bool {
+    matches!(name, "spir64" | "spirv64")
+}
+
+/// Accepts the targets whose pipelines are known.
 pub(crate) fn check_target(name: &str) -> Result<()> {
-    if matches!(name, "spir64" | "spirv64") { Ok(()) } else { Err(unsupported_target(name)) }
+    let is_known = is_jit(name) || matches!(name, "spir64_x86_64" | "spir64_gen" | "nvptx64" | "amdgcn");
+    if is_known { Ok(()) } else { Err(unsupported_target(name)) }
 }
 
 pub(crate) fn unsupported_target(name: &str) -> Error {
@@ -43,8 +55,12 @@ pub struct Target {
     pub libraries: Vec<PathBuf>,
     /// `sycl-post-link`, without its input and output.
     pub post_link: Job,
-    /// `llvm-spirv`, without its input and output.
-    pub translator: Job,
+    /// `llvm-spirv`, without its input and output, unless the back end takes bitcode.
+    pub translator: Option<Job>,
+    /// The one kind of device that the images are for, such as `intel_gpu_pvc`.
+    pub device: Option<String>,
+    /// What compiles the images ahead of time.
+    pub back_end: BackEnd,
     /// Options for the JIT compiler.
     pub compile_options: String,
     /// Options for the JIT linker.
@@ -58,6 +74,16 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether the options that an object of the new model has recorded for the back end are all in its command.
+    pub(crate) fn honours(&self, code: &DeviceCode<'_>) -> bool {
+        let command = Vec::from_iter(self.back_end.steps.iter().map(|step| step.arguments.join(" "))).join(" ");
+        let recorded = code.compile_options.as_deref().unwrap_or_default().split(['"', ' ']);
+        // For the other targets they name the architecture, which is part of the bundle id.
+        let is_intel = self.translator.is_some() && !command.is_empty();
+        let counts = |word: &&str| is_intel && !["-options", "--bo=-g", "-g", "-cl-opt-disable"].contains(word);
+        code.id == self.bundle_id && recorded.filter(counts).all(|word| command.contains(word))
+    }
+
     /// Has the stock tools turn a module of SPIR-V into bitcode.
     pub fn convert_to_bitcode(&self, name: &str, spirv: &[u8], scratch: &Scratch) -> Result<Vec<u8>> {
         const OPTIONS: &str = "--spirv-preserve-auxdata --spirv-target-env=SPV-IR --spirv-builtin-format=global";
@@ -105,6 +131,8 @@ pub struct Plan {
     pub targets: Vec<Target>,
     /// The compiler driver's warnings, as it printed them.
     pub messages: String,
+    /// The value of `-fsycl-max-parallel-link-jobs`.
+    pub most_jobs: Option<NonZeroUsize>,
     pub(crate) compilations: Vec<Compilation>,
     /// The host linker, unless the link ends with the device object.
     pub(crate) linker: Option<String>,
@@ -132,6 +160,13 @@ impl Plan {
         let _phase = tracing::info_span!("compile").entered();
         let results: Vec<_> = self.compilations.par_iter().map(|compilation| compilation.run(scratch)).collect();
         results.into_iter().collect()
+    }
+
+    /// The new model links every target that the inputs have code for, with the options that they have recorded.
+    pub(crate) fn check_new_model(&self, inputs: &Inputs<'_>) -> Result<()> {
+        let mut code = inputs.device_code().filter(|code| code.is_new_model());
+        let missed = code.find(|code| !self.targets.iter().any(|target| target.honours(code)));
+        missed.map_or(Ok(()), |code| Err(unsupported_target(&code.id)))
     }
 
     /// The compilation that a word of the line stands for.

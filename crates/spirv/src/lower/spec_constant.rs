@@ -26,7 +26,7 @@ impl<'a> Lowering<'_, 'a> {
             }
             SpecSource::Name => return Ok(None),
             SpecSource::Constant(ref value) => self.spec_value(value)?,
-            SpecSource::Buffer { buffer, offset, ty } => {
+            SpecSource::Buffer { buffer, offset, ty, .. } => {
                 let (ty, byte, offset) = (self.ty(ty)?, self.out.int(8), self.out.u32(offset));
                 let (stored, buffer) = (self.as_stored(ty), self.pointer_to(buffer, byte)?);
                 let slot = self.out.op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);

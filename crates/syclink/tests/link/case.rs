@@ -120,6 +120,11 @@ impl Variant {
                 self.differs = true;
             }
             "CompileFlags" => self.compile_flags.extend(words()?),
+            "Targets" => {
+                let flags = target_flags(value)?;
+                self.compile_flags.extend(flags.clone());
+                self.link_flags.extend(flags);
+            }
             "Options" => self.syclink_options.extend(words()?),
             "Prints" => match &mut self.run {
                 Run::Prints(text) => *text += &format!("{value}\n"),
@@ -155,6 +160,17 @@ impl Variant {
     pub fn links(&self) -> impl Iterator<Item = &Link> {
         self.steps.iter().filter_map(|step| if let Step::Link(link) = step { Some(link) } else { None })
     }
+}
+
+fn target_flags(targets: &str) -> Result<Vec<String>> {
+    let libraries =
+        [("nv", "--cuda-path", "SYCLINK_TEST_CUDA"), ("amd", "--rocm-device-lib-path", "SYCLINK_TEST_ROCM")];
+    let mut flags = vec![format!("-fsycl-targets={targets}")];
+    for (_, option, variable) in libraries.iter().filter(|(vendor, ..)| targets.contains(vendor)) {
+        let folder = std::env::var(variable).map_err(|_| format!("{variable} is not set (try scripts/test)"))?;
+        flags.push(format!("{option}={folder}"));
+    }
+    Ok(flags)
 }
 
 impl Object {

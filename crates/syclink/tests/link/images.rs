@@ -3,7 +3,9 @@
 use crate::case::ExpectedImages;
 use crate::process::{self, Outcome};
 use crate::{Result, ensure, meaning};
-use std::collections::BTreeSet;
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -74,12 +76,29 @@ pub fn compare_code(ours: &Path, stock: &Path) -> Result {
     for image in registered::images(&ours)?.iter().filter(|image| !image.entries.is_empty()) {
         let counterpart = stock.iter().find(|other| identity(other) == identity(image)).ok_or("no stock image")?;
         let code = image.plain_code()?;
-        // A delegated image names the stock translator as its generator.
-        if code[8..12] == [0; 4] {
+        if Magic::of(&code) != Some(Magic::SpirV) {
+            // Intel's back ends start from our SPIR-V; the others get the bitcode that the stock link gives them.
+            let (ours, stock) = (machine_code(&code)?, machine_code(&counterpart.plain_code()?)?);
+            ensure!(image.target.starts_with("spir") || ours == stock, "{:?} have other machine code", image.entries);
+        } else if code[8..12] == [0; 4] {
+            // A delegated image names the stock translator as its generator.
             meaning::compare(&counterpart.plain_code()?, &code, |_| ())?;
         }
     }
     Ok(())
+}
+
+/// The instructions of each function in the ELF file that an image wraps.
+fn machine_code(image: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
+    let start = image.windows(4).position(|bytes| bytes == b"\x7fELF").ok_or("an image holds no ELF file")?;
+    let file = ElfFile64::<Endianness>::parse(&image[start..])?;
+    let mut functions = BTreeMap::new();
+    for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
+        let Some(section) = symbol.section_index() else { continue };
+        let code = file.section_by_index(section)?.data_range(symbol.address(), symbol.size())?;
+        functions.insert(symbol.name()?.into(), code.unwrap_or_default().into());
+    }
+    Ok(functions)
 }
 
 fn identity<'a>(image: &RegisteredImage<'a>) -> (&'a str, BTreeSet<&'a str>, bool) {

@@ -6,6 +6,7 @@ use crate::workspace::Workspace;
 use crate::{Result, ensure, images};
 use serde_json::Value;
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -40,7 +41,7 @@ fn syclink(workspace: &Workspace<'_>, link: &Link) -> Command {
     if expected.delegations.is_empty() && expected.handed_over.is_none() {
         command.env("SYCLINK_DELEGATE", "never");
     }
-    command.env("SYCLINK_STATS", STATS).args(syclink_options);
+    command.env("SYCLINK_CACHE", workspace.cache.path()).env("SYCLINK_STATS", STATS).args(syclink_options);
     command.args(["icpx", "-fsycl"]).args(link_flags).args(&link.arguments);
     command
 }
@@ -62,7 +63,12 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
     workspace.check_program()?;
     told.check(variant)?;
     if variant.expected.same_bytes {
-        ["1", "2", "7"].into_iter().try_for_each(|threads| check_same_bytes(workspace, threads))?;
+        let warm = workspace.cache.path().as_os_str();
+        let settings = [("1", "off".as_ref()), ("2", warm), ("7", "off".as_ref())];
+        // ocloc leaves some bytes of its output to chance.
+        let is_repeatable = !variant.link_flags.iter().any(|flag| flag.contains("intel_gpu"));
+        let mut settings = settings.into_iter().filter(|&(_, cache)| is_repeatable || cache == warm);
+        settings.try_for_each(|(threads, cache)| check_same_bytes(workspace, threads, cache))?;
     }
     Ok(())
 }
@@ -100,10 +106,12 @@ impl Told {
 }
 
 /// Links again in another folder.
-fn check_same_bytes(first: &Workspace<'_>, threads: &str) -> Result {
+fn check_same_bytes(first: &Workspace<'_>, threads: &str, cache: &OsStr) -> Result {
     let again = Workspace::new(first.variant)?;
     again.take_steps(&first.variant.steps, |link, _| {
-        process::succeed(syclink(&again, link).env("SYCLINK_THREADS", threads))?;
+        process::succeed(syclink(&again, link).env("SYCLINK_THREADS", threads).env("SYCLINK_CACHE", cache))?;
+        let stats: Value = serde_json::from_slice(&fs::read(again.path(STATS))?)?;
+        ensure!(cache == "off" || stats["back_end_jobs"] == 0, "a back end ran again in another folder: {stats}");
         let same = fs::read(first.path(&link.output))? == fs::read(again.path(&link.output))?;
         ensure!(same, "{} has other bytes with {threads} threads", link.output);
         Ok(())

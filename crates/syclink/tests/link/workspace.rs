@@ -14,13 +14,14 @@ const HANG_SECONDS: &str = "600";
 pub struct Workspace<'a> {
     pub variant: &'a Variant,
     folder: TempDir,
+    pub cache: TempDir,
 }
 
 impl<'a> Workspace<'a> {
     pub fn new(variant: &'a Variant) -> Result<Self> {
         let mut builder = tempfile::Builder::new();
         builder.prefix("syclink-test-").disable_cleanup(std::env::var_os("SYCLINK_TEST_KEEP").is_some());
-        Ok(Self { variant, folder: builder.tempdir()? })
+        Ok(Self { variant, folder: builder.tempdir()?, cache: TempDir::new()? })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

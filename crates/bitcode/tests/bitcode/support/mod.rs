@@ -76,6 +76,7 @@ impl<'a> Decoded<'a> {
     /// The whole module, written again.
     pub fn rewrite(&self) -> Vec<u8> {
         write(&Selection {
+            anonymity: None,
             sources: vec![self.source()].into(),
             items: self.module.globals.ids().map(|id| self.item(SourceId(0), id)).collect(),
             resolve: &|_, global| Some(ItemId(global.0)),

@@ -96,7 +96,9 @@ fn errors_name_their_cause_and_leave_all_files_alone() {
 
 #[test]
 fn text_and_targets_go_to_the_stock_program() {
-    for line in ["-symbols -o x.table text.ll", "-symbols -o spir64_x86_64,x.table 'in put.bc'"] {
+    for line in
+        ["-symbols -o x.table text.ll", "-symbols -o spir64_x86_64,x.table -o intel_gpu_pvc,y.table 'in put.bc'"]
+    {
         let folder = folder();
         folder.succeed(stand_in("sycl-post-link"), shlex::split(line).unwrap()).unwrap();
         assert_eq!(folder.text("x_0.sym"), "first\nsecond\n", "{line}");

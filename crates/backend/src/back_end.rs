@@ -1,0 +1,65 @@
+//! The programs that compile one image for a device.
+
+use crate::slots::Slot;
+use crate::tool::Folder;
+use crate::{Error, Runner, Tool, identity};
+use serde::{Deserialize, Serialize};
+use std::process::Command;
+use syclink_formats::image::FILE_STEM;
+
+/// The starts of lines that back ends print when all is well.
+const CHATTER: [&str; 3] = [
+    "Build succeeded",
+    "Compilation from IR - skipping loading of FCL",
+    // The compiler driver chooses that option, not the user.
+    "fatbinary warning : option 'image' has been deprecated",
+];
+
+/// The programs that turn an image into native code, one after another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BackEnd {
+    /// The options of each name its files.
+    pub steps: Vec<Tool>,
+    /// The image, then the output of each step. The names start with [`FILE_STEM`].
+    pub files: Vec<String>,
+}
+
+/// What a back end makes of one image.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Native {
+    #[serde(with = "serde_bytes")]
+    pub code: Vec<u8>,
+    /// The warnings and remarks of each step that had any. They are shown again when the code is fetched.
+    pub messages: Vec<String>,
+}
+
+impl BackEnd {
+    pub(crate) fn compile(&self, image: &[u8], runner: &Runner<'_>, slot: &Slot<'_>) -> Result<Native, Error> {
+        let _step = tracing::debug_span!("back end").entered();
+        let folder = Folder::new()?;
+        folder.write(&self.files[0], image)?;
+        let mut native = Native { code: Vec::new(), messages: Vec::new() };
+        for (step, output) in self.steps.iter().zip(&self.files[1..]) {
+            let command = if identity::is_debugged() { in_users_folder(step, &folder) } else { step.command(&folder) };
+            let printed = runner.run(command, slot)?;
+            let lines =
+                printed.lines().filter(|line| !line.is_empty() && !CHATTER.iter().any(|it| line.starts_with(it)));
+            native.messages.extend(Some(Vec::from_iter(lines).join("\n")).filter(|message| !message.is_empty()));
+            // Some tools report success after a full disk has cut their output.
+            folder.write("room", &[0])?;
+            std::fs::remove_file(folder.path().join("room")).map_err(Error::Temporary)?;
+            native.code = folder.read(output, step)?;
+            if native.code.is_empty() {
+                return Err(step.bad_output(output, "it is empty"));
+            }
+        }
+        Ok(native)
+    }
+}
+
+fn in_users_folder(step: &Tool, folder: &Folder) -> Command {
+    let stem = folder.path().join(FILE_STEM);
+    let mut command = Command::new(&step.program);
+    command.args(step.options.iter().map(|option| option.replace(FILE_STEM, &stem.to_string_lossy())));
+    command
+}

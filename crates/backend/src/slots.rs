@@ -1,0 +1,200 @@
+//! Decides when one more process may start: by their number, the build tool's tokens and the memory budget.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Duration;
+
+/// What a compiler is taken to need for any input, and at first for each byte of it.
+const BASE_BYTES: u64 = 256 << 20;
+const FIRST_BYTES_PER_INPUT_BYTE: u64 = 100;
+/// What a job needs says little of the cost per byte if its input is smaller than this.
+const SMALL_INPUT_BYTES: u64 = 256 << 10;
+
+/// How often those who wait look whether the link goes on.
+pub(crate) const TICK: Duration = Duration::from_millis(50);
+
+/// The pool of tokens that `make`, `ninja` or `cargo` shares among all that it starts.
+#[derive(Clone)]
+pub struct Jobserver(jobserver::Client);
+
+impl Jobserver {
+    /// The pool that the environment names, if it can be reached. Call this before any pipe is opened.
+    #[allow(unsafe_code)]
+    pub fn inherit() -> Option<Self> {
+        // SAFETY: the descriptors that `MAKEFLAGS` names are checked to be open pipes, and are only duplicated. As no pipe
+        // of our own exists yet, they are inherited ones that nothing in this process owns or closes.
+        unsafe { jobserver::Client::from_env_ext(true) }.client.ok().map(Self)
+    }
+}
+
+/// How much may run at once.
+pub struct Limits {
+    /// The most processes.
+    pub processes: NonZeroUsize,
+    /// The most bytes of memory for all of them. The default is what is free when a second one is to start.
+    pub memory: Option<u64>,
+    /// Each process but the first needs a token from here.
+    pub jobserver: Option<Jobserver>,
+}
+
+pub(crate) struct Slots {
+    pub most: usize,
+    shared: Arc<(Mutex<State>, Condvar)>,
+    /// Waits for tokens, on a thread of its own.
+    tokens: Option<jobserver::HelperThread>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The input size and the highest memory use so far of each running job.
+    running: Vec<Option<(u64, u64)>>,
+    budget: Option<u64>,
+    bytes_per_input_byte: u64,
+    tokens: Vec<jobserver::Acquired>,
+    awaits_token: bool,
+    jobserver_is_broken: bool,
+    waiting: usize,
+}
+
+/// The right to run one process at a time.
+pub(crate) struct Slot<'a> {
+    slots: &'a Slots,
+    number: usize,
+}
+
+impl State {
+    fn count(&self) -> usize {
+        self.running.iter().flatten().count()
+    }
+
+    fn has_memory_for(&mut self, input_bytes: u64) -> bool {
+        let estimate = |&(input, seen): &(u64, u64)| seen.max(BASE_BYTES + input * self.bytes_per_input_byte);
+        let needed: u64 = self.running.iter().flatten().chain([&(input_bytes, 0)]).map(estimate).sum();
+        needed <= *self.budget.get_or_insert_with(free_memory)
+    }
+
+    /// Other programs wait for the tokens that we do not use.
+    fn return_spare_tokens(&mut self) {
+        let needed = self.count() + self.waiting.min(1);
+        self.tokens.truncate(needed.saturating_sub(1));
+    }
+}
+
+impl Slots {
+    pub fn new(limits: Limits) -> Self {
+        let state =
+            State { budget: limits.memory, bytes_per_input_byte: FIRST_BYTES_PER_INPUT_BYTE, ..State::default() };
+        let shared = Arc::new((Mutex::new(state), Condvar::new()));
+        let for_helper = shared.clone();
+        let receive = move |token: std::io::Result<_>| {
+            let mut state = locked(&for_helper.0);
+            (state.awaits_token, state.jobserver_is_broken) = (false, token.is_err());
+            state.tokens.extend(token);
+            state.return_spare_tokens();
+            for_helper.1.notify_all();
+        };
+        let tokens = limits.jobserver.and_then(|jobserver| jobserver.0.into_helper_thread(receive).ok());
+        Self { most: limits.processes.get(), shared, tokens }
+    }
+
+    /// Waits for room for a job with an input of this size. A job alone always has room.
+    pub fn acquire(&self, input_bytes: usize, is_stopped: impl Fn() -> bool) -> Option<Slot<'_>> {
+        let mut state = locked(&self.shared.0);
+        while !is_stopped() {
+            let running = state.count();
+            let has_room = running < self.most && (running == 0 || state.has_memory_for(input_bytes as u64));
+            let lacks_token = self.tokens.as_ref().filter(|_| has_room && state.tokens.len() < running);
+            if has_room && lacks_token.is_none() {
+                let number = state.running.iter().position(Option::is_none).unwrap_or(running);
+                let length = state.running.len().max(number + 1);
+                state.running.resize(length, None);
+                state.running[number] = Some((input_bytes as u64, 0));
+                return Some(Slot { slots: self, number });
+            }
+            if let Some(helper) = lacks_token.filter(|_| !state.awaits_token && !state.jobserver_is_broken) {
+                state.awaits_token = true;
+                helper.request_token();
+            }
+            state.return_spare_tokens();
+            state.waiting += 1;
+            state = self.shared.1.wait_timeout(state, TICK).expect("nothing panics under the lock").0;
+            state.waiting -= 1;
+        }
+        None
+    }
+}
+
+impl Slot<'_> {
+    /// Notes the memory that the job uses now. Jobs that start later are expected to be as greedy.
+    pub fn observe(&self, bytes: u64) {
+        let mut state = locked(&self.slots.shared.0);
+        let Some((input, seen)) = &mut state.running[self.number] else { return };
+        *seen = bytes.max(*seen);
+        let per_byte = bytes.saturating_sub(BASE_BYTES) / SMALL_INPUT_BYTES.max(*input);
+        state.bytes_per_input_byte = state.bytes_per_input_byte.max(per_byte);
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        let mut state = locked(&self.slots.shared.0);
+        state.running[self.number] = None;
+        state.return_spare_tokens();
+        self.slots.shared.1.notify_all();
+    }
+}
+
+fn locked(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().expect("nothing panics under the lock")
+}
+
+fn free_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // A container's own count of free memory leaves out the file cache, which gives way.
+    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    system.available_memory().min(in_container.unwrap_or(u64::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::Cell;
+
+    fn slots(processes: usize, memory: u64, jobserver: Option<Jobserver>) -> Slots {
+        Slots::new(Limits { processes: processes.try_into().unwrap(), memory: Some(memory), jobserver })
+    }
+
+    fn at_once(slots: &Slots, input_bytes: usize) -> Option<Slot<'_>> {
+        let asked = Cell::new(false);
+        slots.acquire(input_bytes, || asked.replace(true))
+    }
+
+    #[test]
+    fn a_job_that_grows_holds_back_the_next() {
+        let slots = slots(8, 4 * BASE_BYTES, None);
+        let first = at_once(&slots, 1 << 20).unwrap();
+        assert!(at_once(&slots, 1 << 20).is_some());
+        assert!(at_once(&slots, 10 << 20).is_none());
+        first.observe(2 * BASE_BYTES + (8 << 20));
+        assert!(at_once(&slots, 1 << 20).is_none());
+        assert!(at_once(&slots, 100).is_some());
+        drop(first);
+        assert!(at_once(&slots, 1 << 30).is_some());
+    }
+
+    #[test]
+    fn each_job_but_the_first_holds_a_token() {
+        let pool = jobserver::Client::new(1).unwrap();
+        let slots = slots(8, u64::MAX, Some(Jobserver(pool.clone())));
+        let first = at_once(&slots, 0).unwrap();
+        assert_eq!(pool.available().unwrap(), 1);
+        let second = slots.acquire(0, || false).unwrap();
+        assert_eq!(pool.available().unwrap(), 0);
+        drop(first);
+        assert_eq!(pool.available().unwrap(), 1);
+        let _taken_by_another = pool.acquire().unwrap();
+        assert!(at_once(&slots, 0).is_none());
+        drop(second);
+    }
+}

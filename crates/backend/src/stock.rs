@@ -1,0 +1,135 @@
+//! What the stock tools do for a link: delegated images, and what only they know.
+
+use crate::tool::Folder;
+use crate::{Error, Runner, Tool, identity};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+use std::ffi::OsStr;
+use std::sync::OnceLock;
+use syclink_cache::{Digest, Key, Kind};
+use syclink_formats::file_table::FileTable;
+use syclink_formats::image::Image;
+use syclink_formats::property;
+
+const MODULE: &str = "module.bc";
+const TABLE: &str = "image.table";
+
+/// The programs that turn a linked module into images.
+pub struct StockTools<'a> {
+    runner: &'a Runner<'a>,
+    post_link: Tool,
+    translator: Option<Tool>,
+    identity: OnceLock<Option<Digest>>,
+}
+
+/// The files of one image.
+#[derive(Serialize, Deserialize)]
+struct Row {
+    code: ByteBuf,
+    properties: String,
+    symbols: String,
+}
+
+impl<'a> StockTools<'a> {
+    /// `sycl-post-link`, and `llvm-spirv` unless the images are to stay bitcode.
+    pub fn new(runner: &'a Runner<'a>, mut post_link: Tool, translator: Option<Tool>) -> Self {
+        // The linker makes the images of the bfloat16 libraries itself.
+        post_link.options.retain(|option| !option.trim_start_matches('-').starts_with("device-lib-dir="));
+        Self { runner, post_link, translator, identity: OnceLock::new() }
+    }
+
+    /// Makes the images of one module.
+    pub fn finish(&self, bitcode: &[u8]) -> Result<Vec<Image>, Error> {
+        let rows = self.runner.cache.get_or(self.key(Kind::Delegated, bitcode), || {
+            let folder = Folder::new()?;
+            folder.write(MODULE, bitcode)?;
+            self.run(&self.post_link, &folder, ["-o", TABLE, MODULE], bitcode.len())?;
+            let table = self.table(&folder)?;
+            let rows = (0..table.code.len()).into_par_iter().with_max_len(1);
+            rows.map(|row| self.row(&folder, &table, row)).collect::<Vec<_>>().into_iter().collect()
+        });
+        let image = |Row { code, properties, symbols }| {
+            let properties =
+                property::parse(&properties).map_err(|it| self.post_link.bad_output("a property file", it))?;
+            Ok(Image { code: code.into_vec(), properties, entries: symbols.lines().map(Into::into).collect() })
+        };
+        rows.and_then(|rows: Vec<Row>| rows.into_iter().map(image).collect())
+    }
+
+    /// The kernels of a module, in IR text, that the toolchain's table of devices allows on `device`.
+    pub fn kernels_fit_for(&self, device: &str, module: &str) -> Result<Vec<String>, Error> {
+        let question = format!("{device}\n{module}");
+        self.runner.cache.get_or(self.key(Kind::Toolchain, question.as_bytes()), || {
+            let folder = Folder::new()?;
+            folder.write(MODULE, module.as_bytes())?;
+            let tool = Tool::new(&self.post_link.program, ["-split=kernel", "-symbols", "-properties"]);
+            self.run(&tool, &folder, ["-o", &format!("{device},{TABLE}"), MODULE], module.len())?;
+            let lists = self.table(&folder)?.symbols.into_iter().flatten();
+            lists.map(|list| Ok(self.text(&folder, &list)?.trim_end().into())).collect()
+        })
+    }
+
+    /// Has `llvm-link` write the bitcode of an old LLVM in today's form.
+    pub fn upgrade(&self, bitcode: &[u8]) -> Result<Vec<u8>, Error> {
+        let upgraded = self.runner.cache.get_or(self.key(Kind::Toolchain, bitcode), || {
+            let folder = Folder::new()?;
+            folder.write(MODULE, bitcode)?;
+            let tool = Tool::new(self.post_link.program.with_file_name("llvm-link"), ["--suppress-warnings"]);
+            self.run(&tool, &folder, ["-o", "new.bc", MODULE], bitcode.len())?;
+            folder.read("new.bc", &tool).map(ByteBuf::from)
+        });
+        upgraded.map(ByteBuf::into_vec)
+    }
+
+    /// A tool that cannot be identified will not start either, and its failure then says why.
+    fn key(&self, kind: Kind, input: &[u8]) -> Option<Key> {
+        let cache = self.runner.cache;
+        if self.identity.get().is_none() {
+            // Not under the cell's lock: a thread that waits for parallel work may take up another call of this.
+            let identify = || identity::of([&self.post_link].into_iter().chain(&self.translator), cache).ok();
+            _ = self.identity.set(cache.is_on().then(identify).flatten());
+        }
+        self.identity.get()?.map(|identity| Key::new(kind, &(identity, Digest::of(input))))
+    }
+
+    fn run(
+        &self,
+        tool: &Tool,
+        folder: &Folder,
+        files: [impl AsRef<OsStr>; 3],
+        input_bytes: usize,
+    ) -> Result<(), Error> {
+        let mut command = tool.command(folder);
+        command.args(files);
+        self.runner.run(command, &self.runner.slot(input_bytes)?).map(drop).map_err(|mut error| {
+            if let Error::Failed { message, .. } = &mut error {
+                // The linker gives its own warning about undefined functions.
+                let lines = message.lines().filter(|line| !line.starts_with("warning: Undefined function"));
+                *message = Vec::from_iter(lines).join("\n");
+            }
+            error
+        })
+    }
+
+    fn text(&self, folder: &Folder, name: &str) -> Result<String, Error> {
+        String::from_utf8(folder.read(name, &self.post_link)?).map_err(|cause| self.post_link.bad_output(name, cause))
+    }
+
+    fn table(&self, folder: &Folder) -> Result<FileTable, Error> {
+        FileTable::parse(&self.text(folder, TABLE)?).map_err(|cause| self.post_link.bad_output(TABLE, cause))
+    }
+
+    fn row(&self, folder: &Folder, table: &FileTable, row: usize) -> Result<Row, Error> {
+        let file = &table.code[row];
+        let mut code = folder.read(file, &self.post_link)?;
+        if let Some(translator) = &self.translator {
+            let output = format!("{file}.spv");
+            self.run(translator, folder, ["-o", &output, file], code.len())?;
+            code = folder.read(&output, translator)?;
+        }
+        let text =
+            |files: &Option<Vec<String>>| files.as_ref().map_or(Ok(String::new()), |it| self.text(folder, &it[row]));
+        Ok(Row { code: code.into(), properties: text(&table.properties)?, symbols: text(&table.symbols)? })
+    }
+}

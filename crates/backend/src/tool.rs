@@ -1,0 +1,84 @@
+//! A program with its options, and the private folder in which it runs.
+
+use crate::Error;
+use serde::{Deserialize, Serialize};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use syclink_formats::image::FILE_STEM;
+
+/// A program of the toolchain and how the compiler driver would call it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tool {
+    pub(crate) program: PathBuf,
+    pub(crate) options: Vec<String>,
+}
+
+impl Tool {
+    /// Makes the paths absolute, because the tool runs in another folder.
+    pub fn new(program: impl AsRef<Path>, options: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let program = program.as_ref();
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let mut places = std::env::split_paths(&search_path).map(|folder| folder.join(program));
+        let found =
+            if program.components().count() > 1 { Some(program.into()) } else { places.find(|it| it.is_file()) };
+        let anchor = |option: String| match split_path(&option).map(|(start, path)| (start, std::path::absolute(path)))
+        {
+            Some((start, Ok(path))) => format!("{start}{}", path.display()),
+            _ => option,
+        };
+        Self {
+            program: found.and_then(|path| std::path::absolute(path).ok()).unwrap_or(program.into()),
+            options: options.into_iter().map(|option| anchor(option.into())).collect(),
+        }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.program.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    pub(crate) fn command(&self, folder: &Folder) -> Command {
+        let mut command = Command::new(&self.program);
+        // What a tool that is ended leaves behind then goes with the folder.
+        command.args(&self.options).current_dir(folder.path()).env("TMPDIR", folder.path());
+        command
+    }
+}
+
+/// The text before a path in an option, and that path if it exists. A bare word such as `cpu` is never taken for one.
+pub(crate) fn split_path(option: &str) -> Option<(&str, &Path)> {
+    let start = if option.starts_with('-') { option.find('=')? + 1 } else { usize::from(option.starts_with('@')) };
+    let (start, text) = option.split_at(start);
+    let path = Path::new(text);
+    let has_suffix = text.rsplit_once('.').is_some_and(|(_, suffix)| suffix.starts_with(char::is_alphabetic));
+    let is_path = text.contains('/') || start == "@" || has_suffix && !text.starts_with(FILE_STEM);
+    (is_path && path.exists()).then_some((start, path))
+}
+
+/// A job's own folder, in which its files have fixed names. Tools put names into their output, and give commas and bars
+/// in them a meaning.
+pub(crate) struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Result<Self, Error> {
+        tempfile::Builder::new().prefix("syclink-").tempdir().map(Self).map_err(Error::Temporary)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, content: &[u8]) -> Result<(), Error> {
+        fs::write(self.path().join(name), content).map_err(Error::Temporary)
+    }
+
+    pub fn read(&self, name: &str, writer: &Tool) -> Result<Vec<u8>, Error> {
+        fs::read(self.path().join(name)).map_err(|cause| writer.bad_output(name, cause))
+    }
+}
+
+impl Tool {
+    pub(crate) fn bad_output(&self, name: &str, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+        Error::file(format_args!("{name}, an output of {}", self.program.display()), cause)
+    }
+}

@@ -1,0 +1,82 @@
+//! The names of entries.
+
+use serde::{Deserialize, Serialize};
+use std::{fmt, io};
+
+/// Raise this when the layout of an entry, or of any value in one, changes. Older entries then miss.
+const FORMAT: u32 = 1;
+
+/// A hash of some bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Digest(pub(crate) [u8; blake3::OUT_LEN]);
+
+impl Digest {
+    /// The hash of the bytes themselves.
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(blake3::hash(bytes).into())
+    }
+
+    /// The hash of a small value. Its parts cannot run into each other.
+    pub fn of_value(value: &impl Serialize) -> Self {
+        Self::of(&postcard::to_stdvec(value).expect("keys hold only plain data"))
+    }
+
+    pub(crate) fn of_stream(stream: impl io::Read) -> io::Result<Self> {
+        Ok(Self(blake3::Hasher::new().update_reader(stream)?.finalize().into()))
+    }
+}
+
+/// What an entry holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// The native code of one image.
+    BackEnd,
+    /// The images that the stock tools made of one module.
+    Delegated,
+    /// What a stock tool said of a device, or made of a device library.
+    Toolchain,
+    /// A compressed image.
+    Compression,
+    /// The compiler driver's jobs.
+    Plan,
+    /// The digest of a file on this machine.
+    FileDigest,
+}
+
+impl Kind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::BackEnd => "back-end",
+            Self::Delegated => "delegated",
+            Self::Toolchain => "toolchain",
+            Self::Compression => "compression",
+            Self::Plan => "plan",
+            Self::FileDigest => "file-digest",
+        }
+    }
+
+    /// The others are made sooner than a server answers, or hold for one machine only.
+    pub(crate) fn is_shared(self) -> bool {
+        matches!(self, Self::BackEnd | Self::Delegated)
+    }
+}
+
+/// The name of an entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub(crate) kind: Kind,
+    pub(crate) digest: Digest,
+}
+
+impl Key {
+    /// `inputs` is all that the value depends on, with a [`Digest`] in place of anything long.
+    pub fn new(kind: Kind, inputs: &impl Serialize) -> Self {
+        Self { kind, digest: Digest::of_value(&(FORMAT, env!("CARGO_PKG_VERSION"), kind.name(), inputs)) }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        blake3::Hash::from(self.digest.0).fmt(f)
+    }
+}

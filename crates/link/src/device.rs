@@ -1,0 +1,125 @@
+//! Leaves out the images that a named device could not run.
+//!
+//! Which device has what is a table in the toolchain, and changes with each release. So the toolchain is asked, with a
+//! module that has one empty kernel for each thing that some image needs.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use rayon::prelude::*;
+use syclink_formats::image::Image;
+use syclink_formats::property::Value;
+use syclink_ir::NodeId;
+
+use crate::closure::{Closure, Splitter};
+use crate::marks::{Foreign, Marked};
+use crate::properties::{self, REQUIREMENTS};
+use crate::split::{Maker, Planned};
+use crate::{Error, Toolchain};
+
+/// Something that a device may lack.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Need {
+    Aspect(Vec<u8>, i32),
+    SubGroupSize(u32),
+}
+
+/// A kernel whose image is left out.
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    /// Its symbol.
+    pub name: String,
+    /// Its file and its demangled name.
+    pub place: String,
+    /// What its image needs and the device lacks.
+    pub lacking: String,
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Aspect(name, number) if name.is_empty() => write!(f, "aspect {number}"),
+            Self::Aspect(name, _) => write!(f, "aspect {}", name.escape_ascii()),
+            Self::SubGroupSize(size) => write!(f, "sub-group size {size}"),
+        }
+    }
+}
+
+/// The images that fit `device`, and the kernels of the others.
+pub(crate) fn filter(
+    splitter: &Splitter<'_>,
+    planned: Vec<Planned>,
+    device: &str,
+    toolchain: &dyn Toolchain,
+) -> Result<(Vec<Planned>, Vec<LeftOut>), Error> {
+    let marked = splitter.marked;
+    let of_image = |image: &Planned| match &image.maker {
+        Maker::Native(closure) => needs(marked, closure, true),
+        // ESIMD code states a sub-group size of one, which no device lists.
+        Maker::Stock(_, feature) => needs(marked, &splitter.clean_up(&image.extract), *feature != Foreign::Esimd),
+    };
+    let needs: Vec<_> = planned.par_iter().map(of_image).collect();
+    let all = Vec::from_iter(BTreeSet::from_iter(needs.iter().flatten()));
+    if all.is_empty() {
+        return Ok((planned, Vec::new()));
+    }
+    let fit = toolchain.kernels_fit_for(device, &question(&all)).map_err(Error::Toolchain)?;
+    let is_lacking = |need: &&Need| all.binary_search(need).is_ok_and(|number| !fit.contains(&format!("k{number}")));
+
+    let (mut kept, mut left_out) = (Vec::new(), Vec::new());
+    for (image, needs) in planned.into_iter().zip(&needs) {
+        let lacking = Vec::from_iter(needs.iter().filter(is_lacking).map(Need::to_string)).join(" and ");
+        if lacking.is_empty() {
+            kept.push(image);
+            continue;
+        }
+        let kernels = image.closure().entries.iter().filter(|&&entry| marked.program.global(entry).is_kernel());
+        left_out.extend(kernels.map(|&kernel| LeftOut {
+            name: marked.program.name(kernel).into(),
+            place: marked.place(kernel),
+            lacking: lacking.clone(),
+        }));
+    }
+    Ok((kept, left_out))
+}
+
+/// Tells the runtime which device an image is for.
+pub(crate) fn label(image: &mut Image, device: &str) {
+    properties::add(&mut image.properties, REQUIREMENTS, [("compile_target".into(), Value::bytes(device))]);
+}
+
+fn needs(marked: &Marked<'_>, closure: &Closure, counts_size: bool) -> BTreeSet<Need> {
+    let Marked { program, marks, .. } = marked;
+    let mut needs = BTreeSet::new();
+    for function in properties::described_functions(marked, closure) {
+        let scope = program.scope(function);
+        let aspect = |&operand: &Option<NodeId>| {
+            let (name, number) = match *scope.tuple(operand?) {
+                [name, number] => (scope.node_text(name)?, number),
+                _ => (&[][..], operand),
+            };
+            Some(Need::Aspect(name.into(), scope.node_integer(number)? as i32))
+        };
+        needs.extend(marks[function].aspects.iter().flat_map(|&node| scope.tuple(node)).filter_map(aspect));
+    }
+    let size = closure.entries.iter().find_map(|&entry| marked.numbers(entry, marks[entry].sub_group_size).next());
+    needs.extend(size.filter(|_| counts_size).map(|size| Need::SubGroupSize(size as u32)));
+    needs
+}
+
+/// IR text in which kernel `kN` has need number N.
+fn question(needs: &[&Need]) -> String {
+    let kernel = |(number, need): (usize, &&Need)| {
+        let (kind, operand) = match need {
+            Need::Aspect(name, aspect) if name.is_empty() => ("sycl_used_aspects", format!("i32 {aspect}")),
+            Need::Aspect(name, aspect) => {
+                let name: String = name.iter().map(|byte| format!("\\{byte:02X}")).collect();
+                ("sycl_used_aspects", format!("!{{!\"{name}\", i32 {aspect}}}"))
+            }
+            Need::SubGroupSize(size) => ("intel_reqd_sub_group_size", format!("i32 {size}")),
+        };
+        format!("define spir_kernel void @k{number}() !{kind} !{{{operand}}} {{ ret void }}\n")
+    };
+    let kernels: String = needs.iter().enumerate().map(kernel).collect();
+    format!("target triple = \"spir64-unknown-unknown\"\n{kernels}")
+}

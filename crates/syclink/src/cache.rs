@@ -1,0 +1,84 @@
+//! The options that choose a cache, and `syclink cache`.
+
+use crate::failure::Failure;
+use bytesize::ByteSize;
+use clap::builder::{FalseyValueParser, OsStringValueParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use syclink_cache::{Address, Cache, Folder, Usage};
+
+#[derive(Debug, Args)]
+pub struct CacheSettings {
+    /// A folder, an s3://, http:// or https:// URL, or off [default: syclink in the user's cache folder]
+    #[arg(long, env = "SYCLINK_CACHE", value_name = "WHERE", hide_env_values = true)]
+    #[arg(value_parser = OsStringValueParser::new().try_map(Place::parse))]
+    cache: Option<Place>,
+    /// The most that the cache folder may hold
+    #[arg(long, env = "SYCLINK_CACHE_SIZE", value_name = "SIZE", default_value = "5GB", hide_env_values = true)]
+    cache_size: ByteSize,
+    /// Fetch from a shared cache, but add nothing to it
+    #[arg(long, env = "SYCLINK_CACHE_READ_ONLY", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    cache_read_only: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    Off,
+    Folder(PathBuf),
+    Server(Address),
+}
+
+#[derive(Clone, Copy, Debug, Subcommand)]
+pub enum CacheAction {
+    /// Show where the cache folder is and what it holds
+    Stats,
+    /// Remove every entry
+    Clear,
+    /// Remove entries, the one used longest ago first, until the folder is within --cache-size
+    Prune,
+}
+
+impl Place {
+    fn parse(word: OsString) -> Result<Self, String> {
+        match word.to_str() {
+            Some("off") => Ok(Self::Off),
+            Some(text) if text.contains("://") => text.parse().map(Self::Server),
+            _ => Ok(Self::Folder(word.into())),
+        }
+    }
+}
+
+impl CacheSettings {
+    pub fn open(&self) -> Cache {
+        let server = if let Some(Place::Server(address)) = &self.cache { Some(address.clone()) } else { None };
+        Cache::new(self.folder(), server, self.cache_read_only)
+    }
+
+    fn folder(&self) -> Option<Folder> {
+        let root = match &self.cache {
+            Some(Place::Off) => return None,
+            Some(Place::Folder(folder)) => folder.clone(),
+            Some(Place::Server(_)) | None => dirs::cache_dir()?.join("syclink"),
+        };
+        Some(Folder::new(root, self.cache_size.0))
+    }
+
+    /// Carries out `syclink cache`. A shared cache is left to its server.
+    pub fn manage(&self, action: CacheAction) -> Result<String, Failure> {
+        let folder =
+            self.folder().ok_or_else(|| Failure::Other("there is no cache folder: the cache is off".into()))?;
+        let size = |bytes| ByteSize(bytes).display().si();
+        let removed = |Usage { entries, bytes }| format!("removed {entries} entries, {}\n", size(bytes));
+        let described = |Usage { entries, bytes }| {
+            let (root, limit) = (folder.root().display(), size(self.cache_size.0));
+            format!("folder   {root}\nentries  {entries}\nsize     {}\nlimit    {limit}\n", size(bytes))
+        };
+        let text = match action {
+            CacheAction::Stats => folder.usage().map(described),
+            CacheAction::Clear => folder.shrink_to(0).map(removed),
+            CacheAction::Prune => folder.shrink_to(self.cache_size.0).map(removed),
+        };
+        text.map_err(|cause| Failure::file(folder.root().display(), cause))
+    }
+}
