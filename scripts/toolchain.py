@@ -24,11 +24,12 @@ COMPILER = ["dpcpp_impl_linux-64==2025.3.2"]
 TEST_TOOLS = ["llvm-tools=22", "lld=22", "mold=2", "spirv-tools"]
 CUDA = ["cuda-nvcc-tools=12.9", "cuda-nvvm-impl=12.9", "cuda-nvvm-tools=12.9", "cuda-cudart-dev=12.9"]
 ROCM = ["rocm-device-libs=6.4.3"]
-SERVERS = ["minio-server", "munge", "slurm=22.05"]
+BUILD_SERVICES = ["make=4.4", "minio-server"]
 SHELLCHECK = ["shellcheck=0.11"]
 
 # From Debian.
 OCLOC = ["intel-opencl-icd"]
+SLURM = ["munge", "slurm-client", "slurmctld", "slurmd"]
 
 # From PyPI.
 CONDA_INSTALLER = ["py-rattler==0.30.0"]
@@ -148,12 +149,13 @@ def use_test_tools() -> None:
     os.environ["SYCLINK_CORPUS"] = str(oneapi_libraries() / "lib" / "libmkl_sycl.a")
     os.environ["SYCLINK_TEST_CUDA"] = str(cuda())
     os.environ["SYCLINK_TEST_ROCM"] = str(conda_packages("rocm", ROCM) / "lib" / "amdgcn" / "bitcode")
-    os.environ["SYCLINK_TEST_SERVERS"] = str(conda_packages("servers", SERVERS))
+    os.environ["SYCLINK_TEST_SERVICES"] = str(conda_packages("services", BUILD_SERVICES) / "bin")
+    os.environ["SYCLINK_TEST_SLURM"] = str(debian_packages("slurm", SLURM) / "usr")
     if not shutil.which("ocloc"):
-        root = debian_packages("ocloc", OCLOC)
-        prepend("PATH", root / "usr" / "bin")
+        root = debian_packages("ocloc", OCLOC) / "usr"
+        prepend("PATH", root / "bin")
         # Last, so that programs keep the compiler's OpenCL loader.
-        os.environ["LD_LIBRARY_PATH"] += f"{os.pathsep}{root / 'usr' / 'lib' / 'x86_64-linux-gnu'}"
+        os.environ["LD_LIBRARY_PATH"] += f"{os.pathsep}{root / 'lib' / 'x86_64-linux-gnu'}"
 
 
 def use_linters() -> None:

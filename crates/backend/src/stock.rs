@@ -5,7 +5,6 @@ use crate::{Error, Runner, Tool, identity};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use std::ffi::OsStr;
 use std::sync::OnceLock;
 use syclink_cache::{Digest, Key, Kind};
 use syclink_formats::file_table::FileTable;
@@ -14,6 +13,10 @@ use syclink_formats::property;
 
 const MODULE: &str = "module.bc";
 const TABLE: &str = "image.table";
+
+fn table_for(device: Option<&str>) -> String {
+    device.map_or(TABLE.into(), |device| format!("{device},{TABLE}"))
+}
 
 /// The programs that turn a linked module into images.
 pub struct StockTools<'a> {
@@ -39,12 +42,12 @@ impl<'a> StockTools<'a> {
         Self { runner, post_link, translator, identity: OnceLock::new() }
     }
 
-    /// Makes the images of one module.
-    pub fn finish(&self, bitcode: &[u8]) -> Result<Vec<Image>, Error> {
-        let rows = self.runner.cache.get_or(self.key(Kind::Delegated, bitcode), || {
+    /// Makes the images of one module. With a `device`, only those that it can run.
+    pub fn finish(&self, bitcode: &[u8], device: Option<&str>) -> Result<Vec<Image>, Error> {
+        let rows = self.runner.cache.get_or(self.key(Kind::Delegated, device, bitcode), || {
             let folder = Folder::new()?;
             folder.write(MODULE, bitcode)?;
-            self.run(&self.post_link, &folder, ["-o", TABLE, MODULE], bitcode.len())?;
+            self.run(&self.post_link, &folder, ["-o", &table_for(device), MODULE], bitcode.len())?;
             let table = self.table(&folder)?;
             let rows = (0..table.code.len()).into_par_iter().with_max_len(1);
             rows.map(|row| self.row(&folder, &table, row)).collect::<Vec<_>>().into_iter().collect()
@@ -59,12 +62,11 @@ impl<'a> StockTools<'a> {
 
     /// The kernels of a module, in IR text, that the toolchain's table of devices allows on `device`.
     pub fn kernels_fit_for(&self, device: &str, module: &str) -> Result<Vec<String>, Error> {
-        let question = format!("{device}\n{module}");
-        self.runner.cache.get_or(self.key(Kind::Toolchain, question.as_bytes()), || {
+        self.runner.cache.get_or(self.key(Kind::Toolchain, Some(device), module.as_bytes()), || {
             let folder = Folder::new()?;
             folder.write(MODULE, module.as_bytes())?;
             let tool = Tool::new(&self.post_link.program, ["-split=kernel", "-symbols", "-properties"]);
-            self.run(&tool, &folder, ["-o", &format!("{device},{TABLE}"), MODULE], module.len())?;
+            self.run(&tool, &folder, ["-o", &table_for(Some(device)), MODULE], module.len())?;
             let lists = self.table(&folder)?.symbols.into_iter().flatten();
             lists.map(|list| Ok(self.text(&folder, &list)?.trim_end().into())).collect()
         })
@@ -72,7 +74,7 @@ impl<'a> StockTools<'a> {
 
     /// Has `llvm-link` write the bitcode of an old LLVM in today's form.
     pub fn upgrade(&self, bitcode: &[u8]) -> Result<Vec<u8>, Error> {
-        let upgraded = self.runner.cache.get_or(self.key(Kind::Toolchain, bitcode), || {
+        let upgraded = self.runner.cache.get_or(self.key(Kind::Toolchain, None, bitcode), || {
             let folder = Folder::new()?;
             folder.write(MODULE, bitcode)?;
             let tool = Tool::new(self.post_link.program.with_file_name("llvm-link"), ["--suppress-warnings"]);
@@ -83,23 +85,17 @@ impl<'a> StockTools<'a> {
     }
 
     /// A tool that cannot be identified will not start either, and its failure then says why.
-    fn key(&self, kind: Kind, input: &[u8]) -> Option<Key> {
+    fn key(&self, kind: Kind, device: Option<&str>, input: &[u8]) -> Option<Key> {
         let cache = self.runner.cache;
         if self.identity.get().is_none() {
             // Not under the cell's lock: a thread that waits for parallel work may take up another call of this.
             let identify = || identity::of([&self.post_link].into_iter().chain(&self.translator), cache).ok();
             _ = self.identity.set(cache.is_on().then(identify).flatten());
         }
-        self.identity.get()?.map(|identity| Key::new(kind, &(identity, Digest::of(input))))
+        self.identity.get()?.map(|identity| Key::new(kind, &(identity, device, Digest::of(input))))
     }
 
-    fn run(
-        &self,
-        tool: &Tool,
-        folder: &Folder,
-        files: [impl AsRef<OsStr>; 3],
-        input_bytes: usize,
-    ) -> Result<(), Error> {
+    fn run(&self, tool: &Tool, folder: &Folder, files: [&str; 3], input_bytes: usize) -> Result<(), Error> {
         let mut command = tool.command(folder);
         command.args(files);
         self.runner.run(command, &self.runner.slot(input_bytes)?).map(drop).map_err(|mut error| {

@@ -28,7 +28,9 @@ fn with_tools<T>(post_link: Tool, translator: Option<Tool>, work: impl FnOnce(St
 
 fn finish(translator_options: &[&str]) -> Result<Vec<Image>, Error> {
     let post_link = tool("sycl-post-link", &["-split=kernel", "-properties", "-symbols"]);
-    with_tools(post_link, Some(tool("llvm-spirv", translator_options)), |tools| tools.finish(TWO_KERNELS.as_bytes()))
+    with_tools(post_link, Some(tool("llvm-spirv", translator_options)), |tools| {
+        tools.finish(TWO_KERNELS.as_bytes(), None)
+    })
 }
 
 #[test]
@@ -51,6 +53,6 @@ fn a_failure_has_the_tools_message_and_status() {
 
 #[test]
 fn a_missing_tool_is_named() {
-    let result = with_tools(Tool::new("/no/such/tool", [""; 0]), None, |tools| tools.finish(b""));
+    let result = with_tools(Tool::new("/no/such/tool", [""; 0]), None, |tools| tools.finish(b"", None));
     assert!(result.unwrap_err().to_string().starts_with("cannot run /no/such/tool: "));
 }

@@ -157,7 +157,10 @@ impl Command {
 
     /// The plan's device link for code with the bundle id `id`.
     pub(crate) fn target(&self, id: &str, scratch: &Scratch, cache: &Cache) -> Result<Target> {
-        let plan = self.ask(&self.disguise(), &BTreeSet::from([id]), scratch, cache, || ())?;
+        let plan = match self.ask(&self.disguise(), &BTreeSet::from([id]), scratch, cache, || ()) {
+            Err(Error::Rejected { .. }) => Plan::default(),
+            plan => plan?,
+        };
         plan.targets.into_iter().find(|target| target.bundle_id == id).ok_or_else(|| plan::unsupported_target(id))
     }
 

@@ -181,24 +181,25 @@ impl LinkerWrapper {
         let (triple, architecture) =
             whole.match_indices('-').nth(2).map_or((whole, ""), |(at, _)| (&whole[..at], &whole[at + 1..]));
         let mut words = vec!["-fsycl".into(), "-fsycl-link".into(), "-fno-sycl-link-spirv".into(), "-lsycl".into()];
-        let mut tool_options = Vec::new();
-        match architecture {
-            "" => words.push(format!("-fsycl-targets={triple}")),
-            _ if triple.starts_with("spir64_gen") => words.push(format!("-fsycl-targets=intel_gpu_{architecture}")),
-            _ => {
-                words.push(format!("-fsycl-targets={triple}"));
-                tool_options.push(format!("--offload-arch={architecture}"));
-            }
-        }
+        let vendor = if triple.starts_with("nvptx") {
+            "nvidia"
+        } else if triple.starts_with("amdgcn") {
+            "amd"
+        } else {
+            "intel"
+        };
+        words.push(match architecture {
+            "" => format!("-fsycl-targets={triple}"),
+            _ => format!("-fsycl-targets={vendor}_gpu_{architecture}"),
+        });
         for (_, option) in self.for_back_ends.iter().filter(|(start, _)| triple.starts_with(start)) {
             match option {
                 BackEndOption::Driver(option) => words.push(option.clone()),
-                BackEndOption::Tool(option) => tool_options.push(option.clone()),
+                BackEndOption::Tool(option) => words.extend(["-Xsycl-target-backend".into(), option.clone()]),
                 BackEndOption::Linker if triple.starts_with("spir") => {}
                 BackEndOption::Linker => return Err(plan::unsupported_target(id)),
             }
         }
-        words.extend(tool_options.into_iter().flat_map(|option| ["-Xsycl-target-backend".into(), option]));
         let compiler = stock::program("icpx", self.library_folder.as_deref().map(Path::new));
         let words = Vec::from_iter(words.into_iter().map(OsString::from));
         Command::parse(&compiler.map_err(|_| plan::unsupported_target(id))?, &words)

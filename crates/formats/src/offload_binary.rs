@@ -73,6 +73,8 @@ fn read(binary: Fields<'_>) -> Result<DeviceCode<'_>, Malformed> {
     };
     let id = match architecture {
         "" | "generic" => format!("{kind}-{triple}"),
+        // Beside a GPU target, the compiler labels these with its architecture too.
+        _ if triple.starts_with("spir") && !triple.starts_with("spir64_gen") => format!("{kind}-{triple}"),
         _ => format!("{kind}-{triple}-{architecture}"),
     };
     let image = binary.range(entry.number(24, 8)?, entry.number(32, 8)?)?;

@@ -35,6 +35,8 @@ pub struct Delegation<'a> {
     pub causes: Vec<&'a Cause>,
     /// A module that holds all that the images need, as input for `sycl-post-link`.
     pub bitcode: Vec<u8>,
+    /// The one kind of device that the images are for.
+    pub device: Option<&'a str>,
 }
 
 impl Cause {
@@ -63,7 +65,8 @@ pub(crate) fn finish(
         entries.sort_unstable();
         let bitcode = extract::for_stock_tools(splitter, &splitter.extract(entries));
         let causes = batch.iter().map(|(_, cause)| cause).collect();
-        let images = toolchain.finish(Delegation { causes, bitcode }).map_err(Error::Toolchain)?;
+        let device = splitter.marked.options.device.as_deref();
+        let images = toolchain.finish(Delegation { causes, bitcode, device }).map_err(Error::Toolchain)?;
         Ok(Vec::from_iter(batch.iter().map(|&(index, _)| index).zip(distribute(splitter.marked, &parts, images))))
     };
     // Taken from a queue, so that no thread sits on a batch while another is idle.

@@ -24,7 +24,7 @@ enum Need {
     SubGroupSize(u32),
 }
 
-/// A kernel whose image is left out.
+/// A kernel whose image, or a part of it, is left out.
 #[derive(Clone, Debug)]
 pub struct LeftOut {
     /// Its symbol.
@@ -69,23 +69,26 @@ pub(crate) fn filter(
     let (mut kept, mut left_out) = (Vec::new(), Vec::new());
     for (image, needs) in planned.into_iter().zip(&needs) {
         let lacking = Vec::from_iter(needs.iter().filter(is_lacking).map(Need::to_string)).join(" and ");
-        if lacking.is_empty() {
-            kept.push(image);
-            continue;
-        }
-        let kernels = image.closure().entries.iter().filter(|&&entry| marked.program.global(entry).is_kernel());
-        left_out.extend(kernels.map(|&kernel| LeftOut {
+        let entries = image.closure().entries.iter().filter(|_| !lacking.is_empty());
+        left_out.extend(entries.filter(|&&entry| marked.program.global(entry).is_kernel()).map(|&kernel| LeftOut {
             name: marked.program.name(kernel).into(),
             place: marked.place(kernel),
             lacking: lacking.clone(),
         }));
+        // The stock tools may cut an image in two, and judge each part themselves.
+        if lacking.is_empty() || matches!(image.maker, Maker::Stock(..)) {
+            kept.push(image);
+        }
     }
     Ok((kept, left_out))
 }
 
 /// Tells the runtime which device an image is for.
 pub(crate) fn label(image: &mut Image, device: &str) {
-    properties::add(&mut image.properties, REQUIREMENTS, [("compile_target".into(), Value::bytes(device))]);
+    const KEY: &str = "compile_target";
+    if !image.has_property(KEY) {
+        properties::add(&mut image.properties, REQUIREMENTS, [(KEY.into(), Value::bytes(device))]);
+    }
 }
 
 fn needs(marked: &Marked<'_>, closure: &Closure, counts_size: bool) -> BTreeSet<Need> {

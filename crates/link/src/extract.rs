@@ -13,7 +13,7 @@ use crate::spec_constant::SpecConstants;
 /// What would change a module's bytes, and so its cache key, after a move or after an edit elsewhere in its source.
 const FOR_STOCK_TOOLS: Anonymity<'_> = Anonymity { omitted: &["srcloc"], numbered: &["sycl-module-id"] };
 const FOR_CODE_GENERATOR: Anonymity<'_> = Anonymity {
-    omitted: &["srcloc", "sycl_aspects", "sycl_types_that_use_aspects", "sycl_registered_kernels"],
+    omitted: &["srcloc", "sycl_aspects", "sycl_types_that_use_aspects", "sycl_registered_kernels", "llvm.ident"],
     numbered: &["sycl-module-id", "sycl-unique-id"],
 };
 

@@ -15,7 +15,7 @@ pub struct Permitted<'a> {
 impl Toolchain for Permitted<'_> {
     fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, ToolchainError> {
         self.delegations.permit_images(&delegation)?;
-        Ok(self.tools.finish(&delegation.bitcode)?)
+        Ok(self.tools.finish(&delegation.bitcode, delegation.device)?)
     }
 
     fn kernels_fit_for(&self, device: &str, module: &str) -> Result<Vec<String>, ToolchainError> {

@@ -1,54 +1,9 @@
 //! What the program does around a link: options, reports, exit status, and standing in for another program.
 
+mod support;
+
 use serde_json::{Value, json};
-use std::fs;
-use std::process::{Command, Output};
-use tempfile::TempDir;
-
-const SYCLINK: &str = env!("CARGO_BIN_EXE_syclink");
-const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/link/cases");
-
-/// A folder with a host program, `main.cpp`, and a place for temporary files.
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        folder.succeed("mkdir 'temporary files'; echo 'int main() {}' > main.cpp");
-        folder
-    }
-
-    /// Runs a script in which `syclink` is the program under test.
-    fn run(&self, script: &str) -> Output {
-        let script =
-            format!("unset ${{!SYCLINK_*}}; export SYCLINK_CACHE=off; syclink() {{ \"$SYCLINK\" \"$@\"; }}; {script}");
-        let temporaries = self.0.path().join("temporary files");
-        let mut command = Command::new("bash");
-        command.args(["-ec", &script]).current_dir(&self.0).envs([("SYCLINK", SYCLINK), ("CASES", CASES)]);
-        let output = command.env("TMPDIR", &temporaries).output().unwrap();
-        let is_ours = |file: &fs::DirEntry| file.file_name().to_string_lossy().starts_with("syclink");
-        assert_eq!(fs::read_dir(temporaries).unwrap().flatten().filter(is_ours).count(), 0, "{script}");
-        output
-    }
-
-    /// Standard output and standard error.
-    fn succeed(&self, script: &str) -> (String, String) {
-        let output = self.run(script);
-        let (stdout, stderr) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
-        assert!(output.status.success(), "{script}\n{stdout}{stderr}");
-        (stdout, stderr)
-    }
-
-    fn fail(&self, script: &str, status: i32, message: &str) {
-        let output = self.run(script);
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(status) && stderr.contains(message), "{script}\n{output:?}");
-    }
-
-    fn stats(&self, script: &str) -> Value {
-        serde_json::from_str(&self.succeed(script).0).unwrap()
-    }
-}
+use support::shell::Folder;
 
 #[test]
 fn help_version_and_wrong_usage() {

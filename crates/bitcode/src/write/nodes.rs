@@ -1,5 +1,7 @@
 //! The metadata that the output reaches.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 use syclink_ir::{Attachment, Field, Node, NodeId, Scope};
 
@@ -35,9 +37,15 @@ pub struct NodeTable<'s> {
     queue: Vec<(Key<NodeId>, Queued<'s>)>,
     /// The records of the first nodes of the queue.
     records: Draft,
+    /// Whether the order of the sources' nodes must not show.
+    is_anonymous: bool,
 }
 
 impl<'s> NodeTable<'s> {
+    pub fn new(is_anonymous: bool) -> Self {
+        Self { is_anonymous, ..Self::default() }
+    }
+
     pub fn is_reached(&self, origin: Origin<'_>, id: NodeId) -> bool {
         self.found.contains_key(&origin.node_key(id))
     }
@@ -56,7 +64,11 @@ impl<'s> NodeTable<'s> {
 
     fn order(&self) -> Vec<usize> {
         let mut order = Vec::from_iter(0..self.queue.len());
-        order.sort_by_key(|&index| self.queue[index].0);
+        match self.is_anonymous {
+            // A node is found after one that uses it, so this too has few forward references.
+            true => order.sort_by_key(|&index| (!matches!(self.queue[index].1, Queued::Value { .. }), Reverse(index))),
+            false => order.sort_by_key(|&index| self.queue[index].0),
+        }
         order
     }
 

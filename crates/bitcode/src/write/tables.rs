@@ -72,7 +72,7 @@ impl<'s> Tables<'s> {
             types,
             attributes: AttributeTable::new(selection.anonymity.map_or(&[], |anonymity| anonymity.numbered)),
             constants: ConstantTable::new(selection, item_count + builtins.len()),
-            nodes: NodeTable::default(),
+            nodes: NodeTable::new(selection.anonymity.is_some()),
             kinds: kinds.collect(),
             // LLVM takes these two by number, whatever their names.
             sync_scopes: Interner::from_iter(["singlethread", ""]),

@@ -1,6 +1,7 @@
 //! Reads the directives of a test source.
 
-use crate::{CASES, Result, ensure};
+use crate::support::target_flags;
+use crate::{CASES, Result, ensure, objects};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -162,18 +163,11 @@ impl Variant {
     }
 }
 
-fn target_flags(targets: &str) -> Result<Vec<String>> {
-    let libraries =
-        [("nv", "--cuda-path", "SYCLINK_TEST_CUDA"), ("amd", "--rocm-device-lib-path", "SYCLINK_TEST_ROCM")];
-    let mut flags = vec![format!("-fsycl-targets={targets}")];
-    for (_, option, variable) in libraries.iter().filter(|(vendor, ..)| targets.contains(vendor)) {
-        let folder = std::env::var(variable).map_err(|_| format!("{variable} is not set (try scripts/test)"))?;
-        flags.push(format!("{option}={folder}"));
-    }
-    Ok(flags)
-}
-
 impl Object {
+    pub fn compiled(&self, more_flags: &[String]) -> Result<PathBuf> {
+        objects::compiled(&self.name, &self.source, &[&self.flags, more_flags].concat())
+    }
+
     fn parse(mut words: Vec<String>, own_source: &Path) -> Self {
         let name = words.remove(0);
         let names_source = words.first().is_some_and(|word| word.ends_with(".cpp"));

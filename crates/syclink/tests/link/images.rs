@@ -78,8 +78,9 @@ pub fn compare_code(ours: &Path, stock: &Path) -> Result {
         let code = image.plain_code()?;
         if Magic::of(&code) != Some(Magic::SpirV) {
             // Intel's back ends start from our SPIR-V; the others get the bitcode that the stock link gives them.
-            let (ours, stock) = (machine_code(&code)?, machine_code(&counterpart.plain_code()?)?);
-            ensure!(image.target.starts_with("spir") || ours == stock, "{:?} have other machine code", image.entries);
+            let is_same =
+                image.target.starts_with("spir") || machine_code(&code)? == machine_code(&counterpart.plain_code()?)?;
+            ensure!(is_same, "{:?} have other machine code", image.entries);
         } else if code[8..12] == [0; 4] {
             // A delegated image names the stock translator as its generator.
             meaning::compare(&counterpart.plain_code()?, &code, |_| ())?;

@@ -1,23 +1,20 @@
 //! Link tests. Each variant of each source in `cases` is linked by the stock tools and by syclink; the outputs are
 //! compared, then run. `docs/testing.md` describes the directives.
 
-mod cache;
 mod case;
 mod images;
 #[path = "../meaning/mod.rs"]
 mod meaning;
 mod ours;
-mod process;
 mod stock;
+#[path = "../support/mod.rs"]
+mod support;
 mod workspace;
 
 use libtest_mimic::{Arguments, Trial};
 use std::fs;
 use std::process::ExitCode;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/link/cases");
+use support::{CASES, Result, SYCLINK, objects, process};
 
 /// Fails the test with a formatted message unless the condition holds.
 macro_rules! ensure {

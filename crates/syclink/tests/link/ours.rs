@@ -3,7 +3,7 @@
 use crate::case::{Link, Step, Variant};
 use crate::process::{self, Outcome};
 use crate::workspace::Workspace;
-use crate::{Result, ensure, images};
+use crate::{Result, SYCLINK, ensure, images};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -11,7 +11,6 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-const SYCLINK: &str = env!("CARGO_BIN_EXE_syclink");
 const STATS: &str = "stats.json";
 
 /// What the links of a test told, all together.

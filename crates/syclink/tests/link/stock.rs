@@ -2,7 +2,7 @@
 
 use crate::case::{Step, Variant};
 use crate::workspace::Workspace;
-use crate::{Result, cache, images, process};
+use crate::{Result, images, objects, process};
 use std::fs;
 use std::path::PathBuf;
 
@@ -13,7 +13,7 @@ pub fn link(variant: &Variant) -> Result<Vec<PathBuf>> {
     }
     let last = variant.links().count() - 1;
     let key = (step_keys(variant)?, &variant.link_flags, &variant.run, &variant.expected.images);
-    let folder = cache::folder(key, |folder| {
+    let folder = objects::folder(key, |folder| {
         let workspace = Workspace::new(variant)?;
         workspace.take_steps(&variant.steps, |link, number| {
             let mut command = workspace.command("icpx");
@@ -30,9 +30,9 @@ pub fn link(variant: &Variant) -> Result<Vec<PathBuf>> {
 fn step_keys(variant: &Variant) -> Result<Vec<String>> {
     let key = |step: &Step| {
         Ok(match step {
-            Step::Object(object) => cache::compiled(object, &variant.compile_flags)?.display().to_string(),
+            Step::Object(object) => object.compiled(&variant.compile_flags)?.display().to_string(),
             Step::Shell(script) => script.clone(),
-            Step::Source(source) => cache::code(source)?,
+            Step::Source(source) => objects::code(source)?,
             Step::Link(link) => format!("{:?}", link.stock_arguments),
         })
     };

@@ -1,7 +1,7 @@
 //! The folder in which one side of a test links and runs.
 
 use crate::case::{Link, Run, Step, Variant};
-use crate::{CASES, Result, cache, ensure, process};
+use crate::{CASES, Result, ensure, process};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
@@ -40,7 +40,7 @@ impl<'a> Workspace<'a> {
         for step in steps {
             match step {
                 Step::Object(object) => {
-                    fs::copy(cache::compiled(object, &self.variant.compile_flags)?, self.path(&object.name))?;
+                    fs::copy(object.compiled(&self.variant.compile_flags)?, self.path(&object.name))?;
                 }
                 Step::Source(source) => {
                     fs::copy(source, self.folder.path().join(source.file_name().unwrap_or_default()))?;

@@ -20,6 +20,13 @@
 //#Delegates: esimd
 //#NoRun: the plain kernel shares its image with ESIMD code
 
+//#Variant: left-out-for-cpu -fsycl-device-code-split=off
+//#Targets: spir64_x86_64
+//#Images: 1
+//#Delegates: esimd
+//#Warning: needs aspect ext_intel_esimd, which spir64_x86_64 lacks
+//#NoRun: the CPU cannot run ESIMD code
+
 //#Variant: refused
 //#Error: esimd
 //#Error: never

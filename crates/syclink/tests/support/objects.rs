@@ -1,7 +1,6 @@
 //! Keeps what the stock toolchain made, by the content that it was made from.
 
-use crate::case::Object;
-use crate::{CASES, Result, process};
+use super::{CASES, Result, process};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -43,15 +42,14 @@ pub fn code(source: &Path) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-pub fn compiled(object: &Object, more_flags: &[String]) -> Result<PathBuf> {
-    let flags = [&object.flags, more_flags].concat();
-    let folder = folder((&object.name, code(&object.source)?, &flags), |folder| {
+pub fn compiled(name: &str, original: &Path, flags: &[String]) -> Result<PathBuf> {
+    let folder = folder((name, code(original)?, flags), |folder| {
         // Device code is split by its source's name, so objects of one source must not share it.
-        let source = Path::new(&object.name).with_extension("cpp");
-        fs::copy(&object.source, folder.join(&source))?;
+        let source = Path::new(name).with_extension("cpp");
+        fs::copy(original, folder.join(&source))?;
         let mut command = Command::new("icpx");
-        command.args(["-fsycl", "-fPIC", "-I", CASES, "-c", "-o", &object.name]).arg(source).args(&flags);
+        command.args(["-fsycl", "-fPIC", "-I", CASES, "-c", "-o", name]).arg(source).args(flags);
         process::succeed(command.current_dir(folder)).map(drop)
     })?;
-    Ok(folder.join(&object.name))
+    Ok(folder.join(name))
 }

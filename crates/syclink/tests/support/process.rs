@@ -1,6 +1,6 @@
 //! Runs the commands of a test.
 
-use crate::{Result, ensure};
+use super::Result;
 use std::fmt;
 use std::process::{Command, ExitStatus};
 
@@ -26,8 +26,7 @@ pub fn run(command: &mut Command) -> Result<Outcome> {
 
 pub fn succeed(command: &mut Command) -> Result<Outcome> {
     let outcome = run(command)?;
-    ensure!(outcome.status.success(), "{outcome}");
-    Ok(outcome)
+    if outcome.status.success() { Ok(outcome) } else { Err(outcome.to_string().into()) }
 }
 
 impl fmt::Display for Outcome {
