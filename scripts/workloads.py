@@ -38,6 +38,16 @@ def debug() -> Workload:
     return Workload(["-g", *many_parts("-g", "-DKERNELS=50")])
 
 
+def ahead(edited: bool = False) -> Workload:
+    """For the CPU, ahead of time. The edit changes one of the 80 kernels."""
+    target = "-fsycl-targets=spir64_x86_64"
+    parts = many_parts("-DKERNELS=8", target)
+    if edited:
+        flags = ["-O2", "-DPART=3", "-DKERNELS=8", target, "-DEDIT=1"]
+        parts[3] = measure.compiled(SOURCES / "many_kernels.cpp", flags)
+    return Workload([target, *parts])
+
+
 def mkl() -> Workload:
     prefix = toolchain.oneapi_libraries()
     main = measure.compiled(SOURCES / "mkl_static.cpp", ["-O2", "-DMKL_ILP64", f"-I{prefix / 'include'}"])

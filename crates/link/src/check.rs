@@ -59,6 +59,8 @@ pub(crate) fn undefined_functions<'c>(marked: &Marked<'_>, images: impl Iterator
             && marks[symbol].foreign.is_none()
             && marks[symbol].virtual_set.is_none()
             && !is_reserved(global.name)
+            // NVIDIA's driver has these.
+            && !(program.is_for("nvptx") && matches!(global.name, "vprintf" | "malloc" | "free"))
     };
     let mut missing: FxHashSet<_> = program.symbols.ids().filter(|&symbol| is_missing(symbol)).collect();
     let mut warnings = Vec::new();

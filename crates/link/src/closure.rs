@@ -55,12 +55,13 @@ impl Closure {
         if globals().any(may_clash) {
             taken.extend(globals().filter(|global| !global.linkage.is_local()).map(|global| global.name.into()));
         }
-        let mut suffix = 0;
+        // PTX allows no dot in a name. Its code generator would choose another, which no property could tell.
+        let (separator, mut suffix) = (if program.is_for("nvptx") { "" } else { "." }, 0);
         let unique = globals().map(|global| {
             let mut name = Cow::Borrowed(global.name);
             while may_clash(global) && !taken.insert(name.clone()) {
                 suffix += 1;
-                name = format!("{}.{suffix}", global.name).into();
+                name = format!("{}{separator}{suffix}", global.name).into();
             }
             name
         });

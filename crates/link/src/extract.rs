@@ -10,31 +10,46 @@ use crate::options::Code;
 use crate::program::{Program, UnitId};
 use crate::spec_constant::SpecConstants;
 
-/// What would change a module's bytes, and so its cache key, after a move or after an edit elsewhere in its source.
-const FOR_STOCK_TOOLS: Anonymity<'_> = Anonymity { omitted: &["srcloc"], numbered: &["sycl-module-id"] };
-const FOR_CODE_GENERATOR: Anonymity<'_> = Anonymity {
-    omitted: &["srcloc", "sycl_aspects", "sycl_types_that_use_aspects", "sycl_registered_kernels", "llvm.ident"],
-    numbered: &["sycl-module-id", "sycl-unique-id"],
-};
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    ForUser,
+    ForStockTools,
+    ForCodeGenerator,
+}
+
+impl Form {
+    /// What would change a module's bytes, and so its cache key, after a move or an edit elsewhere in its source.
+    fn anonymity(self) -> Option<Anonymity<'static>> {
+        match self {
+            Self::ForUser => None,
+            Self::ForStockTools => Some(Anonymity { omitted: &["srcloc"], numbered: &["sycl-module-id"] }),
+            Self::ForCodeGenerator => Some(Anonymity {
+                omitted: &[
+                    "srcloc",
+                    "llvm.ident",
+                    "sycl_aspects",
+                    "sycl_types_that_use_aspects",
+                    "sycl_registered_kernels",
+                ],
+                numbered: &["sycl-module-id", "sycl-unique-id"],
+            }),
+        }
+    }
+}
 
 /// The code of an image.
 pub(crate) fn bitcode(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'_>) -> Vec<u8> {
     let is_bare = splitter.marked.options.code == Code::BareBitcode;
-    write(splitter, closure, constants, is_bare.then_some(FOR_CODE_GENERATOR))
+    write(splitter, closure, constants, if is_bare { Form::ForCodeGenerator } else { Form::ForUser })
 }
 
 /// An input for `sycl-post-link`.
 pub(crate) fn for_stock_tools(splitter: &Splitter<'_>, closure: &Closure) -> Vec<u8> {
     let is_for_user = splitter.marked.options.code == Code::Bitcode;
-    write(splitter, closure, &SpecConstants::default(), (!is_for_user).then_some(FOR_STOCK_TOOLS))
+    write(splitter, closure, &SpecConstants::default(), if is_for_user { Form::ForUser } else { Form::ForStockTools })
 }
 
-fn write(
-    splitter: &Splitter<'_>,
-    closure: &Closure,
-    constants: &SpecConstants<'_>,
-    anonymity: Option<Anonymity<'_>>,
-) -> Vec<u8> {
+fn write(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'_>, form: Form) -> Vec<u8> {
     let spec_calls = &constants.calls;
     let Marked { program, marks, .. } = splitter.marked;
     let mut units: Vec<_> = closure.members.iter().map(|member| program.symbols[member.symbol].unit).collect();
@@ -48,19 +63,24 @@ fn write(
     let names = closure.unique_names(program);
     let mut items: Table<ItemId, Item<'_>> = Table::default();
     let mut arrays: FxHashMap<&str, ItemId> = FxHashMap::default();
-    let mut item_of = Vec::with_capacity(closure.members.len());
-    for (&member, name) in closure.members.iter().zip(&names) {
+    let mut item_of = vec![None; closure.members.len()];
+    let mut order = Vec::from_iter(0..closure.members.len());
+    if form == Form::ForCodeGenerator {
+        // In link order a function follows its first user, which may be in another image.
+        order.sort_by_key(|&position| &names[position]);
+    }
+    for position in order {
+        let (member, name) = (closure.members[position], &names[position]);
         let source = source_of(member.symbol);
         let replaced = spec_calls.binary_search_by_key(&member.symbol, |&(function, _)| function);
         let replaced = replaced.map_or(&[][..], |index| &spec_calls[index].1);
         let mut add = || items.push(Item { spec_calls: replaced, ..item(program, member, source, name) });
         let is_reader = marks[member.symbol].special == Special::SpecConstantReader;
         if is_reader && !spec_calls.is_empty() || constants.names.contains(&member.symbol) {
-            item_of.push(None);
             continue;
         }
         if member.linkage != Some(Linkage::Appending) {
-            item_of.push(Some(add()));
+            item_of[position] = Some(add());
             continue;
         }
         let elements: Vec<_> =
@@ -71,7 +91,7 @@ fn write(
         {
             all.extend(elements);
         }
-        item_of.push(array);
+        item_of[position] = array;
     }
 
     let resolve =
@@ -79,7 +99,12 @@ fn write(
     let sources = units
         .iter()
         .map(|&unit| Source { module: &program.units[unit].module, metadata: &program.units[unit].metadata });
-    syclink_bitcode::write(&Selection { sources: sources.collect(), items, resolve: &resolve, anonymity })
+    syclink_bitcode::write(&Selection {
+        sources: sources.collect(),
+        items,
+        resolve: &resolve,
+        anonymity: form.anonymity(),
+    })
 }
 
 fn item<'a>(program: &'a Program<'a>, member: Member, source: SourceId, name: &'a str) -> Item<'a> {

@@ -97,6 +97,10 @@ impl<'a> Program<'a> {
 
     /// Whether the code is for a SPIR or SPIR-V target.
     pub fn is_spir(&self) -> bool {
-        self.units.first().is_none_or(|unit| unit.module.triple.contains("spir"))
+        self.units.is_empty() || self.is_for("spir")
+    }
+
+    pub fn is_for(&self, architecture: &str) -> bool {
+        self.units.first().is_some_and(|unit| unit.module.triple.contains(architecture))
     }
 }

@@ -198,9 +198,10 @@ impl<'a> Image<'a> {
 
     fn program_metadata(&self) -> Vec<Property> {
         let Marked { program, marks, .. } = self.marked;
-        let mut properties = Vec::new();
+        let (mut properties, names) = (Vec::new(), self.closure.unique_names(program));
+        let name_of = |symbol| self.closure.position(symbol).map_or("", |position| &names[position]);
         for function in self.functions() {
-            let (name, marks) = (program.name(function), &marks[function]);
+            let (name, marks) = (name_of(function), &marks[function]);
             let list = |node: Option<_>| node.map(|_| words(self.marked.numbers(function, node).map(|it| it as u32)));
             let all = [
                 ("reqd_work_group_size", list(marks.work_group_size)),
@@ -214,7 +215,7 @@ impl<'a> Image<'a> {
         }
         for symbol in self.closure.members.iter().map(|member| member.symbol) {
             if let (Some(id), Some(_)) = (marks[symbol].unique_id, marks[symbol].device_global_size) {
-                properties.push((format!("{}@global_id_mapping", key(id)).into(), Value::bytes(program.name(symbol))));
+                properties.push((format!("{}@global_id_mapping", key(id)).into(), Value::bytes(name_of(symbol))));
             }
         }
         properties

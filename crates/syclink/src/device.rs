@@ -90,7 +90,10 @@ impl<'a> DeviceLink<'a> {
         warnings.retain(|warning| told.insert(warning.clone()));
         warnings.extend(ahead::kernels_without_image(&left_out, groups.iter().flat_map(|(_, images)| images)));
         dump(&groups)?;
-        let jobs = ahead::compile(&mut groups, self.runner, &mut warnings)?;
+        let jobs = ahead::compile(&mut groups, self.runner, &mut warnings);
+        // An undefined function, say, explains the back end's failure.
+        let jobs =
+            jobs.inspect_err(|_| warnings.iter().for_each(|warning| eprintln!("syclink: warning: {warning}")))?;
         compress(&mut groups, &self.session.cache)?;
         Ok(Linked { groups, warnings, delegations, jobs })
     }

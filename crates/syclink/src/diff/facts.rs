@@ -8,6 +8,7 @@ const CONSTANTS: &str = "SYCL/specialization constants";
 const DEFAULTS: &str = "SYCL/specialization constants default values";
 const DEFAULTS_KEY: &str = "all";
 const VIRTUAL_FUNCTION_SETS_KEY: &str = "uses-virtual-functions-set";
+const VARIABLE_NAME_KEY: &str = "@global_id_mapping";
 /// The id of a part of a specialization constant that is only padding.
 const PADDING_ID: u32 = u32::MAX;
 
@@ -33,13 +34,15 @@ impl Facts {
                 let meaning = match (&*set.name, &**key, value) {
                     (CONSTANTS, _, Value::Bytes { data, .. }) => constant(data, &mut defaults),
                     (DEFAULTS, DEFAULTS_KEY, _) => continue,
+                    (_, key, Value::Bytes { data, .. }) if key.ends_with(VARIABLE_NAME_KEY) => {
+                        without_number(&String::from_utf8_lossy(data), image.target).into()
+                    }
                     (_, VIRTUAL_FUNCTION_SETS_KEY, Value::Bytes { data, .. }) => sorted_list(data),
                     (_, _, Value::Bytes { bits, data }) => array(*bits, data),
                     (_, _, Value::Integer(number)) => number.to_string(),
                 };
-                let is_of_function =
-                    set.name == OMITTED_ARGUMENTS && key.contains('.') && !image.entries.contains(&&**key);
-                let key = if is_of_function { without_number(key) } else { key };
+                let is_of_function = set.name == OMITTED_ARGUMENTS && !image.entries.contains(&&**key);
+                let key = if is_of_function { without_number(key, image.target) } else { key };
                 settings.push(format!("[{}] {key}: {meaning}", set.name));
             }
         }
@@ -71,7 +74,10 @@ impl fmt::Display for Facts {
 }
 
 /// A local function's name without the number that a linker has added to tell it from others.
-fn without_number(name: &str) -> &str {
+fn without_number<'a>(name: &'a str, target: &str) -> &'a str {
+    if target == "nvptx64" && name.starts_with("_Z") {
+        return name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    }
     name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(name, |(stem, _)| stem)
 }
 

@@ -59,6 +59,7 @@ pub fn validate(ours: &Path, stock: &Path) -> Result {
     let stock = registered::images(&stock)?;
     for image in registered::images(&ours)? {
         check_debug_information(&image.plain_code()?)?;
+        check_variable_names(&image)?;
         let Some(complaint) = complaint(&image)? else { continue };
         let mut excused = false;
         for counterpart in stock.iter().filter(|other| identity(other) == identity(&image)) {
@@ -89,10 +90,28 @@ pub fn compare_code(ours: &Path, stock: &Path) -> Result {
     Ok(())
 }
 
+/// The runtime finds each device global of a GPU image by the symbol that a property names.
+fn check_variable_names(image: &RegisteredImage<'_>) -> Result {
+    let (code, mut seen) = (image.plain_code()?, BTreeSet::new());
+    for (key, value) in image.properties.iter().flat_map(|set| &set.properties) {
+        if let (true, property::Value::Bytes { data, .. }) = (key.ends_with("@global_id_mapping"), value) {
+            // AMD's linker drops an unused variable, and NVIDIA's debug builds are compressed.
+            let file = wrapped_elf(&code).ok().filter(|_| image.target == "nvptx64");
+            let exists = file.is_none_or(|file| file.symbols().any(|symbol| symbol.name_bytes() == Ok(data)));
+            ensure!(exists && seen.insert(data), "{key} names {}, a symbol of none or of two", data.escape_ascii());
+        }
+    }
+    Ok(())
+}
+
+fn wrapped_elf(image: &[u8]) -> Result<ElfFile64<'_, Endianness>> {
+    let start = image.windows(4).position(|bytes| bytes == b"\x7fELF").ok_or("an image holds no ELF file")?;
+    Ok(ElfFile64::parse(&image[start..])?)
+}
+
 /// The instructions of each function in the ELF file that an image wraps.
 fn machine_code(image: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
-    let start = image.windows(4).position(|bytes| bytes == b"\x7fELF").ok_or("an image holds no ELF file")?;
-    let file = ElfFile64::<Endianness>::parse(&image[start..])?;
+    let file = wrapped_elf(image)?;
     let mut functions = BTreeMap::new();
     for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
         let Some(section) = symbol.section_index() else { continue };

@@ -39,6 +39,13 @@
 //#Error: cannot compile the spir64_x86_64 image of 'run_other_kernel(int)::AddsHundred'
 //#Error: Unknown command line argument '--no-such-option'
 
+//#Variant: undefined-function
+//#Targets: spir64_x86_64
+//#Object: kernel.o parts/kernel.cpp
+//#Link: kernel.o -fsycl-link
+//#Error: kernel.o: undefined device function 'triple(int)'
+//#Error: opencl-aot failed
+
 //#Variant: intel-gpu-by-option -Xs "-device skl"
 //#Targets: spir64_gen
 //#Link: -shared other.o
