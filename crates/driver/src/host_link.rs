@@ -43,7 +43,11 @@ impl Plan {
             let file = Path::new(&object.name).file_name().unwrap_or_default().to_string_lossy();
             host_parts.insert(&object.name, scratch.write(&file, object.parts.host)?);
         }
-        let job = Job::new(linker, self.line.iter().map(|word| host_parts.get(word).unwrap_or(word)));
+        let mut job = Job::new(linker, self.line.iter().map(|word| host_parts.get(word).unwrap_or(word)));
+        let finished = inputs.device_code().filter(|code| self.finished_ids.contains(&code.id));
+        let finished = finished.map(|code| scratch.write("images.o", code.bytes)).collect::<Result<Vec<_>>>()?;
+        let place = self.line.iter().position(|word| *word == self.device_object).unwrap_or(0);
+        job.arguments.splice(place..place, finished);
         Ok((job, host_parts.into_iter().map(|(original, part)| (part, original.clone())).collect()))
     }
 

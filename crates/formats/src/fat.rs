@@ -21,6 +21,9 @@ pub struct DeviceCode<'a> {
     pub compile_options: Option<String>,
 }
 
+/// Follows the architecture in the id of a bundle that `-fno-sycl-rdc` has compiled ahead of time. It holds a wrapper object.
+pub const FINISHED_MARK: &str = "_image-";
+
 impl<'a> DeviceCode<'a> {
     /// Code as the old model stores it.
     pub fn new(id: impl Into<String>, bytes: &'a [u8]) -> Self {

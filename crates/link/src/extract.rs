@@ -11,19 +11,19 @@ use crate::program::{Program, UnitId};
 use crate::spec_constant::SpecConstants;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
-    ForUser,
-    ForStockTools,
-    ForCodeGenerator,
+enum Reader {
+    User,
+    StockTools,
+    CodeGenerator,
 }
 
-impl Form {
+impl Reader {
     /// What would change a module's bytes, and so its cache key, after a move or an edit elsewhere in its source.
     fn anonymity(self) -> Option<Anonymity<'static>> {
         match self {
-            Self::ForUser => None,
-            Self::ForStockTools => Some(Anonymity { omitted: &["srcloc"], numbered: &["sycl-module-id"] }),
-            Self::ForCodeGenerator => Some(Anonymity {
+            Self::User => None,
+            Self::StockTools => Some(Anonymity { omitted: &["srcloc"], numbered: &["sycl-module-id"] }),
+            Self::CodeGenerator => Some(Anonymity {
                 omitted: &[
                     "srcloc",
                     "llvm.ident",
@@ -40,16 +40,16 @@ impl Form {
 /// The code of an image.
 pub(crate) fn bitcode(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'_>) -> Vec<u8> {
     let is_bare = splitter.marked.options.code == Code::BareBitcode;
-    write(splitter, closure, constants, if is_bare { Form::ForCodeGenerator } else { Form::ForUser })
+    write(splitter, closure, constants, if is_bare { Reader::CodeGenerator } else { Reader::User })
 }
 
 /// An input for `sycl-post-link`.
 pub(crate) fn for_stock_tools(splitter: &Splitter<'_>, closure: &Closure) -> Vec<u8> {
     let is_for_user = splitter.marked.options.code == Code::Bitcode;
-    write(splitter, closure, &SpecConstants::default(), if is_for_user { Form::ForUser } else { Form::ForStockTools })
+    write(splitter, closure, &SpecConstants::default(), if is_for_user { Reader::User } else { Reader::StockTools })
 }
 
-fn write(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'_>, form: Form) -> Vec<u8> {
+fn write(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'_>, reader: Reader) -> Vec<u8> {
     let spec_calls = &constants.calls;
     let Marked { program, marks, .. } = splitter.marked;
     let mut units: Vec<_> = closure.members.iter().map(|member| program.symbols[member.symbol].unit).collect();
@@ -65,7 +65,7 @@ fn write(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'
     let mut arrays: FxHashMap<&str, ItemId> = FxHashMap::default();
     let mut item_of = vec![None; closure.members.len()];
     let mut order = Vec::from_iter(0..closure.members.len());
-    if form == Form::ForCodeGenerator {
+    if reader == Reader::CodeGenerator {
         // In link order a function follows its first user, which may be in another image.
         order.sort_by_key(|&position| &names[position]);
     }
@@ -103,7 +103,7 @@ fn write(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'
         sources: sources.collect(),
         items,
         resolve: &resolve,
-        anonymity: form.anonymity(),
+        anonymity: reader.anonymity(),
     })
 }
 

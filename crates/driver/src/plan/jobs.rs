@@ -10,6 +10,7 @@ use super::{Compilation, DEFAULT_COMPRESSION_LEVEL, Plan, Target, check_host, ch
 use crate::error::{Error, Result};
 use crate::{Job, Scratch};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use syclink_formats::fat::FINISHED_MARK;
 
 const CARRIERS: [&str; 3] = ["spirv-to-ir-wrapper", "file-table-tform", "clang-offload-deps"];
 
@@ -74,6 +75,7 @@ struct Seen {
     linked_files: Vec<BTreeSet<String>>,
     wrapper_modules: Vec<String>,
     wrapper_objects: Vec<String>,
+    finished_objects: Vec<String>,
     merges_modules: bool,
 }
 
@@ -119,6 +121,10 @@ impl Reader<'_> {
 
     fn unbundle(&mut self, job: &Job) {
         let ids = job.value("-targets").unwrap_or_default();
+        if let (true, Some(output)) = (ids.contains(FINISHED_MARK), job.value("-output")) {
+            self.plan.finished_ids.insert(ids.into());
+            self.seen.finished_objects.push(output.into());
+        }
         if let (true, Some(host), Some(input)) = (ids.starts_with("host-"), job.value("-output"), job.value("-input")) {
             self.seen.host_parts.push((host.into(), input.into()));
             let parts = job.values("-output").zip(ids.split(',')).skip(1);
@@ -265,7 +271,7 @@ impl Reader<'_> {
         let last_object = self.seen.wrapper_objects.last().ok_or_else(incomplete)?;
         self.plan.device_object = match self.plan.links_host() {
             true => self.scratch.fresh("device.o"),
-            false if self.is_temporary(last_object) => return Err(incomplete()),
+            false if self.is_temporary(last_object) || !self.plan.finished_ids.is_empty() => return Err(incomplete()),
             false => last_object.clone(),
         };
         for word in std::mem::take(&mut self.plan.line) {
@@ -273,7 +279,9 @@ impl Reader<'_> {
                 Some((_, object)) if object == stub => continue,
                 Some((_, object)) => object.clone(),
                 None if word == *last_object => self.plan.device_object.clone(),
-                None if self.seen.wrapper_objects.contains(&word) => continue,
+                None if self.seen.wrapper_objects.contains(&word) || self.seen.finished_objects.contains(&word) => {
+                    continue;
+                }
                 None if !self.is_temporary(&word) || self.plan.compilation(&word).is_some() => word,
                 // The driver writes this file for `-flink-huge-device-code`, and has removed it again.
                 None if word.ends_with(".ld") => self.scratch.write("huge.ld", HUGE_CODE_SCRIPT)?,

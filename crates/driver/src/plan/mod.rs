@@ -139,6 +139,8 @@ pub struct Plan {
     /// The host linker's arguments. Without a host link, just the inputs.
     pub(crate) line: Vec<String>,
     pub(crate) device_object: String,
+    /// The bundles that hold wrapper objects for the host linker.
+    pub(crate) finished_ids: BTreeSet<String>,
 }
 
 impl Plan {

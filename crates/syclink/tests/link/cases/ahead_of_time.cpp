@@ -33,6 +33,11 @@
 //#Targets: spir64_x86_64,spir64
 //#Link: main.o other.o
 
+//#Variant: cpu-finished-by-the-compiler
+//#Targets: spir64_x86_64
+//#Object: finished.o parts/other_kernel.cpp -fno-sycl-rdc
+//#Link: main.o finished.o
+
 //#Variant: refused-option -Xs --no-such-option
 //#Targets: spir64_x86_64
 //#Link: other.o -fsycl-link
