@@ -14,6 +14,7 @@ use std::process::Stdio;
 use syclink_cache::Cache;
 use syclink_formats::fat;
 use syclink_formats::magic::Magic;
+use syclink_formats::syclbin::State;
 
 /// Options with which the driver stops before the link, or only answers a question.
 const NO_LINK: &str = "-c --compile -S --assemble -E --preprocess -M --dependencies -MM --user-dependencies \
@@ -27,9 +28,8 @@ const SEPARATE_VALUE: &str = "-o --output -x --language -L --library-directory -
 const SEPARATE_VALUE_PREFIXES: [&str; 4] = ["-Xsycl-target-", "-Xopenmp-target", "-Xarch_", "-Xoffload-linker"];
 
 /// Options that only the stock tools can honour, by prefix, with the reason.
-const UNSUPPORTED: [(&str, &str); 8] = [
+const UNSUPPORTED: [(&str, &str); 7] = [
     ("-fopenmp-targets", "openmp-offload"),
-    ("-fsyclbin", "syclbin"),
     ("-save-temps", "save-temps"),
     ("--save-temps", "save-temps"),
     ("-fsycl-embed-ir", "embed-ir"),
@@ -87,17 +87,19 @@ struct Disguise {
 pub struct Command {
     compiler: String,
     arguments: Vec<Argument>,
+    syclbin: Option<State>,
 }
 
 impl Command {
     /// Reads a command. The error is [`Error::NoDeviceLink`] if it plainly links no device code.
     pub fn parse(compiler: &Path, words: &[OsString]) -> Result<Self> {
-        let read = |words| Self { compiler: compiler.to_string_lossy().into_owned(), arguments: group(words) };
+        let read =
+            |words| Self { compiler: compiler.to_string_lossy().into_owned(), arguments: group(words), syclbin: None };
         if read(response_file::lossy(words).collect()).stops_early() {
             return Err(Error::NoDeviceLink);
         }
         let words = response_file::expand(response_file::lossy(words))?;
-        let command = read(words.clone());
+        let command = read(words.clone()).with_syclbin()?;
         if !command.links_device_code() {
             return Err(Error::NoDeviceLink);
         }
@@ -108,6 +110,20 @@ impl Command {
             }
         }
         Ok(command)
+    }
+
+    /// Only the new model writes SYCLBIN files. The old one is asked for the same device link.
+    fn with_syclbin(mut self) -> Result<Self> {
+        let is_option = |given: &mut Argument| given.word == "-fsyclbin" || given.word.starts_with("-fsyclbin=");
+        let Some(Argument { word, .. }) = self.arguments.extract_if(.., is_option).last() else { return Ok(self) };
+        let state = word.split_once('=').map_or(Ok(State::Executable), |(_, state)| state.parse()).in_file(&word)?;
+        let names_output =
+            self.arguments.iter().any(|given| given.short("-o").is_some() || given.word.starts_with("--output"));
+        let implied = ["-fsycl", "-fsycl-link"].into_iter().chain((!names_output).then_some("-oa.syclbin"));
+        let first_option = self.arguments.iter().position(|given| !given.is_file()).unwrap_or(0);
+        self.arguments
+            .splice(first_option..first_option, implied.map(|word| Argument { word: word.into(), value: None }));
+        Ok(Self { syclbin: Some(state), ..self })
     }
 
     fn stops_early(&self) -> bool {
@@ -199,7 +215,17 @@ impl Command {
         if let Some(memo) = memo.filter(|_| status.is_some() && plan.compilations.is_empty()) {
             memo.keep(&listing, &jobs);
         }
-        plan.messages = messages;
+        (plan.messages, plan.syclbin) = (messages, self.syclbin);
+        let is_deliberate = |word: &str| {
+            matches!(word, "-w" | "-Wno-sycl-target" | "-fno-sycl-link-spirv")
+                || word.starts_with("-fsycl-force-target")
+        };
+        plan.checks_targets = !self.arguments.iter().any(|given| is_deliberate(&given.word));
+        if self.syclbin.is_some() {
+            // No host code shares the private names, so they need no random prefix.
+            let jobs = plan.compilations.iter_mut().flat_map(|compilation| &mut compilation.jobs);
+            jobs.for_each(|job| job.arguments.retain(|word| !word.starts_with("-fsycl-unique-prefix=")));
+        }
         plan.reveal(&disguise.hidden, &disguise.device_line)?;
         // Build systems learn the compiler's own libraries from this line.
         if let Some(linker) = plan.linker.as_ref().filter(|_| verbose) {

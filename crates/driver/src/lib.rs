@@ -10,6 +10,7 @@
 //! A [`PostLink`] is the command line of the program of that name, which has no plan.
 
 mod command;
+mod direct;
 mod error;
 mod host_link;
 mod inputs;
@@ -25,8 +26,9 @@ mod script;
 mod stock;
 
 pub use command::Command;
+pub use direct::DirectLink;
 pub use error::{Error, Result};
-pub use inputs::{Choice, Files, Inputs, Module, Origin, Store};
+pub use inputs::{Choice, Files, Inputs, Mismatch, Module, Origin, Store, Whereabouts};
 pub use job::Job;
 pub use linker_wrapper::LinkerWrapper;
 pub use output::OutputGuard;

@@ -3,14 +3,15 @@
 //! The new offload model leaves most device options to that program. Where it drops or garbles one, the value here
 //! is the one that the old model would use.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, InFile, Result};
 use crate::linker_line::LinkerLine;
-use crate::plan::{self, DEFAULT_COMPRESSION_LEVEL, SPIR64};
+use crate::plan::{self, Compilation, DEFAULT_COMPRESSION_LEVEL, SPIR64};
 use crate::{Command, Files, Inputs, Job, Plan, Scratch, Target, response_file, stock};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use syclink_cache::Cache;
+use syclink_formats::syclbin::State;
 
 const POST_LINK_OPTIONS: &str = "-properties -spec-const=native -emit-param-info -symbols -emit-exported-symbols \
     -emit-imported-symbols -lower-esimd -split=auto -split-esimd -emit-only-kernels-as-entry-points";
@@ -43,7 +44,7 @@ const IGNORED: &str = "bitcode-library builtin-bitcode no-use-sycl-post-link-too
 /// Options that only the stock program can honour.
 const UNSUPPORTED: &str = "arch clang-backend compiler-arg dry-run embed-bitcode linker-arg mllvm offload-opt \
     override-image print-wrapped-module save-temps should-extract sycl-backend-compile-options-from-image \
-    sycl-backend-link-options-from-image sycl-embed-ir sycl-module-split-mode sycl-thin-lto syclbin triple \
+    sycl-backend-link-options-from-image sycl-embed-ir sycl-module-split-mode sycl-thin-lto triple \
     whole-program wrapper-time-trace wrapper-time-trace-granularity";
 
 #[derive(Debug)]
@@ -61,6 +62,7 @@ pub struct LinkerWrapper {
     linker: Option<String>,
     line: Vec<String>,
     device_only: bool,
+    syclbin: Option<State>,
     library_folder: Option<String>,
     libraries: Vec<String>,
     /// The targets that options name.
@@ -103,6 +105,7 @@ impl LinkerWrapper {
             "linker-path" => self.linker = Some(value.into()),
             "host-triple" => plan::check_host(value)?,
             "sycl-device-link" => self.device_only = true,
+            "syclbin" => (self.device_only, self.syclbin) = (true, Some(value.parse().in_file(&word)?)),
             "sycl-device-library-location" => self.library_folder = Some(value.into()),
             "sycl-device-libraries" => self.libraries.extend(value.split_terminator(',').map(Into::into)),
             "device-compiler" | "device-linker" => {
@@ -138,8 +141,7 @@ impl LinkerWrapper {
             }
             _ if is_among(IGNORED) => {}
             _ if is_among(UNSUPPORTED) => {
-                let reason = if name == "syclbin" { "syclbin" } else { "unknown-option" };
-                return Err(Error::unsupported(reason, format_args!("the command has {word}")));
+                return Err(Error::unsupported("unknown-option", format_args!("the command has {word}")));
             }
             _ if name.starts_with("sycl-") || name.starts_with("no-sycl-") => {
                 return Err(Error::file(word, "unknown option"));
@@ -151,8 +153,25 @@ impl LinkerWrapper {
 
     /// The plan for the targets that the options name or the inputs have code for.
     pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+        self.plan_with(Vec::new(), files, scratch, cache)
+    }
+
+    /// `modules` stand for those inputs that are bare device code.
+    pub(crate) fn plan_with(
+        &self,
+        modules: Vec<Compilation>,
+        files: &Files<'_>,
+        scratch: &Scratch,
+        cache: &Cache,
+    ) -> Result<Plan> {
         let _phase = tracing::info_span!("plan").entered();
-        let mut plan = Plan { line: self.line.clone(), ..Plan::default() };
+        let mut plan = Plan {
+            line: self.line.clone(),
+            compilations: modules,
+            syclbin: self.syclbin,
+            checks_targets: true,
+            ..Plan::default()
+        };
         if self.device_only {
             plan.device_object = LinkerLine::parse(&self.line).output.unwrap_or_else(|| "a.out".into());
         } else {
@@ -328,6 +347,9 @@ mod tests {
     #[test]
     fn names_options_that_it_cannot_honour() {
         assert_eq!(parse("--linker-path=ld -sycl-fast").unwrap_err().to_string(), "-sycl-fast: unknown option");
-        assert!(matches!(parse("--linker-path=ld --syclbin=input"), Err(Error::Unsupported { reason: "syclbin", .. })));
+        assert!(matches!(
+            parse("--linker-path=ld --dry-run"),
+            Err(Error::Unsupported { reason: "unknown-option", .. })
+        ));
     }
 }

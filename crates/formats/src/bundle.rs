@@ -11,7 +11,7 @@ const METHOD_ZSTD: u64 = 1;
 
 /// The ids and contents of the parts of a plain bundle.
 pub(crate) fn parts(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, Malformed> {
-    let fields = Fields { format: "offload bundle", bytes };
+    let fields = Fields::new("offload bundle", bytes);
     let count = fields.number(BUNDLE.len() as u64, 8)?;
     let mut entry = BUNDLE.len() as u64 + 8;
     let mut parts = Vec::new();
@@ -27,7 +27,7 @@ pub(crate) fn parts(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, Malformed> {
 
 /// Turns a compressed bundle into a plain one.
 pub fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Malformed> {
-    let fields = Fields { format: "compressed bundle", bytes };
+    let fields = Fields::new("compressed bundle", bytes);
     let width = match (fields.number(4, 2)?, fields.number(6, 2)?) {
         (2, METHOD_ZSTD) => 4,
         (3, METHOD_ZSTD) => 8,

@@ -1,6 +1,5 @@
 //! Fat objects: host objects that carry device code, in either offload model.
 
-use crate::field::damaged;
 use crate::magic::{BUNDLE, Magic};
 use crate::{Malformed, bundle, host, offload_binary};
 use object::read::elf::SectionHeader;
@@ -50,7 +49,7 @@ impl DeviceSymbols {
                 && !section.sh_flags(LE).contains(elf::SHF_ALLOC)
                 && sections.section_name(LE, section).is_ok_and(|name| name == b".tgtsym")
         });
-        let content = section.map(|section| section.data(LE, bytes)).transpose().map_err(damaged("ELF file"))?;
+        let content = section.map(|section| section.data(LE, bytes)).transpose().map_err(host::damaged_elf(bytes))?;
         Ok(content.map(|content| Self(String::from_utf8_lossy(content).into_owned())))
     }
 
@@ -77,11 +76,12 @@ pub struct FatObject<'a> {
 }
 
 impl<'a> FatObject<'a> {
-    /// Reads an object or a plain bundle.
+    /// Reads an object, a plain bundle, or offload binaries with no object around them.
     pub fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut object = Self { host: bytes, ..Self::default() };
         match Magic::of(bytes) {
             Some(Magic::Elf) => object.read_sections(bytes)?,
+            Some(Magic::OffloadBinary) => (object.host, object.device) = (&[], offload_binary::read_all(bytes)?),
             Some(Magic::Bundle) => {
                 for (id, part) in bundle::parts(bytes)? {
                     if id.starts_with("host-") { object.host = part } else { object.add_bundle(id, part) }
@@ -94,7 +94,7 @@ impl<'a> FatObject<'a> {
 
     fn read_sections(&mut self, bytes: &'a [u8]) -> Result<(), Malformed> {
         let Some(sections) = host::sections(bytes)? else { return Ok(()) };
-        let damaged = damaged("ELF file");
+        let damaged = host::damaged_elf(bytes);
         for section in sections.iter() {
             if section.sh_type(LE) == SHT_LLVM_OFFLOADING {
                 self.device.extend(offload_binary::read_all(section.data(LE, bytes).map_err(&damaged)?)?);

@@ -1,7 +1,7 @@
 //! The host symbols of ELF files, which decide the archive members that a linker takes.
 
 use crate::Malformed;
-use crate::field::damaged;
+use crate::field::{Fields, damaged};
 use object::read::elf::{FileHeader, SectionTable, Sym};
 use object::{LittleEndian as LE, elf};
 
@@ -28,12 +28,37 @@ pub(crate) fn sections(bytes: &[u8]) -> Result<Option<SectionTable<'_, Header>>,
     if !bytes.starts_with(&elf::ELFMAG) || matches!(bytes.get(4..6), Some([1, _] | [_, 2])) {
         return Ok(None);
     }
-    Header::parse(bytes).and_then(|header| header.sections(LE, bytes)).map(Some).map_err(damaged("ELF file"))
+    Header::parse(bytes).and_then(|header| header.sections(LE, bytes)).map(Some).map_err(damaged_elf(bytes))
+}
+
+/// Adds to an error of the `object` crate where the file is damaged, which that does not tell.
+pub(crate) fn damaged_elf(bytes: &[u8]) -> impl Fn(object::Error) -> Malformed {
+    const HEADER_SIZE: u64 = 64;
+    move |error| {
+        let file = Fields::new("the file", bytes);
+        let place = || {
+            let table = file.range(0, HEADER_SIZE).and(file.number(40, 8))?;
+            let headers = file.range(table, file.number(60, 2)? * HEADER_SIZE)?;
+            for header in headers.chunks(HEADER_SIZE as usize).map(|header| Fields::new("the file", header)) {
+                if header.number(4, 4)? != u64::from(elf::SHT_NOBITS.0) {
+                    file.range(header.number(24, 8)?, header.number(32, 8)?)?;
+                }
+            }
+            Ok::<_, Malformed>(format!("see its section headers at offset {table}"))
+        };
+        let place = place().unwrap_or_else(|cut| cut.to_string());
+        Malformed::new(format_args!("{}: {place}", damaged("ELF file")(error)))
+    }
 }
 
 /// Whether the bytes start a shared library.
 pub fn is_shared_library(bytes: &[u8]) -> bool {
     Header::parse(bytes).is_ok_and(|header| header.e_type(LE) == elf::ET_DYN)
+}
+
+/// Whether the bytes start a program or a shared library.
+pub fn is_linked(bytes: &[u8]) -> bool {
+    Header::parse(bytes).is_ok_and(|header| matches!(header.e_type(LE), elf::ET_DYN | elf::ET_EXEC))
 }
 
 /// The non-local symbols of an object or shared library, less the weak references, which take no member.

@@ -11,6 +11,8 @@ pub mod magic;
 pub mod offload_binary;
 pub mod property;
 pub mod registered;
+pub mod spirv;
+pub mod syclbin;
 pub mod wrapper;
 
 pub use field::Malformed;

@@ -13,6 +13,8 @@ pub enum Magic {
     SpirV,
     /// An offload binary.
     OffloadBinary,
+    /// A SYCLBIN file of version 1 without the offload binary around it.
+    SyclbinBody,
     /// A plain offload bundle.
     Bundle,
     /// A compressed offload bundle.
@@ -22,13 +24,14 @@ pub enum Magic {
 /// Opens a plain bundle, and the name of each section that holds a part of a fat object.
 pub(crate) const BUNDLE: &str = "__CLANG_OFFLOAD_BUNDLE__";
 
-const MAGICS: [(&[u8], Magic); 8] = [
+const MAGICS: [(&[u8], Magic); 9] = [
     (b"\x7fELF", Magic::Elf),
     (b"!<arch>\n", Magic::Archive),
     (b"!<thin>\n", Magic::Archive),
     (b"BC\xc0\xde", Magic::Bitcode),
     (b"\x03\x02\x23\x07", Magic::SpirV),
     (b"\x10\xff\x10\xad", Magic::OffloadBinary),
+    (crate::syclbin::BODY_MAGIC, Magic::SyclbinBody),
     (BUNDLE.as_bytes(), Magic::Bundle),
     (b"CCOB", Magic::CompressedBundle),
 ];

@@ -10,19 +10,81 @@ const FORMAT: &str = "offload binary";
 /// The magic and the version.
 const START: &[u8] = b"\x10\xff\x10\xad\x01\0\0\0";
 
+/// The kind of image of a SYCLBIN in the release that loads version 1.
+pub(crate) const SYCLBIN: u64 = 6;
+const SYCL: u64 = 8;
+const HEADER_SIZE: u64 = 32;
+const ENTRY_SIZE: u64 = 40;
+const MAX_STRINGS: u64 = 256;
+
+/// An image with its description.
+pub(crate) struct Entry<'a> {
+    /// Where the entry is in its binary.
+    pub offset: u64,
+    pub image_kind: u64,
+    offload_kind: u64,
+    strings: Vec<(&'a str, &'a [u8])>,
+    pub image: &'a [u8],
+}
+
+impl<'a> Entry<'a> {
+    pub fn string(&self, key: &str) -> Option<&'a str> {
+        str::from_utf8(self.strings.iter().rfind(|(known, _)| *known == key)?.1).ok()
+    }
+}
+
 /// Reads binaries that lie back to back, perhaps with zeros between them.
 pub fn read_all(mut bytes: &[u8]) -> Result<Vec<DeviceCode<'_>>, Malformed> {
     let mut all = Vec::new();
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
-        let rest = Fields { format: FORMAT, bytes: &bytes[start..] };
-        if !rest.bytes.starts_with(START) {
-            return Err(Malformed::new(format_args!("device code {} is not an {FORMAT} of version 1", all.len())));
-        }
-        let binary = rest.range(0, rest.number(8, 8)?)?;
-        all.push(read(Fields { format: FORMAT, bytes: binary })?);
-        bytes = &rest.bytes[binary.len()..];
+        let (entries, length) = entries(&bytes[start..])?;
+        all.extend(entries.iter().map(device_code));
+        bytes = &bytes[start + length..];
     }
     Ok(all)
+}
+
+/// The entries and the length of the binary that `bytes` start with. Version 1 has one entry, and version 2 any number.
+pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), Malformed> {
+    let all = Fields::new(FORMAT, bytes);
+    let version = all.number(4, 4)?;
+    if Magic::of(bytes) != Some(Magic::OffloadBinary) || !matches!(version, 1 | 2) {
+        return Err(all.expected(0, "its magic number, and version 1 or 2"));
+    }
+    let binary = Fields::new(FORMAT, all.range(0, all.number(8, 8)?)?);
+    let (first, count) = (binary.number(16, 8)?, if version == 1 { 1 } else { binary.number(24, 8)? });
+    binary.range(first, count.saturating_mul(ENTRY_SIZE))?;
+    let pair_size = if version == 1 { 16 } else { 24 };
+    let entry = |offset: u64| {
+        let (pairs, count) = (binary.number(offset + 8, 8)?, binary.number(offset + 16, 8)?);
+        if count > MAX_STRINGS || count > 0 && binary.range(pairs, count * pair_size).is_err() {
+            return Err(binary.expected(offset + 8, format_args!("the place of at most {MAX_STRINGS} strings")));
+        }
+        let string = |pair: u64| {
+            let value = match version {
+                1 => binary.text(binary.number(pair + 8, 8)?)?.as_bytes(),
+                _ => binary.range_at(binary, pair + 8)?,
+            };
+            Ok((binary.text(binary.number(pair, 8)?)?, value))
+        };
+        Ok(Entry {
+            offset,
+            image_kind: binary.number(offset, 2)?,
+            offload_kind: binary.number(offset + 2, 2)?,
+            strings: (0..count).map(|index| string(pairs + index * pair_size)).collect::<Result<_, Malformed>>()?,
+            image: binary.range_at(binary, offset + 24)?,
+        })
+    };
+    let entries = (0..count).map(|index| entry(first + index * ENTRY_SIZE)).collect::<Result<_, _>>()?;
+    Ok((entries, binary.bytes.len()))
+}
+
+/// All that precedes a SYCLBIN body of `size` bytes, which is a multiple of 8.
+pub(crate) fn syclbin_header(size: u64) -> Vec<u8> {
+    // An empty table of strings still has its first NUL, padded to 8 bytes.
+    let (strings, image) = (HEADER_SIZE + ENTRY_SIZE, HEADER_SIZE + ENTRY_SIZE + 8);
+    let fields = [image + size, HEADER_SIZE, ENTRY_SIZE, SYCL << 16 | SYCLBIN, strings, 0, image, size, 0];
+    [START, fields.map(u64::to_le_bytes).as_flattened()].concat()
 }
 
 /// The binaries in host bitcode, back to back. `None` if `host` is not bitcode that has a section for them.
@@ -41,7 +103,7 @@ pub fn embedded_in(host: &[u8]) -> Option<Vec<u8>> {
         let shifted: Vec<u8> = host.windows(2).map(shift).collect();
         let mut rest = &shifted[..];
         while let Some(start) = memmem::find(rest, START) {
-            let fields = Fields { format: FORMAT, bytes: &rest[start..] };
+            let fields = Fields::new(FORMAT, &rest[start..]);
             // A size that is wrong is reported when the binaries are read.
             let binary = fields.number(8, 8).and_then(|size| fields.range(0, size.max(16))).unwrap_or(fields.bytes);
             binaries.extend_from_slice(binary);
@@ -51,24 +113,14 @@ pub fn embedded_in(host: &[u8]) -> Option<Vec<u8>> {
     Some(binaries)
 }
 
-fn read(binary: Fields<'_>) -> Result<DeviceCode<'_>, Malformed> {
-    let entry = Fields { format: FORMAT, bytes: binary.range(binary.number(16, 8)?, 40)? };
-    let pairs = binary.range(entry.number(8, 8)?, entry.number(16, 8)?.saturating_mul(16))?;
-    let (mut triple, mut architecture, mut compile_options) = ("", "", "");
-    for pair in pairs.chunks(16).map(|bytes| Fields { format: FORMAT, bytes }) {
-        let value = binary.text(pair.number(8, 8)?)?;
-        match binary.text(pair.number(0, 8)?)? {
-            "triple" => triple = value,
-            "arch" => architecture = value,
-            "compile-opts" => compile_options = value,
-            _ => {}
-        }
-    }
-    let kind = match entry.number(2, 2)? {
+fn device_code<'a>(entry: &Entry<'a>) -> DeviceCode<'a> {
+    let [triple, architecture, compile_options] =
+        ["triple", "arch", "compile-opts"].map(|key| entry.string(key).unwrap_or_default());
+    let kind = match entry.offload_kind {
         1 => "openmp",
         2 => "cuda",
         4 => "hip",
-        8 => "sycl",
+        SYCL => "sycl",
         _ => "unknown",
     };
     let id = match architecture {
@@ -77,8 +129,7 @@ fn read(binary: Fields<'_>) -> Result<DeviceCode<'_>, Malformed> {
         _ if triple.starts_with("spir") && !triple.starts_with("spir64_gen") => format!("{kind}-{triple}"),
         _ => format!("{kind}-{triple}-{architecture}"),
     };
-    let image = binary.range(entry.number(24, 8)?, entry.number(32, 8)?)?;
-    Ok(DeviceCode { compile_options: Some(compile_options.into()), ..DeviceCode::new(id, image) })
+    DeviceCode { compile_options: Some(compile_options.into()), ..DeviceCode::new(id, entry.image) }
 }
 
 #[cfg(test)]

@@ -7,11 +7,13 @@ mod memory;
 use crate::property::{BYTES_TYPE, INTEGER_TYPE, PropertySet, PropertySets, Value};
 use crate::wrapper::{DESCRIPTOR_SIZE, DESCRIPTOR_VERSION, FORMAT_COMPRESSED, IMAGE_VERSION, KIND_SYCL};
 use memory::Memory;
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
-use std::io;
+use std::collections::BTreeSet;
+use std::io::{self, Read};
 
 /// An image as the runtime sees it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct RegisteredImage<'a> {
     /// The architecture alone, such as `spir64`.
     pub target: &'a str,
@@ -32,7 +34,24 @@ pub struct RegisteredImage<'a> {
 impl<'a> RegisteredImage<'a> {
     /// The code, decompressed if need be.
     pub fn plain_code(&self) -> io::Result<Cow<'a, [u8]>> {
-        Ok(if self.compressed { zstd::decode_all(self.code)?.into() } else { self.code.into() })
+        if !self.compressed {
+            return Ok(self.code.into());
+        }
+        let size = self.plain_size().filter(|&size| size <= MAX_PLAIN_BYTES);
+        let size = size.ok_or_else(|| io::Error::other("expected a zstd frame that states a size of at most 4 GiB"))?;
+        // Memory is taken as the data comes, whatever the frame claims.
+        let mut plain = Vec::new();
+        zstd::Decoder::with_buffer(self.code)?.single_frame().take(size).read_to_end(&mut plain)?;
+        Ok(plain.into())
+    }
+
+    /// The size of the code once it is decompressed. `None` if the frame does not state it.
+    pub fn plain_size(&self) -> Option<u64> {
+        if self.compressed {
+            zstd::zstd_safe::get_frame_content_size(self.code).ok()?
+        } else {
+            Some(self.code.len() as u64)
+        }
     }
 }
 
@@ -42,9 +61,6 @@ pub enum Error {
     /// The container is wrong.
     #[error("not a readable 64-bit ELF file: {0}")]
     Elf(#[from] object::Error),
-    /// Nothing tells code from data.
-    #[error("the file has no section headers")]
-    NoSections,
     /// A descriptor leads to something that the runtime could not use.
     #[error("malformed {what} at address {address:#x}")]
     Record {
@@ -55,6 +71,7 @@ pub enum Error {
     },
 }
 
+const MAX_PLAIN_BYTES: u64 = 4 << 30;
 const IMAGE_SIZE: u64 = 96;
 const SET_SIZE: u64 = 24;
 const PROPERTY_SIZE: u64 = 32;
@@ -63,6 +80,10 @@ const NEW_ENTRY_MARK: u64 = 0x0008_0001;
 
 /// Every image of an ELF file, in the order of their descriptors' addresses.
 pub fn images(file: &[u8]) -> Result<Vec<RegisteredImage<'_>>, Error> {
+    // Most members of a large archive end here, unread.
+    if !memory::may_register(file)? {
+        return Ok(Vec::new());
+    }
     let memory = Memory::new(file)?;
     let mut images = Vec::new();
     for (address, word) in memory.words() {
@@ -72,6 +93,33 @@ pub fn images(file: &[u8]) -> Result<Vec<RegisteredImage<'_>>, Error> {
         }
     }
     Ok(images)
+}
+
+/// The names of the kernels that the host code of a linked file can launch, and that are not among its `images`.
+///
+/// The compiler stores each as a string that starts like the symbol of a type's name. No other string of a program does.
+pub fn kernels_named<'a>(file: &'a [u8], images: &[RegisteredImage<'a>]) -> Result<BTreeSet<&'a str>, Error> {
+    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
+    let mut code: Vec<_> = images.iter().map(|image| image.code.as_ptr_range()).collect();
+    code.sort_unstable_by_key(|range| range.start);
+    let keys = images.iter().flat_map(|image| &image.properties).flat_map(|set| &set.properties).map(|(key, _)| &**key);
+    let own: FxHashSet<&str> = keys.chain(images.iter().flat_map(|image| image.entries.iter().copied())).collect();
+    let mut names = BTreeSet::new();
+    for data in Memory::new(file)?.constants() {
+        for start in
+            memchr::memmem::find_iter(data, b"_ZTS").filter(|&start| !data[..start].last().is_some_and(is_letter))
+        {
+            let (name, rest) = data[start..].split_at(data[start..].iter().take_while(|byte| is_letter(byte)).count());
+            let in_image = code[..code.partition_point(|range| range.start <= name.as_ptr())].last();
+            if rest.first() == Some(&0)
+                && name.len() > 4
+                && !in_image.is_some_and(|range| range.contains(&name.as_ptr()))
+            {
+                names.extend(str::from_utf8(name).ok().filter(|name| !own.contains(name)));
+            }
+        }
+    }
+    Ok(names)
 }
 
 /// The address and the number of the images, if this word opens a descriptor.

@@ -4,7 +4,7 @@ use crate::metadata::attached;
 use crate::{
     Attachment, Attributes, BlockId, Comdat, ComdatId, Constant, ConstantId, ConstantKind, Constants, DebugRecord,
     Global, GlobalId, Id, Instruction, InstructionId, Location, Metadata, Node, NodeId, Nodes, Op, OperandBundle, Pool,
-    Table, TypeId, Types, id,
+    Table, Type, TypeId, Types, id,
 };
 
 id! {
@@ -179,6 +179,53 @@ impl<'a> Scope<'a> {
             value = inner;
         }
         value
+    }
+
+    /// Calls `visit` for each value that an instruction of the body uses.
+    pub fn for_each_operand(self, op: Op, mut visit: impl FnMut(ValueId)) {
+        let body = self.local();
+        let values: &[ValueId] = match op {
+            Op::Return(None) | Op::Jump(_) | Op::Unreachable | Op::Fence { .. } => &[],
+            Op::Return(Some(value))
+            | Op::Negate(value)
+            | Op::Freeze(value)
+            | Op::Branch { condition: value, .. }
+            | Op::Cast { value, .. }
+            | Op::ExtractValue { aggregate: value, .. }
+            | Op::Alloca { count: value, .. }
+            | Op::Load { pointer: value, .. }
+            | Op::VaArg { list: value } => &[value],
+            Op::Binary { left, right, .. }
+            | Op::Compare { left, right, .. }
+            | Op::ExtractElement { vector: left, index: right }
+            | Op::InsertValue { aggregate: left, element: right, .. }
+            | Op::Store { pointer: left, value: right, .. }
+            | Op::AtomicRmw { pointer: left, value: right, .. } => &[left, right],
+            Op::Select { condition: first, then: second, otherwise: third }
+            | Op::InsertElement { vector: first, element: second, index: third }
+            | Op::Shuffle { left: first, right: second, mask: third }
+            | Op::CompareExchange { pointer: first, expected: second, new: third, .. } => &[first, second, third],
+            Op::GetElementPtr { operands, .. } => &body.operands[operands],
+            Op::Switch { cases: edges, .. } | Op::Phi(edges) => {
+                body.edges[edges].iter().for_each(|&(value, _)| visit(value));
+                return if let Op::Switch { value, .. } = op {
+                    visit(value)
+                };
+            }
+            Op::Call(call) => {
+                let types = &self.module.types;
+                let parameters = match types[call.function_type] {
+                    Type::Function { parameters, .. } => &types.lists[parameters],
+                    _ => &[],
+                };
+                let is_value =
+                    |index: usize| !parameters.get(index).is_some_and(|&ty| matches!(types[ty], Type::Metadata));
+                let arguments = body.operands[call.arguments].iter().enumerate();
+                arguments.filter(|&(index, _)| is_value(index)).for_each(|(_, &argument)| visit(argument));
+                &[call.callee]
+            }
+        };
+        values.iter().copied().for_each(visit);
     }
 
     /// A node, and the table that holds its lists.

@@ -1,13 +1,13 @@
 //! The two library images that convert to and from bfloat16. The runtime links the one that suits the device.
 
 use syclink_formats::image::Image;
-use syclink_formats::property::Value;
+use syclink_formats::property::{EXPORTS, LIBRARY_METADATA, Value};
 use syclink_spirv::Translator;
 
 use crate::closure::{Closure, Member};
 use crate::marks::{Marked, Special};
 use crate::options::{Code, Options};
-use crate::properties::{self, EXPORTS, LIBRARY_METADATA};
+use crate::properties;
 use crate::resolve::resolve;
 use crate::spec_constant::SpecConstants;
 use crate::spirv::Emitter;
@@ -23,7 +23,7 @@ pub(crate) fn is_needed<'c>(marked: &Marked<'_>, mut images: impl Iterator<Item 
 
 /// The image of the fallback library (`kind` 0) or the native one (1).
 pub(crate) fn library_image(library: Input<'_>, kind: u32, options: &Options) -> Result<Image, Error> {
-    let program = resolve(&Inputs { objects: vec![library], ..Inputs::default() })?;
+    let (program, _) = resolve(&Inputs { objects: vec![library], ..Inputs::default() })?;
     let marked = Marked::new(&program, options);
     let member = |symbol| {
         let global = program.global(symbol);

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syclink_ir::SymbolId;
 
-use crate::Error;
 use crate::closure::Closure;
 use crate::group::Group;
 use crate::marks::Marked;
 use crate::names::{demangled, is_reserved};
 use crate::options::Split;
+use crate::route::{self, Routes};
+use crate::{Diagnostic, Error};
 
 /// A variable with `device_image_scope` lives in one image, so only one group may use it.
 pub(crate) fn image_scope(marked: &Marked<'_>, groups: &[Group]) -> Result<(), Error> {
@@ -48,8 +49,32 @@ pub(crate) fn image_scope(marked: &Marked<'_>, groups: &[Group]) -> Result<(), E
     Ok(())
 }
 
-/// One warning for each function that an image calls and nothing defines.
-pub(crate) fn undefined_functions<'c>(marked: &Marked<'_>, images: impl Iterator<Item = &'c Closure>) -> Vec<String> {
+/// The host writes to one image's copy of a variable with `device_image_scope`, which need not be the one that is read.
+pub(crate) fn copied_globals<'c>(
+    marked: &Marked<'_>,
+    images: impl Iterator<Item = &'c Closure> + Clone,
+) -> Vec<Diagnostic> {
+    let Marked { program, marks, options, .. } = marked;
+    let is_scoped = |&symbol: &SymbolId| marks[symbol].image_scope && marks[symbol].device_global_size.is_some();
+    // The sanitizers have such variables, and their runtime knows of the copies.
+    let variables =
+        program.symbols.ids().filter(is_scoped).filter(|&it| options.device_globals && !is_reserved(program.name(it)));
+    let diagnostic = |variable| {
+        let count = images.clone().filter(|image| image.defines(variable)).count();
+        (count > 1).then(|| {
+            Diagnostic::new(format!("{} has device_image_scope, but is in {count} images", marked.place(variable)))
+                .note("note", "the host may write to another copy than the one that a kernel reads")
+                .note("hint", "make the variable static, or link with -fsycl-device-code-split=off")
+        })
+    };
+    variables.filter_map(diagnostic).collect()
+}
+
+/// One for each function that an image calls and nothing defines.
+pub(crate) fn undefined_functions<'c>(
+    marked: &Marked<'_>,
+    images: impl Iterator<Item = &'c Closure> + Clone,
+) -> Vec<Diagnostic> {
     let Marked { program, marks, .. } = marked;
     let is_missing = |symbol: SymbolId| {
         let global = program.global(symbol);
@@ -63,23 +88,37 @@ pub(crate) fn undefined_functions<'c>(marked: &Marked<'_>, images: impl Iterator
             && !(program.is_for("nvptx") && matches!(global.name, "vprintf" | "malloc" | "free"))
     };
     let mut missing: FxHashSet<_> = program.symbols.ids().filter(|&symbol| is_missing(symbol)).collect();
-    let mut warnings = Vec::new();
-    for image in images {
+    let mut uses = Vec::new();
+    for image in images.clone() {
         if missing.is_empty() {
             break;
         }
         for user in image.definitions() {
-            for &function in program.references(user).iter().filter(|&function| missing.remove(function)) {
-                warnings.push(format!(
-                    "{}: undefined device function '{}', used by '{}'; kernels that need it will fail to build",
-                    program.unit(user).name,
-                    demangled(program.name(function)),
-                    demangled(program.name(user)),
-                ));
-            }
+            uses.extend(
+                program.references(user).iter().filter(|&function| missing.remove(function)).map(|&it| (user, it)),
+            );
         }
     }
-    warnings
+    if uses.is_empty() {
+        return Vec::new();
+    }
+    let routes = Routes::new(marked, &Vec::from_iter(images.flat_map(|image| &image.entries).copied()));
+    let diagnostic = |(user, function): (SymbolId, SymbolId)| {
+        let way = Some(routes.to(function)).filter(|way| way.len() > 1).unwrap_or(vec![user, function]);
+        let (user, name) = (way[way.len() - 2], |symbol| demangled(program.name(symbol)));
+        let title = format!(
+            "{}: undefined device function '{}', used by '{}'; kernels that need it will fail to build",
+            program.unit(user).name,
+            name(function),
+            name(user),
+        );
+        let kind = if program.global(way[0]).is_kernel() { "kernel " } else { "" };
+        let path = Vec::from_iter(way.iter().map(|&symbol| format!("'{}'", name(symbol)))).join("\n      -> ");
+        let site = route::call_site(program, user, function).map(|site| ("called at", site));
+        let notes = site.into_iter().chain([("path", format!("{kind}{path}"))]).collect();
+        Diagnostic { title, notes, undefined: Some(program.name(function).into()) }
+    };
+    uses.into_iter().map(diagnostic).collect()
 }
 
 /// An image has one optimisation level, so without splitting some code may get another than it was built at.

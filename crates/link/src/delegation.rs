@@ -6,13 +6,12 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use syclink_formats::image::Image;
-use syclink_formats::property::IS_ESIMD;
+use syclink_formats::property::{IS_ESIMD, LIBRARY_METADATA};
 use syclink_ir::SymbolId;
 
 use crate::closure::Splitter;
 use crate::marks::{Foreign, Marked};
 use crate::options::SpecConstants;
-use crate::properties::LIBRARY_METADATA;
 use crate::split::Planned;
 use crate::{Error, Toolchain, extract, first_error};
 

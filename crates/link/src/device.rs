@@ -8,12 +8,11 @@ use std::fmt;
 
 use rayon::prelude::*;
 use syclink_formats::image::Image;
-use syclink_formats::property::Value;
-use syclink_ir::NodeId;
+use syclink_formats::property::{REQUIREMENTS, Value};
 
 use crate::closure::{Closure, Splitter};
 use crate::marks::{Foreign, Marked};
-use crate::properties::{self, REQUIREMENTS};
+use crate::properties;
 use crate::split::{Maker, Planned};
 use crate::{Error, Toolchain};
 
@@ -92,19 +91,9 @@ pub(crate) fn label(image: &mut Image, device: &str) {
 }
 
 fn needs(marked: &Marked<'_>, closure: &Closure, counts_size: bool) -> BTreeSet<Need> {
-    let Marked { program, marks, .. } = marked;
-    let mut needs = BTreeSet::new();
-    for function in properties::described_functions(marked, closure) {
-        let scope = program.scope(function);
-        let aspect = |&operand: &Option<NodeId>| {
-            let (name, number) = match *scope.tuple(operand?) {
-                [name, number] => (scope.node_text(name)?, number),
-                _ => (&[][..], operand),
-            };
-            Some(Need::Aspect(name.into(), scope.node_integer(number)? as i32))
-        };
-        needs.extend(marks[function].aspects.iter().flat_map(|&node| scope.tuple(node)).filter_map(aspect));
-    }
+    let marks = &marked.marks;
+    let aspects = properties::described_functions(marked, closure).flat_map(|function| marked.aspects(function));
+    let mut needs: BTreeSet<_> = aspects.map(|(name, number)| Need::Aspect(name.into(), number)).collect();
     let size = closure.entries.iter().find_map(|&entry| marked.numbers(entry, marks[entry].sub_group_size).next());
     needs.extend(size.filter(|_| counts_size).map(|size| Need::SubGroupSize(size as u32)));
     needs

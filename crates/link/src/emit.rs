@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 use syclink_formats::image::Image;
-use syclink_formats::property::{HAS_DEFAULT_CONSTANTS, Value};
+use syclink_formats::property::{HAS_DEFAULT_CONSTANTS, MISC, Value};
 use syclink_spirv::Translator;
 
 use crate::closure::{Closure, Splitter};
 use crate::delegation::{self, Cause};
 use crate::marks::Marked;
 use crate::options::Code;
-use crate::properties::{self, MISC};
+use crate::properties;
 use crate::spec_constant::SpecConstants;
 use crate::spirv::{Emitter, SMALL_IMAGE_SYMBOLS};
 use crate::split::{Maker, Planned};

@@ -8,20 +8,26 @@ mod check;
 mod closure;
 mod delegation;
 mod device;
+mod diagnostic;
 mod emit;
 mod extract;
 mod file;
 mod group;
 mod library_mask;
+mod map;
 mod marks;
 mod names;
 mod options;
+mod outline;
 mod program;
 mod properties;
 mod resolve;
+mod route;
 mod spec_constant;
 mod spirv;
 mod split;
+mod twins;
+mod why;
 
 use rayon::prelude::*;
 use syclink_formats::image::Image;
@@ -31,10 +37,13 @@ use tracing::info_span;
 use crate::closure::Splitter;
 pub use crate::delegation::{Cause, Delegation};
 pub use crate::device::LeftOut;
+pub use crate::diagnostic::Diagnostic;
 use crate::marks::Marked;
 pub use crate::names::demangled;
 pub use crate::options::{Code, OptionError, Options, Split};
+pub use crate::outline::{Outline, is_users};
 use crate::split::Planned;
+pub use crate::why::explain;
 
 /// The most functions or images in one task. Left to itself, rayon ends a phase with one thread on a long run of them.
 const TASK_ITEMS: usize = 256;
@@ -81,6 +90,10 @@ pub struct Linked {
     pub groups: Vec<Vec<Image>>,
     /// Messages for the user, without a prefix.
     pub warnings: Vec<String>,
+    /// What will fail when the program runs.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The text of the link map for each planned image, if [`Options::map`] asks for it.
+    pub map: Vec<String>,
     /// The kernels that [`Options::device`] could not run.
     pub left_out: Vec<LeftOut>,
 }
@@ -117,7 +130,7 @@ pub enum Error {
 
 /// Links the device code of one target, on the current rayon pool.
 pub fn link(inputs: &Inputs<'_>, options: &Options, toolchain: &dyn Toolchain) -> Result<Linked, Error> {
-    let program = info_span!("resolve").in_scope(|| resolve::resolve(inputs))?;
+    let (program, clashes) = info_span!("resolve").in_scope(|| resolve::resolve(inputs))?;
 
     let splitting = info_span!("split").entered();
     let marked = Marked::new(&program, options);
@@ -131,8 +144,11 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, toolchain: &dyn Toolchain) -
         None => (planned, Vec::new()),
     };
     let closures = || planned.iter().map(Planned::closure);
-    warnings.extend(check::undefined_functions(&marked, closures()));
     drop(splitting);
+    let check =
+        || [check::undefined_functions(&marked, closures()), clashes, check::copied_globals(&marked, closures())];
+    let diagnostics = info_span!("check").in_scope(check).concat();
+    let map = if options.map { map::map(&marked, &planned) } else { Vec::new() };
 
     let _emitting = info_span!("emit").entered();
     let mut groups = emit::emit(&splitter, &planned, toolchain)?;
@@ -151,7 +167,7 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, toolchain: &dyn Toolchain) -
         groups.iter_mut().flatten().for_each(|image| device::label(image, device));
     }
     drop_in_parallel(planned);
-    Ok(Linked { groups, warnings, left_out })
+    Ok(Linked { groups, warnings, diagnostics, map, left_out })
 }
 
 /// Frees on the current rayon pool. On one thread, freeing a large program takes a tenth of its link.

@@ -115,6 +115,18 @@ impl<'a> Marked<'a> {
         })
     }
 
+    /// The name and the number of each aspect that a function needs. The name is empty if only the number is given.
+    pub fn aspects(&self, function: SymbolId) -> impl Iterator<Item = (&'a [u8], i32)> + use<'a> {
+        let scope = self.program.scope(function);
+        self.marks[function].aspects.map_or(&[][..], |node| scope.tuple(node)).iter().filter_map(move |&operand| {
+            let (name, number) = match *scope.tuple(operand?) {
+                [name, number] => (scope.node_text(name)?, number),
+                _ => (&[][..], operand),
+            };
+            Some((name, scope.node_integer(number)? as i32))
+        })
+    }
+
     /// The strings in one of a symbol's attachments.
     pub fn texts(&self, symbol: SymbolId, node: Option<NodeId>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let scope = self.program.scope(symbol);

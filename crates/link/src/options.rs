@@ -56,6 +56,8 @@ pub struct Options {
     pub opt_level: Option<u32>,
     /// The one kind of device that the images are for, such as `intel_gpu_pvc`.
     pub device: Option<String>,
+    /// Whether [`Linked::map`](crate::Linked::map) is wanted.
+    pub map: bool,
     pub(crate) device_library_folder: Option<PathBuf>,
     pub(crate) spec_constants: Option<SpecConstants>,
     pub(crate) default_spec_constants_image: bool,
@@ -91,6 +93,14 @@ impl Options {
     pub fn bfloat16_libraries(&self) -> Option<[PathBuf; 2]> {
         let folder = self.device_library_folder.as_ref()?;
         Some(["libsycl-fallback-bfloat16.bc", "libsycl-native-bfloat16.bc"].map(|name| folder.join(name)))
+    }
+
+    /// Makes the images fit for a SYCLBIN file, which lists kernels among the properties. Its runtime cannot use library
+    /// images, so this gives the fallback bfloat16 library, which the caller is to link in.
+    pub fn for_syclbin(&mut self) -> Option<PathBuf> {
+        let [fallback, _] = self.bfloat16_libraries().map_or([None, None], |both| both.map(Some));
+        (self.kernel_names, self.device_library_folder) = (true, None);
+        fallback
     }
 
     /// Sets how much debug information the images keep.

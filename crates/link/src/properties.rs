@@ -3,18 +3,16 @@
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use syclink_formats::property::{OMITTED_ARGUMENTS, PropertySet, PropertySets, Value};
+use syclink_formats::property::{
+    CONSTANT_DEFAULTS, CONSTANTS, DEVICE_GLOBALS, EXPORTS, IMPORTS, KERNEL_NAMES, MISC, OMITTED_ARGUMENTS, PropertySet,
+    PropertySets, REQUIREMENTS, Value,
+};
 use syclink_ir::{CallingConvention, GlobalKind, NodeId, Place, SymbolId, Type};
 
 use crate::closure::Closure;
 use crate::marks::{Marked, Marks, Special};
 use crate::options::Split;
 use crate::spec_constant::SpecConstants;
-
-pub(crate) const MISC: &str = "SYCL/misc properties";
-pub(crate) const REQUIREMENTS: &str = "SYCL/device requirements";
-pub(crate) const EXPORTS: &str = "SYCL/exported symbols";
-pub(crate) const LIBRARY_METADATA: &str = "SYCL/devicelib metadata";
 
 pub(crate) type Property = (Cow<'static, str>, Value);
 
@@ -54,9 +52,9 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
 
     let descriptors =
         constants.constants.iter().map(|it| (key(it.name), words(it.descriptors.iter().flatten().copied())));
-    add(&mut sets, "SYCL/specialization constants", descriptors);
+    add(&mut sets, CONSTANTS, descriptors);
     let defaults = (!constants.constants.is_empty()).then(|| ("all".into(), Value::bytes(&*constants.defaults)));
-    add(&mut sets, "SYCL/specialization constants default values", defaults);
+    add(&mut sets, CONSTANT_DEFAULTS, defaults);
 
     if options.parameter_info {
         sets.push(PropertySet { name: OMITTED_ARGUMENTS.into(), properties: image.omitted_arguments() });
@@ -67,11 +65,11 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
         add(&mut sets, EXPORTS, entries().filter(is_callable).filter(is_ordinary).map(listed));
     }
     if options.kernel_names {
-        add(&mut sets, "SYCL/kernel names", entries().filter(|&entry| program.global(entry).is_kernel()).map(listed));
+        add(&mut sets, KERNEL_NAMES, entries().filter(|&entry| program.global(entry).is_kernel()).map(listed));
     }
     if options.imported_symbols {
         let imports = closure.declarations().filter(|&symbol| marks[symbol].importable);
-        add(&mut sets, "SYCL/imported symbols", imports.filter(is_ordinary).map(listed));
+        add(&mut sets, IMPORTS, imports.filter(is_ordinary).map(listed));
     }
     if options.program_metadata {
         add(&mut sets, "SYCL/program metadata", image.program_metadata());
@@ -90,7 +88,7 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
     add(&mut sets, "SYCL/implicit local arg", image.kernels().filter_map(|kernel| image.scratch_argument(kernel)));
     if options.device_globals {
         let describe = |it: &Marks<'_>| Some(words([number(it.device_global_size?)?, it.image_scope.into()]));
-        add(&mut sets, "SYCL/device globals", image.by_unique_id(describe));
+        add(&mut sets, DEVICE_GLOBALS, image.by_unique_id(describe));
     }
     let pipe_size = |it: &Marks<'_>| it.is_host_pipe.then(|| words([it.host_pipe_size.and_then(number).unwrap_or(0)]));
     add(&mut sets, "SYCL/host pipes", image.by_unique_id(pipe_size));

@@ -17,7 +17,7 @@ use syclink_ir::{ComdatSelection, GlobalId, GlobalKind, Id, Linkage, Pool, Symbo
 use crate::file::{Contents, File};
 use crate::names::demangled;
 use crate::program::{Program, Symbol, Unit, UnitId};
-use crate::{Error, Inputs, TASK_ITEMS, first_error};
+use crate::{Diagnostic, Error, Inputs, TASK_ITEMS, first_error, twins};
 
 id! {
     /// An open module, in the order of opening.
@@ -56,9 +56,12 @@ struct Resolver<'i, 'a> {
     late_members: FxHashMap<usize, Vec<FileId>>,
     /// Globals that are kept and not yet read.
     wave: Vec<Site>,
+    /// The definitions that may be kernels and that another of their name has come before.
+    repeated: Vec<Site>,
 }
 
-pub(crate) fn resolve<'a>(inputs: &Inputs<'a>) -> Result<Program<'a>, Error> {
+/// The program, and the kernels whose names clash.
+pub(crate) fn resolve<'a>(inputs: &Inputs<'a>) -> Result<(Program<'a>, Vec<Diagnostic>), Error> {
     let mut resolver = Resolver {
         inputs,
         files: Vec::new(),
@@ -67,6 +70,7 @@ pub(crate) fn resolve<'a>(inputs: &Inputs<'a>) -> Result<Program<'a>, Error> {
         undefined: FxHashMap::default(),
         late_members: FxHashMap::default(),
         wave: Vec::new(),
+        repeated: Vec::new(),
     };
     for root in resolver.open_inputs()? {
         resolver.bind(root)?;
@@ -81,7 +85,8 @@ pub(crate) fn resolve<'a>(inputs: &Inputs<'a>) -> Result<Program<'a>, Error> {
         }
         kept.extend(read);
     }
-    Ok(resolver.into_program(kept))
+    let clashes = resolver.compare_repeated()?;
+    Ok((resolver.into_program(kept), clashes))
 }
 
 impl<'a> Resolver<'_, 'a> {
@@ -112,7 +117,10 @@ impl<'a> Resolver<'_, 'a> {
                 for global in self.states[file].ids() {
                     let (site, symbol) = (Site { file, global }, self.symbol(Site { file, global }));
                     if symbol.is_definition && has_shared_name(symbol.linkage) {
-                        self.offer(site, is_object)?;
+                        let is_first = self.offer(site, is_object)?;
+                        // Every kernel has this linkage.
+                        let may_be_kernel = whole && symbol.is_function && symbol.linkage == Linkage::WeakOdr;
+                        self.repeated.extend((may_be_kernel && !is_first).then_some(site));
                     }
                     let is_root = whole && symbol.is_definition && (*merged || !symbol.linkage.is_discardable());
                     roots.extend((is_root || symbol.linkage == Linkage::Appending).then_some(site));
@@ -132,10 +140,14 @@ impl<'a> Resolver<'_, 'a> {
         self.files[site.file.index()].bitcode.symbols()[site.global]
     }
 
-    fn offer(&mut self, new: Site, may_replace: bool) -> Result<(), Error> {
+    /// Whether the name is new.
+    fn offer(&mut self, new: Site, may_replace: bool) -> Result<bool, Error> {
         let name = self.symbol(new).name;
         match self.providers.entry(name) {
-            Entry::Vacant(entry) => _ = entry.insert(Provider::Open(new)),
+            Entry::Vacant(entry) => {
+                entry.insert(Provider::Open(new));
+                return Ok(true);
+            }
             Entry::Occupied(mut entry) => {
                 if let (true, Provider::Open(old)) = (may_replace, *entry.get())
                     && replaces(&self.files, new, old)?
@@ -144,7 +156,16 @@ impl<'a> Resolver<'_, 'a> {
                 }
             }
         }
-        Ok(())
+        Ok(false)
+    }
+
+    fn compare_repeated(&mut self) -> Result<Vec<Diagnostic>, Error> {
+        let pair = |&site: &Site| {
+            let served = self.states[site.file][site.global].binding.filter(|&served| served != site)?;
+            Some([served, site].map(|site| (site.file.index(), site.global)))
+        };
+        let pairs = Vec::from_iter(self.repeated.iter().filter_map(pair));
+        twins::compare(&mut self.files, &pairs)
     }
 
     /// Decides what a global stands for, and keeps that.

@@ -3,12 +3,12 @@
 use crate::failure::Failure;
 use crate::toolchain::tool;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use syclink_backend::{BackEnd, Compilation, Error, Runner};
 use syclink_driver::{self as driver, Target};
 use syclink_formats::image::Image;
-use syclink_link::{LeftOut, demangled};
+use syclink_link::demangled;
 
 /// A message names at most this many kernels of an image.
 const MAX_NAMES: usize = 10;
@@ -85,20 +85,4 @@ fn describe(target: &Target, image: &Image) -> String {
 fn device_name(target: &Target) -> &str {
     let architecture = target.bundle_id.splitn(5, '-').nth(4);
     target.device.as_deref().or(architecture).unwrap_or(&target.name)
-}
-
-/// One warning for each kernel that was left out for a device, and that no other image has either.
-pub fn kernels_without_image<'a>(left_out: &[(&str, LeftOut)], images: impl Iterator<Item = &'a Image>) -> Vec<String> {
-    if left_out.is_empty() {
-        return Vec::new();
-    }
-    let present: HashSet<_> = images.flat_map(|image| &image.entries).collect();
-    let mut reasons: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (device, kernel) in left_out.iter().filter(|(_, kernel)| !present.contains(&kernel.name)) {
-        reasons.entry(&kernel.place).or_default().push(format!("{}, which {device} lacks", kernel.lacking));
-    }
-    let warning = |(place, reasons): (_, Vec<_>)| {
-        format!("{place} is in no image, and cannot be launched: its code needs {}", reasons.join(", and "))
-    };
-    reasons.into_iter().map(warning).collect()
 }

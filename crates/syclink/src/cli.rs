@@ -1,6 +1,8 @@
 //! The command line and the environment.
 
 use crate::cache::{CacheAction, CacheSettings};
+use crate::direct::DirectOptions;
+use crate::inspect::InspectOptions;
 use bytesize::ByteSize;
 use clap::builder::FalseyValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
@@ -24,8 +26,28 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Action {
-    /// Compare the images that two linked files register; exit with 1 if they differ
+    /// Link device code without a compiler command, to a wrapper object or a SYCLBIN file
+    Link(DirectOptions),
+    /// Show the device code in a file
+    Inspect(InspectOptions),
+    /// Write the images of a file, with their entries and properties, into a folder
+    Extract {
+        file: PathBuf,
+        #[arg(short, long, value_name = "FOLDER")]
+        output: PathBuf,
+    },
+    /// Compare the images of two files by meaning; exit with 1 if they differ
     Diff { left: PathBuf, right: PathBuf },
+    /// List the kernels and imports that a program would miss when it runs; exit with 1 if there are any
+    Check { program: PathBuf },
+    /// Show the path from a kernel to a function, to an input, or to what needs an aspect
+    Why {
+        /// A function, an object, an archive member or an aspect
+        subject: String,
+        /// The link command, which is not carried out
+        #[arg(required = true, last = true)]
+        command: Vec<OsString>,
+    },
     /// Look at the cache folder, or make room in it
     #[command(subcommand)]
     Cache(CacheAction),
@@ -34,7 +56,7 @@ pub enum Action {
     RunBatch { batch: PathBuf },
     /// The compiler, then its arguments.
     #[command(external_subcommand)]
-    Link(Vec<OsString>),
+    Launch(Vec<OsString>),
 }
 
 /// How to link.
@@ -52,6 +74,12 @@ pub struct Settings {
     /// Write what each thread did when, for a trace viewer such as Perfetto
     #[arg(long, env = "SYCLINK_TRACE", value_name = "FILE", hide_env_values = true)]
     pub trace: Option<PathBuf>,
+    /// Fail on faults that would show only when the program runs
+    #[arg(long, env = "SYCLINK_STRICT", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    pub strict: bool,
+    /// Write what each image holds, and where it came from
+    #[arg(long, env = "SYCLINK_MAP", value_name = "FILE", hide_env_values = true)]
+    pub map: Option<PathBuf>,
     /// Whether the stock tools may do what syclink cannot
     #[arg(long, env = "SYCLINK_DELEGATE", value_name = "WHEN", default_value = "auto", hide_env_values = true)]
     pub delegate: Delegate,
@@ -85,7 +113,9 @@ impl Cli {
     /// Reads the arguments and the environment. Exits after help, the version or wrong usage.
     pub fn read(mut arguments: Vec<OsString>) -> Self {
         complete_bare_reports(&mut arguments);
-        read_as(Self::command(), arguments)
+        // `syclink link` takes the launcher's options after its name too.
+        let is_direct = arguments.get(1).is_some_and(|word| word == "link");
+        read_as(Self::command().mut_args(|option| option.global(is_direct)), arguments)
     }
 }
 
@@ -135,7 +165,7 @@ mod tests {
         let mut arguments: Vec<OsString> = line.split(' ').map(Into::into).collect();
         complete_bare_reports(&mut arguments);
         match Cli::try_parse_from(arguments).unwrap() {
-            Cli { settings, action: Action::Link(command) } => (settings.stats, command),
+            Cli { settings, action: Action::Launch(command) } => (settings.stats, command),
             other => panic!("{other:?}"),
         }
     }

@@ -2,29 +2,41 @@
 
 mod facts;
 
+use crate::contents::Contents;
+use crate::failure::Failure;
 use facts::Facts;
 use std::collections::HashMap;
-use std::error::Error;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
-use syclink_formats::registered;
+use syclink_driver::Store;
 
 /// Prints the differences, and returns whether there are none.
-pub fn run(left: &Path, right: &Path) -> Result<bool, Box<dyn Error + Send + Sync>> {
-    let read = |path: &Path| read_images(path).map_err(|cause| format!("{}: {cause}", path.display()));
-    let (only_left, only_right) = without_common(read(left)?, read(right)?);
-    if only_left.is_empty() && only_right.is_empty() {
+pub fn run(left: &Path, right: &Path) -> Result<bool, Failure> {
+    let store = Store::default();
+    let (left, right) = (Contents::read(left, &store)?, Contents::read(right, &store)?);
+    let (only_left, only_right) = without_common(facts(&left), facts(&right));
+    let states = left
+        .syclbin
+        .zip(right.syclbin)
+        .map(|((_, left), (_, right))| [left, right])
+        .filter(|[left, right]| left != right);
+    if only_left.is_empty() && only_right.is_empty() && states.is_none() {
         return Ok(true);
     }
-    let mut out = BufWriter::new(io::stdout().lock());
-    writeln!(out, "--- {}\n+++ {}", left.display(), right.display())?;
-    report(only_left, only_right, &mut out)?;
-    out.flush()?;
+    let mut text = format!("--- {}\n+++ {}\n", left.name, right.name).into_bytes();
+    for (sign, state) in ["-", "+"].into_iter().zip(states.into_iter().flatten()) {
+        text.extend(format!("{sign} state: {}\n", state.map_or("unknown".into(), |state| state.to_string())).bytes());
+    }
+    report(only_left, only_right, &mut text).expect("a vector takes every write");
+    crate::output::print(&crate::inspect::printable(&String::from_utf8_lossy(&text)))?;
     Ok(false)
 }
 
-fn read_images(path: &Path) -> Result<Vec<Facts>, Box<dyn Error>> {
-    Ok(registered::images(&std::fs::read(path)?)?.iter().map(Facts::of).collect())
+/// An object that registers images may also hold the modules that they were made from, which then mean nothing.
+fn facts(file: &Contents<'_>) -> Vec<Facts> {
+    let is_finished = file.kind != "archive" && file.items.iter().any(|item| item.is_linked);
+    let items = file.items.iter().filter(|item| item.is_linked || !is_finished);
+    items.map(|item| Facts::of(&item.image).with_imports(if item.is_linked { &[] } else { &item.imports })).collect()
 }
 
 /// Sorts two lists and takes from both what they share, counting repeats.

@@ -28,6 +28,16 @@ impl Failure {
         Self::Other(format!("{name}: {cause}").into())
     }
 
+    /// For work that cannot be handed over.
+    pub fn without_stock_tools(self) -> Self {
+        match self {
+            Self::Unsupported { detail, .. } => {
+                Self::Other(format!("{detail}; only the compiler's own link can do that").into())
+            }
+            other => other,
+        }
+    }
+
     /// Prints the failure and gives the exit status.
     pub fn report(self) -> ExitCode {
         match self {

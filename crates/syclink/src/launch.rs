@@ -1,6 +1,7 @@
 //! Decides who carries a command out: syclink, or the stock tools.
 
 use crate::cli::{Delegate, Settings};
+use crate::direct::DirectOptions;
 use crate::failure::{Failure, exit_code};
 use crate::session::Session;
 use crate::stats::Stats;
@@ -24,6 +25,27 @@ pub fn compiler(compiler: &Path, arguments: &[OsString], settings: &Settings) ->
         in_pool(settings, |session| link::link(|files, scratch| command.plan(files, scratch, &session.cache), session))
     };
     link_or_hand_over(link, || Ok(compiler), arguments, settings)
+}
+
+/// Carries out `syclink link`. There is no command to hand over.
+pub fn direct(options: DirectOptions, settings: &Settings) -> Result<(), Failure> {
+    let (timer, request) = (Timer::start(settings.trace.is_some()), options.read()?);
+    let link =
+        |session: &Session<'_>| link::link(|files, scratch| request.plan(files, scratch, &session.cache), session);
+    in_pool(settings, link).map_err(Failure::without_stock_tools)?.report(&timer, settings)
+}
+
+/// Carries out `syclink why`.
+pub fn why(subject: &str, words: &[OsString], settings: &Settings) -> Result<(), Failure> {
+    // The command may have been copied from a build that uses syclink.
+    let is_launcher =
+        |word: &OsString| words.len() > 1 && Path::new(word).file_name().is_some_and(|it| it == "syclink");
+    let words = &words[usize::from(is_launcher(&words[0]))..];
+    let explain = |session: &Session<'_>| {
+        let command = Command::parse(words[0].as_ref(), &words[1..])?;
+        link::explain(|files, scratch| command.plan(files, scratch, &session.cache), subject, session)
+    };
+    in_pool(settings, explain).map(drop).map_err(Failure::without_stock_tools)
 }
 
 /// Carries out a call of `clang-linker-wrapper`.
@@ -66,6 +88,9 @@ fn link_or_hand_over<P: AsRef<Path>>(
             }
             if settings.device_debug != DebugLevel::Full {
                 eprintln!("syclink: warning: the stock tools do not apply --device-debug");
+            }
+            if settings.strict || settings.map.is_some() {
+                eprintln!("syclink: warning: the stock tools do not apply --strict and --map");
             }
             let program = stock()?;
             let _phase = tracing::info_span!("stock link").entered();

@@ -15,6 +15,15 @@ pub fn print(text: &str) -> Result<(), Failure> {
     }
 }
 
+/// Writes a report to a file, or to standard output if the path is `-`.
+pub fn write_text(path: &Path, text: &str) -> Result<(), Failure> {
+    if path == Path::new("-") {
+        return print(text);
+    }
+    let file = NewFile::write(path, |mut file| file.write_all(text.as_bytes()));
+    file.map_err(|error| Failure::file(path.display(), error))?.put_in_place()
+}
+
 /// A complete file under a temporary name. It is removed unless it is put in place.
 pub struct NewFile {
     temporary: Option<TempPath>,

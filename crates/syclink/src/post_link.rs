@@ -2,6 +2,7 @@
 
 use crate::delegations::Delegations;
 use crate::failure::Failure;
+use crate::findings::Findings;
 use crate::output::NewFile;
 use crate::session::Session;
 use crate::stats::Stats;
@@ -46,8 +47,10 @@ pub fn split(call: &PostLink, arguments: &[OsString], session: &Session<'_>) -> 
     let tools = StockTools::new(&runner, Tool::new(program, stock_options), None);
     let linked = syclink_link::link(&inputs, &options, &Permitted { tools: &tools, delegations: &delegations })?;
     session.interrupt.check()?;
+    let findings = Findings { diagnostics: linked.diagnostics, warnings: linked.warnings };
+    findings.enforce(settings.strict)?;
     write(call, &linked.groups)?;
-    linked.warnings.iter().for_each(|warning| eprintln!("syclink: warning: {warning}"));
+    findings.warn();
     Ok(Stats::of(linked.groups.iter().flatten(), delegations))
 }
 

@@ -4,9 +4,9 @@ use crate::ahead::Jobs;
 use crate::cli::Settings;
 use crate::delegations::Delegations;
 use crate::failure::Failure;
+use crate::output::write_text;
 use crate::timing::Timer;
 use std::collections::BTreeMap;
-use std::path::Path;
 use syclink_formats::image::Image;
 
 /// What one link did.
@@ -43,7 +43,7 @@ impl Stats {
             phases.iter().for_each(|(name, time)| eprintln!("{:10.1} ms  {name}", time.as_secs_f64() * 1e3));
         }
         if let Some(path) = &settings.trace {
-            write(path, &format!("{}\n", timer.trace()))?;
+            write_text(path, &format!("{}\n", timer.trace()))?;
         }
         let Some(path) = &settings.stats else { return Ok(()) };
         let seconds: BTreeMap<_, _> = phases.iter().map(|(name, time)| (name, time.as_secs_f64())).collect();
@@ -59,13 +59,6 @@ impl Stats {
             "shared_cache_hits": self.shared_cache_hits,
             "seconds": seconds,
         });
-        write(path, &format!("{json:#}\n"))
-    }
-}
-
-fn write(path: &Path, text: &str) -> Result<(), Failure> {
-    match path == Path::new("-") {
-        true => crate::output::print(text),
-        false => std::fs::write(path, text).map_err(|error| Failure::file(path.display(), error)),
+        write_text(path, &format!("{json:#}\n"))
     }
 }

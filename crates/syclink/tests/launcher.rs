@@ -133,7 +133,7 @@ fn stands_in_for_the_linker_wrapper() {
     }
     let stats = folder.stats(&format!("{stand_in} -fsycl-link kernel.o new.o -o device.o"));
     assert_eq!([&stats["images"], &stats["host_links"]], [1, 0]);
-    let stats = folder.stats(&format!("{stand_in} -fsyclbin new.o -o new.syclbin; test -s new.syclbin"));
-    assert_eq!(stats["handed_over"], "syclbin");
+    let stats = folder.stats(&format!("{stand_in} -save-temps new.o main.o kernel.o -o kept; test -s kept"));
+    assert_eq!(stats["handed_over"], "unknown-option");
     folder.fail("bin/clang-linker-wrapper --linker-path=ld --sycl-fast", 1, "--sycl-fast: unknown option");
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use syclink_formats::archive::{self, MemberOffset};
 use syclink_formats::fat::FatObject;
 use syclink_formats::magic::Magic;
-use syclink_formats::{bundle, host, offload_binary};
+use syclink_formats::{bundle, host, offload_binary, syclbin};
 
 /// An archive is scanned in batches of about this size, and its pages are given back after each.
 const BATCH_BYTES: usize = 16 << 20;
@@ -53,6 +53,7 @@ pub(crate) enum File<'a> {
     Object(Arc<Object<'a>>),
     Archive(Arc<Archive<'a>>),
     SharedLibrary(&'a [u8]),
+    Syclbin(&'a [u8]),
     /// The statements, if the text is a linker script.
     Text(Option<Arc<[Statement]>>),
 }
@@ -106,7 +107,8 @@ impl<'a> Files<'a> {
         Ok(match Magic::of(bytes) {
             Some(Magic::Archive) => File::Archive(Arc::new(self.archive(path, mapping)?)),
             Some(Magic::Elf) if host::is_shared_library(bytes) => File::SharedLibrary(bytes),
-            Some(Magic::Elf | Magic::Bitcode | Magic::Bundle | Magic::CompressedBundle) => {
+            _ if syclbin::is_syclbin(bytes) => File::Syclbin(bytes),
+            Some(Magic::Elf | Magic::Bitcode | Magic::Bundle | Magic::CompressedBundle | Magic::OffloadBinary) => {
                 File::Object(Arc::new(self.object(name, bytes)?))
             }
             None if !bytes.contains(&0) => File::Text(script::parse(&String::from_utf8_lossy(bytes)).map(Into::into)),

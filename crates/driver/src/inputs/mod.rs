@@ -1,5 +1,6 @@
 //! The files of a link, and the device code in them.
 
+mod advice;
 mod choice;
 mod files;
 mod search;
@@ -8,6 +9,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 
+pub use advice::{Mismatch, Whereabouts};
 pub use choice::Choice;
 pub use files::Files;
 pub(crate) use selection::Linker;
@@ -37,6 +39,8 @@ pub struct Inputs<'a> {
     items: Vec<(Item<'a>, Mode)>,
     /// Each archive once, however often it is named.
     archives: Vec<Arc<Archive<'a>>>,
+    /// The name and the bytes of each SYCLBIN file that is to be joined.
+    pub syclbins: Vec<(String, &'a [u8])>,
     linker: Option<String>,
     pub(crate) line: LinkerLine,
     /// The first input that seems to be missing or of no use. The host linker has the last word on it.

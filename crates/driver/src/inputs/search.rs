@@ -87,6 +87,12 @@ impl<'s, 'a> Search<'s, 'a> {
             File::Object(object) => self.inputs.items.push((Item::Object(object), mode)),
             File::Archive(archive) => self.add_archive(archive, mode),
             File::SharedLibrary(bytes) => self.inputs.items.push((Item::SharedLibrary(path, bytes), mode)),
+            File::Syclbin(bytes) if self.plan.syclbin.is_some() => {
+                self.inputs.syclbins.push((path.display().to_string(), bytes))
+            }
+            File::Syclbin(_) => {
+                return Err(Error::file(path.display(), "a SYCLBIN file can only be linked into another"));
+            }
             File::Text(Some(statements)) => self.add_script(path, &statements, mode)?,
             File::Text(None) => {
                 self.inputs.doubt.get_or_insert(Error::file(path.display(), "text that is not a linker script"));
@@ -104,7 +110,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let mut parts = FatObject { host: host.map(read).transpose()?.unwrap_or_default(), ..FatObject::default() };
         for (id, path) in &compilation.device {
             match DeviceCode::new(id, read(path)?) {
-                code if code.magic == Some(Magic::Bitcode) => parts.device.push(code),
+                code if code.magic == Some(Magic::Bitcode) || compilation.jobs.is_empty() => parts.device.push(code),
                 code if code.bytes.is_empty() => {}
                 _ => {
                     return Err(Error::unsupported(

@@ -46,6 +46,11 @@ impl Store {
         Ok(&self.mappings[self.mappings.push(mapping)])
     }
 
+    /// The bytes of a file.
+    pub fn read(&self, path: &Path) -> Result<&[u8]> {
+        self.map(path).map(Mapping::bytes)
+    }
+
     /// Lends out `buffer` for as long as the files.
     pub fn keep(&self, buffer: Vec<u8>) -> &[u8] {
         &self.buffers[self.buffers.push(buffer)]

@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use syclink_formats::fat::DeviceCode;
+use syclink_formats::syclbin::State;
 
 /// The bundle id of the default target.
 pub(crate) const SPIR64: &str = "sycl-spir64-unknown-unknown";
@@ -133,6 +134,10 @@ pub struct Plan {
     pub messages: String,
     /// The value of `-fsycl-max-parallel-link-jobs`.
     pub most_jobs: Option<NonZeroUsize>,
+    /// The state of the SYCLBIN file that takes the place of the device object.
+    pub syclbin: Option<State>,
+    /// Whether the user expects each target to be both compiled and linked.
+    pub(crate) checks_targets: bool,
     pub(crate) compilations: Vec<Compilation>,
     /// The host linker, unless the link ends with the device object.
     pub(crate) linker: Option<String>,
@@ -156,7 +161,7 @@ impl Plan {
 
     /// Compiles the sources on the link line, in parallel. One that fails does not hide the errors of the others.
     pub fn compile(&self, scratch: &Scratch) -> Result<()> {
-        if self.compilations.is_empty() {
+        if self.compilations.iter().all(|compilation| compilation.jobs.is_empty()) {
             return Ok(());
         }
         let _phase = tracing::info_span!("compile").entered();

@@ -3,9 +3,10 @@
 use super::Error;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
-use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
 use rustc_hash::FxHashMap;
 use std::ffi::CStr;
+use std::ops::Range;
 
 type Sections<'a> = SectionTable<'a, FileHeader64<LE>>;
 
@@ -17,6 +18,24 @@ pub(super) struct Memory<'a> {
     regions: Vec<(u64, &'a [u8])>,
     /// The words that relocations overwrite. Packed relocations are not here, as they leave the value in the file.
     pointers: FxHashMap<u64, u64>,
+    /// The addresses of the names of dynamic symbols, if they are among the regions.
+    symbol_names: Range<u64>,
+}
+
+/// An object registers images only if it calls the runtime to.
+pub(super) fn may_register(file: &[u8]) -> Result<bool, Error> {
+    let header = FileHeader64::<LE>::parse(file)?;
+    if header.e_type(LE) != elf::ET_REL {
+        return Ok(true);
+    }
+    let symbols = header.sections(header.endian()?, file)?.symbols(LE, file, elf::SHT_SYMTAB)?;
+    let mut undefined = symbols.iter().filter(|symbol| symbol.is_undefined(LE));
+    Ok(undefined.any(|symbol| symbols.symbol_name(LE, symbol) == Ok(b"__sycl_register_lib")))
+}
+
+fn relative(relocations: &[elf::Rela64<LE>]) -> impl Iterator<Item = (u64, u64)> {
+    let relative = relocations.iter().filter(|relocation| relocation.r_type(LE, false) == elf::R_X86_64_RELATIVE);
+    relative.map(|relocation| (relocation.r_offset(LE), relocation.r_addend(LE).cast_unsigned()))
 }
 
 impl<'a> Memory<'a> {
@@ -24,7 +43,7 @@ impl<'a> Memory<'a> {
         let header = FileHeader64::<LE>::parse(file)?;
         let sections = header.sections(header.endian()?, file)?;
         if sections.is_empty() {
-            return Err(Error::NoSections);
+            return Self::of_segments(header, file);
         }
         let relocatable = header.e_type(LE) == elf::ET_REL;
 
@@ -46,7 +65,42 @@ impl<'a> Memory<'a> {
         } else {
             dynamic_pointers(file, &sections)?
         };
-        Ok(Self { regions, pointers })
+        Ok(Self { regions, pointers, symbol_names: 0..0 })
+    }
+
+    /// For a file that has lost its section headers.
+    fn of_segments(header: &FileHeader64<LE>, file: &'a [u8]) -> Result<Self, Error> {
+        let (mut regions, mut tags) = (Vec::new(), FxHashMap::default());
+        for segment in header.program_headers(LE, file)? {
+            let address = segment.p_vaddr(LE);
+            if segment.p_type(LE) == elf::PT_LOAD {
+                let bytes =
+                    segment.data(LE, file).ok().filter(|bytes| address.checked_add(bytes.len() as u64).is_some());
+                regions.push((address, bytes.ok_or(Error::Record { what: "segment", address })?));
+            }
+            tags.extend(segment.dynamic(LE, file)?.unwrap_or_default().iter().map(|it| (it.d_tag(LE), it.d_val(LE))));
+        }
+        regions.sort_by_key(|&(address, _)| address);
+        let span = |start, size| {
+            tags.get(&start).zip(tags.get(&size)).map_or(0..0, |(&at, &size)| at..at.saturating_add(size))
+        };
+        let mut memory =
+            Self { regions, pointers: FxHashMap::default(), symbol_names: span(elf::DT_STRTAB, elf::DT_STRSZ) };
+        let table = span(elf::DT_RELA, elf::DT_RELASZ);
+        let relocations =
+            memory.range(table.start, table.end).and_then(|it| object::pod::slice_from_all_bytes(it).ok());
+        memory
+            .pointers
+            .extend(relative(relocations.ok_or(Error::Record { what: "relocation", address: table.start })?));
+        Ok(memory)
+    }
+
+    /// The data, less the names of dynamic symbols.
+    pub(super) fn constants(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.regions.iter().flat_map(|&(start, bytes)| {
+            let offset = |address: u64| address.saturating_sub(start).min(bytes.len() as u64) as usize;
+            [&bytes[..offset(self.symbol_names.start)], &bytes[offset(self.symbol_names.end)..]]
+        })
     }
 
     /// Every aligned word with its address, before relocation.
@@ -94,8 +148,7 @@ fn dynamic_pointers(file: &[u8], sections: &Sections<'_>) -> Result<FxHashMap<u6
     let mut pointers = FxHashMap::default();
     for section in sections.iter() {
         let Some((relocations, _)) = section.rela(LE, file)? else { continue };
-        let relative = relocations.iter().filter(|relocation| relocation.r_type(LE, false) == elf::R_X86_64_RELATIVE);
-        pointers.extend(relative.map(|relocation| (relocation.r_offset(LE), relocation.r_addend(LE).cast_unsigned())));
+        pointers.extend(relative(relocations));
     }
     Ok(pointers)
 }

@@ -1,11 +1,11 @@
 //! What an image means to the runtime, without what may vary from link to link: bytes, orders and ids.
 
 use std::fmt;
-use syclink_formats::property::{OMITTED_ARGUMENTS, PropertySet, Value};
+use syclink_formats::property::{
+    CONSTANT_DEFAULTS as DEFAULTS, CONSTANTS, KERNEL_NAMES, OMITTED_ARGUMENTS, PropertySet, Value,
+};
 use syclink_formats::registered::RegisteredImage;
 
-const CONSTANTS: &str = "SYCL/specialization constants";
-const DEFAULTS: &str = "SYCL/specialization constants default values";
 const DEFAULTS_KEY: &str = "all";
 const VIRTUAL_FUNCTION_SETS_KEY: &str = "uses-virtual-functions-set";
 const VARIABLE_NAME_KEY: &str = "@global_id_mapping";
@@ -27,7 +27,8 @@ impl Facts {
             format!("compile options: {:?}", image.compile_options),
             format!("link options: {:?}", image.link_options),
         ];
-        for set in &image.properties {
+        // They are the entries of an image in a SYCLBIN file.
+        for set in image.properties.iter().filter(|set| set.name != KERNEL_NAMES) {
             settings.push(format!("[{}]: present", set.name));
             let mut defaults = default_values(&image.properties);
             for (key, value) in &set.properties {
@@ -50,6 +51,13 @@ impl Facts {
         let mut entries: Vec<_> = image.entries.iter().map(|&entry| entry.to_owned()).collect();
         entries.sort();
         Self { target: image.target.into(), entries, settings }
+    }
+
+    /// A module has no property that lists them.
+    pub(super) fn with_imports(mut self, imports: &[String]) -> Self {
+        self.settings.extend(imports.iter().map(|name| format!("import: {name}")));
+        self.settings.sort();
+        self
     }
 
     /// What another image must share with this one to be its counterpart.

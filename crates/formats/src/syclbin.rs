@@ -1,0 +1,160 @@
+//! SYCLBIN files: device code that a program loads while it runs.
+//!
+//! Version 1 is one entry of an offload binary, with tables of its own. Version 2 has an entry for each part.
+
+mod read;
+mod write;
+
+use crate::property::{self, EXPORTS, KERNEL_NAMES, PropertySet, PropertySets, Value};
+use crate::registered::RegisteredImage;
+use std::fmt;
+use std::str::FromStr;
+
+pub use read::is_syclbin;
+
+pub(crate) const BODY_MAGIC: &[u8; 4] = b"IBYS";
+const FILE_HEADER_SIZE: u64 = 56;
+/// That of a module and that of a binary.
+const HEADER_SIZE: u64 = 32;
+
+const GLOBAL: &str = "SYCLBIN/global metadata";
+const IR: &str = "SYCLBIN/ir module metadata";
+const NATIVE: &str = "SYCLBIN/native device code image metadata";
+
+/// The architectures that a target's triple may start with.
+const TARGETS: [&str; 8] =
+    ["spir64", "spirv64", "spir64_x86_64", "spir64_gen", "spir64_fpga", "spir", "nvptx64", "amdgcn"];
+
+/// A whole file. Metadata is the text of property sets, which is known to parse.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Syclbin<'a> {
+    /// The version that it was read from. Version 1 is written.
+    pub version: u32,
+    /// It has the state.
+    pub metadata: &'a str,
+    /// One for each image of the split.
+    pub modules: Vec<Module<'a>>,
+}
+
+/// An *abstract module*: binaries that share their properties.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Module<'a> {
+    /// The properties of the image.
+    pub metadata: &'a str,
+    /// Code that a device's compiler has yet to see.
+    pub ir: Vec<Binary<'a>>,
+    /// Code that was compiled ahead of time.
+    pub native: Vec<Binary<'a>>,
+}
+
+/// Code for one target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Binary<'a> {
+    pub metadata: &'a str,
+    pub code: &'a [u8],
+}
+
+/// The state of the kernel bundle that a file loads as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum State {
+    Input,
+    Object,
+    Executable,
+}
+
+impl State {
+    const ALL: [(Self, &str); 3] = [(Self::Input, "input"), (Self::Object, "object"), (Self::Executable, "executable")];
+
+    /// The global metadata of a file in this state.
+    pub fn metadata(self) -> String {
+        text(GLOBAL, [("state", Value::Integer(self as u32))])
+    }
+}
+
+impl FromStr for State {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|(_, name)| *name == text);
+        found.map(|&(state, _)| state).ok_or_else(|| format!("'{text}' is not one of input, object and executable"))
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Self::ALL[*self as usize].1)
+    }
+}
+
+/// The metadata of a binary of SPIR-V.
+pub fn ir_metadata(triple: &str) -> String {
+    text(IR, [("type", Value::Integer(0)), ("target", Value::bytes(triple))])
+}
+
+/// The metadata of a native binary.
+pub fn native_metadata(triple: &str, architecture: &str) -> String {
+    text(NATIVE, [("arch", Value::bytes(architecture)), ("target", Value::bytes(triple))])
+}
+
+fn text<const N: usize>(set: &'static str, properties: [(&'static str, Value); N]) -> String {
+    property::to_text(&[PropertySet {
+        name: set.into(),
+        properties: properties.map(|(key, it)| (key.into(), it)).into(),
+    }])
+}
+
+/// The property sets of some metadata of a file.
+pub fn properties(metadata: &str) -> PropertySets {
+    property::parse(metadata).unwrap_or_default()
+}
+
+impl<'a> Syclbin<'a> {
+    /// `None` if the file names no known state.
+    pub fn state(&self) -> Option<State> {
+        let number = property::find(&properties(self.metadata), GLOBAL, "state")?.integer()?;
+        State::ALL.get(number as usize).map(|&(state, _)| state)
+    }
+
+    /// Each binary, as the image that a program would register for it.
+    pub fn images(&self) -> Vec<RegisteredImage<'a>> {
+        let images = self.modules.iter().flat_map(|module| {
+            let binaries = module.ir.iter().chain(&module.native);
+            binaries.map(|binary| RegisteredImage {
+                target: binary.target(),
+                compile_options: "",
+                link_options: "",
+                code: binary.code,
+                compressed: false,
+                entries: module.entries(),
+                properties: properties(module.metadata),
+            })
+        });
+        images.collect()
+    }
+}
+
+impl<'a> Module<'a> {
+    /// Its kernels and exported functions. A device library has none.
+    pub fn entries(&self) -> Vec<&'a str> {
+        let (mut entries, mut is_listing) = (Vec::new(), false);
+        for line in self.metadata.lines() {
+            match line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+                Some(property::LIBRARY_METADATA) => return Vec::new(),
+                Some(set) => is_listing = set == KERNEL_NAMES || set == EXPORTS,
+                None => entries.extend(line.split_once('=').filter(|_| is_listing).map(|(key, _)| key)),
+            }
+        }
+        entries
+    }
+}
+
+impl Binary<'_> {
+    fn target(&self) -> &'static str {
+        let sets = properties(self.metadata);
+        let triple = sets.iter().flat_map(|set| &set.properties).find(|(key, _)| key == "target");
+        let architecture = triple.map_or("spir64".into(), |(_, triple)| triple.text());
+        TARGETS.into_iter().find(|&known| architecture.split('-').next() == Some(known)).unwrap_or("unknown")
+    }
+}

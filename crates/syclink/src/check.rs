@@ -1,0 +1,155 @@
+//! `syclink check`: finds in a finished program what would fail when it runs. It runs nothing.
+
+use crate::contents::{Contents, Item};
+use crate::failure::Failure;
+use crate::inspect::printable;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use syclink_driver::Store;
+use syclink_formats::{registered, spirv};
+use syclink_link::{Diagnostic, demangled, is_users};
+
+const DEPENDENCIES: &str = "-fsycl-allow-device-image-dependencies";
+
+/// What the code of one image says.
+#[derive(Default)]
+struct Code {
+    /// The functions that it calls, does not define, and does not ask the runtime for.
+    unlisted_imports: Vec<String>,
+    fingerprints: HashMap<String, u64>,
+}
+
+/// An image of the program or of a library.
+struct Loaded<'a> {
+    file: &'a str,
+    item: &'a Item<'a>,
+    code: Code,
+}
+
+/// Prints the faults, and returns whether there are none.
+pub fn run(program: &Path) -> Result<bool, Failure> {
+    let store = Store::default();
+    let mut files = vec![Contents::read(program, &store)?];
+    if files[0].kind != "linked" {
+        return Err(Failure::file(program.display(), "not a program or a shared library"));
+    }
+    for library in needed_libraries(program)? {
+        files.push(Contents::read(&library, &store)?);
+    }
+    let mut images = Vec::new();
+    for (file, item) in files.iter().flat_map(|file| file.items.iter().map(move |item| (file, item))) {
+        let code = read_code(item).map_err(|cause| Failure::file(&file.name, cause))?;
+        images.extend(item.is_linked.then_some(Loaded { file: &file.name, item, code }));
+    }
+
+    let faults = [kernels_without_image(&files, &images)?, unresolved_imports(&images), clashes(&images)].concat();
+    let kernels = images.iter().flat_map(|image| &image.item.kernels).collect::<HashSet<_>>().len();
+    let (name, libraries, count) = (&files[0].name, files.len() - 1, images.len());
+    let mut text = String::from_iter(faults.iter().map(|fault| format!("error: {fault}\n")));
+    text +=
+        &format!("{name} and {libraries} libraries: {kernels} kernels in {count} images, {} faults\n", faults.len());
+    crate::output::print(&printable(&text))?;
+    Ok(faults.is_empty())
+}
+
+fn needed_libraries(program: &Path) -> Result<BTreeSet<PathBuf>, Failure> {
+    let fail = |cause: &dyn std::fmt::Display| Failure::file(program.display(), cause);
+    // `$ORIGIN` is the folder of the file itself, not that of a link to it.
+    let real = program.canonicalize().map_err(|cause| fail(&cause))?;
+    let tree = lddtree::DependencyAnalyzer::default().analyze(real).map_err(|cause| fail(&cause))?;
+    // The runtime names kernels of its own, whose images the programs bring that need them.
+    let libraries = tree.libraries.into_iter().filter(|(name, _)| !name.starts_with("libsycl."));
+    let mut found = BTreeSet::new();
+    for (name, library) in BTreeMap::from_iter(libraries) {
+        match library.realpath {
+            Some(path) => _ = found.insert(path),
+            None => eprintln!("syclink: warning: {} is not found, so it is not checked", printable(&name)),
+        }
+    }
+    Ok(found)
+}
+
+fn read_code(item: &Item<'_>) -> Result<Code, Box<dyn std::error::Error>> {
+    if item.format().0 != "spirv" {
+        return Ok(Code::default());
+    }
+    let code = item.image.plain_code()?;
+    let outline = spirv::Outline::read(&code)?;
+    // Virtual functions come by another way.
+    let has_virtual_calls = item.image.properties.iter().any(|set| set.name == "SYCL/virtual functions");
+    let is_unlisted =
+        |name: &&&str| !has_virtual_calls && is_users(name) && !item.imports.iter().any(|listed| listed == **name);
+    Ok(Code {
+        unlisted_imports: outline.imports.iter().filter(is_unlisted).map(|&name| name.into()).collect(),
+        fingerprints: outline
+            .kernels
+            .iter()
+            .map(|&(name, kernel)| (name.into(), outline.fingerprint(kernel)))
+            .collect(),
+    })
+}
+
+fn kernels_without_image(files: &[Contents<'_>], images: &[Loaded<'_>]) -> Result<Vec<Diagnostic>, Failure> {
+    let present: HashSet<_> = images.iter().flat_map(|image| &image.item.kernels).collect();
+    let mut faults = Vec::new();
+    for file in files {
+        let own = Vec::from_iter(file.items.iter().map(|item| item.image.clone()));
+        let named = registered::kernels_named(file.bytes, &own).map_err(|cause| Failure::file(&file.name, cause))?;
+        let hint = match own.is_empty() {
+            true => "it has no images at all: was it linked without -fsycl?",
+            false => {
+                "link it again with syclink, which finds device code in every input and tells of targets that do not match"
+            }
+        };
+        faults.extend(named.iter().filter(|kernel| !present.contains(kernel)).map(|kernel| {
+            Diagnostic::new(format!("{}: kernel '{}' has no image", file.name, demangled(kernel))).note("hint", hint)
+        }));
+    }
+    Ok(faults)
+}
+
+fn unresolved_imports(images: &[Loaded<'_>]) -> Vec<Diagnostic> {
+    let exports = images
+        .iter()
+        .flat_map(|image| image.item.exports.iter().map(|name| ((name, image.item.image.target), image.file)));
+    let exporters: HashMap<_, _> = exports.collect();
+    let mut faults = BTreeMap::new();
+    for Loaded { file, item, code } in images {
+        let exporter = |name| exporters.get(&(name, item.image.target));
+        let unresolved = item.imports.iter().filter(|&name| exporter(name).is_none());
+        for name in unresolved.chain(&code.unlisted_imports) {
+            let hint = match exporter(name) {
+                Some(exporter) => format!("{exporter} exports it; link {file} with {DEPENDENCIES}"),
+                None => format!(
+                    "no image exports it; mark it SYCL_EXTERNAL, and link the file that defines it with {DEPENDENCIES}"
+                ),
+            };
+            let fault = Diagnostic::new(format!("{file}: unresolved import '{}'", demangled(name)));
+            let fault = item
+                .kernels
+                .first()
+                .into_iter()
+                .fold(fault, |it, kernel| it.note("in the image of", format!("'{}'", demangled(kernel))));
+            faults.entry((file, name)).or_insert(fault.note("hint", hint));
+        }
+    }
+    faults.into_values().collect()
+}
+
+/// The runtime has one table of kernel names for all files. Copies of one kernel do no harm.
+fn clashes(images: &[Loaded<'_>]) -> Vec<Diagnostic> {
+    let (mut first, mut faults) = (HashMap::new(), BTreeMap::new());
+    for (image, &kernel) in images.iter().flat_map(|image| image.item.kernels.iter().map(move |kernel| (image, kernel)))
+    {
+        let other: &Loaded<'_> = first.entry((kernel, image.item.device())).or_insert(image);
+        let note = match (other.code.fingerprints.get(kernel), image.code.fingerprints.get(kernel)) {
+            _ if other.file == image.file || other.item.image.code == image.item.image.code => continue,
+            (Some(earlier), Some(own)) if earlier == own => continue,
+            (Some(_), Some(_)) => "its code differs, and one file will launch the other's kernel",
+            _ => "native code cannot be compared; if it differs, one file will launch the other's kernel",
+        };
+        let title = format!("kernel '{}' is in both {} and {}", demangled(kernel), other.file, image.file);
+        faults.entry(kernel).or_insert(Diagnostic::new(title).note("note", note));
+    }
+    faults.into_values().collect()
+}

@@ -1,0 +1,78 @@
+//! `syclink inspect`: shows what a file holds.
+
+pub mod dump;
+mod json;
+mod text;
+mod treemap;
+
+use crate::contents::{Contents, Item};
+use crate::failure::Failure;
+use clap::Args;
+use rayon::prelude::*;
+use std::path::PathBuf;
+use syclink_driver::Store;
+
+#[derive(Debug, Args)]
+pub struct InspectOptions {
+    /// An object, archive, program, shared library, SYCLBIN file, SPIR-V or bitcode
+    file: PathBuf,
+    /// List the images and modules
+    #[arg(long)]
+    images: bool,
+    /// List them with their kernels, exports and imports
+    #[arg(long)]
+    kernels: bool,
+    /// List them with their options and properties
+    #[arg(long)]
+    properties: bool,
+    /// List the images, and the kernels, by size
+    #[arg(long)]
+    sizes: bool,
+    /// Print everything as JSON
+    #[arg(long, conflicts_with_all = ["images", "kernels", "properties", "sizes", "html"])]
+    json: bool,
+    /// Print a page with a treemap of the sizes
+    #[arg(long, conflicts_with_all = ["images", "kernels", "properties", "sizes"])]
+    html: bool,
+    /// Write to this file instead
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+}
+
+pub fn run(options: &InspectOptions) -> Result<(), Failure> {
+    let store = std::mem::ManuallyDrop::new(Store::default());
+    let contents = Contents::read(&options.file, &store)?;
+    let measure = |item: &Item<'_>| item.kernel_bytes().map_err(|cause| Failure::file(contents.place(item), cause));
+    let kernel_bytes =
+        || contents.items.par_iter().map(measure).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>();
+    let write = |text: &str| crate::output::write_text(&options.output, text);
+    if options.html {
+        return write(&treemap::page(&contents, &kernel_bytes()?));
+    }
+    if options.json {
+        return write(&format!("{:#}\n", json::document(&contents, &kernel_bytes()?)));
+    }
+    let mut shown = text::summary(&contents);
+    if options.images || options.kernels || options.properties {
+        shown += &text::items(&contents, options.kernels, options.properties);
+    }
+    if options.sizes {
+        shown += &text::sizes(&contents, &kernel_bytes()?);
+    }
+    write(&printable(&shown))
+}
+
+/// Names come from the file, and must not steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
+}
+
+fn size(bytes: usize) -> String {
+    bytesize::ByteSize(bytes as u64).display().si().to_string()
+}
+
+/// What an item is called: `image 3`, or `module 0 (a.o)`.
+fn title(number: usize, item: &Item<'_>) -> String {
+    let member = item.member.as_ref().map(|member| format!(" ({member})")).unwrap_or_default();
+    format!("{} {number}{member}", if item.is_linked { "image" } else { "module" })
+}

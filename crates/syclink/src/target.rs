@@ -1,0 +1,107 @@
+//! The device link for one target.
+
+use crate::cli::Settings;
+use crate::delegations::Delegations;
+use crate::failure::Failure;
+use crate::toolchain::{Permitted, tool};
+use rayon::prelude::*;
+use std::path::PathBuf;
+use syclink_backend::{Runner, StockTools};
+use syclink_driver::{Files, Module, Origin, Store, Target};
+use syclink_link::{Code, Input, Inputs, Linked, Member, Options};
+
+/// A device library's name, and its bitcode for the target.
+struct Library<'a>(String, &'a [u8]);
+
+impl Library<'_> {
+    fn input(&self) -> Input<'_> {
+        Input { name: &self.0, bitcode: self.1 }
+    }
+}
+
+/// What the link for one target needs, apart from the user's code.
+pub struct TargetLink<'a> {
+    pub target: &'a Target,
+    options: Options,
+    libraries: Vec<Library<'a>>,
+    bfloat16: Option<[Library<'a>; 2]>,
+    tools: StockTools<'a>,
+}
+
+impl<'a> TargetLink<'a> {
+    pub fn new(
+        target: &'a Target,
+        for_syclbin: bool,
+        files: &Files<'a>,
+        store: &'a Store,
+        runner: &'a Runner<'a>,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
+        let translator = target.translator.as_ref();
+        let mut options =
+            Options::parse(&target.post_link.arguments, translator.map_or(&[], |job| &job.arguments[..]))?;
+        options.code = if translator.is_some() { Code::Spirv } else { Code::BareBitcode };
+        (options.opt_level, options.device) = (settings.device_opt_level, target.device.clone());
+        options.keep_debug(settings.device_debug);
+        options.map = settings.map.is_some();
+        let linked_in = for_syclbin.then(|| options.for_syclbin()).flatten().filter(|path| path.exists());
+        let open = |paths: &[PathBuf]| {
+            let libraries = paths.iter().map(|path| {
+                Ok(files.device_library(path, target)?.map(|bitcode| Library(path.display().to_string(), bitcode)))
+            });
+            libraries.filter_map(Result::transpose).collect::<Result<Vec<_>, Failure>>()
+        };
+        let bfloat16 = options.bfloat16_libraries().into_iter().flatten().filter(|path| path.exists());
+        let bfloat16 = open(&bfloat16.collect::<Vec<_>>())?.try_into().ok();
+        let mut post_link = target.post_link.clone();
+        post_link.arguments.extend(for_syclbin.then(|| "-emit-kernel-names".into()));
+        let tools = StockTools::new(runner, tool(&post_link), translator.map(tool));
+        let mut libraries = open(&Vec::from_iter(target.libraries.iter().cloned().chain(linked_in)))?;
+        // NVIDIA's math library is in the bitcode of an LLVM with typed pointers.
+        for Library(_, bitcode) in libraries.iter_mut().filter(|library| library.0.ends_with("/libdevice.10.bc")) {
+            *bitcode = store.keep(tools.upgrade(bitcode)?);
+        }
+        Ok(Self { target, options, libraries, bfloat16, tools })
+    }
+
+    /// Whether the plan names device libraries, and none has code for the target.
+    pub fn lacks_libraries(&self) -> bool {
+        self.libraries.is_empty() && !self.target.libraries.is_empty()
+    }
+
+    /// One result for all modules, or under `-fno-sycl-rdc` one for each.
+    pub fn link(&self, modules: &[Module<'_>], delegations: &Delegations) -> Result<Vec<Linked>, Failure> {
+        let link =
+            |inputs| Ok(syclink_link::link(&inputs, &self.options, &Permitted { tools: &self.tools, delegations })?);
+        if self.target.separate_modules && !modules.is_empty() {
+            let results =
+                modules.par_iter().map(|module| link(Inputs { objects: vec![input(module)], ..self.inputs(&[]) }));
+            return results.collect::<Vec<_>>().into_iter().collect();
+        }
+        Ok(vec![link(self.inputs(modules))?])
+    }
+
+    /// Why a symbol, an input or an aspect is part of this link.
+    pub fn explain(&self, modules: &[Module<'_>], subject: &str) -> Result<Vec<String>, Failure> {
+        Ok(syclink_link::explain(&self.inputs(modules), &self.options, subject)?)
+    }
+
+    fn inputs<'m>(&'m self, modules: &'m [Module<'m>]) -> Inputs<'m> {
+        let libraries = self.libraries.iter().map(Library::input).collect();
+        let bfloat16 = self.bfloat16.as_ref().map(|both| both.each_ref().map(Library::input));
+        let mut inputs = Inputs { libraries, bfloat16, ..Inputs::default() };
+        for module in modules {
+            match module.origin {
+                Origin::Object => inputs.objects.push(input(module)),
+                Origin::Member { taken } => {
+                    inputs.members.push(Member { input: input(module), taken, defined: module.defined.as_deref() });
+                }
+            }
+        }
+        inputs
+    }
+}
+
+fn input<'a>(module: &Module<'a>) -> Input<'a> {
+    Input { name: module.name, bitcode: module.bytes }
+}

@@ -1,0 +1,80 @@
+//! `syclink check`, beside what the programs really do.
+
+use crate::*;
+
+const RUN_PATH: &str = "-L. -Wl,-rpath,'$ORIGIN'";
+
+fn faults(folder: &Folder, program: &str) -> String {
+    let output = folder.run(&format!("syclink check {program}"));
+    let text = String::from_utf8(output.stdout).unwrap();
+    let faults = text.trim_end().rsplit_once('\n').map_or("", |(faults, _)| faults);
+    assert_eq!(
+        (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
+        (Some((!faults.is_empty()).into()), "")
+    );
+    // Libraries are named by their whole paths.
+    faults.replace(&format!("{}/", folder.path(".").canonicalize().unwrap().display()), "")
+}
+
+#[test]
+fn a_kernel_without_an_image() {
+    let folder = folder_with(&["other_kernel"]);
+    folder.succeed(&format!(
+        "echo 'int run_other_kernel(int); int main() {{ return run_other_kernel(7) != 107; }}' > main.cpp
+        icpx -shared other_kernel.o -lsycl -o libk.so; icpx main.cpp {RUN_PATH} -lk -o app; strip libk.so"
+    ));
+    folder.fail("./app || exit 1", 1, "No kernel named _ZTSZ16run_other_kerneliE11AddsHundred was found");
+    assert_eq!(
+        faults(&folder, "app"),
+        "error: libk.so: kernel 'run_other_kernel(int)::AddsHundred' has no image\n  \
+        = hint: it has no images at all: was it linked without -fsycl?"
+    );
+    for link in ["icpx", "syclink icpx --offload-compress -fuse-ld=lld"] {
+        folder.succeed(&format!("{link} -fsycl -shared other_kernel.o -o libk.so; ./app"));
+        assert_eq!(faults(&folder, "app"), "");
+    }
+    folder.fail("syclink check other_kernel.o", 1, "not a program or a shared library");
+    assert!(folder.succeed("rm libk.so; syclink check app").1.contains("libk.so is not found"));
+}
+
+#[test]
+fn an_unresolved_import() {
+    let folder = folder_with(&["kernel", "triple"]);
+    let link = |library: &str, program: &str| {
+        folder.succeed(&format!(
+            "syclink icpx -fsycl -shared triple.o {library} -o libt.so
+            syclink icpx -fsycl main.cpp kernel.o {program} {RUN_PATH} -Wl,--no-as-needed -lt -o app"
+        ));
+        faults(&folder, "app")
+    };
+    let flag = "-fsycl-allow-device-image-dependencies";
+    assert_eq!(link(flag, flag), "");
+    let fault = link("", flag);
+    assert!(
+        fault.starts_with("error: app: unresolved import 'triple(int)'\n  = in the image of: 'run_kernel(int)::"),
+        "{fault}"
+    );
+    assert!(fault.ends_with(&format!(
+        "no image exports it; mark it SYCL_EXTERNAL, and link the file that defines it with {flag}"
+    )));
+    assert!(link(flag, "").ends_with(&format!("= hint: libt.so exports it; link app with {flag}")));
+}
+
+#[test]
+fn a_name_that_two_libraries_use() {
+    let folder = Folder::new();
+    for (name, flags) in [("one", "-O2"), ("longer", "-DINSERT"), ("edited", "-DEDIT")] {
+        folder.object(&format!("{name}.o"), "parts/twelve_kernels.cpp", &[flags]);
+        folder.succeed(&format!("syclink icpx -fsycl -shared {name}.o -o lib{name}.so"));
+    }
+    let with = |other| {
+        folder.succeed(&format!("icpx main.cpp {RUN_PATH} -Wl,--no-as-needed -lone -l{other} -o app"));
+        faults(&folder, "app")
+    };
+    assert_eq!(with("longer"), "");
+    assert_eq!(
+        with("edited"),
+        "error: kernel 'Kernel<5>' is in both libedited.so and libone.so\n  \
+        = note: its code differs, and one file will launch the other's kernel"
+    );
+}
