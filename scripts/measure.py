@@ -45,6 +45,10 @@ def output_of(command: Command, folder: Path | None = None) -> str:
     return result.stdout
 
 
+def quiet(command: Command) -> Command:
+    return ["sh", "-c", 'exec "$@" > /dev/null 2>&1', "sh", *command]
+
+
 def timed(command: Command, variables: Mapping[str, str] | None = None) -> Cost:
     start = time.perf_counter()
     process = os.posix_spawnp(command[0], tuple(command), {**os.environ, **(variables or {})})

@@ -8,6 +8,7 @@ pub mod file_table;
 pub mod host;
 pub mod image;
 pub mod magic;
+pub mod names;
 pub mod offload_binary;
 pub mod property;
 pub mod registered;

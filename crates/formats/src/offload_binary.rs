@@ -138,15 +138,15 @@ mod tests {
 
     fn binary(architecture: &[u8; 8]) -> Vec<u8> {
         let numbers = [144, 32, 40, 8 << 16 | 2, 72, 2, 136, 8, 104, 112, 120, 128u64].map(u64::to_le_bytes).concat();
-        let strings = b"triple\0\0spir64\0\0arch\0\0\0\0";
+        let strings = b"triple\0\0nvptx64\0arch\0\0\0\0";
         [b"\x10\xff\x10\xad\x01\0\0\0", &numbers[..], strings, architecture, b"BC\xc0\xdecode"].concat()
     }
 
     #[test]
     fn reads_joined_binaries() {
-        let bytes = [binary(b"generic\0"), vec![0; 8], binary(b"pvc\0\0\0\0\0")].concat();
+        let bytes = [binary(b"generic\0"), vec![0; 8], binary(b"sm_80\0\0\0")].concat();
         let all = read_all(&bytes).unwrap();
-        assert_eq!(all.iter().map(|code| &*code.id).collect::<Vec<_>>(), ["sycl-spir64", "sycl-spir64-pvc"]);
+        assert_eq!(all.iter().map(|code| &*code.id).collect::<Vec<_>>(), ["sycl-nvptx64", "sycl-nvptx64-sm_80"]);
         assert_eq!(all[1].bytes, b"BC\xc0\xdecode");
     }
 

@@ -1,16 +1,7 @@
 //! What the name of a symbol says about it.
 
-use std::borrow::Cow;
-
+pub use syclink_formats::names::demangled;
 use syclink_spirv::base_name;
-
-/// The name as the source spells it.
-pub fn demangled(name: &str) -> Cow<'_, str> {
-    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
-    let text = symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok());
-    // A kernel's symbol is that of the name of its type.
-    text.map_or(name.into(), |text| text.strip_prefix("typeinfo name for ").unwrap_or(&text).to_owned().into())
-}
 
 /// Whether this is a C++ function that the translator or the device provides.
 pub(crate) fn is_mangled_builtin(name: &str) -> bool {

@@ -3,6 +3,7 @@
 use crate::cache::{CacheAction, CacheSettings};
 use crate::direct::DirectOptions;
 use crate::inspect::InspectOptions;
+use crate::run::RunOptions;
 use bytesize::ByteSize;
 use clap::builder::FalseyValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
@@ -48,6 +49,8 @@ pub enum Action {
         #[arg(required = true, last = true)]
         command: Vec<OsString>,
     },
+    /// Launch one kernel and print its outputs
+    Run(RunOptions),
     /// Look at the cache folder, or make room in it
     #[command(subcommand)]
     Cache(CacheAction),

@@ -93,6 +93,12 @@ impl From<syclink_backend::Error> for Failure {
     }
 }
 
+impl From<syclink_runtime::Error> for Failure {
+    fn from(error: syclink_runtime::Error) -> Self {
+        Self::Other(error.into())
+    }
+}
+
 impl From<syclink_link::OptionError> for Failure {
     fn from(error: syclink_link::OptionError) -> Self {
         Self::Unsupported { reason: "unknown-option", detail: error.to_string() }

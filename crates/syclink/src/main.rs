@@ -18,6 +18,7 @@ mod launch;
 mod link;
 mod output;
 mod post_link;
+mod run;
 mod session;
 mod stats;
 mod syclbin;
@@ -56,6 +57,7 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Action::Diff { left, right } => diff::run(&left, &right),
         Action::Check { program } => check::run(&program),
         Action::Why { subject, command } => launch::why(&subject, &command, &settings).map(|()| true),
+        Action::Run(options) => run::run(&options).map(|()| true),
         Action::Cache(action) => output::print(&settings.cache.manage(action)?).map(|()| true),
         Action::RunBatch { batch } => session::run_batch(&batch).map(|()| true),
     };

@@ -64,7 +64,12 @@ pub fn summary(contents: &Contents<'_>) -> String {
     }
     lines.extend((!kernels.is_empty()).then(|| "kernels:".into()));
     lines.extend(kernels.iter().take(SHOWN_KERNELS).map(|kernel| match demangled(kernel) {
-        name if name.chars().count() > WIDTH => format!("  {}...", String::from_iter(name.chars().take(WIDTH))),
+        // The kernels of one function differ only at the end.
+        name if name.chars().count() > WIDTH => {
+            let letters = Vec::from_iter(name.chars());
+            let [start, end] = [&letters[..WIDTH / 2], &letters[letters.len() - WIDTH / 2..]].map(String::from_iter);
+            format!("  {start}...{end}")
+        }
         name => format!("  {name}"),
     }));
     lines.extend((kernels.len() > SHOWN_KERNELS).then(|| "  and more; --kernels lists them all".into()));

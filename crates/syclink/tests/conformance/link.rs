@@ -4,7 +4,7 @@ use crate::tools::{device_libraries, run};
 use std::process::Command;
 use std::sync::LazyLock;
 use syclink_formats::image::Image;
-use syclink_link::{Input, Inputs, Options};
+use syclink_link::{Delegation, Input, Inputs, Options, Toolchain, ToolchainError};
 
 /// The words of the compiler's plan for a link.
 static PLAN: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -26,6 +26,21 @@ pub fn translator_options() -> Vec<&'static str> {
     PLAN.iter().map(String::as_str).filter(|word| word.starts_with("-spirv-")).collect()
 }
 
+struct WithoutEsimd;
+
+impl Toolchain for WithoutEsimd {
+    fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, ToolchainError> {
+        match delegation.causes.iter().find(|cause| !matches!(cause.reason, "esimd" | "invoke-simd")) {
+            Some(cause) => Err(format!("delegated: {}", cause.detail).into()),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    fn kernels_fit_for(&self, device: &str, _: &str) -> Result<Vec<String>, ToolchainError> {
+        Err(format!("these links are not for {device}").into())
+    }
+}
+
 /// The images that syclink emits itself. Only ESIMD code may be left out.
 pub fn native_images(module: &[u8], post_link_options: &str, with_libraries: bool) -> Result<Vec<Image>, String> {
     let options = Options::parse(&Vec::from_iter(post_link_options.split_whitespace()), &translator_options()).unwrap();
@@ -33,13 +48,6 @@ pub fn native_images(module: &[u8], post_link_options: &str, with_libraries: boo
         LIBRARIES.iter().filter(|_| with_libraries).map(|(name, bitcode)| Input { name, bitcode }).collect();
     let objects = vec![Input { name: "module", bitcode: module }];
     let inputs = Inputs { objects, libraries, merged: true, ..Inputs::default() };
-    let linked = syclink_link::link(&inputs, &options, &|delegation| match delegation
-        .causes
-        .iter()
-        .find(|cause| !matches!(cause.reason, "esimd" | "invoke-simd"))
-    {
-        Some(cause) => Err(format!("delegated: {}", cause.detail).into()),
-        None => Ok(Vec::new()),
-    });
+    let linked = syclink_link::link(&inputs, &options, &WithoutEsimd);
     Ok(linked.map_err(|error| error.to_string())?.groups.into_iter().flatten().collect())
 }

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 static COMPILER_VERSION: LazyLock<Result<String>> =
     LazyLock::new(|| Ok(process::succeed(Command::new("icpx").arg("--version"))?.stdout));
 
-fn root() -> PathBuf {
+pub fn root() -> PathBuf {
     let cache = std::env::var_os("SYCLINK_DEV_CACHE").unwrap_or(env!("CARGO_TARGET_TMPDIR").into());
     Path::new(&cache).join("link-tests")
 }
