@@ -59,10 +59,17 @@ def timed(command: Command, variables: Mapping[str, str] | None = None) -> Cost:
     return Cost(seconds, usage.ru_maxrss * 1024)
 
 
+def cargo_build(*arguments: str) -> Path:
+    """The program that this builds. Cargo shows its own errors."""
+    command = ["cargo", "build", *arguments, "--message-format=json-render-diagnostics"]
+    result = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode != 0:
+        raise fail(command, f"exit status {result.returncode}")
+    return next(Path(it["executable"]) for it in map(json.loads, result.stdout.splitlines()) if it.get("executable"))
+
+
 def build_syclink() -> Path:
-    command = ["cargo", "build", "--release", "--package", "syclink", "--message-format=json-render-diagnostics"]
-    messages = map(json.loads, output_of(command, ROOT).splitlines())
-    return next(Path(message["executable"]) for message in messages if message.get("executable"))
+    return cargo_build("--release", "--package", "syclink")
 
 
 def compiled(source: Path, flags: Sequence[str]) -> Path:

@@ -20,11 +20,13 @@ CACHE = Path(
 ).resolve()
 
 # From conda-forge.
-COMPILER = ["dpcpp_impl_linux-64==2025.3.2"]
+COMPILER = [f"dpcpp_impl_linux-64=={os.environ.get('SYCLINK_DEV_RELEASE') or '2025.3.2'}"]
 TEST_TOOLS = ["llvm-tools=22", "lld=22", "mold=2", "spirv-tools"]
 CUDA = ["cuda-nvcc-tools=12.9", "cuda-nvvm-impl=12.9", "cuda-nvvm-tools=12.9", "cuda-cudart-dev=12.9"]
 ROCM = ["rocm-device-libs=6.4.3"]
 BUILD_SERVICES = ["make=4.4", "minio-server"]
+BUILD_SYSTEMS = ["cmake=4", "meson=1", "ninja=1", "setuptools"]
+UPSTREAM_CLANGS = [19, 20, 21, 22]
 SHELLCHECK = ["shellcheck=0.11"]
 
 # From Debian.
@@ -150,6 +152,9 @@ def use_test_tools() -> None:
     os.environ["SYCLINK_TEST_CUDA"] = str(cuda())
     os.environ["SYCLINK_TEST_ROCM"] = str(conda_packages("rocm", ROCM) / "lib" / "amdgcn" / "bitcode")
     os.environ["SYCLINK_TEST_SERVICES"] = str(conda_packages("services", BUILD_SERVICES) / "bin")
+    os.environ["SYCLINK_TEST_BUILD_SYSTEMS"] = str(conda_packages("build", BUILD_SYSTEMS) / "bin")
+    clangs = [conda_packages("clang", [f"clang-{major}"]) / "bin" / f"clang-{major}" for major in UPSTREAM_CLANGS]
+    os.environ["SYCLINK_TEST_CLANGS"] = os.pathsep.join(map(str, clangs))
     os.environ["SYCLINK_TEST_SLURM"] = str(debian_packages("slurm", SLURM) / "usr")
     if not shutil.which("ocloc"):
         root = debian_packages("ocloc", OCLOC) / "usr"

@@ -32,8 +32,12 @@ pub struct DirectLink {
     pub compress: bool,
     /// For the JIT compiler or the back end.
     pub back_end_options: Option<String>,
-    /// The folder of the device libraries. The default is that of the `icpx` on `PATH`.
+    /// The folder of the device libraries. The default is that of the toolchain.
     pub device_libraries: Option<PathBuf>,
+    /// DPC++, unless it is the one on `PATH`.
+    pub toolchain: Option<PathBuf>,
+    /// Whether the output is an archive of the inputs' host code and the wrapper object.
+    pub is_archive: bool,
 }
 
 impl DirectLink {
@@ -41,12 +45,17 @@ impl DirectLink {
     pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
         let folder = match &self.device_libraries {
             Some(folder) => folder.clone(),
-            None => stock::program("icpx", None).map(|compiler| compiler.with_file_name("../lib")).map_err(|_| {
-                Error::file(
-                    "icpx",
-                    "not on PATH, so the device libraries are not found; name their folder with --device-libraries",
-                )
-            })?,
+            None => stock::compiler(self.toolchain.as_deref())
+                .map(|compiler| compiler.with_file_name("../lib"))
+                .map_err(|error| {
+                    if self.toolchain.is_some() {
+                        return error;
+                    }
+                    Error::file(
+                        "icpx",
+                        "not on PATH, so the device libraries are not found; name their folder with --device-libraries",
+                    )
+                })?,
         };
         let libraries = Vec::from_iter(LIBRARIES.split(' ').map(|name| format!("libsycl-{name}.bc"))).join(",");
         let mut words = vec![
@@ -83,6 +92,9 @@ impl DirectLink {
         for options in plan.targets.iter_mut().map(|target| &mut target.post_link.arguments) {
             options.retain(|option| !option.starts_with("-split="));
             options.extend(self.split.map(|split| format!("-split={split}")));
+        }
+        if self.is_archive {
+            plan.archive = Some(std::mem::replace(&mut plan.device_object, scratch.fresh("device.o")).into());
         }
         Ok(plan)
     }

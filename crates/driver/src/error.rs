@@ -36,6 +36,9 @@ pub enum Error {
     /// The command turns out to link no device code.
     #[error("the command links no device code")]
     NoDeviceLink,
+    /// The command is not a SYCL link by its options, and its inputs cannot be searched for device code.
+    #[error("{0}")]
+    Unsearched(String),
     /// The command may be right, but only the stock tools can carry it out.
     #[error("{detail}")]
     Unsupported {

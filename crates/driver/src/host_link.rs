@@ -2,7 +2,7 @@
 
 use crate::error::{Error, InFile, Result};
 use crate::inputs::Linker;
-use crate::{Inputs, Job, Plan, Scratch};
+use crate::{Inputs, Job, OutputGuard, Plan, Scratch};
 use rustc_hash::FxHashMap;
 use std::path::Path;
 use syclink_formats::wrapper::{AFTER_LARGE_SECTION, LARGE_SECTION};
@@ -17,7 +17,9 @@ impl Plan {
         let (mut trial, _) = self.host_job(linker, inputs, scratch)?;
         trial.arguments.retain(|word| *word != self.device_object);
         trial.arguments.extend(["-o".into(), scratch.fresh("trial")]);
-        trial.run(scratch)?;
+        // A compiler driver removes its output when its linker fails.
+        let _earlier = OutputGuard::new(self.output(inputs));
+        self.run_linker(&trial, scratch)?;
         Err(Error::unsupported("linker-input", format_args!("the linker reads an input that syclink cannot ({doubt})")))
     }
 
@@ -32,8 +34,14 @@ impl Plan {
             let starts = [(LARGE_SECTION, 4u64 << 30), (AFTER_LARGE_SECTION, 512 << 20)];
             job.arguments.extend(starts.map(|(section, address)| format!("--section-start={section}={address:#x}")));
         }
-        job.run(scratch)?;
+        self.run_linker(&job, scratch)?;
         self.tidy(inputs, &job, &originals, scratch)
+    }
+
+    fn run_linker(&self, job: &Job, scratch: &Scratch) -> Result<()> {
+        let Some((driver, own_words)) = &self.host_driver else { return job.run(scratch) };
+        let added = job.arguments.iter().skip(*own_words).flat_map(|word| ["-Xlinker", word]);
+        Job::new(&driver.program, driver.arguments.iter().map(String::as_str).chain(added)).run(scratch)
     }
 
     /// The linker's command, and the user's file for each temporary one that takes its place.

@@ -1,7 +1,8 @@
 //! Turns a DPC++ link command into a plan, finds its inputs and runs its host link.
 //!
 //! 1. A [`Command`] asks the compiler driver what it would do, and reads the answer as a [`Plan`]. A
-//!    [`LinkerWrapper`] makes one from the arguments of the program of that name.
+//!    [`LinkerWrapper`] makes one from the arguments of the program of that name, and a [`ForeignLink`] from those of
+//!    `g++` or `ld`.
 //! 2. [`Inputs`] are the files that the plan's host linker will read, opened through [`Files`].
 //! 3. A [`Choice`] foretells the archive members that the host linker will take.
 //! 4. The caller links the [`Module`]s of each [`Target`], and writes the images to [`Plan::device_object`].
@@ -12,12 +13,14 @@
 mod command;
 mod direct;
 mod error;
+mod foreign;
 mod host_link;
 mod inputs;
 mod job;
 mod linker_line;
 mod linker_wrapper;
 mod output;
+pub mod parse_only;
 mod plan;
 mod post_link;
 mod response_file;
@@ -28,10 +31,12 @@ mod stock;
 pub use command::Command;
 pub use direct::DirectLink;
 pub use error::{Error, Result};
+pub use foreign::{ForeignLink, Toolchain};
 pub use inputs::{Choice, Files, Inputs, Mismatch, Module, Origin, Store, Whereabouts};
 pub use job::Job;
 pub use linker_wrapper::LinkerWrapper;
 pub use output::OutputGuard;
 pub use plan::{BackEnd, Plan, Target};
 pub use post_link::PostLink;
+pub use response_file::expanded;
 pub use scratch::Scratch;

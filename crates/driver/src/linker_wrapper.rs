@@ -89,7 +89,7 @@ impl LinkerWrapper {
 
     /// Reads the program's own options. The other arguments are the host linker's.
     pub fn parse(words: &[OsString]) -> Result<Self> {
-        let words = response_file::expand(response_file::lossy(words))?;
+        let words = response_file::expanded(words)?;
         response_file::check_encoding(&words)?;
         let mut wrapper = Self::default();
         words.into_iter().try_for_each(|word| wrapper.read(word))?;
@@ -182,12 +182,15 @@ impl LinkerWrapper {
         let inputs = Inputs::find(&plan, files)?;
         for id in self.bundle_ids(&inputs)? {
             let name = id.strip_prefix("sycl-").and_then(|triple| triple.split('-').next()).unwrap_or(&id);
-            plan::check_target(name)?;
+            plan::check_target(name).map_err(|error| inputs.blame(&id, error))?;
             let mut code = inputs.device_code().filter(|code| code.id == id);
             let recorded = code.find_map(|code| code.compile_options.as_deref()).unwrap_or(DEFAULT_JIT_OPTIONS);
             plan.targets.push(match plan::is_jit(name) {
                 true => self.jit_target(name, &id, recorded),
-                false => self.common(self.driver_command(&id)?.target(&id, scratch, cache)?),
+                false => {
+                    let target = self.driver_command(&id).and_then(|command| command.target(&id, scratch, cache));
+                    self.common(target.map_err(|error| inputs.blame(&id, error))?)
+                }
             });
         }
         plan.check_new_model(&inputs)?;
@@ -196,21 +199,9 @@ impl LinkerWrapper {
 
     /// A link of the old model for one target that is compiled ahead of time. Its plan has the back end's commands.
     fn driver_command(&self, id: &str) -> Result<Command> {
-        let whole = id.trim_start_matches("sycl-");
-        let (triple, architecture) =
-            whole.match_indices('-').nth(2).map_or((whole, ""), |(at, _)| (&whole[..at], &whole[at + 1..]));
-        let mut words = vec!["-fsycl".into(), "-fsycl-link".into(), "-fno-sycl-link-spirv".into(), "-lsycl".into()];
-        let vendor = if triple.starts_with("nvptx") {
-            "nvidia"
-        } else if triple.starts_with("amdgcn") {
-            "amd"
-        } else {
-            "intel"
-        };
-        words.push(match architecture {
-            "" => format!("-fsycl-targets={triple}"),
-            _ => format!("-fsycl-targets={vendor}_gpu_{architecture}"),
-        });
+        let triple = id.trim_start_matches("sycl-");
+        let mut words = Vec::from(["-fsycl", "-fsycl-link", "-fno-sycl-link-spirv", "-lsycl"].map(String::from));
+        words.push(format!("-fsycl-targets={}", plan::target_option(id)));
         for (_, option) in self.for_back_ends.iter().filter(|(start, _)| triple.starts_with(start)) {
             match option {
                 BackEndOption::Driver(option) => words.push(option.clone()),
@@ -260,9 +251,8 @@ impl LinkerWrapper {
             let found = Vec::from_iter(found.cloned());
             ids.extend(if found.is_empty() && named.starts_with("sycl-spir64-") { vec![named] } else { found });
         }
-        // Old-model libraries such as oneMKL carry code for targets that a link has to ask for.
         if ids.is_empty() {
-            ids.extend(inputs.objects().flat_map(|object| &object.parts.device).map(|code| code.id.clone()));
+            ids.extend(inputs.own_targets().into_iter().map(Into::into));
         }
         if ids.is_empty() || inputs.device_code().any(|code| code.id == SPIR64) {
             ids.insert(SPIR64.into());

@@ -1,10 +1,9 @@
 //! Undoes a host link that did not end well.
 
-use crate::Inputs;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Unless it is told to keep the new output, dropping this puts back what was there before.
 ///
@@ -17,12 +16,9 @@ pub struct OutputGuard {
 }
 
 impl OutputGuard {
-    /// Guards the host linker's output, unless that is unreadable, a link or a device such as `/dev/null`.
-    pub fn new(inputs: &Inputs<'_>) -> Self {
-        Self::at(inputs.host_output().map(Into::into))
-    }
-
-    fn at(path: Option<PathBuf>) -> Self {
+    /// Guards a file, unless it is unreadable, a link or a device such as `/dev/null`.
+    pub fn new(path: &Path) -> Self {
+        let path = Some(path.to_owned());
         let path = path.filter(|path| fs::symlink_metadata(path).ok().is_none_or(|metadata| metadata.is_file()));
         match path.as_ref().map(|path| File::open(path).and_then(|file| file.metadata().map(|about| (file, about)))) {
             Some(Ok(earlier)) => Self { path, earlier: Some(earlier) },
@@ -77,7 +73,7 @@ mod tests {
         let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1000);
         File::open(&path).unwrap().set_modified(long_ago).unwrap();
         let link = || {
-            let guard = OutputGuard::at(Some(path.clone().into()));
+            let guard = OutputGuard::new(path.as_ref());
             _ = fs::remove_file(&path);
             fs::write(&path, "new").unwrap();
             guard

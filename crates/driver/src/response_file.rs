@@ -5,15 +5,24 @@ use std::ffi::OsString;
 
 /// How deep response files may name each other. A cycle ends here too.
 const MAX_NESTING: usize = 64;
+/// How many words they may hold together. Files that name each other twice over would otherwise take years.
+const MAX_WORDS: usize = 1 << 22;
+/// How often one may be read, for the same reason.
+const MAX_FILES: usize = 1 << 16;
+
+/// The words of a command, with those of its response files in their place.
+pub fn expanded(arguments: &[OsString]) -> Result<Vec<String>> {
+    expand(lossy(arguments))
+}
 
 /// Replaces each `@file` by the file's words. An argument that names no file stays, as it does for the stock tools.
 pub(crate) fn expand(arguments: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
-    let mut expanded = Vec::new();
-    arguments.into_iter().try_for_each(|argument| expand_into(argument, 0, &mut expanded))?;
+    let (mut expanded, mut files) = (Vec::new(), 0);
+    arguments.into_iter().try_for_each(|argument| expand_into(argument, 0, &mut files, &mut expanded))?;
     Ok(expanded)
 }
 
-fn expand_into(argument: String, depth: usize, expanded: &mut Vec<String>) -> Result<()> {
+fn expand_into(argument: String, depth: usize, files: &mut usize, expanded: &mut Vec<String>) -> Result<()> {
     let file = argument.strip_prefix('@').and_then(|path| Some((path, std::fs::metadata(path).ok()?)));
     let Some((path, metadata)) = file else {
         expanded.push(argument);
@@ -22,6 +31,10 @@ fn expand_into(argument: String, depth: usize, expanded: &mut Vec<String>) -> Re
     if depth == MAX_NESTING {
         return Err(Error::file(path, format_args!("response files form a cycle, or nest over {MAX_NESTING} deep")));
     }
+    *files += 1;
+    if *files > MAX_FILES || expanded.len() > MAX_WORDS {
+        return Err(Error::file(path, format_args!("over {MAX_FILES} response files, or {MAX_WORDS} words in them")));
+    }
     // A pipe can be read only once, and the stock tools may yet need it.
     if !metadata.is_file() {
         return Err(Error::unsupported("response-file", format_args!("@{path} is not a regular file")));
@@ -29,7 +42,7 @@ fn expand_into(argument: String, depth: usize, expanded: &mut Vec<String>) -> Re
     let bytes = std::fs::read(path).in_file(path)?;
     let text = String::from_utf8_lossy(&bytes);
     let words = split(text.strip_prefix('\u{feff}').unwrap_or(&text));
-    words.into_iter().try_for_each(|word| expand_into(word, depth + 1, expanded))
+    words.into_iter().try_for_each(|word| expand_into(word, depth + 1, files, expanded))
 }
 
 /// Arguments as text. [`check_encoding`] tells whether that has changed them.

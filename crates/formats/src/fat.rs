@@ -5,7 +5,7 @@ use crate::{Malformed, bundle, host, offload_binary};
 use object::read::elf::SectionHeader;
 use object::{LittleEndian as LE, elf};
 
-const SHT_LLVM_OFFLOADING: elf::SectionType = elf::SectionType(0x6fff_4c0b);
+pub(crate) const SHT_LLVM_OFFLOADING: elf::SectionType = elf::SectionType(0x6fff_4c0b);
 
 /// The code of one object for one target.
 #[derive(Clone, Debug)]

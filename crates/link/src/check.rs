@@ -13,6 +13,9 @@ use crate::options::Split;
 use crate::route::{self, Routes};
 use crate::{Diagnostic, Error};
 
+/// A long call path shows this many steps of each end.
+const PATH_END_STEPS: usize = 12;
+
 /// A variable with `device_image_scope` lives in one image, so only one group may use it.
 pub(crate) fn image_scope(marked: &Marked<'_>, groups: &[Group]) -> Result<(), Error> {
     let Marked { program, marks, options, .. } = marked;
@@ -113,7 +116,20 @@ pub(crate) fn undefined_functions<'c>(
             name(user),
         );
         let kind = if program.global(way[0]).is_kernel() { "kernel " } else { "" };
-        let path = Vec::from_iter(way.iter().map(|&symbol| format!("'{}'", name(symbol)))).join("\n      -> ");
+        let step = |&symbol: &SymbolId| format!("'{}'", name(symbol));
+        let path = match way.len().checked_sub(2 * PATH_END_STEPS + 2) {
+            None => Vec::from_iter(way.iter().map(step)),
+            Some(more) => {
+                let (first, last) = (&way[..PATH_END_STEPS], &way[way.len() - PATH_END_STEPS..]);
+                first
+                    .iter()
+                    .map(step)
+                    .chain([format!("{} more calls", more + 2)])
+                    .chain(last.iter().map(step))
+                    .collect()
+            }
+        };
+        let path = path.join("\n      -> ");
         let site = route::call_site(program, user, function).map(|site| ("called at", site));
         let notes = site.into_iter().chain([("path", format!("{kind}{path}"))]).collect();
         Diagnostic { title, notes, undefined: Some(program.name(function).into()) }

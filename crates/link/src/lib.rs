@@ -45,6 +45,9 @@ pub use crate::outline::{Outline, is_users};
 use crate::split::Planned;
 pub use crate::why::explain;
 
+/// What each thread of the pool needs. Types, constants and metadata are walked by recursion, to a limited depth.
+pub const STACK_SIZE: usize = 64 << 20;
+
 /// The most functions or images in one task. Left to itself, rayon ends a phase with one thread on a long run of them.
 const TASK_ITEMS: usize = 256;
 

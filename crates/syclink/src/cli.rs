@@ -1,9 +1,10 @@
 //! The command line and the environment.
 
 use crate::cache::{CacheAction, CacheSettings};
-use crate::direct::DirectOptions;
+use crate::direct::{DirectOptions, LinkOptions};
 use crate::inspect::InspectOptions;
 use crate::run::RunOptions;
+use crate::setup::Generated;
 use bytesize::ByteSize;
 use clap::builder::FalseyValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
@@ -28,7 +29,9 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum Action {
     /// Link device code without a compiler command, to a wrapper object or a SYCLBIN file
-    Link(DirectOptions),
+    Link(LinkOptions),
+    /// Turn an archive of fat objects into one that keeps its kernels with any linker
+    Archive(DirectOptions),
     /// Show the device code in a file
     Inspect(InspectOptions),
     /// Write the images of a file, with their entries and properties, into a folder
@@ -54,6 +57,10 @@ pub enum Action {
     /// Look at the cache folder, or make room in it
     #[command(subcommand)]
     Cache(CacheAction),
+    /// Fill a folder with links by which syclink stands in for ld, a compiler or a stock tool
+    StandIns { folder: PathBuf },
+    /// Print the manual page, or the completions for a shell
+    Generate { what: Generated },
     /// What a link has a cluster's nodes run.
     #[command(name = syclink_backend::BATCH_COMMAND, hide = true)]
     RunBatch { batch: PathBuf },
@@ -80,6 +87,24 @@ pub struct Settings {
     /// Fail on faults that would show only when the program runs
     #[arg(long, env = "SYCLINK_STRICT", value_parser = FalseyValueParser::new(), hide_env_values = true)]
     pub strict: bool,
+    /// Also run the stock link, and fail if its images are not the same
+    #[arg(long, env = "SYCLINK_VERIFY", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    pub verify: bool,
+    /// Pack the link's inputs and its command into a tar file, for a bug report
+    #[arg(long, env = "SYCLINK_REPRO", value_name = "FILE", hide_env_values = true)]
+    pub repro: Option<PathBuf>,
+    /// The folder of DPC++, or its icpx, for links that name no icpx [default: the one on PATH]
+    #[arg(long, env = "SYCLINK_TOOLCHAIN", value_name = "PATH", hide_env_values = true)]
+    pub toolchain: Option<PathBuf>,
+    /// The options of icpx for the device code in a link by g++, clang++ or ld
+    #[arg(
+        long,
+        env = "SYCLINK_DEVICE_FLAGS",
+        value_name = "FLAGS",
+        allow_hyphen_values = true,
+        hide_env_values = true
+    )]
+    pub device_flags: Option<String>,
     /// Write what each image holds, and where it came from
     #[arg(long, env = "SYCLINK_MAP", value_name = "FILE", hide_env_values = true)]
     pub map: Option<PathBuf>,
@@ -116,8 +141,8 @@ impl Cli {
     /// Reads the arguments and the environment. Exits after help, the version or wrong usage.
     pub fn read(mut arguments: Vec<OsString>) -> Self {
         complete_bare_reports(&mut arguments);
-        // `syclink link` takes the launcher's options after its name too.
-        let is_direct = arguments.get(1).is_some_and(|word| word == "link");
+        // These commands take the launcher's options after their names too.
+        let is_direct = arguments.get(1).is_some_and(|word| word == "link" || word == "archive");
         read_as(Self::command().mut_args(|option| option.global(is_direct)), arguments)
     }
 }

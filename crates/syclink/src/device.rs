@@ -8,6 +8,7 @@ use crate::session::Session;
 use crate::stats::Stats;
 use crate::target::TargetLink;
 use rayon::prelude::*;
+use std::collections::HashSet;
 use syclink_backend::Runner;
 use syclink_cache::Cache;
 use syclink_driver::{Choice, Files, Inputs, Module, Origin, Plan, Scratch, Store, Target};
@@ -76,6 +77,9 @@ impl<'a> DeviceLink<'a> {
         }
         findings.add_kernels_without_image(&left_out, groups.iter().flat_map(|(_, images)| images));
         findings.consult(inputs, self.plan, choice);
+        if drop_registered(&mut groups, &inputs.registered_entries(self.plan)) {
+            findings = Findings::default();
+        }
         findings.enforce(self.session.settings.strict)?;
         dump(&groups)?;
         // An undefined function, say, explains a back end's failure.
@@ -137,6 +141,20 @@ impl Linked<'_> {
         self.groups.into_iter().for_each(|(_, images)| syclink_link::drop_in_parallel(images));
         (self.findings, Stats { jobs: self.jobs, ..stats })
     }
+}
+
+/// Removes the images whose entries are all registered already, and tells whether that has left none.
+fn drop_registered(groups: &mut Vec<(&Target, Vec<Image>)>, registered: &HashSet<(&str, &str)>) -> bool {
+    if registered.is_empty() {
+        return false;
+    }
+    for (target, images) in groups.iter_mut() {
+        let is_new = |entry: &String| !registered.contains(&(&target.name, entry));
+        // A bfloat16 library has no entries.
+        images.retain(|image| image.entries.is_empty() || image.entries.iter().any(is_new));
+    }
+    groups.retain(|(_, images)| images.iter().any(|image| !image.entries.is_empty()));
+    groups.is_empty()
 }
 
 fn map_of(target: &Target, modules: &[Module<'_>], images: &[String]) -> String {

@@ -12,6 +12,11 @@ use syclink_driver::Store;
 
 /// Prints the differences, and returns whether there are none.
 pub fn run(left: &Path, right: &Path) -> Result<bool, Failure> {
+    differences(left, right, None)?.map_or(Ok(true), |text| crate::output::print(&text).map(|()| false))
+}
+
+/// The report, if there are differences. It calls the left file `left_name`, if that is given.
+pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result<Option<String>, Failure> {
     let store = Store::default();
     let (left, right) = (Contents::read(left, &store)?, Contents::read(right, &store)?);
     let (only_left, only_right) = without_common(facts(&left), facts(&right));
@@ -21,15 +26,14 @@ pub fn run(left: &Path, right: &Path) -> Result<bool, Failure> {
         .map(|((_, left), (_, right))| [left, right])
         .filter(|[left, right]| left != right);
     if only_left.is_empty() && only_right.is_empty() && states.is_none() {
-        return Ok(true);
+        return Ok(None);
     }
-    let mut text = format!("--- {}\n+++ {}\n", left.name, right.name).into_bytes();
+    let mut text = format!("--- {}\n+++ {}\n", left_name.unwrap_or(&left.name), right.name).into_bytes();
     for (sign, state) in ["-", "+"].into_iter().zip(states.into_iter().flatten()) {
         text.extend(format!("{sign} state: {}\n", state.map_or("unknown".into(), |state| state.to_string())).bytes());
     }
     report(only_left, only_right, &mut text).expect("a vector takes every write");
-    crate::output::print(&crate::inspect::printable(&String::from_utf8_lossy(&text)))?;
-    Ok(false)
+    Ok(Some(crate::inspect::printable(&String::from_utf8_lossy(&text))))
 }
 
 /// An object that registers images may also hold the modules that they were made from, which then mean nothing.

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::os::unix::process::ExitStatusExt;
+use std::panic::UnwindSafe;
 use std::process::{ExitCode, ExitStatus};
 use syclink_driver as driver;
 
@@ -9,6 +10,8 @@ use syclink_driver as driver;
 pub enum Failure {
     /// The command is to run unchanged, without a word.
     NoDeviceLink,
+    /// The same after a warning, since its inputs could not be searched for device code.
+    Unsearched(String),
     /// The command is to run unchanged, because only the stock tools can carry it out.
     Unsupported {
         reason: &'static str,
@@ -47,10 +50,23 @@ impl Failure {
             }
             Self::NoDeviceLink => eprintln!("syclink: error: {}", driver::Error::NoDeviceLink),
             Self::Unsupported { reason, detail } => eprintln!("syclink: error: {}", refusal(reason, &detail)),
+            Self::Unsearched(cause) => eprintln!("syclink: error: {cause}"),
             Self::Other(error) => eprintln!("syclink: error: {error}"),
         }
         ExitCode::FAILURE
     }
+}
+
+/// Turns a panic, which has printed its place and has unwound through every guard, into advice.
+pub fn catching_panics<T>(work: impl FnOnce() -> Result<T, Failure> + UnwindSafe) -> Result<T, Failure> {
+    const ADVICE: &str = concat!(
+        "internal error in syclink ",
+        env!("CARGO_PKG_VERSION"),
+        "; this is a fault of syclink, not of your program
+  = hint: run the command again with SYCLINK_REPRO=repro.tar, and send that file and this message to syclink's issue tracker
+  = hint: meanwhile, link with icpx -fsycl alone: take syclink off the command, or unset CMAKE_CXX_LINKER_LAUNCHER"
+    );
+    std::panic::catch_unwind(work).unwrap_or_else(|_| Err(Failure::Other(ADVICE.into())))
 }
 
 /// The message for work that needs the stock tools when they may not be used.
@@ -68,6 +84,7 @@ impl From<driver::Error> for Failure {
     fn from(error: driver::Error) -> Self {
         match error {
             driver::Error::NoDeviceLink => Self::NoDeviceLink,
+            driver::Error::Unsearched(cause) => Self::Unsearched(cause),
             driver::Error::Unsupported { reason, detail } => Self::Unsupported { reason, detail },
             driver::Error::Rejected { status, messages } => Self::Tool { status, messages },
             driver::Error::Failed { status, .. } => {
@@ -102,5 +119,17 @@ impl From<syclink_runtime::Error> for Failure {
 impl From<syclink_link::OptionError> for Failure {
     fn from(error: syclink_link::OptionError) -> Self {
         Self::Unsupported { reason: "unknown-option", detail: error.to_string() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_on_any_thread_says_how_to_report_it_and_how_to_go_on() {
+        let result = catching_panics(|| rayon::join(|| Ok(()), || panic!("a broken invariant")).0);
+        let Err(Failure::Other(advice)) = result else { panic!("{result:?}") };
+        assert!(["SYCLINK_REPRO=", "link with icpx -fsycl alone"].iter().all(|it| advice.to_string().contains(it)));
     }
 }

@@ -1,38 +1,43 @@
 //! Decides who carries a command out: syclink, or the stock tools.
 
 use crate::cli::{Delegate, Settings};
-use crate::direct::DirectOptions;
 use crate::failure::{Failure, exit_code};
+use crate::request::Request;
 use crate::session::Session;
 use crate::stats::Stats;
 use crate::timing::Timer;
-use crate::{link, post_link};
+use crate::{link, post_link, repro};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, ExitCode};
-use syclink_driver::{Command, LinkerWrapper, PostLink};
-use syclink_link::DebugLevel;
-
-/// Types, constants and metadata nest deeply, and are walked by recursion.
-const STACK_SIZE: usize = 64 << 20;
+use syclink_driver::{Command, DirectLink, ForeignLink, LinkerWrapper, PostLink};
+use syclink_link::{DebugLevel, STACK_SIZE};
 
 /// Carries out a compiler command.
 pub fn compiler(compiler: &Path, arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
-    let link = || {
-        let command = Command::parse(compiler, arguments)?;
-        in_pool(settings, |session| link::link(|files, scratch| command.plan(files, scratch, &session.cache), session))
-    };
-    link_or_hand_over(link, || Ok(compiler), arguments, settings)
+    link_or_hand_over(|| link(&request(compiler, arguments)?, settings), || Ok(compiler), arguments, settings)
 }
 
-/// Carries out `syclink link`. There is no command to hand over.
-pub fn direct(options: DirectOptions, settings: &Settings) -> Result<(), Failure> {
-    let (timer, request) = (Timer::start(settings.trace.is_some()), options.read()?);
-    let link =
-        |session: &Session<'_>| link::link(|files, scratch| request.plan(files, scratch, &session.cache), session);
-    in_pool(settings, link).map_err(Failure::without_stock_tools)?.report(&timer, settings)
+fn request(compiler: &Path, arguments: &[OsString]) -> Result<Request, Failure> {
+    Ok(match ForeignLink::of_driver(compiler, arguments)? {
+        Some(link) => Request::Foreign(link),
+        None => Request::Compiler(Command::parse(compiler, arguments)?),
+    })
+}
+
+/// Carries out a call of the linker `name`.
+pub fn linker(name: &str, arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
+    let linker = ForeignLink::real_linker(name)?;
+    let link = || link(&Request::Foreign(ForeignLink::of_linker(&linker, arguments)?), settings);
+    link_or_hand_over(link, || Ok(&linker), arguments, settings)
+}
+
+/// Carries out `syclink link` or `syclink archive`.
+pub fn direct(request: DirectLink, settings: &Settings) -> Result<(), Failure> {
+    let timer = Timer::start(settings.trace.is_some());
+    link(&Request::Direct(request), settings)?.report(&timer, settings)
 }
 
 /// Carries out `syclink why`.
@@ -41,19 +46,13 @@ pub fn why(subject: &str, words: &[OsString], settings: &Settings) -> Result<(),
     let is_launcher =
         |word: &OsString| words.len() > 1 && Path::new(word).file_name().is_some_and(|it| it == "syclink");
     let words = &words[usize::from(is_launcher(&words[0]))..];
-    let explain = |session: &Session<'_>| {
-        let command = Command::parse(words[0].as_ref(), &words[1..])?;
-        link::explain(|files, scratch| command.plan(files, scratch, &session.cache), subject, session)
-    };
+    let explain = |session: &Session<'_>| link::explain(&request(words[0].as_ref(), &words[1..])?, subject, session);
     in_pool(settings, explain).map(drop).map_err(Failure::without_stock_tools)
 }
 
 /// Carries out a call of `clang-linker-wrapper`.
 pub fn linker_wrapper(arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
-    let link = || {
-        let wrapper = LinkerWrapper::parse(arguments)?;
-        in_pool(settings, |session| link::link(|files, scratch| wrapper.plan(files, scratch, &session.cache), session))
-    };
+    let link = || link(&Request::Wrapper(LinkerWrapper::parse(arguments)?), settings);
     link_or_hand_over(link, || Ok(LinkerWrapper::stock(arguments)?), arguments, settings)
 }
 
@@ -64,6 +63,18 @@ pub fn post_link(arguments: &[OsString], settings: &Settings) -> Result<ExitCode
         in_pool(settings, |session| post_link::split(&call, arguments, session))
     };
     link_or_hand_over(split, || Ok(PostLink::stock(arguments)?), arguments, settings)
+}
+
+fn link(request: &Request, settings: &Settings) -> Result<Stats, Failure> {
+    let result = in_pool(settings, |session| {
+        settings.repro.iter().try_for_each(|path| repro::write(path, request, session))?;
+        link::link(request, session)
+    });
+    match request {
+        Request::Compiler(_) | Request::Wrapper(_) => result,
+        // There is no command to hand over, or it would link no device code.
+        Request::Foreign(_) | Request::Direct(_) => result.map_err(Failure::without_stock_tools),
+    }
 }
 
 /// Runs `link`. If that declines, the program that `stock` finds gets the arguments unchanged.
@@ -77,7 +88,10 @@ fn link_or_hand_over<P: AsRef<Path>>(
     let cannot_run = |program: &Path, error| Failure::file(program.display(), format_args!("cannot run it: {error}"));
     let (stats, code) = match link() {
         Ok(stats) => (stats, ExitCode::SUCCESS),
-        Err(Failure::NoDeviceLink) => {
+        Err(failure @ (Failure::NoDeviceLink | Failure::Unsearched(_))) => {
+            if let Failure::Unsearched(cause) = failure {
+                eprintln!("syclink: warning: the command runs unchanged, and links no device code: {cause}");
+            }
             let program = stock()?;
             return Err(cannot_run(program.as_ref(), process::Command::new(program.as_ref()).args(arguments).exec()));
         }

@@ -3,19 +3,20 @@
 use crate::device::{DeviceLink, Linked};
 use crate::failure::Failure;
 use crate::output::{self, NewFile};
+use crate::request::Request;
 use crate::session::Session;
 use crate::stats::Stats;
+use std::fs::File;
+use std::io;
 use std::mem::ManuallyDrop;
-use syclink_driver::{self as driver, Choice, Files, Inputs, OutputGuard, Plan, Scratch, Store};
+use std::path::Path;
+use syclink_driver::{Choice, Files, Inputs, OutputGuard, Plan, Scratch, Store};
 use syclink_formats::wrapper;
 use tracing::info_span;
 
-/// Links what `plan` asks for.
-pub fn link(
-    plan: impl FnOnce(&Files<'_>, &Scratch) -> driver::Result<Plan>,
-    session: &Session<'_>,
-) -> Result<Stats, Failure> {
-    with_inputs(plan, session, |Prepared { plan, device, inputs, files, store, scratch }| {
+/// Links what is asked for.
+pub fn link(request: &Request, session: &Session<'_>) -> Result<Stats, Failure> {
+    with_inputs(request, session, |Prepared { plan, device, inputs, files, store, scratch }| {
         let link_with = |choice: &Choice| {
             let mut linked = device.link(inputs, choice)?;
             session.interrupt.check()?;
@@ -27,9 +28,17 @@ pub fn link(
             Ok::<_, Failure>(summary)
         };
         let choice = Choice::foretell(inputs)?;
-        let output = OutputGuard::new(inputs);
+        // It comes first, so that the files which the linker writes beside its output are ours.
+        let stock = session.settings.verify.then(|| plan.link_with_stock_tools(scratch)).transpose()?;
+        let output = OutputGuard::new(plan.output(inputs));
         let first = link_with(&choice)?;
         let second = choice.correct(inputs, files)?.as_ref().map(link_with).transpose()?;
+        if let Some(path) = &plan.archive {
+            let archive = inputs.archive(plan, scratch)?;
+            let copy = NewFile::write(path, |mut file| io::copy(&mut File::open(archive)?, &mut file).map(drop));
+            copy.map_err(|error| Failure::file(path.display(), error))?.put_in_place()?;
+        }
+        stock.iter().try_for_each(|stock| verify(stock.as_deref(), plan.output(inputs)))?;
         output.keep();
 
         let host_links = usize::from(plan.links_host()) + usize::from(second.is_some());
@@ -39,13 +48,20 @@ pub fn link(
     })
 }
 
+fn verify(stock: Option<&Path>, ours: &Path) -> Result<(), Failure> {
+    let Some(stock) = stock else {
+        eprintln!("syclink: warning: nothing is verified, since only a command of DPC++ has a stock link");
+        return Ok(());
+    };
+    let differences = crate::diff::differences(stock, ours, Some("the stock link"))?;
+    let failure =
+        |text: String| Failure::file(ours.display(), format_args!("--verify finds other images:\n{}", text.trim_end()));
+    differences.map(failure).map_or(Ok(()), Err)
+}
+
 /// Prints why `subject` would be part of the link, and writes nothing.
-pub fn explain(
-    plan: impl FnOnce(&Files<'_>, &Scratch) -> driver::Result<Plan>,
-    subject: &str,
-    session: &Session<'_>,
-) -> Result<Stats, Failure> {
-    with_inputs(plan, session, |Prepared { device, inputs, .. }| {
+pub fn explain(request: &Request, subject: &str, session: &Session<'_>) -> Result<Stats, Failure> {
+    with_inputs(request, session, |Prepared { device, inputs, .. }| {
         let answers = device.explain(inputs, &Choice::foretell(inputs)?, subject)?;
         if answers.is_empty() {
             return Err(Failure::file(subject, "no kernel needs a function, an input or an aspect of this name"));
@@ -65,7 +81,7 @@ struct Prepared<'p, 'a> {
 }
 
 fn with_inputs(
-    plan: impl FnOnce(&Files<'_>, &Scratch) -> driver::Result<Plan>,
+    request: &Request,
     session: &Session<'_>,
     work: impl FnOnce(Prepared<'_, '_>) -> Result<Stats, Failure>,
 ) -> Result<Stats, Failure> {
@@ -74,7 +90,7 @@ fn with_inputs(
     let store = ManuallyDrop::new(Store::default());
     let files = ManuallyDrop::new(Files::new(&store));
 
-    let plan = plan(&files, &scratch)?;
+    let plan = request.plan(&files, &scratch, session)?;
     let runner = session.runner(plan.most_jobs);
     let device = DeviceLink::new(&plan, &files, &store, &scratch, &runner, session)?;
     eprint!("{}", plan.messages);

@@ -18,8 +18,11 @@ mod launch;
 mod link;
 mod output;
 mod post_link;
+mod repro;
+mod request;
 mod run;
 mod session;
+mod setup;
 mod stats;
 mod syclbin;
 mod target;
@@ -31,27 +34,35 @@ use failure::Failure;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
-use syclink_driver::{LinkerWrapper, PostLink};
+use syclink_driver::{ForeignLink, LinkerWrapper, PostLink};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    run(std::env::args_os().collect()).unwrap_or_else(Failure::report)
+    failure::catching_panics(|| run(std::env::args_os().collect())).unwrap_or_else(Failure::report)
 }
 
 fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
-    let called_as = arguments.first().and_then(|program| Path::new(program).file_name());
-    match called_as.and_then(|name| name.to_str()) {
-        Some(LinkerWrapper::NAME) => return launch::linker_wrapper(&arguments[1..], &Settings::from_environment()),
-        Some(PostLink::NAME) => return launch::post_link(&arguments[1..], &Settings::from_environment()),
-        Some(inspect::dump::NAME) => return inspect::dump::run(&arguments).map(|()| ExitCode::SUCCESS),
+    let called_as = arguments.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
+    let (words, settings) = (arguments.get(1..).unwrap_or_default(), Settings::from_environment);
+    match (called_as, called_as.strip_prefix(setup::LAUNCHER_PREFIX)) {
+        (LinkerWrapper::NAME, _) => return launch::linker_wrapper(words, &settings()),
+        (PostLink::NAME, _) => return launch::post_link(words, &settings()),
+        (inspect::dump::NAME, _) => return inspect::dump::run(&arguments).map(|()| ExitCode::SUCCESS),
+        (name, _) if ForeignLink::is_linker(name) => return launch::linker(name, words, &settings()),
+        (_, Some(name)) if setup::is_compiler(name) => return launch::compiler(name.as_ref(), words, &settings()),
+        // This is how rustc and cgo open the arguments of what they take for `cc`.
+        _ if words.first().is_some_and(|word| word == "-m64" || word.as_encoded_bytes().starts_with(b"@")) => {
+            return launch::compiler("cc".as_ref(), words, &settings());
+        }
         _ => {}
     }
     let Cli { settings, action } = Cli::read(arguments);
     let is_fine = match action {
         Action::Launch(command) => return launch::compiler(command[0].as_ref(), &command[1..], &settings),
-        Action::Link(options) => launch::direct(options, &settings).map(|()| true),
+        Action::Link(options) => launch::direct(options.read(&settings)?, &settings).map(|()| true),
+        Action::Archive(options) => launch::direct(options.read_archive(&settings)?, &settings).map(|()| true),
         Action::Inspect(options) => inspect::run(&options).map(|()| true),
         Action::Extract { file, output } => extract::run(&file, &output).map(|()| true),
         Action::Diff { left, right } => diff::run(&left, &right),
@@ -59,6 +70,8 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Action::Why { subject, command } => launch::why(&subject, &command, &settings).map(|()| true),
         Action::Run(options) => run::run(&options).map(|()| true),
         Action::Cache(action) => output::print(&settings.cache.manage(action)?).map(|()| true),
+        Action::StandIns { folder } => setup::make_stand_ins(&folder).map(|()| true),
+        Action::Generate { what } => setup::generate(what).map(|()| true),
         Action::RunBatch { batch } => session::run_batch(&batch).map(|()| true),
     };
     Ok(if is_fine? { ExitCode::SUCCESS } else { ExitCode::FAILURE })

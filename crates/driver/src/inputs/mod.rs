@@ -1,6 +1,7 @@
 //! The files of a link, and the device code in them.
 
 mod advice;
+mod anchored;
 mod choice;
 mod files;
 mod search;
@@ -19,10 +20,12 @@ use crate::error::{Error, Result};
 use crate::linker_line::{LinkerLine, Mode};
 use crate::{Plan, Target};
 use files::{Archive, Object};
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use syclink_formats::fat::DeviceCode;
 use syclink_formats::magic::Magic;
+use syclink_formats::{anchor, registered};
 
 /// Something that the host linker reads.
 #[derive(Debug)]
@@ -95,6 +98,51 @@ impl<'a> Inputs<'a> {
 
     pub(crate) fn device_code(&self) -> impl Iterator<Item = &DeviceCode<'a>> {
         self.objects().chain(self.members()).flat_map(|object| &object.parts.device)
+    }
+
+    /// Adds to the refusal of a target the first file that has code for it.
+    pub(crate) fn blame(&self, id: &str, error: Error) -> Error {
+        let holder = self.objects().chain(self.members()).find(|it| it.parts.device.iter().any(|code| code.id == id));
+        match (holder, error) {
+            (Some(holder), Error::Unsupported { reason, detail }) => {
+                Error::unsupported(reason, format_args!("{detail}, which {} has code for", holder.name))
+            }
+            (_, error) => error,
+        }
+    }
+
+    /// The bundle ids that the program itself was compiled for: those of its objects, or else of its first fat archive.
+    ///
+    /// Libraries such as oneMKL carry code for more targets than a link wants.
+    pub(crate) fn own_targets(&self) -> BTreeSet<&str> {
+        fn ids<'o>(objects: impl IntoIterator<Item = &'o Object<'o>>) -> BTreeSet<&'o str> {
+            objects.into_iter().flat_map(|object| &object.parts.device).map(|code| code.id.as_str()).collect()
+        }
+        let whole = self.items.iter().flat_map(|(item, mode)| match item {
+            Item::Archive(id) if mode.whole_archive => &self.archives[*id].members[..],
+            _ => &[],
+        });
+        let of_archives = self.archives.iter().map(|archive| ids(&archive.members));
+        std::iter::once(ids(self.objects().chain(whole)))
+            .chain(of_archives)
+            .find(|ids| !ids.is_empty())
+            .unwrap_or_default()
+    }
+
+    /// The target and the name of each entry that needs no new image, because the build has linked its code itself.
+    pub fn registered_entries(&self, plan: &Plan) -> HashSet<(&'a str, &'a str)> {
+        let images =
+            self.objects().filter(|_| plan.is_unasked).flat_map(|it| registered::images(it.parts.host)).flatten();
+        images.flat_map(|image| image.entries.into_iter().map(move |entry| (image.target, entry))).collect()
+    }
+
+    /// Whether an object, or an archive from `syclink archive`, has finished images.
+    pub(crate) fn has_images(&self) -> bool {
+        let indexes = self.archives.iter().filter_map(|archive| archive.file.as_ref()?.0.index().ok()?);
+        self.objects().any(|object| registered::images(object.parts.host).is_ok_and(|images| !images.is_empty()))
+            || indexes
+                .flat_map(|index| index.map_while(std::result::Result::ok))
+                .any(|(name, _)| anchor::is_anchor(name))
     }
 
     /// The modules for `target`: those of objects, then those of members, each in link order.

@@ -14,6 +14,8 @@ use syclink_formats::magic::Magic;
 
 /// How deep linker scripts may name each other. A cycle ends here too.
 const MAX_SCRIPT_NESTING: usize = 32;
+/// How many inputs they may name together. Scripts that name each other twice over would otherwise take years.
+const MAX_SCRIPT_INPUTS: usize = 1 << 18;
 
 /// The compilers' own libraries. They hold no device code, and some are large.
 const RUNTIME_LIBRARIES: &str =
@@ -30,6 +32,7 @@ pub(super) struct Search<'s, 'a> {
     inputs: Inputs<'a>,
     /// The scripts that are being read, outermost first.
     scripts: Vec<PathBuf>,
+    named_by_scripts: usize,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
@@ -38,7 +41,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let mut named = std::mem::take(&mut line.inputs);
         named.retain(|(name, _)| !matches!(name, Name::Path(path) if *path == plan.device_object));
         let inputs = Inputs { line, linker: plan.linker.clone(), ..Inputs::default() };
-        let mut search = Self { plan, files, inputs, scripts: Vec::new() };
+        let mut search = Self { plan, files, inputs, scripts: Vec::new(), named_by_scripts: 0 };
         let wanted =
             named.iter().filter(|(name, mode)| !search.is_skipped(name, *mode) && search.compilation(name).is_none());
         files.preload(wanted.filter_map(|(name, mode)| search.locate(name, *mode)));
@@ -138,6 +141,14 @@ impl<'s, 'a> Search<'s, 'a> {
         if self.scripts.len() == MAX_SCRIPT_NESTING {
             let cause = format_args!("linker scripts form a cycle, or nest over {MAX_SCRIPT_NESTING} deep");
             return Err(Error::file(path.display(), cause));
+        }
+        let named = statements.iter().map(|it| if let Statement::Inputs { names, .. } = it { names.len() } else { 1 });
+        self.named_by_scripts += named.sum::<usize>();
+        if self.named_by_scripts > MAX_SCRIPT_INPUTS {
+            return Err(Error::file(
+                path.display(),
+                format_args!("linker scripts name over {MAX_SCRIPT_INPUTS} inputs"),
+            ));
         }
         self.scripts.push(path);
         for statement in statements {

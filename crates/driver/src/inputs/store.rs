@@ -2,7 +2,7 @@
 
 use crate::error::{Error, InFile, Result};
 use memmap2::{Mmap, UncheckedAdvice};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A file in memory.
 ///
@@ -34,6 +34,7 @@ impl Mapping {
 pub struct Store {
     mappings: boxcar::Vec<Mapping>,
     buffers: boxcar::Vec<Vec<u8>>,
+    paths: boxcar::Vec<PathBuf>,
 }
 
 impl Store {
@@ -43,12 +44,18 @@ impl Store {
             return Err(Error::file(path.display(), "not a regular file"));
         }
         let mapping = std::fs::File::open(path).and_then(|file| Mapping::new(&file)).in_file(path.display())?;
+        self.paths.push(path.into());
         Ok(&self.mappings[self.mappings.push(mapping)])
     }
 
     /// The bytes of a file.
     pub fn read(&self, path: &Path) -> Result<&[u8]> {
         self.map(path).map(Mapping::bytes)
+    }
+
+    /// The files that have been mapped.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.paths.iter().map(|(_, path)| path.as_path())
     }
 
     /// Lends out `buffer` for as long as the files.

@@ -6,16 +6,17 @@ mod listing;
 mod memo;
 
 pub use back_end::BackEnd;
-pub(crate) use listing::split_listing;
+pub(crate) use listing::{check_release, split_listing};
 pub(crate) use memo::Memo;
 
+use crate::command::add_options;
 use crate::error::{Error, InFile, Result};
 use crate::{Inputs, Job, Scratch, response_file};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use syclink_formats::fat::DeviceCode;
+use syclink_formats::fat::{DeviceCode, FINISHED_MARK};
 use syclink_formats::syclbin::State;
 
 /// The bundle id of the default target.
@@ -37,6 +38,18 @@ pub(crate) fn check_target(name: &str) -> Result<()> {
 pub(crate) fn unsupported_target(name: &str) -> Error {
     let reason = if name.starts_with("openmp-") { "openmp-offload" } else { "aot" };
     Error::unsupported(reason, format_args!("the link is for the target {name}"))
+}
+
+/// The name in `-fsycl-targets` of the code with a bundle id.
+pub(crate) fn target_option(id: &str) -> String {
+    let whole = id.trim_start_matches("sycl-").replace(FINISHED_MARK, "-");
+    let Some((dash, _)) = whole.match_indices('-').nth(2) else { return whole };
+    let vendors = [("nvptx", "nvidia"), ("amdgcn", "amd")];
+    let vendor = vendors.iter().find(|(start, _)| whole.starts_with(start)).map_or("intel", |(_, vendor)| vendor);
+    match &whole[dash + 1..] {
+        "" => whole[..dash].into(),
+        architecture => format!("{vendor}_gpu_{architecture}"),
+    }
 }
 
 /// Accepts the hosts that the device object is written for.
@@ -136,6 +149,8 @@ pub struct Plan {
     pub most_jobs: Option<NonZeroUsize>,
     /// The state of the SYCLBIN file that takes the place of the device object.
     pub syclbin: Option<State>,
+    /// The archive that the device object goes into, with the host code of the inputs.
+    pub archive: Option<PathBuf>,
     /// Whether the user expects each target to be both compiled and linked.
     pub(crate) checks_targets: bool,
     pub(crate) compilations: Vec<Compilation>,
@@ -146,6 +161,12 @@ pub struct Plan {
     pub(crate) device_object: String,
     /// The bundles that hold wrapper objects for the host linker.
     pub(crate) finished_ids: BTreeSet<String>,
+    /// Whether the build may have linked the device code itself, since its command does not ask for that.
+    pub(crate) is_unasked: bool,
+    /// The compiler driver that runs the host linker, and how many words of the line it makes by itself.
+    pub(crate) host_driver: Option<(Job, usize)>,
+    /// The user's command without its output, if the stock tools can carry it out.
+    pub(crate) stock_command: Option<Job>,
 }
 
 impl Plan {
@@ -157,6 +178,22 @@ impl Plan {
     /// Whether the host linker runs. If not, the device object is the output.
     pub fn links_host(&self) -> bool {
         self.linker.is_some()
+    }
+
+    /// The file that the user asks for.
+    pub fn output<'p>(&'p self, inputs: &'p Inputs<'_>) -> &'p Path {
+        inputs.host_output().or(self.archive.as_deref()).unwrap_or(self.device_object())
+    }
+
+    /// Has the stock tools make the whole link, into a temporary file. `None` if the command is not theirs.
+    pub fn link_with_stock_tools(&self, scratch: &Scratch) -> Result<Option<PathBuf>> {
+        let Some(mut job) = self.stock_command.clone() else { return Ok(None) };
+        let (_phase, output) = (tracing::info_span!("stock link").entered(), scratch.fresh("stock"));
+        add_options(&mut job.arguments, ["-o", &output]);
+        let printed = job.command(scratch)?.output().in_file(&job.program)?;
+        let messages = String::from_utf8_lossy(&printed.stderr);
+        let failed = || Error::file("--verify", format_args!("the stock link fails:\n{}", messages.trim_end()));
+        printed.status.success().then(|| Some(output.into())).ok_or_else(failed)
     }
 
     /// Compiles the sources on the link line, in parallel. One that fails does not hide the errors of the others.
@@ -173,7 +210,7 @@ impl Plan {
     pub(crate) fn check_new_model(&self, inputs: &Inputs<'_>) -> Result<()> {
         let mut code = inputs.device_code().filter(|code| code.is_new_model());
         let missed = code.find(|code| !self.targets.iter().any(|target| target.honours(code)));
-        missed.map_or(Ok(()), |code| Err(unsupported_target(&code.id)))
+        missed.map_or(Ok(()), |code| Err(inputs.blame(&code.id, unsupported_target(&code.id))))
     }
 
     /// The compilation that a word of the line stands for.

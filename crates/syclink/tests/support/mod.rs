@@ -28,14 +28,14 @@ pub fn installed(variable: &str) -> Result<String> {
     Ok(std::env::var(variable).map_err(|_| format!("{variable} is not set (try scripts/test)"))?)
 }
 
-/// A script that copies an example into the current folder, and puts `syclink` on `PATH`.
-pub fn copy_example(name: &str) -> String {
-    format!("root=$CASES/../../../../..; cp -r \"$root/examples/{name}/.\" .; PATH=${{SYCLINK%/*}}:$PATH")
+/// A script that copies the examples into the current folder, enters one, and puts `syclink` on `PATH`.
+pub fn enter_example(name: &str) -> String {
+    format!("root=$CASES/../../../../..; cp -r \"$root/examples\" .; cd examples/{name}; PATH=${{SYCLINK%/*}}:$PATH")
 }
 
 /// A script that builds and runs one of the Cargo examples, with the workspace's versions of all crates.
 pub fn cargo_run(example: &str) -> String {
-    let (copy, target) = (copy_example(example), objects::root().join(example));
+    let (copy, target) = (enter_example(example), objects::root().join(example));
     format!(
         "{copy}; sed -i \"s#\\.\\./\\.\\./#$(realpath \"$root\")/#\" Cargo.toml; cp \"$root/Cargo.lock\" .
         cargo run --quiet --offline --target-dir {}",

@@ -1,0 +1,242 @@
+//! A link by a compiler driver or a linker that knows nothing of SYCL.
+//!
+//! Its linker line tells the inputs, and they the targets. DPC++ is then asked how it would link for those, and the user's
+//! command runs with the wrapper object and DPC++'s libraries added.
+
+use crate::command::{Argument, Arguments, Disguise, add_options};
+use crate::error::{Error, InFile, Result};
+use crate::linker_line::{LinkerLine, Name};
+use crate::plan::{self, Compilation, SPIR64};
+use crate::{Command, Files, Inputs, Job, Plan, Scratch, response_file, stock};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use syclink_cache::Cache;
+
+/// The names of drivers, without a target before them or a version after.
+const GNU_DRIVERS: [&str; 3] = ["gcc", "g++", "gfortran"];
+const OTHER_DRIVERS: [&str; 9] = ["cc", "c++", "clang", "clang++", "flang", "mpicc", "mpicxx", "mpic++", "mpifort"];
+/// The starts of the options that go to DPC++ in place of the driver, if one of them is a `-fsycl` option.
+const DEVICE_OPTIONS: &str = "-fsycl -fno-sycl- -ftarget- -foffload-fp32- --offload-compress --offload-new-driver -Xs \
+    -Xdevice-post-link -Wno-sycl-target -flink-huge-device-code --cuda-path= --rocm-device-lib-path=";
+const RUNTIMES: [&str; 2] = ["sycl", "sycl-preview"];
+/// What the host code of `icpx` may call.
+const STATIC_LIBRARIES: [&str; 6] = ["sycl-devicelib-host", "svml", "irng", "imf", "irc", "irc_s"];
+
+/// What the user says about the DPC++ for such a link.
+#[derive(Clone, Copy, Debug)]
+pub struct Toolchain<'a> {
+    /// Its folder or its compiler, unless it is the one on `PATH`.
+    pub place: Option<&'a Path>,
+    /// Its options for the device link, as in a response file.
+    pub flags: &'a str,
+}
+
+/// A command of `g++`, `clang++`, `ld` or the like.
+#[derive(Debug)]
+pub struct ForeignLink {
+    /// Without the options for DPC++.
+    job: Job,
+    is_driver: bool,
+    device_options: Vec<String>,
+}
+
+impl ForeignLink {
+    /// Whether a program of this name is a linker.
+    pub fn is_linker(name: &str) -> bool {
+        name == "ld" || name.starts_with("ld.")
+    }
+
+    /// The linker of that name that is not syclink.
+    pub fn real_linker(name: &str) -> Result<PathBuf> {
+        stock::linker(name)
+    }
+
+    /// Reads a call of a linker.
+    pub fn of_linker(linker: &Path, words: &[OsString]) -> Result<Self> {
+        let job = Job::new(linker.to_string_lossy(), response_file::expanded(words).map_err(unsearched)?);
+        response_file::check_encoding(job.arguments.iter().chain([&job.program])).map_err(unsearched)?;
+        Ok(Self { job, is_driver: false, device_options: Vec::new() })
+    }
+
+    /// Reads a command. `None` unless it is a link by a driver that is not DPC++.
+    pub fn of_driver(compiler: &Path, words: &[OsString]) -> Result<Option<Self>> {
+        let program = compiler.to_string_lossy().into_owned();
+        // A launcher may come first, as in `ccache g++`.
+        let named = |drivers: &[&str]| {
+            let second = response_file::lossy(words).next().filter(|_| program.ends_with("cache"));
+            drivers.contains(&driver_name(second.as_ref().unwrap_or(&program)))
+        };
+        let is_gnu = named(&GNU_DRIVERS);
+        if !is_gnu && !named(&OTHER_DRIVERS) || Arguments::group(response_file::lossy(words).collect()).stops_early() {
+            return Ok(None);
+        }
+        let mut arguments = Arguments::group(response_file::expanded(words).map_err(unsearched)?);
+        // Any other driver that is given `-fsycl` is DPC++, or a wrapper around it.
+        if !arguments.links() || arguments.switch("-fsycl", "-fno-sycl").is_some_and(|is_on| !is_on || !is_gnu) {
+            return Ok(None);
+        }
+        response_file::check_encoding(arguments.words().iter().chain([&program])).map_err(unsearched)?;
+        let mentions_sycl = arguments.iter().any(|given| given.word.starts_with("-fsycl"));
+        let is_moved = |given: &mut Argument| {
+            mentions_sycl && DEVICE_OPTIONS.split_whitespace().any(|start| given.word.starts_with(start))
+        };
+        let mut device_options = Arguments(arguments.0.extract_if(.., is_moved).collect()).words();
+        let is_shared = |word: &&String| *word == "-g" || ["-O0", "-O1", "-O2", "-O3"].contains(&word.as_str());
+        device_options.extend(arguments.iter().map(|given| &given.word).filter(is_shared).cloned());
+        Ok(Some(Self { job: Job::new(program, arguments.words()), is_driver: true, device_options }))
+    }
+
+    /// The error is [`Error::NoDeviceLink`] or [`Error::Unsearched`] if the command is to run unchanged.
+    pub fn plan(&self, toolchain: Toolchain<'_>, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+        let _phase = tracing::info_span!("plan").entered();
+        let is_asked = self.device_options.iter().any(|option| option.starts_with("-fsycl"));
+        let declined = |error| if is_asked { error } else { unsearched(error) };
+        let host = self.host_plan(scratch).map_err(declined)?;
+        let inputs = Inputs::find(&host, files).map_err(declined)?;
+        let found =
+            BTreeSet::from_iter(inputs.device_code().map(|it| it.id.as_str()).filter(|it| it.starts_with("sycl-")));
+        let names_runtime = host.line.iter().any(|word| word == "-lsycl" || word.contains("/libsycl.so"));
+        if found.is_empty() && !is_asked && (names_runtime || !inputs.has_images()) {
+            return Err(Error::NoDeviceLink);
+        }
+        if let Some(source) = host.compilations.first().filter(|_| self.device_options.iter().any(|it| it == "-fsycl"))
+        {
+            let cause = format_args!("it cannot compile SYCL; compile the sources with icpx (for {})", source.source);
+            return Err(Error::file(&self.job.program, cause));
+        }
+
+        let mut words =
+            [&["-fsycl".into(), "-lsycl".into()], &self.device_options[..], &response_file::split(toolchain.flags)]
+                .concat();
+        let own = inputs.own_targets().into_iter().filter(|id| found.contains(id)).map(plan::target_option);
+        let own = Vec::from_iter(BTreeSet::from_iter(own));
+        if !own.is_empty() && !words.iter().any(|word| word.starts_with("-fsycl-targets=")) {
+            words.push(format!("-fsycl-targets={}", own.join(",")));
+        }
+        words.retain(|word| word != "-flink-huge-device-code");
+        let command = Command::parse(&stock::compiler(toolchain.place)?, &Vec::from_iter(words.iter().map(Into::into)));
+        let ids = if found.is_empty() { BTreeSet::from([SPIR64]) } else { found.clone() };
+        let mut plan = command?.plan_for(&ids, scratch, cache)?;
+        if !plan.links_host() {
+            return Err(Error::file(&self.job.program, "it cannot link device code alone; `syclink link` does that"));
+        }
+
+        let mut added = vec![plan.device_object.clone()];
+        if !inputs.line.relocatable {
+            added.extend(libraries(&LinkerLine::parse(&plan.line), &host.line, names_runtime));
+        }
+        // Nothing may follow the end files.
+        let is_end_file = |word: &String| !self.is_driver && word.contains("crtend") && word.ends_with(".o");
+        let end = host.line.iter().position(is_end_file).unwrap_or(host.line.len());
+        plan.host_driver = self.is_driver.then(|| (self.job.clone(), end));
+        plan.line = [&host.line[..end], &added, &host.line[end..]].concat();
+        plan.targets.retain(|_| !found.is_empty());
+        Ok(Plan { linker: host.linker, compilations: host.compilations, is_unasked: true, ..plan })
+    }
+
+    /// The host link alone.
+    fn host_plan(&self, scratch: &Scratch) -> Result<Plan> {
+        if !self.is_driver {
+            return Ok(Plan {
+                linker: Some(self.job.program.clone()),
+                line: self.job.arguments.clone(),
+                ..Plan::default()
+            });
+        }
+        let disguise = Disguise::of(&Arguments::group(self.job.arguments.clone()));
+        let mut question = Job::new(&self.job.program, disguise.visible);
+        add_options(&mut question.arguments, ["-###"]);
+        let mut command = question.command(scratch)?;
+        let answer = command.env("TMPDIR", scratch.path()).stdin(Stdio::null()).output().in_file(&self.job.program)?;
+        let listing = String::from_utf8_lossy(&answer.stderr);
+        // GCC quotes only the words that need it.
+        let is_link = |words: &Vec<String>| {
+            let name = words.first().and_then(|program| program.rsplit(['/', '-']).next()).unwrap_or_default();
+            Self::is_linker(name)
+                || ["collect2", "wrapper", "lld", "mold", "wild"].contains(&name)
+                || words.iter().any(|it| it == "--eh-frame-hdr")
+        };
+        let mut jobs = listing.lines().filter(|line| line.starts_with(' ')).map(response_file::split);
+        let link = jobs.rfind(is_link).filter(|_| answer.status.success());
+        // A command that the driver rejects gets its message when it runs.
+        let Some((linker, line)) = link.as_ref().and_then(|words| words.split_first()) else {
+            let rejected = Error::Rejected { status: answer.status, messages: listing.into() };
+            return Err(if answer.status.success() { Error::NoDeviceLink } else { rejected });
+        };
+        let chosen = line.iter().rev().find_map(|word| word.strip_prefix("-fuse-ld=")).map(|name| format!("ld.{name}"));
+        // The objects of sources are yet to be made.
+        let unmade = line.iter().filter(|word| word.starts_with(scratch.path()) && word.ends_with(".o"));
+        let compilations = unmade.map(|word| Compilation { source: word.clone(), ..Compilation::default() }).collect();
+        let mut plan =
+            Plan { linker: chosen.or(Some(linker.clone())), line: line.into(), compilations, ..Plan::default() };
+        plan.reveal(&disguise.hidden, &[]).map(|()| plan)
+    }
+}
+
+/// A command without device code must not fail because of syclink.
+fn unsearched(error: Error) -> Error {
+    match error {
+        Error::NoDeviceLink | Error::Rejected { .. } => Error::NoDeviceLink,
+        other => Error::Unsearched(other.to_string()),
+    }
+}
+
+/// `g++` of `/usr/bin/x86_64-linux-gnu-g++-12`.
+fn driver_name(program: &str) -> &str {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    name.rsplit('-').find(|part| !part.starts_with(|letter: char| letter.is_ascii_digit())).unwrap_or(name)
+}
+
+/// The arguments for the libraries of DPC++'s own line. Their folder is searched last, since it may also hold
+/// another `libstdc++`. A line that names the runtime itself also decides where the program finds it.
+fn libraries(stock: &LinkerLine, line: &[String], names_runtime: bool) -> Vec<String> {
+    let path = |name: &str, suffix: &str| {
+        let is_used = stock.inputs.iter().any(|(input, _)| matches!(input, Name::Library(used) if used == name));
+        let mut folders = stock.folders.iter().filter(|_| is_used).flat_map(std::fs::canonicalize);
+        folders.find_map(|folder| Some(folder.join(format!("lib{name}.{suffix}"))).filter(|path| path.is_file()))
+    };
+    let text = |path: &Path| path.to_string_lossy().into_owned();
+    // The C library's mathematics comes before Intel's, so that the rest of the program keeps it.
+    let mut words =
+        Vec::from(["--push-state", "-Bdynamic", "--no-whole-archive", "--as-needed", "-lm"].map(String::from));
+    for runtime in RUNTIMES.into_iter().filter_map(|name| path(name, "so")) {
+        words.push(text(&runtime));
+        // lld looks for the libraries that an object asks for by itself.
+        words.extend(runtime.parent().map(|folder| format!("-L{}", text(folder))));
+        words.extend(runtime.parent().filter(|_| !names_runtime).map(|folder| format!("-rpath={}", text(folder))));
+    }
+    words.extend(STATIC_LIBRARIES.into_iter().filter_map(|name| path(name, "a")).map(|path| text(&path)));
+    words.extend((!line.iter().any(|word| word == "-lstdc++")).then(|| "-lstdc++".into()));
+    words.push("--pop-state".into());
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Option<ForeignLink> {
+        let words = Vec::from_iter(response_file::split(line).into_iter().map(OsString::from));
+        ForeignLink::of_driver(words[0].as_ref(), &words[1..]).unwrap()
+    }
+
+    #[test]
+    fn knows_the_links_of_other_drivers() {
+        for line in ["cc a.o", "/bin/x86_64-linux-gnu-g++-12 -fsycl a.o", "clang++-19 -lk", "ccache g++ a.o"] {
+            assert!(parse(line).is_some(), "{line}");
+        }
+        for line in ["icpx a.o", "clang++ -fsycl a.o", "g++ -c a.cpp", "g++ -fno-sycl a.o", "cc -v", "rm cc a.o"] {
+            assert!(parse(line).is_none(), "{line}");
+        }
+    }
+
+    #[test]
+    fn options_for_the_device_leave_the_command() {
+        let link = parse("g++ -g -fsycl a.o -Xs '-a -b' --offload-compress -o app").unwrap();
+        assert_eq!(link.job.arguments, ["-g", "a.o", "-o", "app"]);
+        assert_eq!(link.device_options, ["-fsycl", "-Xs", "-a -b", "--offload-compress", "-g"]);
+        assert_eq!(parse("clang++ a.o --cuda-path=/c").unwrap().job.arguments, ["a.o", "--cuda-path=/c"]);
+    }
+}

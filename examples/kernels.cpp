@@ -1,0 +1,14 @@
+#include <sycl/sycl.hpp>
+
+// The sum of the first `count` squares, from the device.
+extern "C" long sum_of_squares(int count) {
+  sycl::queue queue;
+  long *sum = sycl::malloc_shared<long>(1, queue);
+  queue.single_task([=] {
+    *sum = 0;
+    for (long i = 1; i <= count; ++i) *sum += i * i;
+  }).wait();
+  const long result = *sum;
+  sycl::free(sum, queue);
+  return result;
+}
