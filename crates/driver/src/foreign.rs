@@ -3,15 +3,17 @@
 //! Its linker line tells the inputs, and they the targets. DPC++ is then asked how it would link for those, and the user's
 //! command runs with the wrapper object and DPC++'s libraries added.
 
-use crate::command::{Argument, Arguments, Disguise, add_options};
-use crate::error::{Error, InFile, Result};
-use crate::linker_line::{LinkerLine, Name};
-use crate::plan::{self, Compilation, SPIR64};
+mod libraries;
+mod listing;
+
+use crate::command::{Argument, Arguments};
+use crate::error::{Error, Result};
+use crate::linker_line::LinkerLine;
+use crate::plan::{self, SPIR64};
 use crate::{Command, Files, Inputs, Job, Plan, Scratch, response_file, stock};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use syclink_cache::Cache;
 
 /// The names of drivers, without a target before them or a version after.
@@ -20,10 +22,6 @@ const OTHER_DRIVERS: [&str; 9] = ["cc", "c++", "clang", "clang++", "flang", "mpi
 /// The starts of the options that go to DPC++ in place of the driver, if one of them is a `-fsycl` option.
 const DEVICE_OPTIONS: &str = "-fsycl -fno-sycl- -ftarget- -foffload-fp32- --offload-compress --offload-new-driver -Xs \
     -Xdevice-post-link -Wno-sycl-target -flink-huge-device-code --cuda-path= --rocm-device-lib-path=";
-const RUNTIMES: [&str; 2] = ["sycl", "sycl-preview"];
-/// What the host code of `icpx` may call.
-const STATIC_LIBRARIES: [&str; 6] = ["sycl-devicelib-host", "svml", "irng", "imf", "irc", "irc_s"];
-
 /// What the user says about the DPC++ for such a link.
 #[derive(Clone, Copy, Debug)]
 pub struct Toolchain<'a> {
@@ -125,7 +123,7 @@ impl ForeignLink {
 
         let mut added = vec![plan.device_object.clone()];
         if !inputs.line.relocatable {
-            added.extend(libraries(&LinkerLine::parse(&plan.line), &host.line, names_runtime));
+            added.extend(libraries::arguments(&LinkerLine::parse(&plan.line), &host.line, names_runtime));
         }
         // Nothing may follow the end files.
         let is_end_file = |word: &String| !self.is_driver && word.contains("crtend") && word.ends_with(".o");
@@ -134,44 +132,6 @@ impl ForeignLink {
         plan.line = [&host.line[..end], &added, &host.line[end..]].concat();
         plan.targets.retain(|_| !found.is_empty());
         Ok(Plan { linker: host.linker, compilations: host.compilations, is_unasked: true, ..plan })
-    }
-
-    /// The host link alone.
-    fn host_plan(&self, scratch: &Scratch) -> Result<Plan> {
-        if !self.is_driver {
-            return Ok(Plan {
-                linker: Some(self.job.program.clone()),
-                line: self.job.arguments.clone(),
-                ..Plan::default()
-            });
-        }
-        let disguise = Disguise::of(&Arguments::group(self.job.arguments.clone()));
-        let mut question = Job::new(&self.job.program, disguise.visible);
-        add_options(&mut question.arguments, ["-###"]);
-        let mut command = question.command(scratch)?;
-        let answer = command.env("TMPDIR", scratch.path()).stdin(Stdio::null()).output().in_file(&self.job.program)?;
-        let listing = String::from_utf8_lossy(&answer.stderr);
-        // GCC quotes only the words that need it.
-        let is_link = |words: &Vec<String>| {
-            let name = words.first().and_then(|program| program.rsplit(['/', '-']).next()).unwrap_or_default();
-            Self::is_linker(name)
-                || ["collect2", "wrapper", "lld", "mold", "wild"].contains(&name)
-                || words.iter().any(|it| it == "--eh-frame-hdr")
-        };
-        let mut jobs = listing.lines().filter(|line| line.starts_with(' ')).map(response_file::split);
-        let link = jobs.rfind(is_link).filter(|_| answer.status.success());
-        // A command that the driver rejects gets its message when it runs.
-        let Some((linker, line)) = link.as_ref().and_then(|words| words.split_first()) else {
-            let rejected = Error::Rejected { status: answer.status, messages: listing.into() };
-            return Err(if answer.status.success() { Error::NoDeviceLink } else { rejected });
-        };
-        let chosen = line.iter().rev().find_map(|word| word.strip_prefix("-fuse-ld=")).map(|name| format!("ld.{name}"));
-        // The objects of sources are yet to be made.
-        let unmade = line.iter().filter(|word| word.starts_with(scratch.path()) && word.ends_with(".o"));
-        let compilations = unmade.map(|word| Compilation { source: word.clone(), ..Compilation::default() }).collect();
-        let mut plan =
-            Plan { linker: chosen.or(Some(linker.clone())), line: line.into(), compilations, ..Plan::default() };
-        plan.reveal(&disguise.hidden, &[]).map(|()| plan)
     }
 }
 
@@ -187,30 +147,6 @@ fn unsearched(error: Error) -> Error {
 fn driver_name(program: &str) -> &str {
     let name = program.rsplit('/').next().unwrap_or(program);
     name.rsplit('-').find(|part| !part.starts_with(|letter: char| letter.is_ascii_digit())).unwrap_or(name)
-}
-
-/// The arguments for the libraries of DPC++'s own line. Their folder is searched last, since it may also hold
-/// another `libstdc++`. A line that names the runtime itself also decides where the program finds it.
-fn libraries(stock: &LinkerLine, line: &[String], names_runtime: bool) -> Vec<String> {
-    let path = |name: &str, suffix: &str| {
-        let is_used = stock.inputs.iter().any(|(input, _)| matches!(input, Name::Library(used) if used == name));
-        let mut folders = stock.folders.iter().filter(|_| is_used).flat_map(std::fs::canonicalize);
-        folders.find_map(|folder| Some(folder.join(format!("lib{name}.{suffix}"))).filter(|path| path.is_file()))
-    };
-    let text = |path: &Path| path.to_string_lossy().into_owned();
-    // The C library's mathematics comes before Intel's, so that the rest of the program keeps it.
-    let mut words =
-        Vec::from(["--push-state", "-Bdynamic", "--no-whole-archive", "--as-needed", "-lm"].map(String::from));
-    for runtime in RUNTIMES.into_iter().filter_map(|name| path(name, "so")) {
-        words.push(text(&runtime));
-        // lld looks for the libraries that an object asks for by itself.
-        words.extend(runtime.parent().map(|folder| format!("-L{}", text(folder))));
-        words.extend(runtime.parent().filter(|_| !names_runtime).map(|folder| format!("-rpath={}", text(folder))));
-    }
-    words.extend(STATIC_LIBRARIES.into_iter().filter_map(|name| path(name, "a")).map(|path| text(&path)));
-    words.extend((!line.iter().any(|word| word == "-lstdc++")).then(|| "-lstdc++".into()));
-    words.push("--pop-state".into());
-    words
 }
 
 #[cfg(test)]
