@@ -119,7 +119,9 @@ fn device_code<'a>(entry: &Entry<'a>) -> DeviceCode<'a> {
     let kind = match entry.offload_kind {
         1 => "openmp",
         2 => "cuda",
-        4 => "hip",
+        // Before DPC++ 2025.3 the kinds are counted, not bits. Only SYCL records options.
+        4 if entry.string("compile-opts").is_some() => "sycl",
+        3 | 4 => "hip",
         SYCL => "sycl",
         _ => "unknown",
     };
@@ -148,6 +150,15 @@ mod tests {
         let all = read_all(&bytes).unwrap();
         assert_eq!(all.iter().map(|code| &*code.id).collect::<Vec<_>>(), ["sycl-nvptx64", "sycl-nvptx64-sm_80"]);
         assert_eq!(all[1].bytes, b"BC\xc0\xdecode");
+    }
+
+    #[test]
+    fn tells_older_sycl_code_from_hip() {
+        let mut bytes = binary(b"generic\0");
+        bytes[34] = 4;
+        assert_eq!(read_all(&bytes).unwrap()[0].id, "hip-nvptx64");
+        bytes[120..133].copy_from_slice(b"compile-opts\0");
+        assert_eq!(read_all(&bytes).unwrap()[0].id, "sycl-nvptx64");
     }
 
     #[test]

@@ -6,6 +6,8 @@ const COMPLEX: u32 = 1 << 3;
 const STRING: u32 = 1 << 5;
 const IMF: u32 = 1 << 6;
 const IMF_BFLOAT16: u32 = 1 << 8;
+/// Only releases before 2025.3 set it.
+pub(crate) const BFLOAT16: u32 = 1 << 9;
 
 /// The library for doubles follows the one for floats.
 const fn for_doubles(library: u32) -> u32 {

@@ -164,6 +164,9 @@ impl<'a> Marks<'a> {
         if undefined {
             marks.library_bit = library_bit(global.name);
         }
+        if marks.special == Special::Bfloat16Conversion && options.runtime_has_bfloat16 {
+            (marks.special, marks.library_bit) = (Special::default(), crate::library_mask::BFLOAT16);
+        }
         let crosses_images =
             options.image_dependencies && global.is_function() && (undefined || marks.module_id.is_some());
         marks.importable =

@@ -28,6 +28,8 @@ pub enum Code {
     BareBitcode,
 }
 
+const FALLBACK_BFLOAT16: &str = "libsycl-fallback-bfloat16.bc";
+
 /// How specialization constants reach a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SpecConstants {
@@ -58,6 +60,8 @@ pub struct Options {
     pub device: Option<String>,
     /// Whether [`Linked::map`](crate::Linked::map) is wanted.
     pub map: bool,
+    /// Whether the runtime loads the bfloat16 library from its own files, as it does before DPC++ 2025.3.
+    pub runtime_has_bfloat16: bool,
     pub(crate) device_library_folder: Option<PathBuf>,
     pub(crate) spec_constants: Option<SpecConstants>,
     pub(crate) default_spec_constants_image: bool,
@@ -92,15 +96,15 @@ impl Options {
     /// The fallback and the native bfloat16 library, if they are to become images.
     pub fn bfloat16_libraries(&self) -> Option<[PathBuf; 2]> {
         let folder = self.device_library_folder.as_ref()?;
-        Some(["libsycl-fallback-bfloat16.bc", "libsycl-native-bfloat16.bc"].map(|name| folder.join(name)))
+        Some([FALLBACK_BFLOAT16, "libsycl-native-bfloat16.bc"].map(|name| folder.join(name)))
     }
 
     /// Makes the images fit for a SYCLBIN file, which lists kernels among the properties. Its runtime cannot use library
-    /// images, so this gives the fallback bfloat16 library, which the caller is to link in.
-    pub fn for_syclbin(&mut self) -> Option<PathBuf> {
+    /// images, so this gives the fallback bfloat16 library, which the caller is to link in. It lies beside `other_library`.
+    pub fn for_syclbin(&mut self, other_library: Option<&PathBuf>) -> Option<PathBuf> {
         let [fallback, _] = self.bfloat16_libraries().map_or([None, None], |both| both.map(Some));
         (self.kernel_names, self.device_library_folder) = (true, None);
-        fallback
+        fallback.or(other_library.filter(|_| self.runtime_has_bfloat16).map(|it| it.with_file_name(FALLBACK_BFLOAT16)))
     }
 
     /// Sets how much debug information the images keep.

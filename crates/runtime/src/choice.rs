@@ -141,7 +141,10 @@ fn fit(image: &Image, device: &Description) -> std::result::Result<(), String> {
         return Err(format!("needs work-groups of {size}, and the device allows {}", device.max_work_group_size));
     }
     match image.property("SYCL/devicelib req mask", "DeviceLibReqMask").and_then(|mask| mask.integer()) {
-        Some(1..) => Err("leaves device libraries to the runtime; link it without -fsycl-device-lib-jit-link".into()),
+        Some(1..) => {
+            Err("leaves device libraries to the runtime; link it as a SYCLBIN file, without -fsycl-device-lib-jit-link"
+                .into())
+        }
         _ => Ok(()),
     }
 }

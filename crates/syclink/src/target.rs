@@ -44,7 +44,9 @@ impl<'a> TargetLink<'a> {
         (options.opt_level, options.device) = (settings.device_opt_level, target.device.clone());
         options.keep_debug(settings.device_debug);
         options.map = settings.map.is_some();
-        let linked_in = for_syclbin.then(|| options.for_syclbin()).flatten().filter(|path| path.exists());
+        options.runtime_has_bfloat16 = target.back_end.steps.is_empty() && options.bfloat16_libraries().is_none();
+        let linked_in =
+            for_syclbin.then(|| options.for_syclbin(target.libraries.first())).flatten().filter(|path| path.exists());
         let open = |paths: &[PathBuf]| {
             let libraries = paths.iter().map(|path| {
                 Ok(files.device_library(path, target)?.map(|bitcode| Library(path.display().to_string(), bitcode)))

@@ -156,7 +156,7 @@ impl LinkerWrapper {
         let compile_options: Vec<_> = compile_options.chain(self.compile_options.iter().map(String::as_str)).collect();
         // A missing tool matters only if something is delegated to it.
         let tool = |name: &str| stock::program(name, folder).unwrap_or(name.into()).to_string_lossy().into_owned();
-        let absolute = self.library_folder.iter().flat_map(std::path::absolute);
+        let absolute = self.library_folder.iter().flat_map(std::path::absolute).filter(|it| takes_library_images(it));
         let library_option = absolute.map(|folder| format!("--device-lib-dir={}", folder.display()));
         self.common(Target {
             name: name.into(),
@@ -180,4 +180,13 @@ impl LinkerWrapper {
             .collect();
         TRANSLATOR_OPTIONS.split(' ').map(String::from).chain([format!("-spirv-ext=-all{extensions}")]).collect()
     }
+}
+
+/// Whether the runtime beside these device libraries takes bfloat16 from images: that of DPC++ 2025.3, or an unknown one.
+fn takes_library_images(library_folder: &Path) -> bool {
+    const FIRST_DATE: u32 = 20251001;
+    let header = std::fs::read_to_string(library_folder.join("../include/sycl/version.hpp")).unwrap_or_default();
+    let date =
+        header.lines().find_map(|line| line.strip_prefix("#define __SYCL_COMPILER_VERSION ")?.trim().parse().ok());
+    date.is_none_or(|date: u32| date >= FIRST_DATE)
 }

@@ -82,6 +82,20 @@ fn bfloat16_runs_in_each_state() {
 }
 
 #[test]
+fn bfloat16_is_left_to_the_runtime_of_an_older_release() {
+    let folder = folder();
+    folder.object("narrow.o", KERNELS, &["-DNARROWS=narrow"]);
+    folder.succeed(
+        "mkdir -p old/lib old/include/sycl; ln -s \"$(dirname \"$(command -v icpx)\")\"/../lib/libsycl-*.bc old/lib
+        echo '#define __SYCL_COMPILER_VERSION 20250604' > old/include/sycl/version.hpp",
+    );
+    let link = "syclink link --device-libraries old/lib narrow.o -o k";
+    let (shown, _) = folder.succeed(&format!("{link}; syclink inspect --properties k"));
+    assert!(shown.contains("DeviceLibReqMask: 512") && !shown.contains("__devicelib_Convert"), "{shown}");
+    expect(&folder, &format!("{link} --syclbin=input; ./host input narrow 255 k"), "255 256 256 258");
+}
+
+#[test]
 fn code_for_the_cpu_runs_as_a_native_image() {
     let folder = folder();
     folder.object("cpu.o", KERNELS, &["-fsycl-targets=spir64_x86_64"]);
