@@ -27,7 +27,14 @@ pub fn find<'a>(what: &str, wanted: &str, symbols: impl Iterator<Item = &'a str>
     if let Some(symbol) = symbols.get(wanted) {
         return Ok(symbol);
     }
-    let named: Vec<_> = symbols.into_iter().map(|symbol| (symbol, source_name(symbol))).collect();
+    // Demangling thousands of names is slow, and a symbol spells out each identifier of its name.
+    let last = wanted.rsplit("::").next().unwrap_or(wanted);
+    by_source_name(what, wanted, symbols.iter().copied().filter(|symbol| symbol.contains(last)))
+        .or_else(|_| by_source_name(what, wanted, symbols.into_iter()))
+}
+
+fn by_source_name<'a>(what: &str, wanted: &str, symbols: impl Iterator<Item = &'a str>) -> Result<&'a str> {
+    let named: Vec<_> = symbols.map(|symbol| (symbol, source_name(symbol))).collect();
     let is_whole = |name: &str| name == wanted || bare(name) == wanted;
     let is_tail = |name: &str| bare(name).strip_suffix(wanted).is_some_and(|scope| scope.ends_with("::"));
     let matching = |test: &dyn Fn(&str) -> bool| Vec::from_iter(named.iter().filter(|(_, name)| test(name)));

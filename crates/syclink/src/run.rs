@@ -69,9 +69,13 @@ impl Sort {
 }
 
 pub fn run(options: &RunOptions) -> Result<(), Failure> {
-    let mut images = ImageSet::default();
-    options.files.iter().try_for_each(|file| images.load(file).map(drop))?;
-    let mut devices = Device::all()?;
+    // Drivers are slow to start, so the files are read meanwhile.
+    let (images, devices) = std::thread::scope(|scope| {
+        let images = scope.spawn(|| load(&options.files));
+        let devices = Device::all();
+        (images.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), devices)
+    });
+    let (images, mut devices) = (images?, devices?);
     devices.retain(|device| options.device.is_none_or(|sort| sort.includes(device.description())));
     // If none fits, the first says why.
     let device =
@@ -100,6 +104,12 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+fn load(files: &[PathBuf]) -> Result<ImageSet, syclink_runtime::Error> {
+    let mut images = ImageSet::default();
+    files.iter().try_for_each(|file| images.load(file).map(drop))?;
+    Ok(images)
 }
 
 fn explanation(device: &Description, kernel: &Kernel) -> String {
