@@ -1,6 +1,7 @@
 //! The steps that compile an image ahead of time, read from the plan's runs of `llvm-foreach`.
 
 use crate::Job;
+use std::cmp::Reverse;
 use std::path::Path;
 use syclink_formats::image::FILE_STEM;
 
@@ -9,6 +10,8 @@ use syclink_formats::image::FILE_STEM;
 const WITH_PLACE: &str = "-dumpdir -main-file-name -resource-dir -internal-isystem -internal-externc-isystem \
     -dwarf-debug-flags -record-command-line";
 const JOINED_TO_PLACE: [&str; 2] = ["-fdebug-compilation-dir=", "-fcoverage-compilation-dir="];
+const MAX_STEPS: usize = 16;
+const MAX_EXTENSION_LENGTH: usize = 32;
 
 /// The programs that turn each image into native code. A JIT target has none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,20 +25,40 @@ pub struct BackEnd {
 impl BackEnd {
     /// Adds the command `inner` of a run of `llvm-foreach`. `lists` are the plan's names for [`Self::files`] so far.
     pub(super) fn add(&mut self, outer: &Job, mut inner: Job, lists: &mut Vec<String>, is_spirv: bool) -> Option<()> {
+        let list = |option| outer.value(option).filter(|name| !name.is_empty()).map(String::from);
+        let extension = outer.value("--out-ext")?;
+        if self.steps.len() == MAX_STEPS || extension.len() > MAX_EXTENSION_LENGTH {
+            return None;
+        }
         if self.steps.is_empty() {
-            lists.push(outer.value("--in-replace")?.into());
+            lists.push(list("--in-replace")?);
             self.files.push(format!("{}{}", FILE_STEM, if is_spirv { "spv" } else { "bc" }));
         }
-        lists.push(outer.value("--out-replace")?.into());
-        self.files.push(format!("{}{}.{}", FILE_STEM, self.files.len(), outer.value("--out-ext")?));
+        lists.push(list("--out-replace")?);
+        self.files.push(format!("{}{}.{}", FILE_STEM, self.files.len(), extension));
         if inner.has("-cc1") {
             inner.arguments = without_places(inner.arguments);
         }
         for word in &mut inner.arguments {
-            *word = lists.iter().zip(&self.files).fold(real_path(word), |word, (list, file)| word.replace(list, file));
+            *word = self.with_files(&real_path(word), lists);
         }
         self.steps.push(inner);
         Some(())
+    }
+
+    /// Replaces the longest name at each place. What is put in is not searched again, or it could grow with each step.
+    fn with_files(&self, mut word: &str, lists: &[String]) -> String {
+        let mut renamed = String::new();
+        while let Some(letter) = word.chars().next() {
+            let named = lists.iter().zip(&self.files).filter(|(list, _)| word.starts_with(*list));
+            let (old, new) = match named.min_by_key(|(list, _)| Reverse(list.len())) {
+                Some((list, file)) => (list.len(), file.as_str()),
+                None => (letter.len_utf8(), &word[..letter.len_utf8()]),
+            };
+            renamed.push_str(new);
+            word = &word[old..];
+        }
+        renamed
     }
 }
 
@@ -56,5 +79,37 @@ pub(super) fn real_path(word: &str) -> String {
     match word.contains("libspirv") && !Path::new(word).exists() {
         true => word.replace("/../lib/clc/", "/../../lib/clc/"),
         false => word.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The arguments of the last step, where each step writes one of `outputs` and has the argument `word`.
+    fn last_arguments(outputs: &[&str], extension: &str, word: &str) -> Option<Vec<String>> {
+        let (mut back_end, mut lists) = (BackEnd::default(), Vec::new());
+        for output in outputs {
+            let outer = Job::new("each", ["--in-replace=/in", "--out-replace", output, "--out-ext", extension]);
+            back_end.add(&outer, Job::new("tool", [word]), &mut lists, true)?;
+        }
+        Some(back_end.steps.pop()?.arguments)
+    }
+
+    #[test]
+    fn replaces_each_name_once() {
+        let renamed = |outputs: &[&str], word| last_arguments(outputs, "o", word).unwrap().concat();
+        assert_eq!(renamed(&["/out"], "é=/in,/out,/in"), "é=syclink-image.spv,syclink-image.1.o,syclink-image.spv");
+        // The name is also part of what replaces it.
+        assert_eq!(renamed(&["i", "i", "i"], "i"), "syclink-image.1.o");
+        assert_eq!(renamed(&["/out", "/out2"], "/out,/out2"), "syclink-image.1.o,syclink-image.2.o");
+    }
+
+    #[test]
+    fn declines_steps_that_could_grow_without_bound() {
+        assert_eq!(last_arguments(&[""], "o", "word"), None);
+        assert_eq!(last_arguments(&["/out"], &"o".repeat(33), "word"), None);
+        assert_eq!(last_arguments(&["/out"; 17], "o", "word"), None);
+        assert!(last_arguments(&["/out"; 16], &"o".repeat(32), "word").is_some());
     }
 }
