@@ -6,6 +6,7 @@ import fcntl
 import getpass
 import hashlib
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -26,12 +27,15 @@ CUDA = ["cuda-nvcc-tools=12.9", "cuda-nvvm-impl=12.9", "cuda-nvvm-tools=12.9", "
 ROCM = ["rocm-device-libs=6.4.3"]
 BUILD_SERVICES = ["make=4.4", "minio-server"]
 BUILD_SYSTEMS = ["cmake=4", "meson=1", "ninja=1", "setuptools"]
-UPSTREAM_CLANGS = [19, 20, 21, 22]
+UPSTREAM_CLANGS = [19, 20, 21, 22, 23]
 SHELLCHECK = ["shellcheck=0.11"]
 
 # From Debian.
-OCLOC = ["intel-opencl-icd"]
 SLURM = ["munge", "slurm-client", "slurmctld", "slurmd"]
+
+# From Debian's unstable suite. The ocloc of Debian 12 aborts on ordinary kernels.
+OCLOC = ["intel-ocloc", "libigc2", "libigdfcl2"]
+DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 # From PyPI.
 CONDA_INSTALLER = ["py-rattler==0.30.0"]
@@ -43,6 +47,19 @@ ONEAPI_LIBRARIES = [
     "mkl-static==2025.3.1",
     "onedpl-devel==2022.10.0",
 ]
+# No compiler of 2026 is on offer, but the headers, the runtime, its front end and the CPU device are.
+NEWEST_RUNTIME = [
+    "intel-sycl-rt==2026.2.0",
+    "intel-cmplr-lib-ur==2026.2.0",
+    "intel-cmplr-lib-rt==2026.2.0",
+    "intel-opencl-rt==2026.2.0",
+    "umf==1.2.0",
+    "tcmlib==1.6.0",
+    "tbb==2023.2.0",
+    "onemkl-sycl-datafitting==2026.2.0",
+]
+# These borrow the newest one's CPU device.
+EARLIER_RUNTIMES = {"2026_0": "2026.0.0", "2026_1": "2026.1.1"}
 
 
 def digest(parts: Sequence[str]) -> str:
@@ -96,20 +113,57 @@ def conda_packages(name: str, packages: Sequence[str]) -> Path:
     return installed(name, packages, lambda prefix: asyncio.run(install(prefix)))
 
 
+def unpack_debian_packages(packages: Sequence[str], root: Path, suite: str | None = None) -> None:
+    """Unpacks `packages` with those that they need and the system lacks. Nothing is installed system-wide.
+
+    Packages of another `suite` than the system's bring all that they need, down to the C library.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        apt = ["apt-get", "-qq", "-oDebug::NoLocking=1", f"-oAPT::Sandbox::User={getpass.getuser()}"]
+        apt += [f"-oDir::State::lists={folder}", f"-oDir::Cache={folder}", f"-oDir::Cache::archives={folder}"]
+        if suite:
+            sources, status = folder / "suite.list", folder / "status"
+            sources.write_text(f"deb [signed-by={DEBIAN_KEYS}] {debian_mirror()} {suite} main\n")
+            status.touch()
+            apt += [f"-oDir::Etc::sourcelist={sources}", "-oDir::Etc::sourceparts=/dev/null"]
+            apt += [f"-oDir::State::status={status}", f"-oDir::State::lists={folder / 'lists'}"]
+            (folder / "lists").mkdir()
+        subprocess.run([*apt, "update"], check=True, stdout=sys.stderr)
+        download = ["install", "--download-only", "--reinstall", "--no-install-recommends", *packages]
+        subprocess.run([*apt, *download], check=True, stdout=sys.stderr)
+        for package in folder.glob("*.deb"):
+            subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
+
+
+def debian_mirror() -> str:
+    """The address from which the system takes its own packages."""
+    question = ["apt-get", "indextargets", "--no-release-info", "--format", "$(SITE)"]
+    sites = subprocess.run(question, check=True, capture_output=True, text=True).stdout.split()
+    for site in sites:
+        if site.endswith("/debian"):
+            return site
+    raise SystemExit("error: apt has no Debian mirror among its sources")
+
+
 def debian_packages(name: str, packages: Sequence[str]) -> Path:
-    """The files of `packages`, and of those that they need and the system lacks. Nothing is installed system-wide."""
+    return installed(name, packages, lambda root: unpack_debian_packages(packages, root))
+
+
+def ocloc() -> Path:
+    """A folder for `PATH`. Its ocloc needs a newer C library than the system has, so it has its own loader."""
 
     def install(root: Path) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            private = [f"-oDir::State::lists={folder}", f"-oDir::Cache={folder}", f"-oDir::Cache::archives={folder}"]
-            apt = ["apt-get", "-qq", "-oDebug::NoLocking=1", f"-oAPT::Sandbox::User={getpass.getuser()}", *private]
-            subprocess.run([*apt, "update"], check=True, stdout=sys.stderr)
-            download = ["install", "--download-only", "--reinstall", "--no-install-recommends", *packages]
-            subprocess.run([*apt, *download], check=True, stdout=sys.stderr)
-            for package in Path(folder).glob("*.deb"):
-                subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
+        unpack_debian_packages(OCLOC, root, suite="sid")
+        libraries = root / "usr" / "lib" / "x86_64-linux-gnu"
+        program = next((root / "usr" / "bin").glob("ocloc-*"))
+        command = shlex.join(map(str, [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, program]))
+        script = root / "scripts" / "ocloc"
+        script.parent.mkdir()
+        script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        script.chmod(0o755)
 
-    return installed(name, packages, install)
+    return installed("ocloc", OCLOC, install) / "scripts"
 
 
 def cuda() -> Path:
@@ -122,12 +176,17 @@ def cuda() -> Path:
     return prefix
 
 
-def oneapi_libraries() -> Path:
-    """The prefix of oneMKL and oneDPL."""
-    only_these = ["--no-deps", "--ignore-installed", *ONEAPI_LIBRARIES]
-    prefix = installed("oneapi", ONEAPI_LIBRARIES, lambda folder: pip("--prefix", folder, *only_these))
+def wheels(name: str, packages: Sequence[str]) -> Path:
+    """The prefix of packages that hold headers and libraries in place of Python code."""
+    only_these = ["--no-deps", "--ignore-installed", *packages]
+    prefix = installed(name, packages, lambda folder: pip("--prefix", folder, *only_these))
     # Debian's pip puts `local` after the prefix.
     return prefix / "local" if (prefix / "local").is_dir() else prefix
+
+
+def oneapi_libraries() -> Path:
+    """The prefix of oneMKL and oneDPL."""
+    return wheels("oneapi", ONEAPI_LIBRARIES)
 
 
 def prepend(variable: str, folder: Path) -> None:
@@ -156,11 +215,11 @@ def use_test_tools() -> None:
     clangs = [conda_packages("clang", [f"clang-{major}"]) / "bin" / f"clang-{major}" for major in UPSTREAM_CLANGS]
     os.environ["SYCLINK_TEST_CLANGS"] = os.pathsep.join(map(str, clangs))
     os.environ["SYCLINK_TEST_SLURM"] = str(debian_packages("slurm", SLURM) / "usr")
-    if not shutil.which("ocloc"):
-        root = debian_packages("ocloc", OCLOC) / "usr"
-        prepend("PATH", root / "bin")
-        # Last, so that programs keep the compiler's OpenCL loader.
-        os.environ["LD_LIBRARY_PATH"] += f"{os.pathsep}{root / 'lib' / 'x86_64-linux-gnu'}"
+    os.environ["SYCLINK_TEST_RUNTIME_2026_2"] = str(wheels("runtime", NEWEST_RUNTIME))
+    for name, version in EARLIER_RUNTIMES.items():
+        packages = [f"intel-sycl-rt=={version}", f"intel-cmplr-lib-ur=={version}"]
+        os.environ[f"SYCLINK_TEST_RUNTIME_{name}"] = str(wheels("runtime", packages))
+    prepend("PATH", ocloc())
 
 
 def use_linters() -> None:

@@ -97,6 +97,9 @@ fn add_program(program: PathBuf, opened_libraries: &str, files: &mut BTreeSet<Pa
     let commands = script.lines().filter(|line| !line.trim_start().starts_with('#'));
     for word in commands.flat_map(|line| line.split(is_separator)).filter(|word| word.contains('/')) {
         let places = [Path::new(word), &program.with_file_name(word.trim_start_matches('/'))].map(fs::canonicalize);
+        // The script may put this folder on the library path of its program.
+        let opened = opened_libraries.split_whitespace().map(|library| Path::new(word).join(library));
+        files.extend(opened.flat_map(fs::canonicalize));
         let is_program =
             |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
         places.into_iter().flatten().filter(is_program).for_each(|path| add_program(path, opened_libraries, files));

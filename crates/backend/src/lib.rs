@@ -4,6 +4,7 @@
 
 mod back_end;
 mod batch;
+mod chain;
 mod compression;
 mod error;
 mod identity;
@@ -16,6 +17,7 @@ mod tool;
 
 pub use back_end::BackEnd;
 pub use batch::{BATCH_COMMAND, run_batch};
+pub use chain::{ChainOutput, StockChain};
 pub use compression::compress;
 pub use error::Error;
 pub use process::Runner;

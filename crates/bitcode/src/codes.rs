@@ -72,6 +72,12 @@ pub mod module {
     pub const ALIAS: u32 = 14;
     pub const SOURCE_FILE_NAME: u32 = 16;
     pub const HASH: u32 = 17;
+    /// Since LLVM 23: the processor and the features for which the module's assembly was written.
+    pub const ASSEMBLY_PROPERTY: u32 = 19;
+    /// Since LLVM 23: a hash of each global's name, which only ThinLTO uses.
+    pub const GUID_LIST: u32 = 20;
+    /// The same list in oneAPI 2026.2.
+    pub const INTEL_GUID_LIST: u32 = 21;
 }
 
 /// The forms of an attribute within a group.

@@ -35,6 +35,8 @@ pub enum Kind {
     Delegated,
     /// What a stock tool said of a device, or made of a device library.
     Toolchain,
+    /// Whether a toolchain links a small module as syclink does.
+    SelfCheck,
     /// A compressed image.
     Compression,
     /// The compiler driver's jobs.
@@ -49,6 +51,7 @@ impl Kind {
             Self::BackEnd => "back-end",
             Self::Delegated => "delegated",
             Self::Toolchain => "toolchain",
+            Self::SelfCheck => "self-check",
             Self::Compression => "compression",
             Self::Plan => "plan",
             Self::FileDigest => "file-digest",

@@ -2,19 +2,19 @@
 
 mod arguments;
 mod disguise;
+mod question;
 
 pub(crate) use arguments::{Argument, Arguments, add_options};
 pub(crate) use disguise::Disguise;
+use question::Question;
 
 use crate::error::{Error, InFile, Result};
-use crate::plan::{self, Memo, SPIR64};
-use crate::{Files, Inputs, Job, Plan, Scratch, Target, response_file};
+use crate::plan::{self, SPIR64};
+use crate::{Compiler, Family, Files, Inputs, Job, Plan, Release, Scratch, Target, Version, response_file};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use syclink_cache::Cache;
-use syclink_formats::fat;
 use syclink_formats::syclbin::State;
 
 /// Options that only the stock tools can honour, by prefix, with the reason.
@@ -27,6 +27,9 @@ const UNSUPPORTED: [(&str, &str); 7] = [
     ("-foffload-static-lib", "offload-static-lib"),
     ("--rsp-quoting=windows", "response-file"),
 ];
+
+/// Some compilers default to the new offload model, whose plan is one job and tells nothing.
+const OLD_MODEL: &str = "--no-offload-new-driver";
 
 /// A compiler command that may link SYCL device code.
 #[derive(Debug)]
@@ -96,11 +99,14 @@ impl Command {
             && (found.is_empty() || found.contains(SPIR64))
             && found.iter().all(|id| id.starts_with("sycl-"));
         let plan = if guessed_right { plan } else { self.ask(&disguise, &found, scratch, cache, || ())? };
-        if self.arguments.switch("--offload-new-driver", "--no-offload-new-driver") == Some(true) {
-            plan.check_new_model(&inputs)?;
+        if let Err(error) = plan.check_new_model(&inputs)
+            && self.uses_new_model(&disguise, scratch, cache)?
+        {
+            return Err(error);
         }
         let for_stock = self.for_stock.iter().filter(|given| !given.names_output()).flat_map(Argument::words);
-        Ok(Plan { stock_command: Some(Job::new(&self.compiler, for_stock)), ..plan })
+        let stock_command = Some(Job::new(&self.compiler, for_stock));
+        Ok(Plan { stock_command, runtime: inputs.runtime.clone(), ..plan })
     }
 
     /// The plan for inputs that have code for `ids`.
@@ -108,13 +114,50 @@ impl Command {
         self.ask(&Disguise::of(&self.arguments), ids, scratch, cache, || ())
     }
 
-    /// The plan's device link for code with the bundle id `id`.
-    pub(crate) fn target(&self, id: &str, scratch: &Scratch, cache: &Cache) -> Result<Target> {
+    /// The plan's device link for code with the bundle id `id`, and the compiler that has made the plan.
+    pub(crate) fn target(&self, id: &str, scratch: &Scratch, cache: &Cache) -> Result<(Target, Option<Compiler>)> {
         let plan = match self.plan_for(&BTreeSet::from([id]), scratch, cache) {
-            Err(Error::Rejected { .. }) => Plan::default(),
+            Err(Error::Rejected { .. }) if id != SPIR64 => Plan::default(),
             plan => plan?,
         };
-        plan.targets.into_iter().find(|target| target.bundle_id == id).ok_or_else(|| plan::unsupported_target(id))
+        let target = plan.targets.into_iter().find(|target| target.bundle_id == id);
+        Ok((target.ok_or_else(|| plan::unsupported_target(id))?, plan.compiler))
+    }
+
+    /// How a compiler links a program of SPIR-V when it is given no options.
+    pub fn default_plan(compiler: &Path, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+        let command = Self::parse(compiler, &["-fsycl".into(), "-lsycl".into()])?;
+        command.plan_for(&BTreeSet::from([SPIR64]), scratch, cache)
+    }
+
+    /// Whether the stock link would take the new offload model, by an option or by the compiler's default.
+    fn uses_new_model(&self, disguise: &Disguise, scratch: &Scratch, cache: &Cache) -> Result<bool> {
+        if let Some(is_new) = self.arguments.switch("--offload-new-driver", OLD_MODEL) {
+            return Ok(is_new);
+        }
+        let question = Question::new(&self.compiler, disguise, &[], &BTreeSet::from([SPIR64]), scratch, cache)?;
+        Ok(question.jobs()?.iter().any(|job| job.name() == "clang-linker-wrapper"))
+    }
+
+    /// Whether a plan without `-split` means `auto`. Before 2026.2 it meant `off`, and the driver spelled `auto` out.
+    fn splits_by_default(
+        &self,
+        release: &Release,
+        disguise: &Disguise,
+        scratch: &Scratch,
+        cache: &Cache,
+    ) -> Result<bool> {
+        let mode = self.arguments.iter().rev().find_map(|given| given.word.strip_prefix("-fsycl-device-code-split"));
+        if mode == Some("=off") {
+            return Ok(false);
+        }
+        if !release.is_before(Version::V2026_2) {
+            return Ok(true);
+        }
+        // A configuration file or a wrapper script may have turned splitting off.
+        let (options, ids) = ([OLD_MODEL, "-fsycl-device-code-split=auto"], BTreeSet::from([SPIR64]));
+        let jobs = Question::new(&self.compiler, &disguise.lenient(), &options, &ids, scratch, cache)?.jobs()?;
+        Ok(!jobs.iter().any(|job| job.has_value("split")))
     }
 
     fn ask(
@@ -125,31 +168,35 @@ impl Command {
         cache: &Cache,
         meanwhile: impl FnOnce(),
     ) -> Result<Plan> {
-        let stub = scratch.write("stub.o", fat::stub(ids.iter().copied()))?;
-        let mut job = Job::new(&self.compiler, &disguise.visible);
-        add_options(&mut job.arguments, ["-###", &stub]);
-        let memo = Memo::new(cache, &job, ids, scratch);
-        let (listing, status) = match memo.as_ref().and_then(Memo::recall) {
-            Some(listing) => (listing, None),
-            None => {
-                let mut command = job.command(scratch)?;
-                command.env("TMPDIR", scratch.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-                let driver = command.spawn().in_file(&self.compiler)?;
-                meanwhile();
-                let output = driver.wait_with_output().in_file(&self.compiler)?;
-                (String::from_utf8_lossy(&output.stderr).into_owned(), Some(output.status))
-            }
-        };
-        plan::check_release(&listing)?;
+        let question = Question::new(&self.compiler, disguise, &[OLD_MODEL], ids, scratch, cache)?;
+        let answer = question.answer(meanwhile)?;
+        let release = Release::read(&answer.listing);
+        release.check_age()?;
         let verbose = self.arguments.has("-v") || self.arguments.has("--verbose");
-        let (jobs, messages) = plan::split_listing(&listing, verbose);
-        if let Some(status) = status.filter(|status| !status.success()) {
+        let (jobs, messages) = plan::split_listing(&answer.listing, verbose);
+        if let Some(status) = answer.failure {
             return Err(Error::Rejected { status, messages });
         }
-        let mut plan = Plan::from_jobs(jobs.clone(), &stub, scratch)?;
+        let mut plan = match Plan::from_jobs(jobs.clone(), &question.stub, scratch) {
+            // Upstream LLVM has only the new model, and a format of its own for the runtime.
+            Err(Error::NoDeviceLink)
+                if release.family != Family::OneApi && self.uses_new_model(disguise, scratch, cache)? =>
+            {
+                let detail = format_args!("{} does not link SYCL with the tools of DPC++", self.compiler);
+                return Err(Error::unsupported("unknown-job", detail));
+            }
+            plan => plan?,
+        };
         // Each compilation of a source is given a random prefix for its private names.
-        if let Some(memo) = memo.filter(|_| status.is_some() && plan.compilations.is_empty()) {
-            memo.keep(&listing, &jobs);
+        if plan.compilations.is_empty() {
+            question.remember(&answer, &jobs);
+        }
+        if let Some(compiler) = &mut plan.compiler {
+            if !plan.targets.iter().all(Target::names_split) {
+                compiler.splits_by_default = self.splits_by_default(&release, disguise, scratch, cache)?;
+            }
+            compiler.folder = plan::installed_folder(&answer.listing).map(Path::to_owned).unwrap_or_default();
+            compiler.release = release;
         }
         (plan.messages, plan.syclbin) = (messages, self.syclbin);
         let is_deliberate = |word: &str| {
@@ -174,6 +221,7 @@ impl Command {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use syclink_formats::fat;
 
     fn parse(line: &str) -> Result<Command> {
         let words: Vec<OsString> = response_file::split(line).into_iter().map(Into::into).collect();

@@ -1,17 +1,14 @@
 //! A device link that the user describes directly, without a compiler's command.
 
 use crate::error::{Error, Result};
+use crate::linker_wrapper::Defaults;
 use crate::plan::{Compilation, SPIR64};
-use crate::{Files, LinkerWrapper, Plan, Scratch, response_file, stock};
+use crate::toolchain::search;
+use crate::{Files, LinkerWrapper, Plan, Scratch, response_file};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use syclink_cache::Cache;
 use syclink_formats::syclbin::State;
-
-/// The device libraries of every SPIR target, in link order.
-const LIBRARIES: &str = "crt complex complex-fp64 cmath cmath-fp64 imf imf-fp64 imf-bf16 fallback-cassert \
-    fallback-cstring fallback-complex fallback-complex-fp64 fallback-cmath fallback-cmath-fp64 fallback-imf \
-    fallback-imf-fp64 fallback-imf-bf16 itt-user-wrappers itt-compiler-wrappers itt-stubs";
 
 /// What `syclink link` asks for.
 #[derive(Debug, Default)]
@@ -24,7 +21,7 @@ pub struct DirectLink {
     pub output: PathBuf,
     /// The state of the SYCLBIN file, if the output is one.
     pub syclbin: Option<State>,
-    /// The value of `-split` for `sycl-post-link`. Without one there is one image.
+    /// The value of `-fsycl-device-code-split`.
     pub split: Option<&'static str>,
     /// Whether images may import and export functions.
     pub image_dependencies: bool,
@@ -43,28 +40,11 @@ pub struct DirectLink {
 impl DirectLink {
     /// The plan for the targets that the inputs have code for.
     pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
-        let folder = match &self.device_libraries {
-            Some(folder) => folder.clone(),
-            None => stock::compiler(self.toolchain.as_deref())
-                .map(|compiler| compiler.with_file_name("../lib"))
-                .map_err(|error| {
-                    if self.toolchain.is_some() {
-                        return error;
-                    }
-                    Error::file(
-                        "icpx",
-                        "not on PATH, so the device libraries are not found; name their folder with --device-libraries",
-                    )
-                })?,
-        };
-        let libraries = Vec::from_iter(LIBRARIES.split(' ').map(|name| format!("libsycl-{name}.bc"))).join(",");
-        let mut words = vec![
-            "--sycl-device-link".into(),
-            format!("--sycl-device-library-location={}", word(&folder)?),
-            format!("--sycl-device-libraries={libraries}"),
-            "--sycl-post-link-options=-O2 -device-globals".into(),
-            "--llvm-spirv-options=-spirv-max-version=1.5".into(),
-        ];
+        let mut words = vec!["--sycl-device-link".into()];
+        if let Some(folder) = &self.device_libraries {
+            words.push(format!("--sycl-device-library-location={}", word(folder)?));
+            words.push(format!("--sycl-device-libraries={}", search::device_libraries(folder)?.join(",")));
+        }
         words.extend(self.syclbin.map(|state| format!("--syclbin={state}")));
         let switches = [
             ("--sycl-allow-device-image-dependencies", self.image_dependencies),
@@ -72,10 +52,8 @@ impl DirectLink {
             ("--whole-archive", self.whole_archives),
         ];
         words.extend(switches.into_iter().filter(|&(_, is_on)| is_on).map(|(switch, _)| switch.into()));
-        for options in self.back_end_options.iter() {
-            words.extend(
-                ["sycl-backend-compile-options", "cpu-tool-arg", "gpu-tool-arg"].map(|it| format!("--{it}={options}")),
-            );
+        if let Some(options) = &self.back_end_options {
+            words.push(format!("--device-compiler=sycl:={options}"));
         }
         words.extend(["-o".into(), word(&self.output)?]);
         let mut modules = Vec::new();
@@ -88,15 +66,26 @@ impl DirectLink {
             }
         }
         let wrapper = LinkerWrapper::parse(&Vec::from_iter(words.into_iter().map(OsString::from)))?;
-        let mut plan = wrapper.plan_with(modules, files, scratch, cache)?;
-        for options in plan.targets.iter_mut().map(|target| &mut target.post_link.arguments) {
-            options.retain(|option| !option.starts_with("-split="));
-            options.extend(self.split.map(|split| format!("-split={split}")));
-        }
+        let defaults = Defaults { compiler: self.compiler()?, split: self.split };
+        let mut plan = wrapper.plan_with(modules, &defaults, files, scratch, cache)?;
         if self.is_archive {
             plan.archive = Some(std::mem::replace(&mut plan.device_object, scratch.fresh("device.o")).into());
         }
         Ok(plan)
+    }
+
+    /// A link that is given its device libraries can do without one.
+    fn compiler(&self) -> Result<Option<PathBuf>> {
+        match search::compiler(self.toolchain.as_deref(), self.device_libraries.as_deref()) {
+            Ok(compiler) => Ok(Some(compiler)),
+            Err(error) if self.toolchain.is_some() => Err(error),
+            Err(_) if self.device_libraries.is_some() => Ok(None),
+            Err(_) => Err(Error::file(
+                "icpx",
+                "not on PATH, so the device libraries are not found; \
+                name their folder with --device-libraries, or DPC++ with --toolchain",
+            )),
+        }
     }
 }
 

@@ -10,7 +10,8 @@ use crate::command::{Argument, Arguments};
 use crate::error::{Error, Result};
 use crate::linker_line::LinkerLine;
 use crate::plan::{self, SPIR64};
-use crate::{Command, Files, Inputs, Job, Plan, Scratch, response_file, stock};
+use crate::toolchain::search;
+use crate::{Command, Files, Inputs, Job, Plan, Runtime, Scratch, response_file};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -22,11 +23,12 @@ const OTHER_DRIVERS: [&str; 9] = ["cc", "c++", "clang", "clang++", "flang", "mpi
 /// The starts of the options that go to DPC++ in place of the driver, if one of them is a `-fsycl` option.
 const DEVICE_OPTIONS: &str = "-fsycl -fno-sycl- -ftarget- -foffload-fp32- --offload-compress --offload-new-driver -Xs \
     -Xdevice-post-link -Wno-sycl-target -flink-huge-device-code --cuda-path= --rocm-device-lib-path=";
+
 /// What the user says about the DPC++ for such a link.
 #[derive(Clone, Copy, Debug)]
-pub struct Toolchain<'a> {
+pub struct DeviceSettings<'a> {
     /// Its folder or its compiler, unless it is the one on `PATH`.
-    pub place: Option<&'a Path>,
+    pub toolchain: Option<&'a Path>,
     /// Its options for the device link, as in a response file.
     pub flags: &'a str,
 }
@@ -48,7 +50,7 @@ impl ForeignLink {
 
     /// The linker of that name that is not syclink.
     pub fn real_linker(name: &str) -> Result<PathBuf> {
-        stock::linker(name)
+        search::linker(name)
     }
 
     /// Reads a call of a linker.
@@ -87,7 +89,13 @@ impl ForeignLink {
     }
 
     /// The error is [`Error::NoDeviceLink`] or [`Error::Unsearched`] if the command is to run unchanged.
-    pub fn plan(&self, toolchain: Toolchain<'_>, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+    pub fn plan(
+        &self,
+        settings: DeviceSettings<'_>,
+        files: &Files<'_>,
+        scratch: &Scratch,
+        cache: &Cache,
+    ) -> Result<Plan> {
         let _phase = tracing::info_span!("plan").entered();
         let is_asked = self.device_options.iter().any(|option| option.starts_with("-fsycl"));
         let declined = |error| if is_asked { error } else { unsearched(error) };
@@ -95,8 +103,11 @@ impl ForeignLink {
         let inputs = Inputs::find(&host, files).map_err(declined)?;
         let found =
             BTreeSet::from_iter(inputs.device_code().map(|it| it.id.as_str()).filter(|it| it.starts_with("sycl-")));
-        let names_runtime = host.line.iter().any(|word| word == "-lsycl" || word.contains("/libsycl.so"));
+        let names_runtime = inputs.runtime.is_some() || host.line.iter().any(|word| word == "-lsycl");
         if found.is_empty() && !is_asked && (names_runtime || !inputs.has_images()) {
+            if let Some(Ok(runtime)) = inputs.runtime.as_deref().map(Runtime::read) {
+                inputs.check_finished_images(&host, &runtime)?;
+            }
             return Err(Error::NoDeviceLink);
         }
         if let Some(source) = host.compilations.first().filter(|_| self.device_options.iter().any(|it| it == "-fsycl"))
@@ -106,7 +117,7 @@ impl ForeignLink {
         }
 
         let mut words =
-            [&["-fsycl".into(), "-lsycl".into()], &self.device_options[..], &response_file::split(toolchain.flags)]
+            [&["-fsycl".into(), "-lsycl".into()], &self.device_options[..], &response_file::split(settings.flags)]
                 .concat();
         let own = inputs.own_targets().into_iter().filter(|id| found.contains(id)).map(plan::target_option);
         let own = Vec::from_iter(BTreeSet::from_iter(own));
@@ -114,7 +125,8 @@ impl ForeignLink {
             words.push(format!("-fsycl-targets={}", own.join(",")));
         }
         words.retain(|word| word != "-flink-huge-device-code");
-        let command = Command::parse(&stock::compiler(toolchain.place)?, &Vec::from_iter(words.iter().map(Into::into)));
+        let compiler = search::compiler(settings.toolchain, None)?;
+        let command = Command::parse(&compiler, &Vec::from_iter(words.iter().map(Into::into)));
         let ids = if found.is_empty() { BTreeSet::from([SPIR64]) } else { found.clone() };
         let mut plan = command?.plan_for(&ids, scratch, cache)?;
         if !plan.links_host() {
@@ -122,8 +134,10 @@ impl ForeignLink {
         }
 
         let mut added = vec![plan.device_object.clone()];
+        let stock_line = LinkerLine::parse(&plan.line);
+        plan.runtime = inputs.runtime.clone().or_else(|| libraries::runtime(&stock_line));
         if !inputs.line.relocatable {
-            added.extend(libraries::arguments(&LinkerLine::parse(&plan.line), &host.line, names_runtime));
+            added.extend(libraries::arguments(&stock_line, &host.line, plan.runtime.as_deref(), names_runtime));
         }
         // Nothing may follow the end files.
         let is_end_file = |word: &String| !self.is_driver && word.contains("crtend") && word.ends_with(".o");

@@ -36,6 +36,12 @@ impl Job {
         self.arguments.iter().any(|given| given == argument)
     }
 
+    /// Whether it has `-name=value` or `--name=value`, as LLVM's tools take either.
+    pub(crate) fn has_value(&self, name: &str) -> bool {
+        let mut options = self.arguments.iter().filter_map(|argument| argument.strip_prefix('-')?.split_once('='));
+        options.any(|(given, _)| given.trim_start_matches('-') == name)
+    }
+
     /// The value of each `option=value` or `option value`.
     pub(crate) fn values(&self, option: &str) -> impl Iterator<Item = &str> {
         self.arguments.iter().enumerate().filter_map(move |(index, argument)| match argument.strip_prefix(option)? {

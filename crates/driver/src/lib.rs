@@ -3,6 +3,7 @@
 //! 1. A [`Command`] asks the compiler driver what it would do, and reads the answer as a [`Plan`]. A
 //!    [`LinkerWrapper`] makes one from the arguments of the program of that name, and a [`ForeignLink`] from those of
 //!    `g++` or `ld`.
+//!    The plan also describes the [`Toolchain`].
 //! 2. [`Inputs`] are the files that the plan's host linker will read, opened through [`Files`].
 //! 3. A [`Choice`] foretells the archive members that the host linker will take.
 //! 4. The caller links the [`Module`]s of each [`Target`], and writes the images to [`Plan::device_object`].
@@ -26,12 +27,12 @@ mod post_link;
 mod response_file;
 mod scratch;
 mod script;
-mod stock;
+mod toolchain;
 
 pub use command::Command;
 pub use direct::DirectLink;
 pub use error::{Error, Result};
-pub use foreign::{ForeignLink, Toolchain};
+pub use foreign::{DeviceSettings, ForeignLink};
 pub use inputs::{Choice, Files, Inputs, Mismatch, Module, Origin, Store, Whereabouts};
 pub use job::Job;
 pub use linker_wrapper::LinkerWrapper;
@@ -40,3 +41,5 @@ pub use plan::{BackEnd, Plan, Target};
 pub use post_link::PostLink;
 pub use response_file::expanded;
 pub use scratch::Scratch;
+pub use toolchain::search::{compiler as find_compiler, tidy};
+pub use toolchain::{Compiler, Family, NamedRuntime, Release, Runtime, Toolchain, Tools, Version};

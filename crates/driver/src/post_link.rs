@@ -1,9 +1,11 @@
 //! The command line of `sycl-post-link`, and the names of its outputs.
 
 use crate::error::{Error, Result};
-use crate::{response_file, stock};
+use crate::toolchain::search;
+use crate::{Command, Job, Plan, Scratch, Target, response_file};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use syclink_cache::Cache;
 
 /// Options whose value may be the next argument.
 const WITH_VALUE: [&str; 5] = ["o", "out-dir", "device-lib-dir", "split", "spec-const"];
@@ -95,7 +97,7 @@ impl PostLink {
 
     fn complete(mut self) -> Result<Self> {
         if self.module_only {
-            let splits = self.value("split").is_some_and(|split| split != "auto");
+            let splits = self.value("split").is_some_and(|split| !matches!(split, "auto" | "none"));
             if let Some(name) = NEED_TABLE.split(' ').find(|name| self.has(name)).or(splits.then_some("split")) {
                 return Err(Error::file(format_args!("-{name}"), "can't be used with -ir-output-only"));
             }
@@ -125,7 +127,7 @@ impl PostLink {
     }
 
     /// The options that concern the images, each as one word.
-    pub fn image_options(&self) -> Vec<String> {
+    fn image_options(&self) -> Vec<String> {
         let kept = self.options.iter().filter(|(name, _)| !self.module_only || name != "split");
         kept.map(|(name, value)| value.as_ref().map_or_else(|| format!("-{name}"), |it| format!("-{name}={it}")))
             .collect()
@@ -139,11 +141,30 @@ impl PostLink {
         folder.join(format!("{stem}{suffix}")).to_string_lossy().into_owned()
     }
 
+    /// The device link that the call amounts to, with the `stock` program, and the compiler that this belongs to.
+    pub fn plan(&self, stock: &Path, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+        let _phase = tracing::info_span!("plan").entered();
+        let library_folder = self.value("device-lib-dir").map(PathBuf::from);
+        let compiler =
+            search::compiler_of_tool(stock).or_else(|| search::compiler(None, library_folder.as_deref()).ok());
+        let plan = match compiler {
+            Some(compiler) => Command::default_plan(&compiler, scratch, cache)?,
+            None => Plan::default(),
+        };
+        let mut options = self.image_options();
+        options.extend(["-properties".into(), "-symbols".into()]);
+        if self.module_only && plan.compiler.as_ref().is_some_and(|compiler| compiler.splits_by_default) {
+            options.push("-split=none".into());
+        }
+        let target = Target { post_link: Job::new(stock.to_string_lossy(), options), ..Target::default() };
+        Ok(Plan { targets: vec![target], library_folder, ..plan })
+    }
+
     /// The stock program that syclink stands in for, from the toolchain that `words` name or else from `PATH`.
     pub fn stock(words: &[OsString]) -> Result<PathBuf> {
         let words = response_file::expand(response_file::lossy(words)).unwrap_or_default();
         let folder = words.iter().rev().find_map(|word| word.trim_start_matches('-').strip_prefix("device-lib-dir="));
-        stock::program(Self::NAME, folder.map(Path::new))
+        search::tool(Self::NAME, folder.map(Path::new))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::Malformed;
 use crate::field::{Fields, damaged};
-use object::read::elf::{FileHeader, SectionTable, Sym};
+use object::read::elf::{Dyn, FileHeader, SectionTable, Sym};
 use object::{LittleEndian as LE, elf};
 
 type Header = elf::FileHeader64<LE>;
@@ -54,6 +54,14 @@ pub(crate) fn damaged_elf(bytes: &[u8]) -> impl Fn(object::Error) -> Malformed {
 /// Whether the bytes start a shared library.
 pub fn is_shared_library(bytes: &[u8]) -> bool {
     Header::parse(bytes).is_ok_and(|header| header.e_type(LE) == elf::ET_DYN)
+}
+
+/// The name by which programs ask for a shared library. `None` if the file is none, or states none.
+pub fn soname(bytes: &[u8]) -> Option<&str> {
+    let sections = sections(bytes).ok()??;
+    let (entries, names) = sections.dynamic(LE, bytes).ok()??;
+    let entry = entries.iter().find(|entry| entry.d_tag(LE) == elf::DT_SONAME)?;
+    str::from_utf8(entry.string(LE, sections.strings(LE, bytes, names).ok()?).ok()?).ok()
 }
 
 /// Whether the bytes start a program or a shared library.

@@ -1,5 +1,6 @@
 //! The files that carry SYCL device code.
 
+pub mod abi;
 pub mod anchor;
 pub mod archive;
 pub mod bundle;

@@ -1,17 +1,15 @@
 //! Offload binaries: the container of device code in the new offload model.
 
 use crate::Malformed;
+use crate::abi::Abi;
 use crate::fat::DeviceCode;
 use crate::field::Fields;
 use crate::magic::Magic;
 use memchr::memmem;
 
 const FORMAT: &str = "offload binary";
-/// The magic and the version.
-const START: &[u8] = b"\x10\xff\x10\xad\x01\0\0\0";
+const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 
-/// The kind of image of a SYCLBIN in the release that loads version 1.
-pub(crate) const SYCLBIN: u64 = 6;
 const SYCL: u64 = 8;
 const HEADER_SIZE: u64 = 32;
 const ENTRY_SIZE: u64 = 40;
@@ -80,11 +78,12 @@ pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), Malformed
 }
 
 /// All that precedes a SYCLBIN body of `size` bytes, which is a multiple of 8.
-pub(crate) fn syclbin_header(size: u64) -> Vec<u8> {
+pub(crate) fn syclbin_header(size: u64, abi: Abi) -> Vec<u8> {
     // An empty table of strings still has its first NUL, padded to 8 bytes.
     let (strings, image) = (HEADER_SIZE + ENTRY_SIZE, HEADER_SIZE + ENTRY_SIZE + 8);
-    let fields = [image + size, HEADER_SIZE, ENTRY_SIZE, SYCL << 16 | SYCLBIN, strings, 0, image, size, 0];
-    [START, fields.map(u64::to_le_bytes).as_flattened()].concat()
+    let (version, kinds) = (1u32, SYCL << 16 | abi.syclbin_kind());
+    let fields = [image + size, HEADER_SIZE, ENTRY_SIZE, kinds, strings, 0, image, size, 0];
+    [MAGIC, &version.to_le_bytes(), fields.map(u64::to_le_bytes).as_flattened()].concat()
 }
 
 /// The binaries in host bitcode, back to back. `None` if `host` is not bitcode that has a section for them.
@@ -102,8 +101,13 @@ pub fn embedded_in(host: &[u8]) -> Option<Vec<u8>> {
         let shift = |pair: &[u8]| (u16::from_le_bytes([pair[0], pair[1]]) >> bit).to_le_bytes()[0];
         let shifted: Vec<u8> = host.windows(2).map(shift).collect();
         let mut rest = &shifted[..];
-        while let Some(start) = memmem::find(rest, START) {
+        while let Some(start) = memmem::find(rest, MAGIC) {
             let fields = Fields::new(FORMAT, &rest[start..]);
+            // Four bytes can match by chance.
+            if !matches!(fields.number(4, 4), Ok(1 | 2)) {
+                rest = &fields.bytes[MAGIC.len()..];
+                continue;
+            }
             // A size that is wrong is reported when the binaries are read.
             let binary = fields.number(8, 8).and_then(|size| fields.range(0, size.max(16))).unwrap_or(fields.bytes);
             binaries.extend_from_slice(binary);
@@ -172,6 +176,15 @@ mod tests {
             assert_eq!(embedded_in(&host).unwrap(), binary);
             assert_eq!(embedded_in(&host[..host.len() - 1]), None);
         }
+    }
+
+    #[test]
+    fn finds_a_binary_of_version_2_in_host_bitcode() {
+        // One entry, whose one string has its size in a third field.
+        let numbers = [120, 32, 1, 8 << 16 | 2, 72, 1, 112, 8, 96, 104, 6u64].map(u64::to_le_bytes).concat();
+        let binary = [MAGIC, b"\x02\0\0\0", &numbers, b"triple\0\0spir64\0\0BC\xc0\xdecode"].concat();
+        let host = [b"BC\xc0\xde", MAGIC, b"chance", &binary, b".llvm.offloading"].concat();
+        assert_eq!(read_all(&embedded_in(&host).unwrap()).unwrap()[0].id, "sycl-spir64");
     }
 
     #[test]

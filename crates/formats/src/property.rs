@@ -1,10 +1,12 @@
 //! Property sets: what an image tells the runtime about itself.
 
+mod aspect;
 mod base64;
 mod meaning;
 mod text;
 
-pub use meaning::{Meaning, aspect_name};
+pub use aspect::aspect_name;
+pub use meaning::Meaning;
 use std::borrow::Cow;
 pub use text::{ParseError, parse, to_text};
 
@@ -32,6 +34,14 @@ pub const CONSTANT_DEFAULTS: &str = "SYCL/specialization constants default value
 pub const DEVICE_GLOBALS: &str = "SYCL/device globals";
 /// The set that lists the removed arguments of each function.
 pub const OMITTED_ARGUMENTS: &str = "SYCL/kernel param opt";
+/// The set of the fallback libraries that the runtime is to link in.
+pub const LIBRARY_MASK: &str = "SYCL/devicelib req mask";
+/// The set of the kernels that may reach a failing `assert`.
+pub const ASSERT_USED: &str = "SYCL/assert used";
+/// The set of the sizes of FPGA host pipes.
+pub const HOST_PIPES: &str = "SYCL/host pipes";
+/// The sets that `libsycl.so.9` no longer reads.
+pub const RETIRED_SETS: [&str; 3] = [LIBRARY_MASK, ASSERT_USED, HOST_PIPES];
 /// Marks an image of ESIMD code.
 pub const IS_ESIMD: &str = "isEsimdImage";
 /// Marks the copy of an image whose specialization constants have their default values.

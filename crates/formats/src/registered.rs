@@ -4,8 +4,9 @@
 
 mod memory;
 
+use crate::abi::Abi;
 use crate::property::{BYTES_TYPE, INTEGER_TYPE, PropertySet, PropertySets, Value};
-use crate::wrapper::{DESCRIPTOR_SIZE, DESCRIPTOR_VERSION, FORMAT_COMPRESSED, IMAGE_VERSION, KIND_SYCL};
+use crate::wrapper::{DESCRIPTOR_SIZE, DESCRIPTOR_VERSION, FORMAT_COMPRESSED, KIND_SYCL};
 use memory::Memory;
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
@@ -29,6 +30,10 @@ pub struct RegisteredImage<'a> {
     pub entries: Vec<&'a str>,
     /// What the runtime needs to know about the code.
     pub properties: PropertySets,
+    /// The runtime that it was linked for.
+    pub abi: Abi,
+    /// Whether its entries are records of the new offload model.
+    pub has_new_entries: bool,
 }
 
 impl<'a> RegisteredImage<'a> {
@@ -69,10 +74,19 @@ pub enum Error {
         /// Where it is in memory.
         address: u64,
     },
+    /// The file was linked for a runtime that is newer than syclink.
+    #[error("the image record at address {address:#x} has version {version}, whose layout syclink does not know")]
+    Version {
+        /// What the record states.
+        version: u16,
+        /// Where it is in memory.
+        address: u64,
+    },
 }
 
 const MAX_PLAIN_BYTES: u64 = 4 << 30;
-const IMAGE_SIZE: u64 = 96;
+/// A word with a higher version is taken for other data, not for the image record of a future release.
+const MAX_RECORD_VERSION: u16 = 15;
 const SET_SIZE: u64 = 24;
 const PROPERTY_SIZE: u64 = 32;
 /// The second word of an entry of the new offload model: version 1, kind 8. The old model has the name there.
@@ -86,13 +100,22 @@ pub fn images(file: &[u8]) -> Result<Vec<RegisteredImage<'_>>, Error> {
     }
     let memory = Memory::new(file)?;
     let mut images = Vec::new();
-    for (address, word) in memory.words() {
-        let Some((first, count)) = descriptor(&memory, address, word) else { continue };
+    for descriptor in descriptors(&memory) {
+        let Descriptor { first, count, abi } = descriptor?;
         for index in 0..count {
-            images.push(image(&memory, first + index * IMAGE_SIZE)?);
+            images.push(image(&memory, first + index * abi.record_size(), abi)?);
         }
     }
     Ok(images)
+}
+
+/// The runtime that the first image of an ELF file was linked for. `None` if the file registers no image.
+pub fn abi(file: &[u8]) -> Result<Option<Abi>, Error> {
+    if !memory::may_register(file)? {
+        return Ok(None);
+    }
+    let first = descriptors(&Memory::new(file)?).next().transpose()?;
+    Ok(first.map(|descriptor| descriptor.abi))
 }
 
 /// The names of the kernels that the host code of a linked file can launch, and that are not among its `images`.
@@ -122,44 +145,72 @@ pub fn kernels_named<'a>(file: &'a [u8], images: &[RegisteredImage<'a>]) -> Resu
     Ok(names)
 }
 
-/// The address and the number of the images, if this word opens a descriptor.
-fn descriptor(memory: &Memory<'_>, address: u64, word: u64) -> Option<(u64, u64)> {
+/// An array of image records.
+struct Descriptor {
+    first: u64,
+    count: u64,
+    abi: Abi,
+}
+
+/// The first word of an image record.
+struct Head {
+    version: u16,
+    format: u8,
+}
+
+impl Head {
+    fn read(word: u64) -> Option<Self> {
+        let [version_low, version_high, KIND_SYCL, format, 0, 0, 0, 0] = word.to_le_bytes() else { return None };
+        let version = u16::from_le_bytes([version_low, version_high]);
+        (1..=MAX_RECORD_VERSION).contains(&version).then_some(Self { version, format })
+    }
+}
+
+fn descriptors(memory: &Memory<'_>) -> impl Iterator<Item = Result<Descriptor, Error>> {
+    memory.words().filter_map(|(address, word)| descriptor(memory, address, word))
+}
+
+/// `None` unless this word opens a descriptor.
+fn descriptor(memory: &Memory<'_>, address: u64, word: u64) -> Option<Result<Descriptor, Error>> {
     let count = word >> 16;
     if word & 0xFFFF != u64::from(DESCRIPTOR_VERSION) || !(1..=u64::from(u16::MAX)).contains(&count) {
         return None;
     }
     let [_, first, 0, 0] = memory.record::<{ DESCRIPTOR_SIZE as usize / 8 }>(address)? else { return None };
     let [head] = memory.record(first)?;
-    image_format(head).map(|_| (first, count))
+    let Head { version, .. } = Head::read(head)?;
+    Some(match Abi::of_record_version(version) {
+        Some(abi) => Ok(Descriptor { first, count, abi }),
+        None => Err(Error::Version { version, address: first }),
+    })
 }
 
-/// The format, if this word opens an image record.
-fn image_format(head: u64) -> Option<u8> {
-    let [version_low, version_high, KIND_SYCL, format, 0, 0, 0, 0] = head.to_le_bytes() else { return None };
-    (1..=IMAGE_VERSION).contains(&u16::from_le_bytes([version_low, version_high])).then_some(format)
-}
-
-fn image<'a>(memory: &Memory<'a>, address: u64) -> Result<RegisteredImage<'a>, Error> {
+fn image<'a>(memory: &Memory<'a>, address: u64, abi: Abi) -> Result<RegisteredImage<'a>, Error> {
+    /// Both layouts end with the ranges of the code, the entries and the property sets.
+    const RANGES_SIZE: u64 = 48;
     let malformed = |what| Error::Record { what, address };
-    let [head, target, compile_options, link_options, _, _, code, code_end, entries, entries_end, sets, sets_end] =
-        memory.record(address).ok_or(malformed("image"))?;
+    let [head, target, compile_options, link_options] = memory.record(address).ok_or(malformed("image"))?;
+    let ranges = memory.record(address + abi.record_size() - RANGES_SIZE);
+    let [code, code_end, entries, entries_end, sets, sets_end] = ranges.ok_or(malformed("image"))?;
+    let has_new_entries = entries != entries_end && memory.record(entries) == Some([0, NEW_ENTRY_MARK]);
     let options = |address| if address == 0 { Some("") } else { memory.string(address) };
     Ok(RegisteredImage {
-        compressed: image_format(head).ok_or(malformed("image"))? == FORMAT_COMPRESSED,
+        compressed: Head::read(head).ok_or(malformed("image"))?.format == FORMAT_COMPRESSED,
         target: memory.string(target).ok_or(malformed("target of the image"))?,
         compile_options: options(compile_options).ok_or(malformed("compile options of the image"))?,
         link_options: options(link_options).ok_or(malformed("link options of the image"))?,
         code: memory.range(code, code_end).ok_or(malformed("code range of the image"))?,
-        entries: entry_names(memory, entries, entries_end).ok_or(malformed("entries of the image"))?,
+        entries: entry_names(memory, entries, entries_end, has_new_entries).ok_or(malformed("entries of the image"))?,
         properties: array(memory, sets, sets_end, SET_SIZE)
             .ok_or(malformed("property sets of the image"))?
             .map(|address| property_set(memory, address))
             .collect::<Result<_, _>>()?,
+        abi,
+        has_new_entries,
     })
 }
 
-fn entry_names<'a>(memory: &Memory<'a>, begin: u64, end: u64) -> Option<Vec<&'a str>> {
-    let is_new = memory.record(begin) == Some([0, NEW_ENTRY_MARK]);
+fn entry_names<'a>(memory: &Memory<'a>, begin: u64, end: u64, is_new: bool) -> Option<Vec<&'a str>> {
     let (size, name_field) = if is_new { (56, 24) } else { (32, 8) };
     let name = |entry| memory.record(entry + name_field).and_then(|[name]| memory.string(name));
     array(memory, begin, end, size)?.map(name).collect()

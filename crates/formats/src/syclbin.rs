@@ -5,6 +5,7 @@
 mod read;
 mod write;
 
+use crate::abi::Abi;
 use crate::property::{self, EXPORTS, KERNEL_NAMES, PropertySet, PropertySets, Value};
 use crate::registered::RegisteredImage;
 use std::fmt;
@@ -30,6 +31,8 @@ const TARGETS: [&str; 8] =
 pub struct Syclbin<'a> {
     /// The version that it was read from. Version 1 is written.
     pub version: u32,
+    /// The runtime that loads it.
+    pub abi: Abi,
     /// It has the state.
     pub metadata: &'a str,
     /// One for each image of the split.
@@ -123,12 +126,11 @@ impl<'a> Syclbin<'a> {
             let binaries = module.ir.iter().chain(&module.native);
             binaries.map(|binary| RegisteredImage {
                 target: binary.target(),
-                compile_options: "",
-                link_options: "",
                 code: binary.code,
-                compressed: false,
                 entries: module.entries(),
                 properties: properties(module.metadata),
+                abi: self.abi,
+                ..RegisteredImage::default()
             })
         });
         images.collect()

@@ -8,6 +8,7 @@ mod elf;
 mod records;
 mod stream;
 
+use crate::abi::Abi;
 use crate::image::Image;
 use crate::magic::BUNDLE;
 use elf::{Address, Part, SectionId};
@@ -17,7 +18,7 @@ use object::elf::{
 };
 use rayon::prelude::*;
 use records::Records;
-pub(crate) use records::{DESCRIPTOR_SIZE, DESCRIPTOR_VERSION, FORMAT_COMPRESSED, IMAGE_VERSION, KIND_SYCL};
+pub(crate) use records::{DESCRIPTOR_SIZE, DESCRIPTOR_VERSION, FORMAT_COMPRESSED, KIND_SYCL};
 use std::io::{self, Seek, Write};
 use stream::Stream;
 
@@ -50,11 +51,13 @@ const IMAGES_PER_PART: usize = 4096;
 /// The code, and the three sections of [`Records`].
 const SECTIONS_PER_PART: usize = 4;
 
-/// Writes a position-independent x86-64 ELF object that registers the images. It buffers its writes.
-pub fn write(descriptors: &[Descriptor<'_>], out: impl Write + Seek + Send) -> io::Result<()> {
+/// Writes a position-independent x86-64 ELF object that registers the images with a runtime of `abi`.
+///
+/// It buffers its writes.
+pub fn write(descriptors: &[Descriptor<'_>], abi: Abi, out: impl Write + Seek + Send) -> io::Result<()> {
     let large = is_large(descriptors);
     let batches = Vec::from_iter(batches(descriptors).into_iter().enumerate());
-    let build = |(number, batch): &(usize, Vec<_>)| images_part(number * SECTIONS_PER_PART, batch, large);
+    let build = |(number, batch): &(usize, Vec<_>)| images_part(number * SECTIONS_PER_PART, batch, abi, large);
 
     let (mut stream, mut ready, mut addresses) = (Stream::new(out)?, Vec::new(), Vec::new());
     // One thread writes a wave of parts while the others build the next. The empty wave flushes the last.
@@ -98,10 +101,15 @@ fn batches<'a>(descriptors: &[Descriptor<'a>]) -> Vec<Vec<Descriptor<'a>>> {
 }
 
 /// The sections of a batch, and the addresses of its descriptors.
-fn images_part<'a>(earlier_sections: usize, batch: &[Descriptor<'a>], large: bool) -> (Part<'a>, Vec<Address>) {
+fn images_part<'a>(
+    earlier_sections: usize,
+    batch: &[Descriptor<'a>],
+    abi: Abi,
+    large: bool,
+) -> (Part<'a>, Vec<Address>) {
     let mut part = Part::after(earlier_sections);
     let code = code_section(&mut part, batch[0].target, large);
-    let mut records = Records::new(&mut part);
+    let mut records = Records::new(&mut part, abi);
     let addresses = batch.iter().map(|descriptor| records.add_descriptor(descriptor, code)).collect();
     (part, addresses)
 }

@@ -2,6 +2,7 @@
 
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
+use syclink_formats::abi::Abi;
 use syclink_formats::property::{self, PropertySet, PropertySets, Value};
 use syclink_formats::syclbin::{self, Binary, Module, State, Syclbin};
 
@@ -75,10 +76,11 @@ proptest! {
     #[test]
     fn files_come_back(global in metadata(), modules in vec((metadata(), binaries(), binaries()), 0..4), damage in any::<(usize, u8)>()) {
         let modules = modules.iter().map(|(metadata, ir, native)| Module { metadata, ir: borrowed(ir), native: borrowed(native) });
-        let file = Syclbin { version: 1, metadata: &global, modules: modules.collect() };
-        for (version, mut bytes) in [(1, version_1(&file)), (2, version_2(&file))] {
+        let file = Syclbin { version: 1, abi: Abi::V9, metadata: &global, modules: modules.collect() };
+        let older = Syclbin { abi: Abi::V8, ..file.clone() };
+        for (version, abi, mut bytes) in [(1, Abi::V8, version_1(&older)), (1, Abi::V9, version_1(&file)), (2, Abi::V9, version_2(&file))] {
             prop_assert!(syclbin::is_syclbin(&bytes));
-            prop_assert_eq!(Syclbin::read(&bytes).unwrap(), Syclbin { version, ..file.clone() });
+            prop_assert_eq!(Syclbin::read(&bytes).unwrap(), Syclbin { version, abi, ..file.clone() });
             let place = damage.0 % bytes.len();
             prop_assert!(Syclbin::read(&bytes[..place]).unwrap_err().to_string().contains("offset"));
             bytes[place] ^= damage.1;
@@ -94,7 +96,7 @@ fn a_binary_becomes_an_image_and_a_wrong_field_is_named() {
     let (global, native) = (State::Object.metadata(), syclbin::native_metadata("spir64_gen-unknown-unknown", "pvc"));
     let metadata = "[SYCL/exported symbols]\nf=1|1\n[SYCL/kernel names]\nk=1|1\n[SYCL/imported symbols]\ng=1|1\n";
     let module = Module { metadata, ir: Vec::new(), native: vec![Binary { metadata: &native, code: b"code" }] };
-    let mut bytes = version_1(&Syclbin { version: 1, metadata: &global, modules: vec![module] });
+    let mut bytes = version_1(&Syclbin { version: 1, abi: Abi::V8, metadata: &global, modules: vec![module] });
     let file = Syclbin::read(&bytes).unwrap();
     let [image] = &file.images()[..] else { panic!("{file:?}") };
     assert_eq!((file.state(), image.target, &image.entries[..]), (Some(State::Object), "spir64_gen", &["f", "k"][..]));

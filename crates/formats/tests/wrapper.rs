@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 use std::process::Command;
+use syclink_formats::abi::Abi;
 use syclink_formats::image::Image;
 use syclink_formats::wrapper::{self, Descriptor};
 use syclink_formats::{property, registered};
@@ -35,8 +36,12 @@ fn descriptors(images: &[Image]) -> [Descriptor<'_>; 2] {
 }
 
 fn wrap(descriptors: &[Descriptor<'_>]) -> Vec<u8> {
+    wrap_for(Abi::V8, descriptors)
+}
+
+fn wrap_for(abi: Abi, descriptors: &[Descriptor<'_>]) -> Vec<u8> {
     let mut object = Cursor::new(Vec::new());
-    wrapper::write(descriptors, &mut object).unwrap();
+    wrapper::write(descriptors, abi, &mut object).unwrap();
     object.into_inner()
 }
 
@@ -67,6 +72,39 @@ fn an_object_reads_back() {
     let found = registered::images(&object).unwrap();
     assert_eq!((found[0].compressed, found[1].compressed), (false, true));
     assert_eq!(*found[1].plain_code().unwrap(), [9; 1000]);
+}
+
+#[test]
+fn records_have_the_layout_of_their_runtime() {
+    /// Reads the second record as the runtime declares it.
+    const READER: &str = r#"
+        #include <stdio.h>
+        struct image { unsigned short version; char kind, format; const char *strings[3], MANIFEST *code, *end, *rest[4]; };
+        struct descriptor { unsigned short version, count; struct image *images; };
+        void __sycl_register_lib(struct descriptor *d) {
+            printf("%zu %d %td", sizeof *d->images, d->images[1].version, d->images[1].end - d->images[1].code);
+        }
+        void __sycl_unregister_lib(void *d) {}
+        int main(void) { return 0; }"#;
+    let images = [3, 5].map(|length| Image { code: vec![1; length], ..Image::default() });
+    let descriptors = &descriptors(&images)[..1];
+    for (abi, manifest, expected) in [(Abi::V8, "*manifest[2],", "96 2 5"), (Abi::V9, "", "80 3 5")] {
+        let (object, folder) = (wrap_for(abi, descriptors), tempfile::tempdir().unwrap());
+        assert_registers(&object, descriptors);
+        assert_eq!(registered::abi(&object).unwrap(), Some(abi));
+        fs::write(folder.path().join("wrapper.o"), object).unwrap();
+        fs::write(folder.path().join("reader.c"), READER.replace("MANIFEST", manifest)).unwrap();
+        run(folder.path(), Command::new("cc").args(["reader.c", "wrapper.o", "-o", "out"]));
+        assert_eq!(run(folder.path(), &mut Command::new(folder.path().join("out"))), expected);
+    }
+}
+
+#[test]
+fn records_of_a_later_version_are_not_passed_over() {
+    let mut object = wrap_for(Abi::V9, &descriptors(&sample_images()));
+    let head = object.windows(8).position(|word| word == [3, 0, 4, 0, 0, 0, 0, 0]).unwrap();
+    object[head] = 4;
+    assert!(registered::images(&object).unwrap_err().to_string().contains("has version 4"));
 }
 
 #[test]

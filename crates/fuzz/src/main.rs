@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 use syclink_bitcode::Bitcode;
+use syclink_formats::abi::Abi;
 use syclink_formats::property::{self, Meaning, PropertySet};
 use syclink_formats::syclbin::Syclbin;
 use syclink_formats::{archive::Archive, bundle, fat::FatObject, offload_binary, registered, spirv};
@@ -75,7 +76,7 @@ fn properties(bytes: &[u8]) -> Option<()> {
 
 fn decode(sets: &[PropertySet]) {
     for set in sets {
-        set.properties.iter().for_each(|(key, value)| _ = Meaning::of(&set.name, key, value).to_string());
+        set.properties.iter().for_each(|(key, value)| _ = Meaning::of(&set.name, key, value, Abi::V9).to_string());
     }
 }
 

@@ -9,7 +9,7 @@ use crate::closure::Closure;
 use crate::group::Group;
 use crate::marks::Marked;
 use crate::names::{demangled, is_reserved};
-use crate::options::Split;
+use crate::options::{Rules, Split};
 use crate::route::{self, Routes};
 use crate::{Diagnostic, Error};
 
@@ -78,7 +78,10 @@ pub(crate) fn undefined_functions<'c>(
     marked: &Marked<'_>,
     images: impl Iterator<Item = &'c Closure> + Clone,
 ) -> Vec<Diagnostic> {
-    let Marked { program, marks, .. } = marked;
+    let Marked { program, marks, options, .. } = marked;
+    if options.hides_undefined_functions {
+        return Vec::new();
+    }
     let is_missing = |symbol: SymbolId| {
         let global = program.global(symbol);
         global.is_function()
@@ -86,7 +89,8 @@ pub(crate) fn undefined_functions<'c>(
             && !marks[symbol].importable
             && marks[symbol].foreign.is_none()
             && marks[symbol].virtual_set.is_none()
-            && !is_reserved(global.name)
+            // Only the runtime of 2025 links the fallback libraries in.
+            && (!is_reserved(global.name) || marks[symbol].library_bit != 0 && options.rules != Rules::Dpcpp2025)
             // NVIDIA's driver has these.
             && !(program.is_for("nvptx") && matches!(global.name, "vprintf" | "malloc" | "free"))
     };

@@ -40,7 +40,7 @@ pub use crate::device::LeftOut;
 pub use crate::diagnostic::Diagnostic;
 use crate::marks::Marked;
 pub use crate::names::demangled;
-pub use crate::options::{Code, OptionError, Options, Split};
+pub use crate::options::{Code, OptionError, Options, Rules, Split};
 pub use crate::outline::{Outline, is_users};
 use crate::split::Planned;
 pub use crate::why::explain;

@@ -6,7 +6,7 @@ use syclink_ir::{Attachment, Id, Linkage, Module, NodeId, Place, Scope, SymbolId
 
 use crate::library_mask::library_bit;
 use crate::names;
-use crate::options::{Code, Options};
+use crate::options::{Code, Options, Rules};
 use crate::program::Program;
 
 /// A feature that only the stock tools can lower. The later variant is the better explanation.
@@ -50,7 +50,10 @@ pub(crate) struct Marks<'a> {
     pub opt_level: Option<&'a [u8]>,
     pub register_alloc_mode: Option<&'a [u8]>,
     pub grf_size: Option<&'a [u8]>,
-    pub uses_scratch_memory: bool,
+    /// Whether a kernel gets its local memory through an argument that the compiler has added.
+    pub has_implicit_local_argument: bool,
+    /// Whether each launch of a kernel must state the size of its scratch memory.
+    pub needs_scratch_size: bool,
 
     /// The set that a virtual function belongs to.
     pub virtual_set: Option<&'a [u8]>,
@@ -152,7 +155,7 @@ impl<'a> Marks<'a> {
             "llvm.compiler.used" if appending => marks.special = Special::CompilerUsed,
             "llvm.global.annotations" if appending => marks.special = Special::Annotations,
             "__devicelib_assert_fail" => marks.special = Special::AssertFail,
-            "__AsanKernelMetadata" | "__MsanKernelMetadata" | "__TsanKernelMetadata" => marks.needs(Foreign::Sanitizer),
+            name if names::is_sanitizer_metadata(name) => marks.needs(Foreign::Sanitizer),
             name if name.starts_with("_Z33__regcall3____builtin_invoke_simd") => marks.needs(Foreign::InvokeSimd),
             name if options.code == Code::Bitcode && names::is_matrix_access(name) => {
                 marks.needs(Foreign::MatrixAccess)
@@ -166,6 +169,9 @@ impl<'a> Marks<'a> {
         }
         if marks.special == Special::Bfloat16Conversion && options.runtime_has_bfloat16 {
             (marks.special, marks.library_bit) = (Special::default(), crate::library_mask::BFLOAT16);
+        }
+        if options.rules >= Rules::Dpcpp2026_0 {
+            marks.register_alloc_mode = None;
         }
         let crosses_images =
             options.image_dependencies && global.is_function() && (undefined || marks.module_id.is_some());
@@ -184,7 +190,8 @@ impl<'a> Marks<'a> {
             b"sycl-optlevel" => self.opt_level = Some(value),
             b"sycl-register-alloc-mode" => self.register_alloc_mode = Some(value),
             b"sycl-grf-size" => self.grf_size = Some(value),
-            b"sycl-work-group-static" => self.uses_scratch_memory = true,
+            b"sycl-work-group-static" => self.has_implicit_local_argument = true,
+            b"sycl-work-group-scratch" => self.needs_scratch_size = true,
             b"indirectly-callable" => self.virtual_set = Some(value),
             b"calls-indirectly" => self.used_virtual_sets = Some(value),
             b"referenced-indirectly" => self.referenced_indirectly = true,

@@ -31,6 +31,11 @@ pub(crate) fn is_matrix_access(name: &str) -> bool {
     matches!(base_name(name), "__spirv_AccessChain" | "joint_matrix_layout_to_spv")
 }
 
+/// Whether the variable is a sanitizer's list of kernels. Since 2026.2 the name ends with an id of its module.
+pub(crate) fn is_sanitizer_metadata(name: &str) -> bool {
+    ["__AsanKernelMetadata", "__MsanKernelMetadata", "__TsanKernelMetadata"].iter().any(|start| name.starts_with(start))
+}
+
 /// Whether calls to the function read a specialization constant.
 pub(crate) fn reads_spec_constant(name: &str) -> bool {
     name.starts_with("llvm.sycl.alloca")

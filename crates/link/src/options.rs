@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use syclink_formats::abi::Abi;
 use syclink_spirv::DebugLevel;
 
 /// How entry points are grouped into images.
@@ -28,6 +29,36 @@ pub enum Code {
     BareBitcode,
 }
 
+/// The release of DPC++ whose rules for grouping and for properties hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rules {
+    /// Those of 2025.
+    #[default]
+    Dpcpp2025,
+    /// Without the sets that `libsycl.so.9` does not read, and without the register allocation mode.
+    Dpcpp2026_0,
+    /// Images also export and import device globals.
+    Dpcpp2026_2,
+}
+
+impl Rules {
+    pub(crate) fn abi(self) -> Abi {
+        match self {
+            Self::Dpcpp2025 => Abi::V8,
+            Self::Dpcpp2026_0 | Self::Dpcpp2026_2 => Abi::V9,
+        }
+    }
+}
+
+/// The type that the compiler took every id and range to fit in. The runtime refuses a launch with larger ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum IdRange {
+    #[default]
+    Int = 0,
+    Unsigned = 1,
+    Size = 2,
+}
+
 const FALLBACK_BFLOAT16: &str = "libsycl-fallback-bfloat16.bc";
 
 /// How specialization constants reach a kernel.
@@ -52,6 +83,8 @@ pub struct OptionError {
 pub struct Options {
     /// How entry points are grouped.
     pub split: Split,
+    /// Whose rules hold.
+    pub rules: Rules,
     /// What the images hold.
     pub code: Code,
     /// The optimisation level that every image states, whatever its code was built at.
@@ -65,6 +98,8 @@ pub struct Options {
     pub(crate) device_library_folder: Option<PathBuf>,
     pub(crate) spec_constants: Option<SpecConstants>,
     pub(crate) default_spec_constants_image: bool,
+    pub(crate) id_range: IdRange,
+    pub(crate) hides_undefined_functions: bool,
     pub(crate) kernels_only: bool,
     pub(crate) image_dependencies: bool,
     pub(crate) device_globals: bool,
@@ -116,6 +151,10 @@ impl Options {
         match (name, value) {
             ("split", Some("auto" | "source")) => self.split = Split::PerSource,
             ("split", Some("kernel")) => self.split = Split::PerKernel,
+            ("split", Some("none")) => self.split = Split::Off,
+            ("id-queries-range", Some("int")) => self.id_range = IdRange::Int,
+            ("id-queries-range", Some("uint")) => self.id_range = IdRange::Unsigned,
+            ("id-queries-range", Some("size_t")) => self.id_range = IdRange::Size,
             ("spec-const", Some("native")) => self.spec_constants = Some(SpecConstants::Native),
             ("spec-const", Some("emulation")) => self.spec_constants = Some(SpecConstants::Emulated),
             ("device-lib-dir", Some(folder)) => self.device_library_folder = Some(folder.into()),
@@ -140,6 +179,7 @@ impl Options {
             "generate-device-image-default-spec-consts" => &mut self.default_spec_constants_image,
             "lower-esimd" => &mut self.lower_esimd,
             "split-esimd" => &mut self.split_esimd,
+            "suppress-undefined-func-warnings" => &mut self.hides_undefined_functions,
             _ => return None,
         })
     }

@@ -4,15 +4,17 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use syclink_formats::property::{
-    CONSTANT_DEFAULTS, CONSTANTS, DEVICE_GLOBALS, EXPORTS, IMPORTS, KERNEL_NAMES, MISC, OMITTED_ARGUMENTS, PropertySet,
-    PropertySets, REQUIREMENTS, Value,
+    ASSERT_USED, CONSTANT_DEFAULTS, CONSTANTS, DEVICE_GLOBALS, EXPORTS, HOST_PIPES, IMPORTS, KERNEL_NAMES,
+    LIBRARY_MASK, MISC, OMITTED_ARGUMENTS, PropertySet, PropertySets, REQUIREMENTS, Value,
 };
-use syclink_ir::{CallingConvention, GlobalKind, NodeId, Place, SymbolId, Type};
+use syclink_ir::{CallingConvention, GlobalKind, Linkage, NodeId, Place, SymbolId, Type};
 
 use crate::closure::Closure;
 use crate::marks::{Marked, Marks, Special};
-use crate::options::Split;
+use crate::options::{IdRange, Rules, Split};
 use crate::spec_constant::SpecConstants;
+
+const DEVICE_GLOBAL_CLASS: &[u8] = b"class.sycl::_V1::ext::oneapi::experimental::device_global";
 
 pub(crate) type Property = (Cow<'static, str>, Value);
 
@@ -44,10 +46,14 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
     let entries = || closure.entries.iter().copied();
     let listed = |symbol| (program.name(symbol).to_owned().into(), Value::Integer(1));
     let mut sets = Vec::with_capacity(5);
+    let has_retired_sets = options.rules == Rules::Dpcpp2025;
+    let links_variables = options.rules >= Rules::Dpcpp2026_2;
 
-    let mask = closure.declarations().fold(0, |mask, symbol| mask | marks[symbol].library_bit);
-    let mask = if program.is_spir() { mask } else { 0 };
-    add(&mut sets, "SYCL/devicelib req mask", [("DeviceLibReqMask".into(), Value::Integer(mask))]);
+    if has_retired_sets {
+        let mask = closure.declarations().fold(0, |mask, symbol| mask | marks[symbol].library_bit);
+        let mask = if program.is_spir() { mask } else { 0 };
+        add(&mut sets, LIBRARY_MASK, [("DeviceLibReqMask".into(), Value::Integer(mask))]);
+    }
     add(&mut sets, REQUIREMENTS, image.requirements());
 
     let descriptors =
@@ -63,6 +69,9 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
     if options.exported_symbols {
         let is_callable = |&entry: &SymbolId| image.has_convention(entry, CallingConvention::SPIR_FUNC);
         add(&mut sets, EXPORTS, entries().filter(is_callable).filter(is_ordinary).map(listed));
+        if links_variables {
+            add(&mut sets, EXPORTS, image.exported_variables().map(listed));
+        }
     }
     if options.kernel_names {
         add(&mut sets, KERNEL_NAMES, entries().filter(|&entry| program.global(entry).is_kernel()).map(listed));
@@ -70,6 +79,9 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
     if options.imported_symbols {
         let imports = closure.declarations().filter(|&symbol| marks[symbol].importable);
         add(&mut sets, IMPORTS, imports.filter(is_ordinary).map(listed));
+        if links_variables && options.image_dependencies {
+            add(&mut sets, IMPORTS, image.imported_variables().map(listed));
+        }
     }
     if options.program_metadata {
         add(&mut sets, "SYCL/program metadata", image.program_metadata());
@@ -84,14 +96,23 @@ pub(crate) fn properties(marked: &Marked<'_>, closure: &Closure, constants: &Spe
         MISC,
         misc.into_iter().filter_map(|(name, text)| Some((name.into(), Value::Integer(number(text?)?)))),
     );
-    add(&mut sets, "SYCL/assert used", image.kernels_that_assert().into_iter().map(listed));
-    add(&mut sets, "SYCL/implicit local arg", image.kernels().filter_map(|kernel| image.scratch_argument(kernel)));
+    if options.id_range != IdRange::Int {
+        add(&mut sets, MISC, [("idQueriesRange".into(), Value::Integer(options.id_range as u32))]);
+    }
+    if has_retired_sets {
+        add(&mut sets, ASSERT_USED, image.kernels_that_assert().into_iter().map(listed));
+    }
+    add(&mut sets, "SYCL/implicit local arg", image.kernels().filter_map(|kernel| image.local_argument(kernel)));
+    let with_scratch = image.kernels().filter(|&kernel| marks[kernel].needs_scratch_size);
+    add(&mut sets, "SYCL/work group dynamic local mem", with_scratch.map(listed));
     if options.device_globals {
         let describe = |it: &Marks<'_>| Some(words([number(it.device_global_size?)?, it.image_scope.into()]));
         add(&mut sets, DEVICE_GLOBALS, image.by_unique_id(describe));
     }
-    let pipe_size = |it: &Marks<'_>| it.is_host_pipe.then(|| words([it.host_pipe_size.and_then(number).unwrap_or(0)]));
-    add(&mut sets, "SYCL/host pipes", image.by_unique_id(pipe_size));
+    if has_retired_sets {
+        let size = |it: &Marks<'_>| it.is_host_pipe.then(|| words([it.host_pipe_size.and_then(number).unwrap_or(0)]));
+        add(&mut sets, HOST_PIPES, image.by_unique_id(size));
+    }
     add(&mut sets, "SYCL/virtual functions", image.virtual_functions());
     add(&mut sets, "SYCL/registered kernels", image.registered_kernels());
     sets
@@ -244,17 +265,38 @@ impl<'a> Image<'a> {
         self.kernels().filter(|kernel| from_anywhere || callers.contains(kernel)).collect()
     }
 
-    fn scratch_argument(&self, kernel: SymbolId) -> Option<Property> {
+    fn local_argument(&self, kernel: SymbolId) -> Option<Property> {
         let Marked { program, marks, .. } = self.marked;
-        let global = marks[kernel].uses_scratch_memory.then(|| program.global(kernel))?;
+        let global = marks[kernel].has_implicit_local_argument.then(|| program.global(kernel))?;
         let Type::Function { parameters, .. } = program.unit(kernel).module.types[global.value_type] else {
             return None;
         };
-        let is_scratch = |&index: &u32| {
+        let is_implicit = |&index: &u32| {
             program.attributes(kernel, Place::Parameter(index)).text("sycl-implicit-local-arg").is_some()
         };
-        let index = (0..).take(parameters.len()).find(is_scratch).unwrap_or(u32::MAX);
+        let index = (0..).take(parameters.len()).find(is_implicit).unwrap_or(u32::MAX);
         Some((global.name.to_owned().into(), Value::Integer(index)))
+    }
+
+    /// The device globals that another image may name. One with `device_image_scope` is private to its image.
+    fn exported_variables(&self) -> impl Iterator<Item = SymbolId> {
+        let external = self.closure.members.iter().filter(|member| member.linkage == Some(Linkage::External));
+        external.map(|member| member.symbol).filter(|&symbol| {
+            let marks = &self.marked.marks[symbol];
+            marks.device_global_size.is_some() && !marks.image_scope
+        })
+    }
+
+    /// The front end gives the declaration of a device global no attributes, so only its type tells what it is.
+    fn imported_variables(&self) -> impl Iterator<Item = SymbolId> {
+        let program = self.marked.program;
+        self.closure.declarations().filter(move |&symbol| {
+            let types = &program.unit(symbol).module.types;
+            match types[program.global(symbol).value_type] {
+                Type::Struct { name: Some(name), .. } => types.names[name].starts_with(DEVICE_GLOBAL_CLASS),
+                _ => false,
+            }
+        })
     }
 
     fn by_unique_id(&self, describe: impl Fn(&Marks<'_>) -> Option<Value>) -> Vec<Property> {
@@ -266,13 +308,17 @@ impl<'a> Image<'a> {
 
     fn virtual_functions(&self) -> Vec<Property> {
         let (mut properties, mut used) = (Vec::new(), Vec::new());
-        let Marked { program, marks, .. } = self.marked;
+        let Marked { program, marks, options, .. } = self.marked;
         // `llvm-link` puts an inline function after the kernels that need it.
         let comes_late = |&symbol: &SymbolId| !program.merged && program.global(symbol).linkage.is_discardable();
         let definitions = || self.closure.definitions();
         for symbol in definitions().filter(|it| !comes_late(it)).chain(definitions().filter(comes_late)) {
             if let Some(set) = marks[symbol].virtual_set {
                 properties.push(("virtual-functions-set".into(), Value::bytes(set)));
+                // The runtime of 2026.2 crashes at exit if an image names a set twice. It treats both keys alike.
+                if options.rules >= Rules::Dpcpp2026_0 {
+                    used.retain(|&name| name != set);
+                }
                 break;
             }
             used.extend(marks[symbol].used_virtual_sets.into_iter().flat_map(|sets| sets.split(|&byte| byte == b',')));

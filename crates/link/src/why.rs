@@ -1,5 +1,6 @@
 //! Explains why a function, a file or an aspect is part of a program.
 
+use syclink_formats::abi::Abi;
 use syclink_formats::property::aspect_name;
 use syclink_ir::{FloatKind, InstructionId, Op, Scope, SymbolId, Type, TypeId, ValueId};
 
@@ -18,7 +19,9 @@ pub fn explain(inputs: &Inputs<'_>, options: &Options, subject: &str) -> Result<
     let entries = group::groups(&marked).concat();
     let routes = Routes::new(&marked, &entries);
 
-    let has_aspect = |kernel: &SymbolId| marked.aspects(*kernel).any(|(name, number)| is_aspect(name, number, subject));
+    let has_aspect = |kernel: &SymbolId| {
+        marked.aspects(*kernel).any(|(name, number)| is_aspect(name, number, subject, options.rules.abi()))
+    };
     let kernels: Vec<_> = entries.iter().copied().filter(has_aspect).collect();
     if !kernels.is_empty() {
         return Ok(some_of(&kernels, "entry points that need it", |kernel| aspect(&marked, kernel, subject)));
@@ -56,8 +59,8 @@ pub fn explain(inputs: &Inputs<'_>, options: &Options, subject: &str) -> Result<
     }))
 }
 
-fn is_aspect(name: &[u8], number: i32, subject: &str) -> bool {
-    name == subject.as_bytes() || aspect_name(number.cast_unsigned()) == subject
+fn is_aspect(name: &[u8], number: i32, subject: &str, abi: Abi) -> bool {
+    name == subject.as_bytes() || aspect_name(number.cast_unsigned(), abi) == subject
 }
 
 fn some_of<T: Copy>(all: &[T], what: &str, answer: impl Fn(T) -> String) -> Vec<String> {
@@ -95,9 +98,10 @@ fn describe(marked: &Marked<'_>, way: &[SymbolId]) -> String {
 
 fn aspect(marked: &Marked<'_>, kernel: SymbolId, aspect: &str) -> String {
     let (program, routes) = (marked.program, Routes::from(marked, kernel));
+    let abi = marked.options.rules.abi();
     let heading = format!("{} needs {aspect}:", marked.place(kernel));
     let functions = || routes.order.iter().copied().filter(|&symbol| program.symbols[symbol].body.is_some());
-    let cause = |function| Some((function, first_use(program.scope(function), aspect)?));
+    let cause = |function| Some((function, first_use(program.scope(function), aspect, abi)?));
     if let Some((function, (instruction, what))) = functions().find_map(cause) {
         let site = route::position(program.scope(function), instruction).map(|site| format!(" at {site}"));
         return format!(
@@ -107,7 +111,7 @@ fn aspect(marked: &Marked<'_>, kernel: SymbolId, aspect: &str) -> String {
         );
     }
     let is_marked =
-        |&function: &SymbolId| marked.aspects(function).any(|(name, number)| is_aspect(name, number, aspect));
+        |&function: &SymbolId| marked.aspects(function).any(|(name, number)| is_aspect(name, number, aspect, abi));
     let deepest = routes.order.iter().copied().rfind(is_marked).unwrap_or(kernel);
     let way = describe(marked, &routes.to(deepest));
     format!(
@@ -116,7 +120,7 @@ fn aspect(marked: &Marked<'_>, kernel: SymbolId, aspect: &str) -> String {
 }
 
 /// The first instruction that computes with a type of the aspect, or else any that names one.
-fn first_use(scope: Scope<'_>, aspect: &str) -> Option<(InstructionId, String)> {
+fn first_use(scope: Scope<'_>, aspect: &str, abi: Abi) -> Option<(InstructionId, String)> {
     let body = scope.body?;
     let describe = |(id, instruction): (InstructionId, &syclink_ir::Instruction)| {
         let mut types = Vec::from_iter(instruction.result.map(|result| scope.type_of(result)));
@@ -124,7 +128,7 @@ fn first_use(scope: Scope<'_>, aspect: &str) -> Option<(InstructionId, String)> 
         if let Op::Alloca { allocated: ty, .. } | Op::GetElementPtr { source: ty, .. } = instruction.op {
             types.push(ty);
         }
-        let name = types.into_iter().find_map(|ty| type_with(scope, ty, aspect, 0))?;
+        let name = types.into_iter().find_map(|ty| type_with(scope, ty, aspect, abi, 0))?;
         let (rank, operation) = match instruction.op {
             Op::Binary { op, .. } => (0, format!("{op:?}").to_lowercase()),
             Op::Call(_) => (1, "call".into()),
@@ -141,17 +145,17 @@ fn first_use(scope: Scope<'_>, aspect: &str) -> Option<(InstructionId, String)> 
 }
 
 /// The name of the part of a type that needs the aspect.
-fn type_with(scope: Scope<'_>, ty: TypeId, aspect: &str, depth: usize) -> Option<String> {
+fn type_with(scope: Scope<'_>, ty: TypeId, aspect: &str, abi: Abi, depth: usize) -> Option<String> {
     const MAX_DEPTH: usize = 4;
     let types = &scope.module.types;
-    let inner = |ty| (depth < MAX_DEPTH).then(|| type_with(scope, ty, aspect, depth + 1))?;
+    let inner = |ty| (depth < MAX_DEPTH).then(|| type_with(scope, ty, aspect, abi, depth + 1))?;
     match types[ty] {
         Type::Float(FloatKind::Double) if aspect == "fp64" => Some("double".into()),
         Type::Float(FloatKind::Half) if aspect == "fp16" => Some("half".into()),
         Type::Vector { element, .. } | Type::Array { element, .. } => inner(element),
         Type::Struct { name, fields, .. } => {
             let name = name.map_or(&[][..], |name| &types.names[name]);
-            let own = is_listed(scope, name, aspect).then(|| String::from_utf8_lossy(name).replacen('.', " ", 1));
+            let own = is_listed(scope, name, aspect, abi).then(|| String::from_utf8_lossy(name).replacen('.', " ", 1));
             own.or_else(|| types.lists[fields].iter().find_map(|&field| inner(field)))
         }
         _ => None,
@@ -159,11 +163,11 @@ fn type_with(scope: Scope<'_>, ty: TypeId, aspect: &str, depth: usize) -> Option
 }
 
 /// The front end lists the aspects of classes such as `atomic_ref`, by number.
-fn is_listed(scope: Scope<'_>, class: &[u8], aspect: &str) -> bool {
+fn is_listed(scope: Scope<'_>, class: &[u8], aspect: &str, abi: Abi) -> bool {
     let rows =
         scope.metadata.named("sycl_types_that_use_aspects").iter().filter_map(|&row| scope.tuple(row).split_first());
     let numbers = rows.filter(|(name, _)| scope.node_text(**name) == Some(class)).flat_map(|(_, numbers)| numbers);
-    numbers.filter_map(|&number| scope.node_integer(number)).any(|number| aspect_name(number as u32) == aspect)
+    numbers.filter_map(|&number| scope.node_integer(number)).any(|number| aspect_name(number as u32, abi) == aspect)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use crate::{Backend, BuildOptions, Description, Error, Image, ImageSet, Kind, Re
 use std::sync::Arc;
 use syclink_formats::names::demangled;
 use syclink_formats::property::{
-    self, HAS_DEFAULT_CONSTANTS, IMPORTS, IS_ESIMD, MISC, Meaning, REQUIREMENTS, aspect_name,
+    self, HAS_DEFAULT_CONSTANTS, IMPORTS, IS_ESIMD, LIBRARY_MASK, MISC, Meaning, REQUIREMENTS, aspect_name,
 };
 
 const VIRTUAL_FUNCTIONS: &str = "SYCL/virtual functions";
@@ -124,7 +124,8 @@ fn fit(image: &Image, device: &Description) -> std::result::Result<(), String> {
     {
         return Err(format!("is for {}", wanted.text()));
     }
-    let aspects = requirement("aspects").map(|it| it.words()).unwrap_or_default().into_iter().map(aspect_name);
+    let aspects = requirement("aspects").map(|it| it.words()).unwrap_or_default();
+    let aspects = aspects.into_iter().map(|number| aspect_name(number, image.abi));
     let lacking = Vec::from_iter(aspects.filter(|aspect| !device.aspects.contains(aspect)));
     if !lacking.is_empty() {
         return Err(format!("needs the aspect {}", lacking.join(" and ")));
@@ -140,7 +141,7 @@ fn fit(image: &Image, device: &Description) -> std::result::Result<(), String> {
     if size > device.max_work_group_size {
         return Err(format!("needs work-groups of {size}, and the device allows {}", device.max_work_group_size));
     }
-    match image.property("SYCL/devicelib req mask", "DeviceLibReqMask").and_then(|mask| mask.integer()) {
+    match image.property(LIBRARY_MASK, "DeviceLibReqMask").and_then(|mask| mask.integer()) {
         Some(1..) => {
             Err("leaves device libraries to the runtime; link it as a SYCLBIN file, without -fsycl-device-lib-jit-link"
                 .into())
@@ -152,7 +153,7 @@ fn fit(image: &Image, device: &Description) -> std::result::Result<(), String> {
 /// The size that the image's kernels demand, the fastest dimension first. It is empty if they demand none.
 pub(crate) fn work_group_size(image: &Image) -> Vec<u64> {
     const KEY: &str = "reqd_work_group_size_uint64_t";
-    match image.property(REQUIREMENTS, KEY).map(|value| Meaning::of(REQUIREMENTS, KEY, value)) {
+    match image.property(REQUIREMENTS, KEY).map(|value| Meaning::of(REQUIREMENTS, KEY, value, image.abi)) {
         Some(Meaning::Numbers(extents)) => extents,
         _ => Vec::new(),
     }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use syclink_formats::abi::Abi;
 use syclink_formats::magic::Magic;
 use syclink_formats::property::{self, EXPORTS, LIBRARY_METADATA, PropertySets, Value};
 use syclink_formats::registered::{self, RegisteredImage};
@@ -26,6 +27,8 @@ pub struct Image {
     compressed: bool,
     entries: Vec<String>,
     pub(crate) properties: PropertySets,
+    /// It decides the numbers of aspects.
+    pub(crate) abi: Abi,
 }
 
 /// The images of any number of files, which share their kernels' names and their exports.
@@ -129,6 +132,7 @@ impl ImageSet {
             compressed: image.compressed,
             entries: image.entries.into_iter().map(Into::into).collect(),
             properties: image.properties,
+            abi: image.abi,
         };
         let kind = image.is_native_library();
         let known = kind.and_then(|_| self.images().find(|known| known.is_native_library() == kind));

@@ -11,9 +11,11 @@ pub(crate) type Constants = BTreeMap<String, Vec<u8>>;
 type Parts = Vec<(Option<u32>, u32, u32)>;
 
 fn layouts(image: &Image) -> impl Iterator<Item = (&str, Parts)> {
-    property::in_set(&image.properties, CONSTANTS).map(|(key, value)| match Meaning::of(CONSTANTS, key, value) {
-        Meaning::Constant(parts) => (key, parts),
-        _ => (key, Vec::new()),
+    property::in_set(&image.properties, CONSTANTS).map(|(key, value)| {
+        match Meaning::of(CONSTANTS, key, value, image.abi) {
+            Meaning::Constant(parts) => (key, parts),
+            _ => (key, Vec::new()),
+        }
     })
 }
 
@@ -70,7 +72,9 @@ pub(crate) struct Global<'a> {
 
 pub(crate) fn globals(image: &Image) -> impl Iterator<Item = Global<'_>> {
     property::in_set(&image.properties, DEVICE_GLOBALS).filter_map(|(key, value)| {
-        let Meaning::DeviceGlobal { size, image_scope } = Meaning::of(DEVICE_GLOBALS, key, value) else { return None };
+        let Meaning::DeviceGlobal { size, image_scope } = Meaning::of(DEVICE_GLOBALS, key, value, image.abi) else {
+            return None;
+        };
         let mapped = image.property("SYCL/program metadata", &format!("{key}@global_id_mapping"));
         let symbol = mapped.and_then(|name| str::from_utf8(name.data()).ok()).unwrap_or(key);
         Some(Global { key, symbol, bytes: size as usize, has_image_scope: image_scope })

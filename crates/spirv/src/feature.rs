@@ -88,6 +88,7 @@ features! {
     KernelAttributes: capability C::KernelAttributesINTEL, extension "SPV_INTEL_kernel_attributes",;
     LongComposites: capability C::LongCompositesINTEL, extension "SPV_INTEL_long_composites",;
     GatherScatter: capability C::MaskedGatherScatterINTEL, extension "SPV_INTEL_masked_gather_scatter",;
+    RegisterLimits: capability C::RegisterLimitsINTEL, extension "SPV_INTEL_maximum_registers",;
     Aliasing: capability C::MemoryAccessAliasingINTEL, extension "SPV_INTEL_memory_access_aliasing",;
     OptNone: capability C::OptNoneEXT, extension "SPV_INTEL_optnone",;
     SubgroupShuffle: capability C::SubgroupShuffleINTEL, extension "SPV_INTEL_subgroups",;

@@ -2,9 +2,10 @@
 
 use crate::failure::Failure;
 use bytesize::ByteSize;
-use clap::builder::{FalseyValueParser, OsStringValueParser, TypedValueParser};
+use clap::builder::{FalseyValueParser, TypedValueParser};
+use clap::error::ErrorKind;
 use clap::{Args, Subcommand};
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use syclink_cache::{Address, Cache, Folder, Usage};
 
@@ -12,7 +13,7 @@ use syclink_cache::{Address, Cache, Folder, Usage};
 pub struct CacheSettings {
     /// A folder, an s3://, http:// or https:// URL, or off [default: syclink in the user's cache folder]
     #[arg(long, env = "SYCLINK_CACHE", value_name = "WHERE", hide_env_values = true)]
-    #[arg(value_parser = OsStringValueParser::new().try_map(Place::parse))]
+    #[arg(value_parser = PlaceParser)]
     cache: Option<Place>,
     /// The most that the cache folder may hold
     #[arg(long, env = "SYCLINK_CACHE_SIZE", value_name = "SIZE", default_value = "5GB", hide_env_values = true)]
@@ -39,12 +40,20 @@ pub enum CacheAction {
     Prune,
 }
 
-impl Place {
-    fn parse(word: OsString) -> Result<Self, String> {
+#[derive(Clone)]
+struct PlaceParser;
+
+impl TypedValueParser for PlaceParser {
+    type Value = Place;
+
+    /// The usual message of clap would repeat the value, with any password in it.
+    fn parse_ref(&self, _: &clap::Command, _: Option<&clap::Arg>, word: &OsStr) -> Result<Place, clap::Error> {
+        let invalid =
+            |cause| clap::Error::raw(ErrorKind::InvalidValue, format!("invalid value for '--cache': {cause}\n"));
         match word.to_str() {
-            Some("off") => Ok(Self::Off),
-            Some(text) if text.contains("://") => text.parse().map(Self::Server),
-            _ => Ok(Self::Folder(word.into())),
+            Some("off") => Ok(Place::Off),
+            Some(text) if text.contains("://") => text.parse().map(Place::Server).map_err(invalid),
+            _ => Ok(Place::Folder(word.into())),
         }
     }
 }
@@ -62,6 +71,17 @@ impl CacheSettings {
             Some(Place::Server(_)) | None => dirs::cache_dir()?.join("syclink"),
         };
         Some(Folder::new(root, self.cache_size.0))
+    }
+
+    /// For a bug report, and so without anything that could be a secret.
+    pub fn describe(&self) -> String {
+        let Some(folder) = self.folder() else { return "off".into() };
+        let mut text = format!("{}, at most {}", folder.root().display(), self.cache_size.display().si());
+        if let Some(Place::Server(address)) = &self.cache {
+            let access = if self.cache_read_only { "read-only" } else { "shared" };
+            text += &format!("; {access} on {}", address.server());
+        }
+        text
     }
 
     /// Carries out `syclink cache`. A shared cache is left to its server.

@@ -6,6 +6,7 @@ use crate::inspect::printable;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use syclink_driver::Store;
+use syclink_formats::abi::{self, Abi};
 use syclink_formats::{registered, spirv};
 use syclink_link::{Diagnostic, demangled, is_users};
 
@@ -17,6 +18,14 @@ struct Code {
     /// The functions that it calls, does not define, and does not ask the runtime for.
     unlisted_imports: Vec<String>,
     fingerprints: HashMap<String, u64>,
+}
+
+/// The shared libraries of a program.
+#[derive(Default)]
+struct Needed {
+    libraries: BTreeSet<PathBuf>,
+    /// The sonames of the SYCL runtimes. They name kernels of their own, whose images the programs bring that need them.
+    runtimes: Vec<String>,
 }
 
 /// An image of the program or of a library.
@@ -33,7 +42,8 @@ pub fn run(program: &Path) -> Result<bool, Failure> {
     if files[0].kind != "linked" {
         return Err(Failure::file(program.display(), "not a program or a shared library"));
     }
-    for library in needed_libraries(program)? {
+    let Needed { libraries, runtimes } = needed_libraries(program)?;
+    for library in libraries {
         files.push(Contents::read(&library, &store)?);
     }
     let mut images = Vec::new();
@@ -42,7 +52,10 @@ pub fn run(program: &Path) -> Result<bool, Failure> {
         images.extend(item.is_linked.then_some(Loaded { file: &file.name, item, code }));
     }
 
-    let faults = [kernels_without_image(&files, &images)?, unresolved_imports(&images), clashes(&images)].concat();
+    let mut faults = images_for_other_runtime(&images, &runtimes);
+    faults.extend(kernels_without_image(&files, &images)?);
+    faults.extend(unresolved_imports(&images));
+    faults.extend(clashes(&images));
     let kernels = images.iter().flat_map(|image| &image.item.kernels).collect::<HashSet<_>>().len();
     let (name, libraries, count) = (&files[0].name, files.len() - 1, images.len());
     let mut text = String::from_iter(faults.iter().map(|fault| format!("error: {fault}\n")));
@@ -52,21 +65,33 @@ pub fn run(program: &Path) -> Result<bool, Failure> {
     Ok(faults.is_empty())
 }
 
-fn needed_libraries(program: &Path) -> Result<BTreeSet<PathBuf>, Failure> {
+fn needed_libraries(program: &Path) -> Result<Needed, Failure> {
     let fail = |cause: &dyn std::fmt::Display| Failure::file(program.display(), cause);
     // `$ORIGIN` is the folder of the file itself, not that of a link to it.
     let real = program.canonicalize().map_err(|cause| fail(&cause))?;
     let tree = lddtree::DependencyAnalyzer::default().analyze(real).map_err(|cause| fail(&cause))?;
-    // The runtime names kernels of its own, whose images the programs bring that need them.
-    let libraries = tree.libraries.into_iter().filter(|(name, _)| !name.starts_with("libsycl."));
-    let mut found = BTreeSet::new();
-    for (name, library) in BTreeMap::from_iter(libraries) {
+    let mut needed = Needed::default();
+    for (name, library) in BTreeMap::from_iter(tree.libraries) {
         match library.realpath {
-            Some(path) => _ = found.insert(path),
+            _ if abi::is_runtime(&name) => needed.runtimes.push(name),
+            Some(path) => _ = needed.libraries.insert(path),
             None => eprintln!("syclink: warning: {} is not found, so it is not checked", printable(&name)),
         }
     }
-    Ok(found)
+    Ok(needed)
+}
+
+/// All images register with whichever runtime the loader finds first, so each must suit them all.
+fn images_for_other_runtime(images: &[Loaded<'_>], runtimes: &[String]) -> Vec<Diagnostic> {
+    let mut faults = Vec::new();
+    for (file, abi) in BTreeSet::from_iter(images.iter().map(|image| (image.file, image.item.image.abi))) {
+        if let Some(runtime) = runtimes.iter().find(|soname| Abi::of_soname(soname) != Some(abi)) {
+            let title = format!("{file}: its images were linked for {abi}, and the program loads {runtime}");
+            let fault = Diagnostic::new(title).note("note", "a runtime crashes on the image records of another");
+            faults.push(fault.note("hint", "link it again, against the runtime that the program is to use"));
+        }
+    }
+    faults
 }
 
 fn read_code(item: &Item<'_>) -> Result<Code, Box<dyn std::error::Error>> {

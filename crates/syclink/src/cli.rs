@@ -6,12 +6,14 @@ use crate::inspect::InspectOptions;
 use crate::run::RunOptions;
 use crate::setup::Generated;
 use bytesize::ByteSize;
-use clap::builder::FalseyValueParser;
+use clap::builder::{FalseyValueParser, OsStringValueParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use syclink_driver::NamedRuntime;
+use syclink_formats::abi::Abi;
 use syclink_link::DebugLevel;
 
 /// A fast SYCL device linker. Put it in front of a link command: syclink icpx -fsycl a.o b.o -o app
@@ -54,6 +56,8 @@ pub enum Action {
     },
     /// Launch one kernel and print its outputs
     Run(RunOptions),
+    /// Print what is found of the toolchain, for a bug report; exit with 1 if syclink cannot link for it
+    Doctor,
     /// Look at the cache folder, or make room in it
     #[command(subcommand)]
     Cache(CacheAction),
@@ -93,9 +97,13 @@ pub struct Settings {
     /// Pack the link's inputs and its command into a tar file, for a bug report
     #[arg(long, env = "SYCLINK_REPRO", value_name = "FILE", hide_env_values = true)]
     pub repro: Option<PathBuf>,
-    /// The folder of DPC++, or its icpx, for links that name no icpx [default: the one on PATH]
+    /// The folder of DPC++, or its compiler, for links that name none [default: the one on PATH]
     #[arg(long, env = "SYCLINK_TOOLCHAIN", value_name = "PATH", hide_env_values = true)]
     pub toolchain: Option<PathBuf>,
+    /// The libsycl that a link without one is for: the file, its folder, or 8 or 9 [default: that of the toolchain]
+    #[arg(long, env = "SYCLINK_RUNTIME", value_name = "WHICH", hide_env_values = true)]
+    #[arg(value_parser = OsStringValueParser::new().try_map(named_runtime))]
+    pub runtime: Option<NamedRuntime>,
     /// The options of icpx for the device code in a link by g++, clang++ or ld
     #[arg(
         long,
@@ -142,7 +150,7 @@ impl Cli {
     pub fn read(mut arguments: Vec<OsString>) -> Self {
         complete_bare_reports(&mut arguments);
         // These commands take the launcher's options after their names too.
-        let is_direct = arguments.get(1).is_some_and(|word| word == "link" || word == "archive");
+        let is_direct = arguments.get(1).is_some_and(|word| word == "link" || word == "archive" || word == "doctor");
         read_as(Self::command().mut_args(|option| option.global(is_direct)), arguments)
     }
 }
@@ -160,6 +168,17 @@ fn read_as<T: FromArgMatches>(command: clap::Command, arguments: Vec<OsString>) 
     let command =
         command.mut_args(|option| if option.get_env().is_some_and(is_empty) { option.env(None) } else { option });
     T::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
+}
+
+/// A number or a bare soname names an interface, unless a file has that name. All else is a path.
+fn named_runtime(word: OsString) -> Result<NamedRuntime, String> {
+    let text = word.to_str().unwrap_or_default();
+    let number = text.strip_prefix("libsycl.so.").unwrap_or(text);
+    if number.parse::<u32>().is_err() || Path::new(&word).is_file() {
+        return Ok(NamedRuntime::Path(word.into()));
+    }
+    let known = Abi::ALL.map(|abi| abi.to_string()).join(" and ");
+    Abi::of_number(number).map(NamedRuntime::Abi).ok_or_else(|| format!("syclink knows only {known}"))
 }
 
 /// In `--stats icpx`, the compiler must not be taken for the file to write.

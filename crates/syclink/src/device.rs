@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use std::collections::HashSet;
 use syclink_backend::Runner;
 use syclink_cache::Cache;
-use syclink_driver::{Choice, Files, Inputs, Module, Origin, Plan, Scratch, Store, Target};
+use syclink_driver::{Choice, Files, Inputs, Module, Origin, Plan, Scratch, Store, Target, Toolchain};
 use syclink_formats::image::Image;
 use syclink_formats::wrapper::Descriptor;
 
@@ -40,16 +40,16 @@ impl<'a> DeviceLink<'a> {
     /// Reads the options and opens the device libraries.
     pub fn new(
         plan: &'a Plan,
+        toolchain: &Toolchain,
         files: &Files<'a>,
         store: &'a Store,
         scratch: &'a Scratch,
         runner: &'a Runner<'a>,
         session: &'a Session<'a>,
     ) -> Result<Self, Failure> {
-        let targets = plan
-            .targets
-            .iter()
-            .map(|target| TargetLink::new(target, plan.syclbin.is_some(), files, store, runner, session.settings));
+        let targets = plan.targets.iter().map(|target| {
+            TargetLink::new(target, toolchain, plan.syclbin.is_some(), files, store, runner, session.settings)
+        });
         Ok(Self { plan, targets: targets.collect::<Result<_, _>>()?, store, scratch, runner, session })
     }
 

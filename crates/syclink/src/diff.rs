@@ -9,6 +9,8 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 use syclink_driver::Store;
+use syclink_formats::abi::Abi;
+use syclink_formats::registered::RegisteredImage;
 
 /// Prints the differences, and returns whether there are none.
 pub fn run(left: &Path, right: &Path) -> Result<bool, Failure> {
@@ -19,7 +21,8 @@ pub fn run(left: &Path, right: &Path) -> Result<bool, Failure> {
 pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result<Option<String>, Failure> {
     let store = Store::default();
     let (left, right) = (Contents::read(left, &store)?, Contents::read(right, &store)?);
-    let (only_left, only_right) = without_common(facts(&left), facts(&right));
+    let newest = left.items.iter().chain(&right.items).map(|item| item.image.abi).max().unwrap_or_default();
+    let (only_left, only_right) = without_common(facts(&left, newest), facts(&right, newest));
     let states = left
         .syclbin
         .zip(right.syclbin)
@@ -36,11 +39,36 @@ pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result
     Ok(Some(crate::inspect::printable(&String::from_utf8_lossy(&text))))
 }
 
+/// One way in which the stock tools' images differ from syclink's, as a part of a sentence about the toolchain.
+pub fn first_difference(stock: &[RegisteredImage<'_>], ours: &[RegisteredImage<'_>]) -> Option<String> {
+    let facts = |images: &[RegisteredImage<'_>]| Vec::from_iter(images.iter().map(|image| Facts::of(image, image.abi)));
+    let counts = (stock.len(), ours.len());
+    let (stock, ours) = without_common(facts(stock), facts(ours));
+    // Both lists are sorted by their entries first.
+    if !stock.iter().map(Facts::entries).eq(ours.iter().map(Facts::entries)) {
+        return Some(format!(
+            "it groups the kernels in another way, into {} images where syclink makes {}",
+            counts.0, counts.1
+        ));
+    }
+    let (stock, ours) = (stock.first()?, ours.first()?);
+    // The presence of a set follows from its properties, which say more.
+    let (only_stock, only_ours) = without_common(stock.lines(), ours.lines());
+    let telling = |lines: Vec<String>| lines.into_iter().min_by_key(|line| line.ends_with(": present"));
+    match (telling(only_stock), telling(only_ours)) {
+        (Some(stock), Some(ours)) => Some(format!("it writes the property `{stock}`, where syclink writes `{ours}`")),
+        (Some(stock), None) => Some(format!("it writes the property `{stock}`, and syclink does not")),
+        (None, ours) => Some(format!("it does not write the property `{}`", ours?)),
+    }
+}
+
 /// An object that registers images may also hold the modules that they were made from, which then mean nothing.
-fn facts(file: &Contents<'_>) -> Vec<Facts> {
+fn facts(file: &Contents<'_>, abi: Abi) -> Vec<Facts> {
     let is_finished = file.kind != "archive" && file.items.iter().any(|item| item.is_linked);
     let items = file.items.iter().filter(|item| item.is_linked || !is_finished);
-    items.map(|item| Facts::of(&item.image).with_imports(if item.is_linked { &[] } else { &item.imports })).collect()
+    items
+        .map(|item| Facts::of(&item.image, abi).with_imports(if item.is_linked { &[] } else { &item.imports }))
+        .collect()
 }
 
 /// Sorts two lists and takes from both what they share, counting repeats.
@@ -88,18 +116,10 @@ fn report_pair(left: &Facts, right: &Facts, out: &mut impl Write) -> io::Result<
 mod tests {
     use super::*;
     use syclink_formats::property::{self, PropertySet, Value};
-    use syclink_formats::registered::RegisteredImage;
 
     fn image(entries: &[&str], properties: Vec<PropertySet>) -> Facts {
-        Facts::of(&RegisteredImage {
-            target: "spir64",
-            compile_options: "",
-            link_options: "",
-            code: &[],
-            compressed: false,
-            entries: entries.to_vec(),
-            properties,
-        })
+        let image = RegisteredImage { target: "spir64", entries: entries.to_vec(), properties, ..Default::default() };
+        Facts::of(&image, Abi::V8)
     }
 
     fn differences(left: Vec<Facts>, right: Vec<Facts>) -> String {

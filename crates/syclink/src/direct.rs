@@ -88,9 +88,9 @@ impl DirectOptions {
             whole_archives: only_archives,
             output: self.output,
             split: match self.split {
-                Split::Source => Some("source"),
-                Split::Kernel => Some("kernel"),
-                Split::Off => None,
+                Split::Source => Some("per_source"),
+                Split::Kernel => Some("per_kernel"),
+                Split::Off => Some("off"),
             },
             image_dependencies: self.image_dependencies,
             compress: self.compress,

@@ -1,6 +1,6 @@
 //! Why a link stopped, and how the user is told.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::os::unix::process::ExitStatusExt;
 use std::panic::UnwindSafe;
 use std::process::{ExitCode, ExitStatus};
@@ -48,12 +48,21 @@ impl Failure {
                 eprint!("{messages}");
                 return exit_code(status);
             }
-            Self::NoDeviceLink => eprintln!("syclink: error: {}", driver::Error::NoDeviceLink),
             Self::Unsupported { reason, detail } => eprintln!("syclink: error: {}", refusal(reason, &detail)),
-            Self::Unsearched(cause) => eprintln!("syclink: error: {cause}"),
-            Self::Other(error) => eprintln!("syclink: error: {error}"),
+            other => eprintln!("syclink: error: {other}"),
         }
         ExitCode::FAILURE
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoDeviceLink => driver::Error::NoDeviceLink.fmt(f),
+            Self::Unsearched(text) | Self::Unsupported { detail: text, .. } => f.write_str(text),
+            Self::Tool { messages, .. } => f.write_str(messages.trim_end()),
+            Self::Other(error) => error.fmt(f),
+        }
     }
 }
 

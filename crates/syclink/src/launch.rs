@@ -6,7 +6,7 @@ use crate::request::Request;
 use crate::session::Session;
 use crate::stats::Stats;
 use crate::timing::Timer;
-use crate::{link, post_link, repro};
+use crate::{doctor, link, post_link, repro};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::os::unix::process::CommandExt;
@@ -48,6 +48,16 @@ pub fn why(subject: &str, words: &[OsString], settings: &Settings) -> Result<(),
     let words = &words[usize::from(is_launcher(&words[0]))..];
     let explain = |session: &Session<'_>| link::explain(&request(words[0].as_ref(), &words[1..])?, subject, session);
     in_pool(settings, explain).map(drop).map_err(Failure::without_stock_tools)
+}
+
+/// Carries out `syclink doctor`, and tells whether syclink would link for the toolchain.
+pub fn doctor(settings: &Settings) -> Result<bool, Failure> {
+    let mut is_fine = false;
+    in_pool(settings, |session| {
+        is_fine = doctor::run(session)?;
+        Ok(Stats::default())
+    })?;
+    Ok(is_fine)
 }
 
 /// Carries out a call of `clang-linker-wrapper`.

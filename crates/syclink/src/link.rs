@@ -4,29 +4,32 @@ use crate::device::{DeviceLink, Linked};
 use crate::failure::Failure;
 use crate::output::{self, NewFile};
 use crate::request::Request;
+use crate::self_check;
 use crate::session::Session;
 use crate::stats::Stats;
 use std::fs::File;
 use std::io;
 use std::mem::ManuallyDrop;
 use std::path::Path;
-use syclink_driver::{Choice, Files, Inputs, OutputGuard, Plan, Scratch, Store};
+use syclink_driver::{Choice, Files, Inputs, OutputGuard, Plan, Runtime, Scratch, Store, Toolchain};
+use syclink_formats::abi::Abi;
 use syclink_formats::wrapper;
 use tracing::info_span;
 
 /// Links what is asked for.
 pub fn link(request: &Request, session: &Session<'_>) -> Result<Stats, Failure> {
-    with_inputs(request, session, |Prepared { plan, device, inputs, files, store, scratch }| {
+    with_inputs(request, session, |Prepared { plan, runtime, device, inputs, files, store, scratch }| {
         let link_with = |choice: &Choice| {
             let mut linked = device.link(inputs, choice)?;
             session.interrupt.check()?;
-            let has_large_images = package(&mut linked, plan, inputs)?;
+            let has_large_images = package(&mut linked, plan, runtime.abi, inputs)?;
             session.settings.map.iter().try_for_each(|path| output::write_text(path, &linked.map))?;
             let summary = linked.summary();
             store.release();
             plan.link_host(inputs, has_large_images, scratch).inspect_err(|_| summary.0.warn())?;
             Ok::<_, Failure>(summary)
         };
+        inputs.check_finished_images(plan, runtime)?;
         let choice = Choice::foretell(inputs)?;
         // It comes first, so that the files which the linker writes beside its output are ours.
         let stock = session.settings.verify.then(|| plan.link_with_stock_tools(scratch)).transpose()?;
@@ -73,6 +76,7 @@ pub fn explain(request: &Request, subject: &str, session: &Session<'_>) -> Resul
 /// A link up to the point at which its inputs are known.
 struct Prepared<'p, 'a> {
     plan: &'p Plan,
+    runtime: &'p Runtime,
     device: &'p DeviceLink<'p>,
     inputs: &'p Inputs<'a>,
     files: &'p Files<'a>,
@@ -91,25 +95,35 @@ fn with_inputs(
     let files = ManuallyDrop::new(Files::new(&store));
 
     let plan = request.plan(&files, &scratch, session)?;
+    let toolchain = Toolchain::of(&plan, session.settings.runtime.as_ref())?;
+    self_check::require_trust(&toolchain, &plan.targets, session)?;
     let runner = session.runner(plan.most_jobs);
-    let device = DeviceLink::new(&plan, &files, &store, &scratch, &runner, session)?;
+    let device = DeviceLink::new(&plan, &toolchain, &files, &store, &scratch, &runner, session)?;
     eprint!("{}", plan.messages);
     plan.compile(&scratch)?;
     let mut inputs = ManuallyDrop::new(info_span!("collect").in_scope(|| Inputs::find(&plan, &files))?);
     plan.check_inputs(&mut inputs, &scratch)?;
-    work(Prepared { plan: &plan, device: &device, inputs: &inputs, files: &files, store: &store, scratch: &scratch })
+    work(Prepared {
+        plan: &plan,
+        runtime: &toolchain.runtime,
+        device: &device,
+        inputs: &inputs,
+        files: &files,
+        store: &store,
+        scratch: &scratch,
+    })
 }
 
 /// Writes the wrapper object or the SYCLBIN file, and tells whether its images are too large for the usual section.
-fn package(linked: &mut Linked<'_>, plan: &Plan, inputs: &Inputs<'_>) -> Result<bool, Failure> {
+fn package(linked: &mut Linked<'_>, plan: &Plan, abi: Abi, inputs: &Inputs<'_>) -> Result<bool, Failure> {
     let path = plan.device_object();
     if let Some(state) = plan.syclbin {
-        linked.findings.warnings.extend(crate::syclbin::write(path, state, &linked.groups, &inputs.syclbins)?);
+        linked.findings.warnings.extend(crate::syclbin::write(path, state, abi, &linked.groups, &inputs.syclbins)?);
         return Ok(false);
     }
     let _phase = info_span!("package").entered();
     let descriptors = Vec::from_iter(linked.descriptors());
-    let file = NewFile::write(path, |file| wrapper::write(&descriptors, file));
+    let file = NewFile::write(path, |file| wrapper::write(&descriptors, abi, file));
     file.map_err(|error| Failure::file(path.display(), error))?.put_in_place()?;
     Ok(wrapper::is_large(&descriptors))
 }

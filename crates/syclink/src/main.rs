@@ -9,6 +9,7 @@ mod delegations;
 mod device;
 mod diff;
 mod direct;
+mod doctor;
 mod extract;
 mod failure;
 mod findings;
@@ -16,11 +17,13 @@ mod inspect;
 mod interrupt;
 mod launch;
 mod link;
+mod merged;
 mod output;
 mod post_link;
 mod repro;
 mod request;
 mod run;
+mod self_check;
 mod session;
 mod setup;
 mod stats;
@@ -69,6 +72,7 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Action::Check { program } => check::run(&program),
         Action::Why { subject, command } => launch::why(&subject, &command, &settings).map(|()| true),
         Action::Run(options) => run::run(&options).map(|()| true),
+        Action::Doctor => launch::doctor(&settings),
         Action::Cache(action) => output::print(&settings.cache.manage(action)?).map(|()| true),
         Action::StandIns { folder } => setup::make_stand_ins(&folder).map(|()| true),
         Action::Generate { what } => setup::generate(what).map(|()| true),

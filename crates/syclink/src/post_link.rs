@@ -6,46 +6,42 @@ use crate::findings::Findings;
 use crate::output::NewFile;
 use crate::session::Session;
 use crate::stats::Stats;
-use crate::toolchain::Permitted;
+use crate::toolchain::{Permitted, device_options, tool};
+use crate::{merged, self_check};
 use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::path::Path;
-use syclink_backend::{StockTools, Tool};
-use syclink_driver::PostLink;
+use syclink_backend::StockTools;
+use syclink_driver::{NamedRuntime, PostLink, Scratch, Toolchain};
+use syclink_formats::abi::Abi;
 use syclink_formats::file_table::FileTable;
 use syclink_formats::image::Image;
 use syclink_formats::magic::Magic;
 use syclink_formats::property::{self, HAS_DEFAULT_CONSTANTS, IS_ESIMD};
-use syclink_link::{Code, Input, Inputs, Options};
+use syclink_link::{Code, Input};
 
 /// Carries out `call`, which was read from `arguments`.
 pub fn split(call: &PostLink, arguments: &[OsString], session: &Session<'_>) -> Result<Stats, Failure> {
     let settings = session.settings;
-    let words = call.image_options();
-    let mut options = Options::parse(&words, &[""; 0]).map_err(|error| Failure::Other(error.into()))?;
+    // A missing stock program matters only if it is needed. Its bare name might be this program's.
+    let program = PostLink::stock(arguments).unwrap_or(format!("the stock {}", PostLink::NAME).into());
+    let plan = call.plan(&program, &Scratch::new()?, &session.cache)?;
+    // The files hold no image records, and a later runtime ignores the properties that only this one reads.
+    let without_compiler = plan.compiler.is_none().then_some(&NamedRuntime::Abi(Abi::V8));
+    let toolchain = Toolchain::of(&plan, settings.runtime.as_ref().or(without_compiler))?;
+    let target = &plan.targets[0];
+    let mut options = device_options(&toolchain, target)?;
     (options.code, options.opt_level) = (Code::Bitcode, settings.device_opt_level);
     options.device.clone_from(&call.device);
     call.check_action()?;
+    self_check::require_trust(&toolchain, &plan.targets, session)?;
 
     let module = read_module(&call.input)?;
-    let libraries = options.bfloat16_libraries().filter(|_| !call.module_only);
-    let libraries = libraries.map(|paths| paths.map(|path| (path.display().to_string(), std::fs::read(path))));
-    let bfloat16 = match &libraries {
-        Some([(first, Ok(fallback)), (second, Ok(native))]) => {
-            Some([Input { name: first, bitcode: fallback }, Input { name: second, bitcode: native }])
-        }
-        _ => None,
-    };
-    let objects = vec![Input { name: &call.input, bitcode: &module }];
-    let inputs = Inputs { objects, bfloat16, merged: true, ..Inputs::default() };
-
     let delegations = Delegations::new(settings);
     let runner = session.runner(None);
-    // A missing stock program matters only if it is needed. Its bare name might be this program's.
-    let program = PostLink::stock(arguments).unwrap_or(format!("the stock {}", PostLink::NAME).into());
-    let stock_options = words.iter().map(String::as_str).chain(["-properties", "-symbols"]);
-    let tools = StockTools::new(&runner, Tool::new(program, stock_options), None);
-    let linked = syclink_link::link(&inputs, &options, &Permitted { tools: &tools, delegations: &delegations })?;
+    let tools = StockTools::new(&runner, tool(&toolchain.post_link(target)), None);
+    let input = Input { name: &call.input, bitcode: &module };
+    let linked = merged::split(input, &options, &Permitted { tools: &tools, delegations: &delegations })?;
     session.interrupt.check()?;
     let findings = Findings { diagnostics: linked.diagnostics, warnings: linked.warnings };
     findings.enforce(settings.strict)?;

@@ -1,7 +1,7 @@
 //! The ways in which a link is asked for.
 
 use crate::session::Session;
-use syclink_driver::{Command, DirectLink, Files, ForeignLink, LinkerWrapper, Plan, Result, Scratch, Toolchain};
+use syclink_driver::{Command, DeviceSettings, DirectLink, Files, ForeignLink, LinkerWrapper, Plan, Result, Scratch};
 
 pub enum Request {
     Compiler(Command),
@@ -17,7 +17,7 @@ impl Request {
             Self::Compiler(command) => command.plan(files, scratch, cache),
             Self::Foreign(link) => {
                 let flags = settings.device_flags.as_deref().unwrap_or_default();
-                link.plan(Toolchain { place: settings.toolchain.as_deref(), flags }, files, scratch, cache)
+                link.plan(DeviceSettings { toolchain: settings.toolchain.as_deref(), flags }, files, scratch, cache)
             }
             Self::Wrapper(wrapper) => wrapper.plan(files, scratch, cache),
             Self::Direct(link) => link.plan(files, scratch, cache),

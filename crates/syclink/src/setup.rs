@@ -9,7 +9,7 @@ use syclink_driver::{LinkerWrapper, PostLink};
 
 /// Called by this and a compiler's name, syclink is the launcher of that compiler.
 pub const LAUNCHER_PREFIX: &str = "syclink-";
-const COMPILERS: [&str; 8] = ["icpx", "icx", "cc", "c++", "gcc", "g++", "clang", "clang++"];
+const COMPILERS: [&str; 9] = ["icpx", "icx", "dpclang++", "cc", "c++", "gcc", "g++", "clang", "clang++"];
 const LINKERS: [&str; 5] = ["ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"];
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -5,6 +5,7 @@ use crate::output::NewFile;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use syclink_driver::Target;
+use syclink_formats::abi::Abi;
 use syclink_formats::image::Image;
 use syclink_formats::property::{self, IMPORTS, LIBRARY_METADATA};
 use syclink_formats::syclbin::{self, Binary, Module, State, Syclbin};
@@ -14,6 +15,7 @@ use syclink_link::demangled;
 pub fn write(
     path: &Path,
     state: State,
+    abi: Abi,
     groups: &[(&Target, Vec<Image>)],
     joined: &[(String, &[u8])],
 ) -> Result<Vec<String>, Failure> {
@@ -34,6 +36,12 @@ pub fn write(
         if file.state() != Some(State::Object) {
             return Err(Failure::file(name, "only SYCLBIN files in object state can be joined"));
         }
+        // Its aspects, for one, would mean others.
+        if file.abi != abi {
+            let (own, number) = (file.abi, file.abi.number());
+            let cause = format_args!("it was made for {own}, and this link is for {abi}; give --runtime {number}");
+            return Err(Failure::file(name, cause));
+        }
         modules.extend(file.modules.into_iter().map(|module| (name.as_str(), module)));
     }
     let modules = without_repeats(modules)?;
@@ -50,7 +58,7 @@ pub fn write(
         (!lost.is_empty()).then(|| format!("a SYCLBIN file has no place for the JIT compiler's options: {lost}")),
     );
 
-    let file = Syclbin { version: 1, metadata: &state.metadata(), modules };
+    let file = Syclbin { version: 1, abi, metadata: &state.metadata(), modules };
     NewFile::write(path, |out| file.write(out))
         .map_err(|cause| Failure::file(path.display(), cause))?
         .put_in_place()?;

@@ -3,12 +3,12 @@
 use crate::cli::Settings;
 use crate::delegations::Delegations;
 use crate::failure::Failure;
-use crate::toolchain::{Permitted, tool};
+use crate::toolchain::{Permitted, device_options, tool};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use syclink_backend::{Runner, StockTools};
-use syclink_driver::{Files, Module, Origin, Store, Target};
-use syclink_link::{Code, Input, Inputs, Linked, Member, Options};
+use syclink_driver::{Files, Module, Origin, Store, Target, Toolchain};
+use syclink_link::{Input, Inputs, Linked, Member, Options};
 
 /// A device library's name, and its bitcode for the target.
 struct Library<'a>(String, &'a [u8]);
@@ -31,20 +31,17 @@ pub struct TargetLink<'a> {
 impl<'a> TargetLink<'a> {
     pub fn new(
         target: &'a Target,
+        toolchain: &Toolchain,
         for_syclbin: bool,
         files: &Files<'a>,
         store: &'a Store,
         runner: &'a Runner<'a>,
         settings: &Settings,
     ) -> Result<Self, Failure> {
-        let translator = target.translator.as_ref();
-        let mut options =
-            Options::parse(&target.post_link.arguments, translator.map_or(&[], |job| &job.arguments[..]))?;
-        options.code = if translator.is_some() { Code::Spirv } else { Code::BareBitcode };
-        (options.opt_level, options.device) = (settings.device_opt_level, target.device.clone());
+        let mut options = device_options(toolchain, target)?;
+        options.opt_level = settings.device_opt_level;
         options.keep_debug(settings.device_debug);
         options.map = settings.map.is_some();
-        options.runtime_has_bfloat16 = target.back_end.steps.is_empty() && options.bfloat16_libraries().is_none();
         let linked_in =
             for_syclbin.then(|| options.for_syclbin(target.libraries.first())).flatten().filter(|path| path.exists());
         let open = |paths: &[PathBuf]| {
@@ -55,9 +52,9 @@ impl<'a> TargetLink<'a> {
         };
         let bfloat16 = options.bfloat16_libraries().into_iter().flatten().filter(|path| path.exists());
         let bfloat16 = open(&bfloat16.collect::<Vec<_>>())?.try_into().ok();
-        let mut post_link = target.post_link.clone();
+        let mut post_link = toolchain.post_link(target);
         post_link.arguments.extend(for_syclbin.then(|| "-emit-kernel-names".into()));
-        let tools = StockTools::new(runner, tool(&post_link), translator.map(tool));
+        let tools = StockTools::new(runner, tool(&post_link), target.translator.as_ref().map(tool));
         let mut libraries = open(&Vec::from_iter(target.libraries.iter().cloned().chain(linked_in)))?;
         // NVIDIA's math library is in the bitcode of an LLVM with typed pointers.
         for Library(_, bitcode) in libraries.iter_mut().filter(|library| library.0.ends_with("/libdevice.10.bc")) {

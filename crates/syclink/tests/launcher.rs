@@ -135,5 +135,5 @@ fn stands_in_for_the_linker_wrapper() {
     assert_eq!([&stats["images"], &stats["host_links"]], [1, 0]);
     let stats = folder.stats(&format!("{stand_in} -save-temps new.o main.o kernel.o -o kept; test -s kept"));
     assert_eq!(stats["handed_over"], "unknown-option");
-    folder.fail("bin/clang-linker-wrapper --linker-path=ld --sycl-fast", 1, "--sycl-fast: unknown option");
+    folder.fail("SYCLINK_DELEGATE=never bin/clang-linker-wrapper --linker-path=ld --sycl-fast", 1, "has --sycl-fast");
 }

@@ -81,6 +81,7 @@ impl<'a> ModuleReader<'a> {
                 self.module.globals.push(global);
             }
             code::VERSION | code::TRIPLE | code::SYMBOL_TABLE_OFFSET | code::HASH => {}
+            code::ASSEMBLY_PROPERTY | code::GUID_LIST | code::INTEL_GUID_LIST => {}
             unknown => return Err(Error::unknown("module record", unknown)),
         }
         Ok(())

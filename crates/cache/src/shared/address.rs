@@ -27,6 +27,11 @@ impl FromStr for Address {
 }
 
 impl Address {
+    /// The scheme and the server alone. Some servers take a token in the path.
+    pub fn server(&self) -> String {
+        format!("{}://{}", self.0.scheme(), &self.0[Position::BeforeHost..Position::AfterPort])
+    }
+
     pub(super) fn operator(&self) -> opendal::Result<Operator> {
         let Self(url) = self;
         let decoded = |text| percent_decode_str(text).decode_utf8_lossy();

@@ -8,6 +8,9 @@ use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use syclink_formats::anchor;
 
+/// The name of the member that is the wrapper object.
+pub(super) const IMAGES_MEMBER: &str = "sycl_images.o";
+
 impl Inputs<'_> {
     /// Makes a temporary archive of the inputs' host code and the plan's device object.
     pub fn archive(&self, plan: &Plan, scratch: &Scratch) -> Result<PathBuf> {
@@ -43,7 +46,7 @@ impl Inputs<'_> {
         let mut files = files.into_iter().collect::<Result<Vec<_>>>()?;
         files.retain(|file| !file.is_empty());
         if self.device_code().next().is_some() {
-            files.push(write("sycl_images.o", &anchor::define(&wrapper, id).in_file("the wrapper object")?)?);
+            files.push(write(IMAGES_MEMBER, &anchor::define(&wrapper, id).in_file("the wrapper object")?)?);
         }
         let archive = scratch.fresh("archive.a");
         Job::new("ar", ["qcsD".into(), archive.clone()].into_iter().chain(files)).run(scratch)?;

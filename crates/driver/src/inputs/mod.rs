@@ -4,6 +4,7 @@ mod advice;
 mod anchored;
 mod choice;
 mod files;
+mod finished;
 mod search;
 mod selection;
 mod store;
@@ -44,6 +45,8 @@ pub struct Inputs<'a> {
     archives: Vec<Arc<Archive<'a>>>,
     /// The name and the bytes of each SYCLBIN file that is to be joined.
     pub syclbins: Vec<(String, &'a [u8])>,
+    /// The first `libsycl`, which is the one that the program will call.
+    pub(crate) runtime: Option<PathBuf>,
     linker: Option<String>,
     pub(crate) line: LinkerLine,
     /// The first input that seems to be missing or of no use. The host linker has the last word on it.

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use syclink_formats::fat::{DeviceCode, FatObject};
 use syclink_formats::magic::Magic;
+use syclink_formats::{abi, host};
 
 /// How deep linker scripts may name each other. A cycle ends here too.
 const MAX_SCRIPT_NESTING: usize = 32;
@@ -70,6 +71,11 @@ impl<'s, 'a> Search<'s, 'a> {
 
     fn add(&mut self, name: &Name, mode: Mode) -> Result<()> {
         if self.is_skipped(name, mode) {
+            if self.inputs.runtime.is_none()
+                && matches!(name, Name::Library(it) if it == "sycl" || it == "sycl-preview")
+            {
+                self.inputs.runtime = self.locate(name, mode);
+            }
             return Ok(());
         }
         if let (Some(compilation), Name::Path(path)) = (self.compilation(name), name) {
@@ -89,7 +95,12 @@ impl<'s, 'a> Search<'s, 'a> {
             }
             File::Object(object) => self.inputs.items.push((Item::Object(object), mode)),
             File::Archive(archive) => self.add_archive(archive, mode),
-            File::SharedLibrary(bytes) => self.inputs.items.push((Item::SharedLibrary(path, bytes), mode)),
+            File::SharedLibrary(bytes) => {
+                if self.inputs.runtime.is_none() && host::soname(bytes).is_some_and(abi::is_runtime) {
+                    self.inputs.runtime = Some(path.clone());
+                }
+                self.inputs.items.push((Item::SharedLibrary(path, bytes), mode));
+            }
             File::Syclbin(bytes) if self.plan.syclbin.is_some() => {
                 self.inputs.syclbins.push((path.display().to_string(), bytes))
             }

@@ -7,47 +7,41 @@ use super::{BackEndOption, LinkerWrapper, split_option};
 use crate::error::{Error, Result};
 use crate::linker_line::LinkerLine;
 use crate::plan::{self, Compilation, DEFAULT_COMPRESSION_LEVEL, SPIR64};
-use crate::{Command, Files, Inputs, Job, Plan, Scratch, Target, stock};
+use crate::toolchain::search;
+use crate::{Command, Compiler, Files, Inputs, Job, Plan, Scratch, Target, Version};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use syclink_cache::Cache;
 
-const POST_LINK_OPTIONS: &str = "-properties -spec-const=native -emit-param-info -symbols -emit-exported-symbols \
-    -emit-imported-symbols -lower-esimd -split=auto -split-esimd -emit-only-kernels-as-entry-points";
-const TRANSLATOR_OPTIONS: &str =
-    "-spirv-debug-info-version=nonsemantic-shader-200 -spirv-allow-unknown-intrinsics=llvm.genx.";
-const EXTENSIONS: [(&str, &str); 3] = [
-    ("EXT", "shader_atomic_float_add shader_atomic_float_min_max shader_atomic_float16_add"),
-    (
-        "KHR",
-        "bit_instructions cooperative_matrix expect_assume float_controls linkonce_odr no_integer_wrap_decoration \
-        non_semantic_info shader_clock uniform_group_instructions",
-    ),
-    (
-        "INTEL",
-        "arbitrary_precision_fixed_point arbitrary_precision_floating_point arbitrary_precision_integers \
-        arithmetic_fence bfloat16_conversion bindless_images blocking_pipes cache_controls \
-        device_side_avc_motion_estimation fast_composite float_controls2 fp_fast_math_mode fpga_argument_interfaces \
-        fpga_buffer_location fpga_invocation_pipelining_attributes fpga_latency_control fpga_loop_controls fpga_reg \
-        function_pointers global_variable_decorations hw_thread_queries inline_assembly int4 io_pipes joint_matrix \
-        kernel_attributes long_composites masked_gather_scatter media_block_io memory_access_aliasing optnone \
-        subgroups task_sequence tensor_float32_conversion unstructured_loop_controls variable_length_array \
-        vector_compute",
-    ),
-];
-const DEFAULT_JIT_OPTIONS: &str = "-ftarget-register-alloc-mode=pvc:-ze-intel-enable-auto-large-GRF-mode";
+/// Where the defaults of a link come from.
+pub(crate) struct Defaults {
+    /// The compiler whose old model is asked for them, if one was found.
+    pub compiler: Option<PathBuf>,
+    /// The value of `-fsycl-device-code-split`.
+    pub split: Option<&'static str>,
+}
 
 impl LinkerWrapper {
     /// The plan for the targets that the options name or the inputs have code for.
     pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
-        self.plan_with(Vec::new(), files, scratch, cache)
+        let compiler = search::compiler(None, self.library_folder.as_deref().map(Path::new)).ok();
+        let mut plan = self.plan_with(Vec::new(), &Defaults { compiler, split: None }, files, scratch, cache)?;
+        // An older driver lists the device libraries unless the user has turned them all off.
+        let lists_libraries = plan.compiler.as_ref().is_some_and(|it| it.release.is_before(Version::V2026_2));
+        if lists_libraries && self.libraries.is_none() {
+            for target in plan.targets.iter_mut().filter(|target| plan::is_jit(&target.name)) {
+                target.libraries.clear();
+            }
+        }
+        Ok(plan)
     }
 
     /// `modules` stand for those inputs that are bare device code.
     pub(crate) fn plan_with(
         &self,
         modules: Vec<Compilation>,
+        defaults: &Defaults,
         files: &Files<'_>,
         scratch: &Scratch,
         cache: &Cache,
@@ -57,6 +51,7 @@ impl LinkerWrapper {
             line: self.line.clone(),
             compilations: modules,
             syclbin: self.syclbin,
+            library_folder: self.library_folder.as_ref().map(Into::into),
             checks_targets: true,
             ..Plan::default()
         };
@@ -68,39 +63,57 @@ impl LinkerWrapper {
             plan.line.insert(0, plan.device_object.clone());
         }
         let inputs = Inputs::find(&plan, files)?;
+        plan.runtime.clone_from(&inputs.runtime);
         for id in self.bundle_ids(&inputs)? {
-            let name = id.strip_prefix("sycl-").and_then(|triple| triple.split('-').next()).unwrap_or(&id);
-            plan::check_target(name).map_err(|error| inputs.blame(&id, error))?;
+            let (target, compiler) =
+                self.old_model(&id, defaults, scratch, cache).map_err(|it| inputs.blame(&id, it))?;
             let mut code = inputs.device_code().filter(|code| code.id == id);
-            let recorded = code.find_map(|code| code.compile_options.as_deref()).unwrap_or(DEFAULT_JIT_OPTIONS);
-            plan.targets.push(match plan::is_jit(name) {
-                true => self.jit_target(name, &id, recorded),
-                false => {
-                    let target = self.driver_command(&id).and_then(|command| command.target(&id, scratch, cache));
-                    self.common(target.map_err(|error| inputs.blame(&id, error))?)
-                }
-            });
+            let recorded = code.find_map(|code| code.compile_options.as_deref());
+            let is_jit = plan::is_jit(&target.name);
+            plan.targets.push(if is_jit { self.jit_target(target, recorded) } else { self.common(target) });
+            plan.compiler = compiler;
         }
         plan.check_new_model(&inputs)?;
         Ok(plan)
     }
 
-    /// A link of the old model for one target that is compiled ahead of time. Its plan has the back end's commands.
-    fn driver_command(&self, id: &str) -> Result<Command> {
+    /// How the compiler's old model links the code with the bundle id `id`.
+    fn old_model(
+        &self,
+        id: &str,
+        defaults: &Defaults,
+        scratch: &Scratch,
+        cache: &Cache,
+    ) -> Result<(Target, Option<Compiler>)> {
         let triple = id.trim_start_matches("sycl-");
+        let name = triple.split('-').next().filter(|_| triple != id).unwrap_or(id);
+        plan::check_target(name)?;
+        let Some(compiler) = &defaults.compiler else {
+            return match plan::is_jit(name) {
+                true => Ok((Target::without_compiler(name, id, defaults.split), None)),
+                false => Err(plan::unsupported_target(id)),
+            };
+        };
         let mut words = Vec::from(["-fsycl", "-fsycl-link", "-fno-sycl-link-spirv", "-lsycl"].map(String::from));
         words.push(format!("-fsycl-targets={}", plan::target_option(id)));
-        for (_, option) in self.for_back_ends.iter().filter(|(start, _)| triple.starts_with(start)) {
+        words.extend(defaults.split.map(|split| format!("-fsycl-device-code-split={split}")));
+        // A JIT target gets its options as text, so the question stays the same and the cache has the answer.
+        for option in self.options_for(id).filter(|_| !plan::is_jit(name)) {
             match option {
                 BackEndOption::Driver(option) => words.push(option.clone()),
                 BackEndOption::Tool(option) => words.extend(["-Xsycl-target-backend".into(), option.clone()]),
+                BackEndOption::ToolLinker(option) => words.extend(["-Xsycl-target-linker".into(), option.clone()]),
                 BackEndOption::Linker if triple.starts_with("spir") => {}
                 BackEndOption::Linker => return Err(plan::unsupported_target(id)),
             }
         }
-        let compiler = stock::program("icpx", self.library_folder.as_deref().map(Path::new));
         let words = Vec::from_iter(words.into_iter().map(OsString::from));
-        Command::parse(&compiler.map_err(|_| plan::unsupported_target(id))?, &words)
+        Command::parse(compiler, &words)?.target(id, scratch, cache)
+    }
+
+    fn options_for(&self, id: &str) -> impl Iterator<Item = &BackEndOption> {
+        let triple = id.trim_start_matches("sycl-");
+        self.for_back_ends.iter().filter(move |(start, _)| triple.starts_with(start)).map(|(_, option)| option)
     }
 
     /// Applies the options that concern every target to what the old model would do by default.
@@ -125,11 +138,13 @@ impl LinkerWrapper {
             arguments.extend(added);
         }
         let compression = self.compress.then(|| self.compression_level.unwrap_or(DEFAULT_COMPRESSION_LEVEL));
-        Target { compression, dump_folder: self.dump_folder.clone(), ..target }
+        let (dump_folder, separate_modules) = (self.dump_folder.clone(), self.separate_modules);
+        Target { compression, dump_folder, separate_modules, ..target }
     }
 
     fn bundle_ids(&self, inputs: &Inputs<'_>) -> Result<BTreeSet<String>> {
-        if self.library_folder.is_none() && inputs.device_code().all(|code| !code.id.starts_with("sycl-")) {
+        let is_for_sycl = self.device_only || self.library_folder.is_some();
+        if !is_for_sycl && inputs.device_code().all(|code| !code.id.starts_with("sycl-")) {
             return Err(Error::NoDeviceLink);
         }
         let mut ids = BTreeSet::from_iter(inputs.device_code().filter(|it| it.is_new_model()).map(|it| it.id.clone()));
@@ -148,45 +163,33 @@ impl LinkerWrapper {
         Ok(ids)
     }
 
-    pub(super) fn jit_target(&self, name: &str, bundle_id: &str, recorded_options: &str) -> Target {
-        let folder = self.library_folder.as_deref().map(Path::new);
-        // The driver does not pass on the `-ftarget-` options of a link, but objects record those of their compilation.
-        let inherited = recorded_options.split(' ').filter(|option| option.starts_with("-ftarget-"));
-        let compile_options = self.debug.then_some("-g").into_iter().chain(inherited);
-        let compile_options: Vec<_> = compile_options.chain(self.compile_options.iter().map(String::as_str)).collect();
-        // A missing tool matters only if something is delegated to it.
-        let tool = |name: &str| stock::program(name, folder).unwrap_or(name.into()).to_string_lossy().into_owned();
-        let absolute = self.library_folder.iter().flat_map(std::path::absolute).filter(|it| takes_library_images(it));
-        let library_option = absolute.map(|folder| format!("--device-lib-dir={}", folder.display()));
-        self.common(Target {
-            name: name.into(),
-            bundle_id: bundle_id.into(),
-            libraries: self.libraries.iter().map(|name| folder.unwrap_or(Path::new("")).join(name)).collect(),
-            post_link: Job::new(
-                tool("sycl-post-link"),
-                POST_LINK_OPTIONS.split(' ').map(String::from).chain(library_option),
-            ),
-            translator: Some(Job::new(tool("llvm-spirv"), Self::translator_options())),
-            compile_options: compile_options.join(" "),
-            link_options: self.link_options.join(" "),
-            ..Target::default()
-        })
-    }
+    /// `recorded` are the options that the first object of the new model was compiled with.
+    pub(super) fn jit_target(&self, mut target: Target, recorded: Option<&str>) -> Target {
+        let (mut given, mut link_options) = (self.compile_options.clone(), self.link_options.clone());
+        for option in self.options_for(&target.bundle_id) {
+            match option {
+                BackEndOption::Tool(option) => given.push(option.clone()),
+                BackEndOption::ToolLinker(option) => link_options.push(option.clone()),
+                BackEndOption::Driver(_) | BackEndOption::Linker => {}
+            }
+        }
+        // Before 2026.2 the driver does not pass on the `-ftarget-` options of a link, but objects record their own.
+        let inherited = recorded.unwrap_or(&target.compile_options).split(' ').filter(|it| it.starts_with("-ftarget-"));
+        let mut compile_options = Vec::from_iter(self.debug.then_some("-g").into_iter().chain(inherited));
+        compile_options.retain(|option| !given.iter().flat_map(|it| it.split(' ')).any(|word| word == *option));
+        compile_options.extend(given.iter().map(String::as_str));
+        target.compile_options = compile_options.join(" ");
+        target.link_options = link_options.join(" ");
 
-    fn translator_options() -> Vec<String> {
-        let extensions: String = EXTENSIONS
-            .iter()
-            .flat_map(|(vendor, names)| names.split(' ').map(move |name| format!(",+SPV_{vendor}_{name}")))
-            .collect();
-        TRANSLATOR_OPTIONS.split(' ').map(String::from).chain([format!("-spirv-ext=-all{extensions}")]).collect()
+        let folder = Path::new(self.library_folder.as_deref().unwrap_or_default());
+        if let Some(names) = &self.libraries {
+            target.libraries = names.iter().map(|name| folder.join(name)).collect();
+        }
+        if let Ok(folder) = std::path::absolute(folder) {
+            for option in target.post_link.arguments.iter_mut().filter(|it| split_option(it).0 == "device-lib-dir") {
+                *option = format!("--device-lib-dir={}", folder.display());
+            }
+        }
+        self.common(target)
     }
-}
-
-/// Whether the runtime beside these device libraries takes bfloat16 from images: that of DPC++ 2025.3, or an unknown one.
-fn takes_library_images(library_folder: &Path) -> bool {
-    const FIRST_DATE: u32 = 20251001;
-    let header = std::fs::read_to_string(library_folder.join("../include/sycl/version.hpp")).unwrap_or_default();
-    let date =
-        header.lines().find_map(|line| line.strip_prefix("#define __SYCL_COMPILER_VERSION ")?.trim().parse().ok());
-    date.is_none_or(|date: u32| date >= FIRST_DATE)
 }

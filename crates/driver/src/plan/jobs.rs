@@ -8,8 +8,9 @@
 use super::back_end::real_path;
 use super::{Compilation, DEFAULT_COMPRESSION_LEVEL, Plan, Target, check_host, check_target, is_jit};
 use crate::error::{Error, Result};
-use crate::{Job, Scratch};
+use crate::{Compiler, Job, Scratch, Tools};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::Path;
 use syclink_formats::fat::FINISHED_MARK;
 
 const CARRIERS: [&str; 3] = ["spirv-to-ir-wrapper", "file-table-tform", "clang-offload-deps"];
@@ -77,6 +78,7 @@ struct Seen {
     wrapper_objects: Vec<String>,
     finished_objects: Vec<String>,
     merges_modules: bool,
+    tools: Tools,
 }
 
 impl Reader<'_> {
@@ -105,7 +107,10 @@ impl Reader<'_> {
             "llvm-foreach" => self.for_each_file(&job)?,
             "clang-offload-wrapper" => self.wrap(&job)?,
             _ if names_any(&self.seen.wrapper_modules) => {
-                self.seen.wrapper_objects.push(job.value("-o").ok_or_else(|| unknown(&job))?.into());
+                let object = job.value("-o").ok_or_else(|| unknown(&job))?.to_owned();
+                self.seen.tools.wrapper_compiler = self.without_files(job);
+                self.seen.tools.wrapper_compiler.arguments.retain(|word| *word != object);
+                self.seen.wrapper_objects.push(object);
             }
             _ if names_any(&self.seen.wrapper_objects) => {
                 (self.plan.linker, self.plan.line) = (Some(job.program), job.arguments);
@@ -133,6 +138,7 @@ impl Reader<'_> {
     }
 
     fn merge(&mut self, job: &Job) {
+        self.seen.tools.linker.clone_from(&job.program);
         let files = job.arguments.iter().filter(|word| !word.starts_with(['-', '@']));
         let (temporaries, libraries): (Vec<_>, Vec<_>) = files.partition(|file| self.is_temporary(file));
         // One temporary is the output.
@@ -180,7 +186,9 @@ impl Reader<'_> {
 
     /// Each `-batch` names the images of one pipeline, and follows their options.
     fn wrap(&mut self, job: &Job) -> Result<()> {
-        check_host(job.value("-host").unwrap_or_default())?;
+        let host = job.value("-host").unwrap_or_default();
+        check_host(host)?;
+        self.seen.tools.wrapper = Job::new(&job.program, [format!("-host={host}"), "-kind=sycl".into()]);
         let level = job.value("-offload-compression-level").map_or(Ok(DEFAULT_COMPRESSION_LEVEL), str::parse);
         let compression = job.has("-offload-compress").then_some(level.map_err(|_| unknown(job))?);
         let (mut name, mut compile_options, mut link_options) = ("", "", "");
@@ -289,6 +297,15 @@ impl Reader<'_> {
             };
             self.plan.line.push(word);
         }
+        let library = self.plan.targets.iter().find_map(|target| target.libraries.first());
+        let library_folder = library.and_then(|path| path.parent()).map(Path::to_owned);
+        let lacks_bfloat16 = |target: &Target| is_jit(&target.name) && !target.post_link.has_value("device-lib-dir");
+        self.plan.compiler = Some(Compiler {
+            library_folder,
+            leaves_bfloat16_to_runtime: self.plan.targets.iter().any(lacks_bfloat16),
+            tools: self.seen.tools,
+            ..Compiler::default()
+        });
         Ok(self.plan)
     }
 }
@@ -326,7 +343,7 @@ mod tests {
         let ([target], [compilation]) = (&plan.targets[..], &plan.compilations[..]) else { panic!("{plan:?}") };
         assert_eq!((&*target.bundle_id, &*target.compile_options), ("sycl-spir64-u-u", "-g a=b"));
         assert_eq!((target.compression, target.separate_modules), (Some(10), false));
-        assert_eq!(target.libraries, [std::path::Path::new("/lib/crt.bc")]);
+        assert_eq!(target.libraries, [Path::new("/lib/crt.bc")]);
         assert_eq!(target.post_link, Job::new("/bin/sycl-post-link", ["-O2", "-split=auto"]));
         assert_eq!(target.translator, Some(Job::new("/bin/llvm-spirv", ["-spirv-max-version=1.5"])));
         assert_eq!((&*compilation.source, compilation.jobs.len(), compilation.device.len()), ("s.cpp", 2, 1));

@@ -1,27 +1,17 @@
 //! The text that `-###` prints.
 
-use crate::error::{Error, Result};
+use crate::toolchain::is_open_source_heading;
 use crate::{Job, response_file};
+use std::path::Path;
 
 /// Lines that `-###` prints, and a real run only with `-v`. The compiler's version comes before the first.
 const BANNER: [&str; 5] = ["Target: ", "Thread model: ", "InstalledDir: ", "Configuration file: ", "Build config: "];
 /// The driver's probes of its inputs, and its remark on how it would run a job.
 const NOISE: [&str; 2] = ["\"", " (in-process)"];
 
-/// The year of the oldest release whose pipelines are known.
-const OLDEST_RELEASE: u32 = 2025;
-
-/// Declines a release of DPC++ that is too old. A compiler that states no release is judged by its jobs.
-pub(crate) fn check_release(listing: &str) -> Result<()> {
-    let stated =
-        listing.lines().filter(|line| line.starts_with("Intel(R)")).find_map(|line| line.split_once(" Compiler "));
-    let release = stated.and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default();
-    match release.split('.').next().and_then(|year| year.parse::<u32>().ok()) {
-        Some(..OLDEST_RELEASE) => {
-            Err(Error::unsupported("release", format_args!("DPC++ {release} is older than {OLDEST_RELEASE}")))
-        }
-        _ => Ok(()),
-    }
+/// The folder of the real compiler, behind any script or link.
+pub(crate) fn installed_folder(listing: &str) -> Option<&Path> {
+    listing.lines().find_map(|line| line.strip_prefix("InstalledDir: ")).map(Path::new)
 }
 
 /// Separates the jobs from the messages for the user.
@@ -32,7 +22,8 @@ pub(crate) fn split_listing(mut listing: &str, verbose: bool) -> (Vec<Job>, Stri
         let end = if is_job { end_of_job(listing) } else { listing.find('\n').map(|newline| newline + 1) };
         let (line, rest) = listing.split_at(end.unwrap_or(listing.len()));
         listing = rest;
-        let is_banner = listing.starts_with(BANNER[0]) || BANNER.iter().any(|start| line.starts_with(start));
+        let is_version = listing.starts_with(BANNER[0]) || is_open_source_heading(line);
+        let is_banner = is_version || BANNER.iter().any(|start| line.starts_with(start));
         if is_job {
             let mut words = response_file::split(line).into_iter();
             jobs.extend(words.next().map(|program| Job::new(program, words)));
@@ -59,12 +50,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn declines_releases_before_2025() {
-        let check = |release| check_release(&format!("Intel(R) oneAPI DPC++/C++ Compiler {release} (x)\nTarget: x\n"));
-        assert_eq!(check("2024.2.1").unwrap_err().to_string(), "DPC++ 2024.2.1 is older than 2025");
-        assert!(
-            check("2025.0.0").is_ok() && check("2026.1.0").is_ok() && check_release("clang version 21.0.0").is_ok()
-        );
+    fn the_banner_of_an_open_source_build_is_no_message() {
+        let listing = "DPC++ compiler 7.2.0 build based on:\nclang version 23.0.0git\nTarget: x86_64\n \"ld\"\n";
+        assert_eq!(split_listing(listing, false).1, "");
     }
 
     #[test]

@@ -10,7 +10,7 @@ use syclink_cache::{Cache, Key, Kind, Stamp};
 /// Stands for the link's temporary folder. No argument can hold it.
 const SCRATCH: &str = "\0";
 /// Any other program may be a wrapper, with inputs of its own.
-const DRIVERS: [&str; 4] = ["icpx", "icx", "dpcpp", "clang++"];
+const DRIVERS: [&str; 5] = ["icpx", "icx", "dpcpp", "clang++", "dpclang++"];
 /// The starts of the names of variables that differ from link to link, and mean nothing to the driver.
 const VOLATILE: [&str; 7] = ["SYCLINK_", "MAKE", "MFLAGS", "CARGO_MAKEFLAGS", "OLDPWD", "SHLVL", "TMPDIR"];
 /// The starts of options that say where to look for a part of the toolchain.
@@ -19,7 +19,6 @@ const PLACES: [&str; 7] = ["-B", "--sysroot", "--gcc-", "--cuda-", "--rocm-", "-
 /// The place of one answer in the cache.
 pub(crate) struct Memo<'a> {
     cache: &'a Cache,
-    job: &'a Job,
     scratch: &'a Scratch,
     compiler: PathBuf,
     key: Key,
@@ -33,7 +32,7 @@ struct Answer {
 
 impl<'a> Memo<'a> {
     /// `job` asks the question, with a stub that has code for `ids`. `None` if the answer must not be remembered.
-    pub fn new(cache: &'a Cache, job: &'a Job, ids: &BTreeSet<&str>, scratch: &'a Scratch) -> Option<Self> {
+    pub fn new(cache: &'a Cache, job: &Job, ids: &BTreeSet<&str>, scratch: &'a Scratch) -> Option<Self> {
         let has_configuration = job.arguments.iter().any(|word| word.starts_with("--config"));
         if !cache.is_on() || !DRIVERS.contains(&job.name()) || has_configuration {
             return None;
@@ -48,7 +47,7 @@ impl<'a> Memo<'a> {
         // Machines may share a home folder, and `-march=native` differs between them.
         let place = (std::fs::read("/proc/sys/kernel/hostname").ok()?, std::env::current_dir().ok()?.into_os_string());
         let key = Key::new(Kind::Plan, &(&job.program, words, ids, variables, place));
-        Some(Self { cache, job, scratch, compiler, key })
+        Some(Self { cache, scratch, compiler, key })
     }
 
     pub fn recall(&self) -> Option<String> {
@@ -56,8 +55,8 @@ impl<'a> Memo<'a> {
         Some(self.cache.get_if(self.key, is_current)?.listing.replace(SCRATCH, self.scratch.path()))
     }
 
-    pub fn keep(&self, listing: &str, jobs: &[Job]) {
-        let Some(paths) = self.sources(listing, jobs) else { return };
+    pub fn keep(&self, job: &Job, listing: &str, jobs: &[Job]) {
+        let Some(paths) = self.sources(job, listing, jobs) else { return };
         let stamps: Vec<_> = paths.into_iter().map(|path| (path.clone().into_os_string(), Stamp::of(&path))).collect();
         // A temporary folder whose name needs escapes could not be replaced.
         let is_movable = !self.scratch.path().contains(['"', '\\', '$']);
@@ -67,9 +66,9 @@ impl<'a> Memo<'a> {
     }
 
     /// The files and folders that the answer may have come from. `None` if they cannot all be known.
-    fn sources(&self, listing: &str, jobs: &[Job]) -> Option<BTreeSet<PathBuf>> {
+    fn sources(&self, job: &Job, listing: &str, jobs: &[Job]) -> Option<BTreeSet<PathBuf>> {
         let home = self.compiler.canonicalize().ok()?.parent()?.to_owned();
-        let installed = listing.lines().find_map(|line| line.strip_prefix("InstalledDir: ")).map(Path::new)?;
+        let installed = super::installed_folder(listing)?;
         // Otherwise the compiler is a script that runs the real one.
         if !installed.canonicalize().ok()?.starts_with(&home) {
             return None;
@@ -90,7 +89,7 @@ impl<'a> Memo<'a> {
 
         // The driver runs the system's GCC, and looks for its linker and the back ends.
         paths.extend(search_path().iter().flat_map(|folder| ["", "gcc", "g++"].map(|name| folder.join(name))));
-        let mut words = self.job.arguments.iter();
+        let mut words = job.arguments.iter();
         while let Some(word) = words.next() {
             if let Some(rest) = PLACES.iter().find_map(|option| word.strip_prefix(option)) {
                 let joined = rest.split_once('=').map_or(rest, |(_, value)| value);
@@ -99,7 +98,7 @@ impl<'a> Memo<'a> {
         }
 
         // What the driver found by itself, and the folders in which a newer version would appear.
-        let (users_words, folder) = (self.job.arguments.join(" "), std::env::current_dir().ok()?);
+        let (users_words, folder) = (job.arguments.join(" "), std::env::current_dir().ok()?);
         let words = jobs.iter().flat_map(|job| job.arguments.iter().chain([&job.program]));
         let found = words.filter_map(|word| word.rsplit('=').next()).map(|word| word.trim_start_matches("-L"));
         let found: BTreeSet<_> =

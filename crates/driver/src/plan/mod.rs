@@ -4,14 +4,15 @@ mod back_end;
 mod jobs;
 mod listing;
 mod memo;
+mod without_compiler;
 
 pub use back_end::BackEnd;
-pub(crate) use listing::{check_release, split_listing};
+pub(crate) use listing::{installed_folder, split_listing};
 pub(crate) use memo::Memo;
 
 use crate::command::add_options;
 use crate::error::{Error, InFile, Result};
-use crate::{Inputs, Job, Scratch, response_file};
+use crate::{Compiler, Inputs, Job, Scratch, response_file};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -88,6 +89,10 @@ pub struct Target {
 }
 
 impl Target {
+    pub(crate) fn names_split(&self) -> bool {
+        self.post_link.has_value("split")
+    }
+
     /// Whether the options that an object of the new model has recorded for the back end are all in its command.
     pub(crate) fn honours(&self, code: &DeviceCode<'_>) -> bool {
         let command = Vec::from_iter(self.back_end.steps.iter().map(|step| step.arguments.join(" "))).join(" ");
@@ -151,6 +156,12 @@ pub struct Plan {
     pub syclbin: Option<State>,
     /// The archive that the device object goes into, with the host code of the inputs.
     pub archive: Option<PathBuf>,
+    /// The compiler whose plan this is.
+    pub compiler: Option<Compiler>,
+    /// The `libsycl` among the inputs.
+    pub(crate) runtime: Option<PathBuf>,
+    /// The folder of the device libraries, if the user has named it.
+    pub(crate) library_folder: Option<PathBuf>,
     /// Whether the user expects each target to be both compiled and linked.
     pub(crate) checks_targets: bool,
     pub(crate) compilations: Vec<Compilation>,
@@ -178,6 +189,11 @@ impl Plan {
     /// Whether the host linker runs. If not, the device object is the output.
     pub fn links_host(&self) -> bool {
         self.linker.is_some()
+    }
+
+    /// The program that makes the host link.
+    pub fn host_linker(&self) -> Option<&str> {
+        self.linker.as_deref()
     }
 
     /// The file that the user asks for.

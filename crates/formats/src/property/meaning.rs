@@ -1,39 +1,8 @@
 //! What the bytes of a property stand for.
 
-use super::{CONSTANTS, DEVICE_GLOBALS, OMITTED_ARGUMENTS, Value};
+use super::{CONSTANTS, DEVICE_GLOBALS, OMITTED_ARGUMENTS, Value, aspect_name};
+use crate::abi::Abi;
 use std::fmt;
-
-/// The names of aspects, from number 0 on. A dash is a number that is not in use.
-const ASPECTS: &str = "host cpu gpu accelerator custom fp16 fp64 int64_base_atomics int64_extended_atomics image \
-    online_compiler online_linker queue_profiling usm_device_allocations usm_host_allocations \
-    usm_shared_allocations usm_restricted_shared_allocations usm_system_allocations ext_intel_pci_address \
-    ext_intel_gpu_eu_count ext_intel_gpu_eu_simd_width ext_intel_gpu_slices ext_intel_gpu_subslices_per_slice \
-    ext_intel_gpu_eu_count_per_subslice ext_intel_max_mem_bandwidth ext_intel_mem_channel \
-    usm_atomic_host_allocations usm_atomic_shared_allocations atomic64 ext_intel_device_info_uuid ext_oneapi_srgb \
-    ext_oneapi_native_assert host_debuggable ext_intel_gpu_hw_threads_per_eu ext_oneapi_cuda_async_barrier - \
-    ext_intel_free_memory ext_intel_device_id ext_intel_memory_clock_rate ext_intel_memory_bus_width emulated \
-    ext_intel_legacy_image ext_oneapi_bindless_images ext_oneapi_bindless_images_shared_usm \
-    ext_oneapi_bindless_images_1d_usm ext_oneapi_bindless_images_2d_usm ext_oneapi_external_memory_import - \
-    ext_oneapi_external_semaphore_import - ext_oneapi_mipmap ext_oneapi_mipmap_anisotropy \
-    ext_oneapi_mipmap_level_reference ext_intel_esimd ext_oneapi_ballot_group ext_oneapi_fixed_size_group \
-    ext_oneapi_opportunistic_group ext_oneapi_tangle_group ext_intel_matrix ext_oneapi_is_composite \
-    ext_oneapi_is_component ext_oneapi_graph ext_intel_fpga_task_sequence ext_oneapi_limited_graph \
-    ext_oneapi_private_alloca ext_oneapi_cubemap ext_oneapi_cubemap_seamless_filtering \
-    ext_oneapi_bindless_sampled_image_fetch_1d_usm ext_oneapi_bindless_sampled_image_fetch_1d \
-    ext_oneapi_bindless_sampled_image_fetch_2d_usm ext_oneapi_bindless_sampled_image_fetch_2d - \
-    ext_oneapi_bindless_sampled_image_fetch_3d ext_oneapi_queue_profiling_tag ext_oneapi_virtual_mem \
-    ext_oneapi_cuda_cluster_group ext_oneapi_image_array ext_oneapi_unique_addressing_per_dim \
-    ext_oneapi_bindless_images_sample_1d_usm ext_oneapi_bindless_images_sample_2d_usm ext_oneapi_atomic16 \
-    ext_oneapi_virtual_functions ext_intel_spill_memory_size ext_oneapi_bindless_images_gather \
-    ext_intel_current_clock_throttle_reasons ext_intel_fan_speed ext_intel_power_limits \
-    ext_oneapi_async_memory_alloc ext_intel_device_info_luid ext_intel_device_info_node_mask \
-    ext_oneapi_exportable_device_mem";
-
-/// The name of an aspect, or its number if that is newer than this list.
-pub fn aspect_name(number: u32) -> String {
-    let name = ASPECTS.split(' ').nth(number as usize).filter(|name| *name != "-");
-    name.map_or_else(|| number.to_string(), Into::into)
-}
 
 /// The value of a property, decoded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +28,7 @@ pub enum Meaning {
 
 impl Meaning {
     /// An array that is not what its key calls for stays bytes.
-    pub fn of(set: &str, key: &str, value: &Value) -> Self {
+    pub fn of(set: &str, key: &str, value: &Value, abi: Abi) -> Self {
         let (bits, data) = match value {
             Value::Integer(number) => return Self::Number(*number),
             Value::Bytes { bits, data } => (*bits, data),
@@ -75,7 +44,7 @@ impl Meaning {
             }
             (DEVICE_GLOBALS, _, Some(&[size, scope])) => Self::DeviceGlobal { size, image_scope: scope != 0 },
             (_, "aspects" | "fixed_target", Some(words)) => {
-                Self::Aspects(words.iter().copied().map(aspect_name).collect())
+                Self::Aspects(words.iter().map(|&number| aspect_name(number, abi)).collect())
             }
             (_, "reqd_work_group_size_uint64_t", _) if data.len() % 8 == 0 => {
                 Self::Numbers(data.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
@@ -128,11 +97,12 @@ mod tests {
         let text =
             "[SYCL/device requirements]\naspects=2|gAAAAAAAAAgBAAAA\n[SYCL/kernel param opt]\nk=2|JAAAAAAAAAgzAA\n";
         let sets = parse(text).unwrap();
-        let shown =
-            sets.iter().map(|set| Meaning::of(&set.name, &set.properties[0].0, &set.properties[0].1).to_string());
+        let shown = sets
+            .iter()
+            .map(|set| Meaning::of(&set.name, &set.properties[0].0, &set.properties[0].1, Abi::V8).to_string());
         assert_eq!(Vec::from_iter(shown), ["fp64", "9 arguments, removed: 1, 2, 3, 6, 7"]);
         let words = |words: &[u32]| Value::bytes(Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())));
-        let show = |set, key, numbers: &[u32]| Meaning::of(set, key, &words(numbers)).to_string();
+        let show = |set, key, numbers: &[u32]| Meaning::of(set, key, &words(numbers), Abi::V8).to_string();
         assert_eq!(
             show("", "aspects", &[28, 35, 53, 90, 500]),
             "atomic64, 35, ext_intel_esimd, ext_oneapi_exportable_device_mem, 500"

@@ -1,6 +1,7 @@
 //! Reads both versions.
 
 use super::{BODY_MAGIC, Binary, FILE_HEADER_SIZE, HEADER_SIZE, Module, Syclbin};
+use crate::abi::Abi;
 use crate::field::Fields;
 use crate::magic::Magic;
 use crate::offload_binary::{self, Entry};
@@ -15,9 +16,7 @@ pub fn is_syclbin(bytes: &[u8]) -> bool {
     match Magic::of(bytes) {
         Some(Magic::SyclbinBody) => true,
         Some(Magic::OffloadBinary) => match offload_binary::entries(bytes) {
-            Ok((entries, _)) => {
-                entries.first().is_some_and(|entry| is_part(entry) || entry.image_kind == offload_binary::SYCLBIN)
-            }
+            Ok((entries, _)) => entries.first().is_some_and(|entry| is_part(entry) || abi_of(entry).is_some()),
             // What is wrong with it is told when it is read as one.
             Err(_) => true,
         },
@@ -25,15 +24,19 @@ pub fn is_syclbin(bytes: &[u8]) -> bool {
     }
 }
 
+fn abi_of(entry: &Entry<'_>) -> Option<Abi> {
+    Abi::ALL.into_iter().find(|abi| abi.syclbin_kind() == entry.image_kind)
+}
+
 impl<'a> Syclbin<'a> {
     /// Reads a file, or the body of one of version 1.
     pub fn read(file: &'a [u8]) -> Result<Self, Malformed> {
         let mut reader = Reader { file, allowance: file.len() };
         if file.starts_with(BODY_MAGIC) {
-            return reader.version_1(file);
+            return reader.version_1(file, Abi::V8);
         }
         match &offload_binary::entries(file)?.0[..] {
-            [only] if only.string("role").is_none() => reader.version_1(only.image),
+            [only] if only.string("role").is_none() => reader.version_1(only.image, abi_of(only).unwrap_or(Abi::V9)),
             entries => reader.version_2(entries),
         }
     }
@@ -59,7 +62,7 @@ impl<'a> Reader<'a> {
         Ok(text)
     }
 
-    fn version_1(&mut self, body: &'a [u8]) -> Result<Syclbin<'a>, Malformed> {
+    fn version_1(&mut self, body: &'a [u8], abi: Abi) -> Result<Syclbin<'a>, Malformed> {
         let body = self.fields("SYCLBIN", body);
         if body.range(0, 4)? != BODY_MAGIC {
             return Err(body.expected(0, "the magic number 0x53594249"));
@@ -100,7 +103,7 @@ impl<'a> Reader<'a> {
             Ok(Module { metadata, ir: binaries(ir, start + 16)?, native: binaries(native, start + 24)? })
         };
         let modules = (0..counts[0]).map(|index| module(index * HEADER_SIZE)).collect::<Result<_, Malformed>>()?;
-        Ok(Syclbin { version: 1, metadata, modules })
+        Ok(Syclbin { version: 1, abi, metadata, modules })
     }
 
     fn version_2(&mut self, entries: &[Entry<'a>]) -> Result<Syclbin<'a>, Malformed> {
@@ -133,6 +136,11 @@ impl<'a> Reader<'a> {
             binaries.push(Binary { metadata: self.metadata(metadata)?, code: &entry.image[8 + metadata.len()..] });
         }
         let metadata = global.ok_or_else(|| file.expected(16, "entries among which one has the global metadata"))?;
-        Ok(Syclbin { version: 2, metadata, modules: modules.into_iter().map(|(_, module)| module).collect() })
+        Ok(Syclbin {
+            version: 2,
+            abi: Abi::V9,
+            metadata,
+            modules: modules.into_iter().map(|(_, module)| module).collect(),
+        })
     }
 }

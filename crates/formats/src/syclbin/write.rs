@@ -48,7 +48,7 @@ impl Syclbin<'_> {
 
         let mut out = io::BufWriter::new(out);
         let tables = texts.size.next_multiple_of(8) + code.size.next_multiple_of(8);
-        out.write_all(&offload_binary::syclbin_header(FILE_HEADER_SIZE + headers.len() as u64 + tables))?;
+        out.write_all(&offload_binary::syclbin_header(FILE_HEADER_SIZE + headers.len() as u64 + tables, self.abi))?;
         out.write_all(
             [*BODY_MAGIC, count(1)?, count(self.modules.len())?, count(ir)?, count(native)?, [0; 4]].as_flattened(),
         )?;

@@ -2,6 +2,7 @@
 
 use super::Descriptor;
 use super::elf::{Address, Part, SectionId};
+use crate::abi::Abi;
 use crate::image::Image;
 use crate::property::{BYTES_TYPE, INTEGER_TYPE, PropertySet, Value};
 use object::elf::{SHF_ALLOC, SHF_GNU_RETAIN, SHF_WRITE, SHT_PROGBITS};
@@ -10,7 +11,6 @@ use std::borrow::Cow;
 
 pub(crate) const DESCRIPTOR_SIZE: u64 = 32;
 pub(crate) const DESCRIPTOR_VERSION: u16 = 1;
-pub(crate) const IMAGE_VERSION: u16 = 2;
 pub(crate) const KIND_SYCL: u8 = 4;
 pub(crate) const FORMAT_COMPRESSED: u8 = 4;
 /// The runtime tells the format by the code's first bytes.
@@ -24,6 +24,7 @@ const NULL_RANGE: Range = [None; 2];
 
 pub(super) struct Records<'o, 'a> {
     part: &'o mut Part<'a>,
+    abi: Abi,
     /// All that holds pointers.
     records: SectionId,
     /// Strings and property values.
@@ -35,12 +36,13 @@ pub(super) struct Records<'o, 'a> {
 }
 
 impl<'o, 'a> Records<'o, 'a> {
-    pub(super) fn new(part: &'o mut Part<'a>) -> Self {
+    pub(super) fn new(part: &'o mut Part<'a>, abi: Abi) -> Self {
         Self {
             records: part.section(".data.rel.ro", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 16),
             constants: part.section(".rodata", SHT_PROGBITS, SHF_ALLOC, 1),
             index: part.section(".tgtimg", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_GNU_RETAIN, 16),
             part,
+            abi,
             known_strings: FxHashMap::default(),
             known_properties: FxHashMap::default(),
         }
@@ -57,10 +59,13 @@ impl<'o, 'a> Records<'o, 'a> {
         let images = self.position();
         for (image, [code, entries, sets]) in descriptor.images.iter().zip(parts) {
             let format = if image.is_compressed() { FORMAT_COMPRESSED } else { FORMAT_UNSTATED };
-            self.word(u64::from(IMAGE_VERSION) | u64::from(KIND_SYCL) << 16 | u64::from(format) << 24);
+            self.word(u64::from(self.abi.record_version()) | u64::from(KIND_SYCL) << 16 | u64::from(format) << 24);
             self.pointers(&strings);
-            let manifest = NULL_RANGE;
-            self.pointers([manifest, code, entries, sets].as_flattened());
+            if self.abi == Abi::V8 {
+                let manifest = NULL_RANGE;
+                self.pointers(&manifest);
+            }
+            self.pointers([code, entries, sets].as_flattened());
         }
 
         let address = self.position();

@@ -63,6 +63,10 @@ impl<'a> Lowering<'_, 'a> {
             if let Some(name) = name.strip_prefix("__spirv_") {
                 return self.builtin(name, signature, site);
             }
+            // The stock translator turns these into instructions on 8-bit and 4-bit floats. No driver defines them.
+            if name.starts_with("__builtin_spirv_") {
+                return Err(unsupported(format!("the conversion {name}")));
+            }
             if name == "printf" {
                 return self.open_cl_builtin("printf", signature, site).map(Some);
             }

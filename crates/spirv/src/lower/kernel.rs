@@ -23,6 +23,7 @@ impl Lowering<'_, '_> {
                     Some(size) if size.cast_signed() > 0 => self.execution_mode(Mode::SubgroupSize, &words![size])?,
                     _ => return Err(unsupported("a named sub-group size")),
                 },
+                "MaximumRegisters" => self.maximum_registers(node)?,
                 "kernel_arg_buffer_location" if self.numbers(node).any(|location| location.cast_signed() >= 0) => {
                     return Err(unsupported("a buffer location"));
                 }
@@ -58,6 +59,19 @@ impl Lowering<'_, '_> {
         self.execution_mode(mode, &sizes)
     }
 
+    /// SPV_INTEL_maximum_registers has one mode for a number, and one for leaving the number to the driver.
+    fn maximum_registers(&mut self, node: NodeId) -> Result<()> {
+        let limit = self.scope.tuple(node).first().copied().flatten();
+        if self.scope.node_text(limit) == Some(b"AutoINTEL") {
+            let automatic = spirv::NamedMaximumNumberOfRegisters::AutoINTEL as u32;
+            return self.execution_mode(Mode::NamedMaximumRegistersINTEL, &words![automatic]);
+        }
+        match self.scope.node_integer(limit).map(u32::try_from) {
+            Some(Ok(count)) => self.execution_mode(Mode::MaximumRegistersINTEL, &words![count]),
+            _ => Err(unsupported("a limit on registers that is neither a number nor automatic")),
+        }
+    }
+
     fn execution_mode(&mut self, mode: Mode, operands: &[Word]) -> Result<()> {
         self.out.need(match mode {
             Mode::ContractionOff => {
@@ -67,6 +81,7 @@ impl Lowering<'_, '_> {
             Mode::LocalSize | Mode::LocalSizeHint => Feature::Kernel,
             Mode::SubgroupSize => Feature::SubgroupDispatch,
             Mode::MaxWorkgroupSizeINTEL => Feature::KernelAttributes,
+            Mode::MaximumRegistersINTEL | Mode::NamedMaximumRegistersINTEL => Feature::RegisterLimits,
             Mode::DenormPreserve => Feature::DenormPreserve,
             Mode::DenormFlushToZero => Feature::DenormFlushToZero,
             Mode::SignedZeroInfNanPreserve => Feature::SignedZeroInfNanPreserve,

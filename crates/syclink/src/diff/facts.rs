@@ -1,8 +1,9 @@
 //! What an image means to the runtime, without what may vary from link to link: bytes, orders and ids.
 
 use std::fmt;
+use syclink_formats::abi::Abi;
 use syclink_formats::property::{
-    CONSTANT_DEFAULTS as DEFAULTS, CONSTANTS, KERNEL_NAMES, OMITTED_ARGUMENTS, PropertySet, Value,
+    CONSTANT_DEFAULTS as DEFAULTS, CONSTANTS, KERNEL_NAMES, OMITTED_ARGUMENTS, PropertySet, RETIRED_SETS, Value,
 };
 use syclink_formats::registered::RegisteredImage;
 
@@ -22,13 +23,17 @@ pub(super) struct Facts {
 }
 
 impl Facts {
-    pub(super) fn of(image: &RegisteredImage<'_>) -> Self {
+    /// What a runtime of `abi` reads of the image.
+    pub(super) fn of(image: &RegisteredImage<'_>, abi: Abi) -> Self {
         let mut settings = vec![
             format!("compile options: {:?}", image.compile_options),
             format!("link options: {:?}", image.link_options),
         ];
-        // They are the entries of an image in a SYCLBIN file.
-        for set in image.properties.iter().filter(|set| set.name != KERNEL_NAMES) {
+        for set in &image.properties {
+            // The kernel names are the entries of an image in a SYCLBIN file.
+            if set.name == KERNEL_NAMES || abi != Abi::V8 && RETIRED_SETS.contains(&&*set.name) {
+                continue;
+            }
             settings.push(format!("[{}]: present", set.name));
             let mut defaults = default_values(&image.properties);
             for (key, value) in &set.properties {
@@ -64,6 +69,10 @@ impl Facts {
     pub(super) fn keys(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         let entries = self.entries.iter().map(|entry| Some(entry.as_str()));
         entries.chain(self.entries.is_empty().then_some(None)).map(|entry| (self.target.as_str(), entry))
+    }
+
+    pub(super) fn entries(&self) -> &[String] {
+        &self.entries
     }
 
     pub(super) fn lines(&self) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use crate::contents::{Contents, Item};
 use serde_json::{Map, Value, json};
+use syclink_formats::abi::Abi;
 use syclink_formats::property::{Meaning, PropertySet};
 use syclink_link::demangled;
 
@@ -25,6 +26,7 @@ fn image(item: &Item<'_>, shares: &[usize]) -> Value {
     json!({
         "member": item.member,
         "linked": item.is_linked,
+        "runtime": item.is_linked.then(|| item.image.abi.to_string()),
         "target": item.image.target,
         "format": item.format().0,
         "bytes": item.image.code.len(),
@@ -35,11 +37,11 @@ fn image(item: &Item<'_>, shares: &[usize]) -> Value {
         "kernels": Vec::from_iter(item.kernels.iter().zip(shares).map(kernel)),
         "exports": functions(&item.exports),
         "imports": functions(&item.imports),
-        "properties": Map::from_iter(item.image.properties.iter().map(|set| (set.name.to_string(), properties(set)))),
+        "properties": Map::from_iter(item.image.properties.iter().map(|set| (set.name.to_string(), properties(set, item.image.abi)))),
     })
 }
 
-fn properties(set: &PropertySet) -> Value {
+fn properties(set: &PropertySet, abi: Abi) -> Value {
     let value = |meaning| match meaning {
         Meaning::Number(number) => json!(number),
         Meaning::Numbers(numbers) => json!(numbers),
@@ -52,5 +54,5 @@ fn properties(set: &PropertySet) -> Value {
         Meaning::DeviceGlobal { size, image_scope } => json!({"size": size, "image_scope": image_scope}),
         Meaning::Bytes(bytes) => json!({"bytes": bytes}),
     };
-    set.properties.iter().map(|(key, it)| (key.to_string(), value(Meaning::of(&set.name, key, it)))).collect()
+    set.properties.iter().map(|(key, it)| (key.to_string(), value(Meaning::of(&set.name, key, it, abi)))).collect()
 }

@@ -49,11 +49,20 @@ pub fn summary(contents: &Contents<'_>) -> String {
     }
 
     let items = || contents.items.iter();
-    let aspects = items().filter_map(|item| property::find(&item.image.properties, REQUIREMENTS, "aspects"));
-    let aspects = Vec::from_iter(BTreeSet::from_iter(aspects.flat_map(|it| it.words())).into_iter().map(aspect_name));
+    let (mut aspects, mut runtimes) = (BTreeSet::new(), BTreeSet::new());
+    for Item { image, .. } in items().filter(|item| item.is_linked) {
+        runtimes.insert(image.abi.to_string());
+        if let Some(numbers) = property::find(&image.properties, REQUIREMENTS, "aspects") {
+            aspects.extend(numbers.words().into_iter().map(|number| (number, image.abi)));
+        }
+    }
+    let aspects = Vec::from_iter(aspects.into_iter().map(|(number, abi)| aspect_name(number, abi)));
     let (exports, imports) =
         (items().map(|it| it.exports.len()).sum::<usize>(), items().map(|it| it.imports.len()).sum::<usize>());
     lines.push(String::new());
+    if !runtimes.is_empty() {
+        lines.push(format!("linked for: {}", Vec::from_iter(runtimes).join(", ")));
+    }
     lines.extend((!aspects.is_empty()).then(|| format!("aspects needed: {}", aspects.join(", "))));
     lines.extend((exports + imports > 0).then(|| format!("exported functions: {exports}; imported: {imports}")));
     let mut kernels = Vec::new();
@@ -102,7 +111,7 @@ pub fn items(contents: &Contents<'_>, with_names: bool, with_properties: bool) -
             for set in &image.properties {
                 lines.push(format!("  [{}]", set.name));
                 let line = |(key, value): &(std::borrow::Cow<'_, str>, _)| {
-                    format!("    {}: {}", demangled(key), Meaning::of(&set.name, key, value))
+                    format!("    {}: {}", demangled(key), Meaning::of(&set.name, key, value, image.abi))
                 };
                 lines.extend(set.properties.iter().map(line));
             }

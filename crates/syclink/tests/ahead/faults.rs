@@ -8,7 +8,7 @@ use std::path::PathBuf;
 const LARGE_OUTPUT: &str = "ulimit -S -f hard; seq 200000 > \"$output\"";
 
 fn large_files(folder: &Folder) -> Vec<PathBuf> {
-    folder.succeed("find home -type f -size +400k").0.lines().map(|path| folder.path(path)).collect()
+    folder.succeed("mkdir -p home; find home -type f -size +400k").0.lines().map(|path| folder.path(path)).collect()
 }
 
 #[test]
@@ -101,11 +101,11 @@ fn an_upgraded_library_of_a_real_back_end_counts_and_its_place_does_not() {
     let (gpu, cpu) = (one_image(GPU), one_image(CPU));
     assert_eq!([jobs(&folder, "", &gpu), jobs(&folder, "", &cpu)], [1, 1]);
 
-    // ocloc is not linked with this library, but opens it.
-    let copy = r#"mkdir lib; cp "$(LD_PRELOAD=libigc.so.1 ldd /bin/true | grep -o '/.*libigc.so.1')" lib;"#;
-    let first = "LD_LIBRARY_PATH=$HERE/lib:$LD_LIBRARY_PATH";
-    assert_eq!(jobs(&folder, &format!("{copy} {first}"), &gpu), 0);
-    assert_eq!(jobs(&folder, &format!("echo >> lib/libigc.so.1; {first}"), &gpu), 1);
+    // ocloc is not linked with this library, but opens it. Its script tells the loader where to look.
+    let copy = r#"mkdir lib bin; script=$(command -v ocloc); old=$(grep -o 'library-path [^ ]*' "$script" | cut -d' ' -f2)
+        cp -L "$old/libigc.so.2" lib; sed "s#--library-path #&$HERE/lib:#" "$script" > script; install script bin/ocloc;"#;
+    assert_eq!([jobs(&folder, copy, &gpu), jobs(&folder, "touch lib/libigc.so.2;", &gpu)], [1, 0]);
+    assert_eq!(jobs(&folder, "echo >> lib/libigc.so.2;", &gpu), 1);
 
     let copy = r#"mkdir driver; old=$(dirname "$(realpath "$OCL_ICD_FILENAMES")"); ln -s "$old"/* driver
         cp --remove-destination "$old/libintelocl.so" driver; cp --remove-destination "$old/cl.cfg" driver;"#;

@@ -17,8 +17,7 @@ const KERNELS: u64 = 12;
 /// Links for the CPU with the real back end, so the program can be run.
 const CPU: &str = "icpx -fsycl -fsycl-device-code-split=per_kernel -fsycl-targets=spir64_x86_64 -w k.o";
 /// Links for a GPU. The compiler takes its back end from `PATH`, so a test can bring its own.
-const GPU: &str =
-    "icpx -fsycl -fsycl-device-code-split=per_kernel -fsycl-targets=spir64_gen -Xs '-device tgllp' -w k.o";
+const GPU: &str = "icpx -fsycl -fsycl-device-code-split=per_kernel -fsycl-targets=spir64_gen -Xs '-device bmg' -w k.o";
 /// Puts the test's own programs first.
 const OWN: &str = "export PATH=\"$HERE/bin:$PATH\";";
 

@@ -117,7 +117,7 @@ fn a_terminal_shows_progress() {
 
 #[test]
 fn the_linker_wrapper_stand_in_compiles_ahead_of_time() {
-    ["spir64_x86_64,intel_gpu_tgllp", "nvidia_gpu_sm_80,spir64"].into_iter().for_each(check_new_model);
+    ["spir64_x86_64,intel_gpu_pvc", "nvidia_gpu_sm_80,spir64"].into_iter().for_each(check_new_model);
 }
 
 fn check_new_model(targets: &str) {

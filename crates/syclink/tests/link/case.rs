@@ -1,10 +1,12 @@
 //! Reads the directives of a test source.
 
+use crate::support::release::Release;
 use crate::support::target_flags;
 use crate::{CASES, Result, ensure, objects};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use syclink_formats::property::RETIRED_SETS;
 
 const DIRECTIVE_PREFIX: &str = "//#";
 
@@ -20,6 +22,11 @@ pub struct Variant {
     pub syclink_options: Vec<String>,
     pub run: Run,
     pub expected: Expected,
+    /// The release whose front end and runtime take the place of the installed ones.
+    pub release: Option<Release>,
+    /// The releases with which every run of the tests tries the variant too.
+    pub sampled_releases: Vec<Release>,
+    is_for_installed_release: bool,
     differs: bool,
 }
 
@@ -120,6 +127,13 @@ impl Variant {
                 ensure!(listed, "docs/differences.md does not list `{value}`");
                 self.differs = true;
             }
+            "AlsoWith" => {
+                for name in words()? {
+                    let release = Release::ALL.into_iter().find(|release| release.0 == name);
+                    self.sampled_releases.push(release.ok_or("unknown release")?);
+                }
+            }
+            "NotWith2026" => self.is_for_installed_release = true,
             "CompileFlags" => self.compile_flags.extend(words()?),
             "Targets" => {
                 let flags = target_flags(value)?;
@@ -158,14 +172,33 @@ impl Variant {
         Ok(())
     }
 
+    /// The variant with the tools of a release of 2026, unless it needs those of the installed compiler.
+    pub fn with_release(&self, release: Release) -> Result<Option<Self>> {
+        let needs_stock_tools = !self.expected.delegations.is_empty() || self.expected.handed_over.is_some();
+        let has_other_targets = self.compile_flags.iter().any(|flag| flag.starts_with("-fsycl-targets="));
+        let links_source = self.steps.iter().any(|step| matches!(step, Step::Source(_)));
+        if self.is_for_installed_release || needs_stock_tools || has_other_targets || links_source {
+            ensure!(!self.sampled_releases.contains(&release), "{} cannot run with {}", self.name, release.0);
+            return Ok(None);
+        }
+        let mut variant = Self { name: format!("{}@{}", self.name, release.0), release: Some(release), ..self.clone() };
+        variant.link_flags.extend(release.link_flags()?);
+        variant.expected.images.present.retain(|text| !RETIRED_SETS.iter().any(|set| text.contains(set)));
+        Ok(Some(variant))
+    }
+
     pub fn links(&self) -> impl Iterator<Item = &Link> {
         self.steps.iter().filter_map(|step| if let Step::Link(link) = step { Some(link) } else { None })
     }
 }
 
 impl Object {
-    pub fn compiled(&self, more_flags: &[String]) -> Result<PathBuf> {
-        objects::compiled(&self.name, &self.source, &[&self.flags, more_flags].concat())
+    pub fn compiled(&self, variant: &Variant) -> Result<PathBuf> {
+        let flags = [&self.flags[..], &variant.compile_flags].concat();
+        match variant.release {
+            Some(release) => release.compiled(&self.name, &self.source, &flags),
+            None => objects::compiled(&self.name, &self.source, &flags),
+        }
     }
 
     fn parse(mut words: Vec<String>, own_source: &Path) -> Self {

@@ -11,9 +11,11 @@ mod stock;
 mod support;
 mod workspace;
 
+use case::Variant;
 use libtest_mimic::{Arguments, Trial};
 use std::fs;
 use std::process::ExitCode;
+use support::release::Release;
 use support::{CASES, Result, SYCLINK, objects, process};
 
 /// Fails the test with a formatted message unless the condition holds.
@@ -34,11 +36,25 @@ fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
     for source in sources {
         for variant in case::variants(&source).map_err(|error| format!("{}: {error}", source.display()))? {
-            trials.push(Trial::test(variant.name.clone(), move || {
-                let reference = stock::link(&variant).map_err(|error| format!("with the stock tools: {error}"))?;
-                Ok(ours::link(&variant, &reference)?)
-            }));
+            trials.push(trial(&variant, variant.clone()));
+            for release in Release::ALL {
+                let is_sampled = variant.sampled_releases.contains(&release);
+                if let Some(changed) =
+                    variant.with_release(release)?.filter(|_| is_sampled || release == Release::NEWEST)
+                {
+                    trials.push(trial(&variant, changed).with_ignored_flag(!is_sampled));
+                }
+            }
         }
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
+}
+
+/// The stock tools link the variant as it is written, and syclink links `ours`.
+fn trial(written: &Variant, ours: Variant) -> Trial {
+    let written = written.clone();
+    Trial::test(ours.name.clone(), move || {
+        let reference = stock::link(&written).map_err(|error| format!("with the stock tools: {error}"))?;
+        Ok(ours::link(&ours, &reference)?)
+    })
 }

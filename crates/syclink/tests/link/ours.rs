@@ -51,11 +51,15 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
     workspace.take_steps(&variant.steps, |link, number| {
         told.add(&process::succeed(&mut syclink(workspace, link))?, &fs::read(workspace.path(STATS))?)?;
         let (ours, stock) = (workspace.path(&link.output), &stock_outputs[number]);
-        process::succeed(Command::new(SYCLINK).arg("diff").args([stock, &ours]))?;
         if number + 1 == stock_outputs.len() {
             images::check(&ours, &variant.expected.images)?;
         }
         images::validate(&ours, stock)?;
+        // The stock images are from another front end.
+        if variant.release.is_some() {
+            return Ok(());
+        }
+        process::succeed(Command::new(SYCLINK).arg("diff").args([stock, &ours]))?;
         images::check_texts(&ours, stock, &variant.expected.texts_in_code)?;
         // The list of explained differences is that of one release's translator.
         let is_other_release = std::env::var_os("SYCLINK_DEV_RELEASE").is_some_and(|release| !release.is_empty());
@@ -65,11 +69,9 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
     told.check(variant)?;
     if variant.expected.same_bytes {
         let warm = workspace.cache.path().as_os_str();
-        let settings = [("1", "off".as_ref()), ("2", warm), ("7", "off".as_ref())];
-        // ocloc leaves some bytes of its output to chance.
-        let is_repeatable = !variant.link_flags.iter().any(|flag| flag.contains("intel_gpu"));
-        let mut settings = settings.into_iter().filter(|&(_, cache)| is_repeatable || cache == warm);
-        settings.try_for_each(|(threads, cache)| check_same_bytes(workspace, threads, cache))?;
+        for (threads, cache) in [("1", "off".as_ref()), ("2", warm), ("7", "off".as_ref())] {
+            check_same_bytes(workspace, threads, cache)?;
+        }
     }
     Ok(())
 }

@@ -30,7 +30,7 @@ pub fn link(variant: &Variant) -> Result<Vec<PathBuf>> {
 fn step_keys(variant: &Variant) -> Result<Vec<String>> {
     let key = |step: &Step| {
         Ok(match step {
-            Step::Object(object) => object.compiled(&variant.compile_flags)?.display().to_string(),
+            Step::Object(object) => object.compiled(variant)?.display().to_string(),
             Step::Shell(script) => script.clone(),
             Step::Source(source) => objects::code(source)?,
             Step::Link(link) => format!("{:?}", link.stock_arguments),

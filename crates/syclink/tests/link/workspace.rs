@@ -1,6 +1,7 @@
 //! The folder in which one side of a test links and runs.
 
 use crate::case::{Link, Run, Step, Variant};
+use crate::support::release::Release;
 use crate::{CASES, Result, ensure, process};
 use std::ffi::OsStr;
 use std::fs;
@@ -40,7 +41,7 @@ impl<'a> Workspace<'a> {
         for step in steps {
             match step {
                 Step::Object(object) => {
-                    fs::copy(object.compiled(&self.variant.compile_flags)?, self.path(&object.name))?;
+                    fs::copy(object.compiled(self.variant)?, self.path(&object.name))?;
                 }
                 Step::Source(source) => {
                     fs::copy(source, self.folder.path().join(source.file_name().unwrap_or_default()))?;
@@ -56,7 +57,11 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn check_program(&self) -> Result {
-        let run = || process::run(self.command("timeout").args([HANG_SECONDS, "./app"]));
+        let variables = self.variant.release.map(Release::variables).transpose()?;
+        let run = || {
+            let mut command = self.command("timeout");
+            process::run(command.args([HANG_SECONDS, "./app"]).envs(variables.clone().into_iter().flatten()))
+        };
         let expected = match &self.variant.run {
             Run::PrintsOk => "ok\n",
             Run::Prints(text) => text,

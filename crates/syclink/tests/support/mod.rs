@@ -5,6 +5,7 @@
 
 pub mod objects;
 pub mod process;
+pub mod release;
 pub mod shell;
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -76,7 +76,7 @@ fn errors_name_their_cause_and_leave_all_files_alone() {
     let before = listing(&folder);
     for (line, message) in [
         ("-symbols -no-such-option 'in put.bc'", "unknown sycl-post-link option '-no-such-option'"),
-        ("-split=none 'in put.bc'", "'-split=none'"),
+        ("-split=other 'in put.bc'", "'-split=other'"),
         ("-symbols 'in put.bc' -split", "-split: needs a value"),
         ("-O2 'in put.bc'", "no actions specified"),
         ("-ir-output-only -symbols 'in put.bc'", "-symbols: can't be used with -ir-output-only"),

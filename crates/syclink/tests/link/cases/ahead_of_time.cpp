@@ -1,4 +1,4 @@
-// Targets that are compiled at link time. Intel's GPUs of this test lack fp64, and have no sub-groups of 64.
+// Targets that are compiled at link time. Intel's tgllp and acm_g10 lack fp64, and have no sub-groups of 64.
 //#Object: main.o
 //#Object: other.o parts/other_kernel.cpp
 
@@ -51,12 +51,23 @@
 //#Error: kernel.o: undefined device function 'triple(int)'
 //#Error: opencl-aot failed
 
-//#Variant: intel-gpu-by-option -Xs "-device skl"
+//#Variant: intel-gpus-by-option -Xs "-device bmg,pvc,dg2"
 //#Targets: spir64_gen
-//#Link: -shared other.o
+//#Object: ranges.o parts/ranges.cpp
+//#Link: -shared other.o ranges.o
+//#SameBytes
 //#Has: target=spir64_gen
 //#Lacks: compile_target
 //#NoRun: there is no GPU
+
+//#Variant: intel-gpus-by-name -fsycl-device-code-split=per_kernel -fno-sycl-link-spirv
+//#Targets: intel_gpu_pvc,intel_gpu_bmg_g21
+//#Object: ranges.o parts/ranges.cpp
+//#Link: -shared ranges.o
+//#Has: entry=_ZTS6Reduce
+//#Has: compile_target
+//#NoRun: there is no GPU
+//#SameBytes
 
 //#Variant: kernels-without-image -fno-sycl-link-spirv
 //#Targets: intel_gpu_tgllp,intel_gpu_acm_g10

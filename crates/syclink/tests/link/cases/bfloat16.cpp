@@ -3,6 +3,7 @@
 //#Object: main.o
 
 //#Variant: plain
+//#AlsoWith: 2026.0 2026.1 2026.2
 //#Link: main.o
 //#Images: 3
 //#Has: bfloat16=1|0

@@ -71,6 +71,7 @@
 //#Lacks: CallsTriple
 
 //#Variant: device-link-only
+//#NotWith2026: the script links the installed runtime
 //#Link: -fsycl-link kernel.o triple.o -o device.o
 //#Shell: icpx main.o kernel.o device.o -lsycl -o app
 //#Images: 1
@@ -100,6 +101,7 @@
 //#Images: 1
 
 //#Variant: lld-shared-packed -fuse-ld=lld -s -Wl,--gc-sections,-z,pack-relative-relocs
+//#NotWith2026: the script links the installed runtime
 //#Link: -shared main.o kernel.o triple.o -o libk.so
 //#Shell: icpx -L. -lk -lsycl '-Wl,-rpath,$ORIGIN' -o app
 //#Images: 1

@@ -5,6 +5,7 @@
 //#Object: triple.o parts/triple.cpp
 
 //#Variant: unoptimised -g -O0
+//#AlsoWith: 2026.2
 //#CompileFlags: -O0
 //#Link: main.o kernel.o triple.o
 //#SameCode

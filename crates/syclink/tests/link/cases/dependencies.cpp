@@ -5,6 +5,7 @@
 //#Object: multiply.o parts/triple.cpp -DMULTIPLY
 
 //#Variant: one-program -fsycl-allow-device-image-dependencies
+//#AlsoWith: 2026.2
 //#Link: main.o kernel.o indirect.o multiply.o
 //#Images: 3
 //#Has: [SYCL/imported symbols]

@@ -8,6 +8,7 @@
 //#CompileFlags: -O0
 
 //#Variant: optimised
+//#AlsoWith: 2026.0 2026.1 2026.2
 
 //#Variant: one-image -fsycl-device-code-split=off
 

@@ -30,7 +30,11 @@ void annotations(float *data) {
   using Hints = decltype(oneapi::properties(
       oneapi::alignment<16>, intel::read_hint<intel::cache_control<intel::cache_mode::cached, oneapi::cache_level::L1, oneapi::cache_level::L3>>,
       intel::write_hint<intel::cache_control<intel::cache_mode::write_back, oneapi::cache_level::L2>>));
+#ifdef WITH_2026
+  float *restricted = data + 8;
+#else
   oneapi::annotated_arg restricted(data + 8, oneapi::properties(oneapi::unaliased));
+#endif
   queue().single_task([=] {
     oneapi::annotated_ptr<float, Hints> hinted(data);
     struct {
@@ -52,8 +56,13 @@ void groups(int *data, std::complex<float> *numbers) {
   queue().parallel_for(grid, [=](sycl::nd_item<1> item) {
     const sycl::sub_group group = item.get_sub_group();
     int x = data[item.get_global_id(0)], block[4];
+#ifdef WITH_2026
+    x = over(oneapi::binary_partition(group, x % 2), x) + over(oneapi::chunked_partition<4>(group), x) +
+        over(oneapi::entangle(group), x) + over(oneapi::this_work_item::get_opportunistic_group(), x);
+#else
     x = over(oneapi::get_ballot_group(group, x % 2), x) + over(oneapi::get_fixed_size_group<4>(group), x) +
         over(oneapi::get_tangle_group(group), x) + over(oneapi::this_kernel::get_opportunistic_group(), x);
+#endif
     x += sycl::reduce_over_group(group, x, sycl::multiplies<>()) + sycl::reduce_over_group(group, x > 0, sycl::logical_or<>());
     oneapi::group_load(group, data, sycl::span<int, 4>(block), oneapi::properties(oneapi::data_placement_striped, oneapi::contiguous_memory, oneapi::full_group));
     oneapi::group_store(group, x + block[3], data);

@@ -7,6 +7,7 @@
 //#Has: sycl-grf-size=1|256
 
 //#Variant: per-source
+//#AlsoWith: 2026.2
 
 //#Variant: per-kernel -fsycl-device-code-split=per_kernel
 

@@ -9,9 +9,11 @@
 //#Variant: optimised
 
 //#Variant: precise
+//#AlsoWith: 2026.0 2026.1 2026.2
 //#CompileFlags: -fp-model=precise
 
 //#Variant: libraries-at-run-time -fsycl-device-lib-jit-link
+//#NotWith2026: its runtime has no fallback libraries
 //#Warning: deprecated
 //#Lacks: DeviceLibReqMask=1|0
 

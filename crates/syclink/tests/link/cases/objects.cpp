@@ -49,6 +49,7 @@
 //#Differs: joined-objects
 
 //#Variant: relocatable
+//#NotWith2026: the script links the installed runtime
 //#Link: -r main.o kernel.o triple.o -o all.o
 //#Shell: icpx all.o -lsycl -o app
 //#Images: 1

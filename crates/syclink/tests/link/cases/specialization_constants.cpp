@@ -8,6 +8,7 @@
 //#CompileFlags: -O0
 
 //#Variant: optimised
+//#AlsoWith: 2026.2
 //#SameBytes
 
 //#Variant: per-kernel -fsycl-device-code-split=per_kernel
@@ -58,8 +59,8 @@ template <typename Set> Values read_all(Set set) {
   return *values;
 }
 
-// The stock tools cannot emulate the size of an array.
-#ifndef EMULATED
+// The stock tools cannot emulate the size of an array, and the run-time compiler of 2026 cannot translate it.
+#if !defined(EMULATED) && !defined(WITH_2026)
 int sum_of_private_array(int length) {
   int *sum = shared<int>();
   queue().submit([&](sycl::handler &handler) {
@@ -87,7 +88,7 @@ int main() {
     handler.set_specialization_constant<pair>({16, 17});
   });
   EXPECT(changed == Values{0, 'a', 42, double(1l << 40), -1, 30, 30, 40, 1, 13, 8, 9, 17});
-#ifndef EMULATED
+#if !defined(EMULATED) && !defined(WITH_2026)
   EXPECT(sum_of_private_array(100) == 4950);
 #endif
   return finish();

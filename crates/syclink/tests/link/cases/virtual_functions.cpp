@@ -2,16 +2,18 @@
 //#SameCode
 //#Object: main.o
 //#Link: main.o
-//#Has: uses-virtual-functions-set=
+//#Has: virtual-functions-set=
 
 //#Variant: unoptimised
 //#CompileFlags: -O0
 
 //#Variant: optimised
+//#Has: uses-virtual-functions-set=
 
 //#Variant: per-kernel -fsycl-device-code-split=per_kernel
 
 //#Variant: one-image -fsycl-device-code-split=off
+//#AlsoWith: 2026.2
 
 #include "parts/check.hpp"
 

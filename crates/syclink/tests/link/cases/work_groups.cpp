@@ -7,6 +7,7 @@
 //#CompileFlags: -O0
 
 //#Variant: optimised
+//#AlsoWith: 2026.2
 
 //#Variant: per-kernel -fsycl-device-code-split=per_kernel
 

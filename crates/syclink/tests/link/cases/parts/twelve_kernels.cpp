@@ -30,7 +30,9 @@ template <int... Ids> bool run(sycl::queue &queue, std::integer_sequence<int, Id
     const auto launch = [&](auto id) {
       queue.submit([&](sycl::handler &handler) {
         sycl::accessor floats{buffer, handler};
-        handler.single_task<Kernel<id.value>>([=] { floats[id.value] = value<id.value>(floats[id.value]); });
+        handler.parallel_for<Kernel<id.value>>(sycl::nd_range<1>(16, 16), [=](sycl::nd_item<1> item) {
+          if (item.get_global_id(0) == id.value) floats[id.value] = value<id.value>(floats[id.value]);
+        });
       });
     };
     (launch(std::integral_constant<int, Ids>{}), ...);
