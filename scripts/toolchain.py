@@ -32,14 +32,17 @@ SHELLCHECK = ["shellcheck=0.11"]
 
 # From Debian.
 SLURM = ["munge", "slurm-client", "slurmctld", "slurmd"]
+# A Khronos reader of the age that installed drivers have.
+OLD_READER = ["llvm-spirv-14"]
 
 # From Debian's unstable suite. The ocloc of Debian 12 aborts on ordinary kernels.
 OCLOC = ["intel-ocloc", "libigc2", "libigdfcl2"]
 DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 # From PyPI.
+YAML = ["pyyaml==6.0.3"]
 CONDA_INSTALLER = ["py-rattler==0.30.0"]
-PYTHON_LINTERS = ["ruff==0.17.8", "mypy==2.5.0"]
+PYTHON_LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "types-pyyaml==6.0.12.20250915"]
 ONEAPI_LIBRARIES = [
     "onemkl-sycl-include==2025.3.1",
     "mkl-include==2025.3.1",
@@ -166,6 +169,21 @@ def ocloc() -> Path:
     return installed("ocloc", OCLOC, install) / "scripts"
 
 
+def old_reader() -> Path:
+    """A folder for `PATH`, with `llvm-spirv-14`."""
+
+    def install(root: Path) -> None:
+        unpack_debian_packages(OLD_READER, root)
+        libraries = shlex.quote(str(root / "usr" / "lib" / "x86_64-linux-gnu"))
+        program = shlex.quote(str(root / "usr" / "bin" / "llvm-spirv-14"))
+        script = root / "scripts" / "llvm-spirv-14"
+        script.parent.mkdir()
+        script.write_text(f'#!/bin/sh\nLD_LIBRARY_PATH={libraries} exec {program} "$@"\n')
+        script.chmod(0o755)
+
+    return installed("reader", OLD_READER, install) / "scripts"
+
+
 def cuda() -> Path:
     """A folder for `--cuda-path`."""
     prefix = conda_packages("cuda", CUDA)
@@ -220,6 +238,7 @@ def use_test_tools() -> None:
         packages = [f"intel-sycl-rt=={version}", f"intel-cmplr-lib-ur=={version}"]
         os.environ[f"SYCLINK_TEST_RUNTIME_{name}"] = str(wheels("runtime", packages))
     prepend("PATH", ocloc())
+    prepend("PATH", old_reader())
 
 
 def use_linters() -> None:

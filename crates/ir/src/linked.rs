@@ -69,4 +69,17 @@ pub struct SpecCall {
     pub call: InstructionId,
     pub source: SpecSource,
     pub destination: SpecDestination,
+    /// What a store of the value would not write.
+    pub hidden_bytes: Vec<HiddenByte>,
+}
+
+/// A byte of a union that is padding in the union's LLVM type, which is that of just one member.
+#[derive(Clone, Copy, Debug)]
+pub struct HiddenByte {
+    /// From the start of the constant.
+    pub offset: u32,
+    /// Its value unless the runtime replaces it.
+    pub default: u8,
+    /// By which the runtime replaces it.
+    pub id: Option<u32>,
 }

@@ -7,7 +7,7 @@ use syclink_ir::SymbolId;
 
 use crate::closure::Closure;
 use crate::group::Group;
-use crate::marks::Marked;
+use crate::marks::{Foreign, Marked};
 use crate::names::{demangled, is_reserved};
 use crate::options::{Rules, Split};
 use crate::route::{self, Routes};
@@ -87,7 +87,7 @@ pub(crate) fn undefined_functions<'c>(
         global.is_function()
             && !global.is_definition()
             && !marks[symbol].importable
-            && marks[symbol].foreign.is_none()
+            && marks[symbol].foreign.is_none_or(|feature| feature == Foreign::Unknown)
             && marks[symbol].virtual_set.is_none()
             // Only the runtime of 2025 links the fallback libraries in.
             && (!is_reserved(global.name) || marks[symbol].library_bit != 0 && options.rules != Rules::Dpcpp2025)

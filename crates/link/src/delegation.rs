@@ -13,6 +13,7 @@ use crate::closure::Splitter;
 use crate::marks::{Foreign, Marked};
 use crate::options::SpecConstants;
 use crate::split::Planned;
+use crate::unknown::Unknown;
 use crate::{Error, Toolchain, extract, first_error};
 
 /// A batch is closed when it has this many instructions. The thread count plays no part, so neither do the bytes.
@@ -41,6 +42,12 @@ pub struct Delegation<'a> {
 impl Cause {
     pub(crate) fn foreign(marked: &Marked<'_>, symbol: SymbolId, feature: Foreign) -> Self {
         let (reason, what) = match feature {
+            Foreign::Unknown => {
+                let unknown = Unknown::of(marked.program.unit(symbol), marked.options.code);
+                let what = unknown.in_symbol(marked.program, symbol).unwrap_or_default();
+                let detail = format!("{} has {what}, which syclink does not know", marked.place(symbol));
+                return Self { reason: "unknown-attribute", detail };
+            }
             Foreign::MatrixAccess => ("joint-matrix", "accesses a joint matrix"),
             Foreign::Esimd => ("esimd", "is ESIMD code"),
             Foreign::InvokeSimd => ("invoke-simd", "is an invoke_simd call"),

@@ -13,6 +13,7 @@ mod emit;
 mod extract;
 mod file;
 mod group;
+mod known;
 mod library_mask;
 mod map;
 mod marks;
@@ -27,6 +28,7 @@ mod spec_constant;
 mod spirv;
 mod split;
 mod twins;
+mod unknown;
 mod why;
 
 use rayon::prelude::*;

@@ -8,10 +8,13 @@ use crate::library_mask::library_bit;
 use crate::names;
 use crate::options::{Code, Options, Rules};
 use crate::program::Program;
+use crate::unknown::Unknown;
 
 /// A feature that only the stock tools can lower. The later variant is the better explanation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Foreign {
+    /// An attribute or metadata that may be such a feature.
+    Unknown,
     /// Only in bitcode, whose translator needs the element accesses of joint matrices rewritten.
     MatrixAccess,
     Esimd,
@@ -93,7 +96,15 @@ pub(crate) struct Marked<'a> {
 impl<'a> Marked<'a> {
     pub fn new(program: &'a Program<'a>, options: &'a Options) -> Self {
         let symbols = (0..program.symbols.len()).into_par_iter().map(SymbolId::from_index);
-        let mut marks: Vec<_> = symbols.map(|symbol| Marks::read(program, symbol, options)).collect();
+        let unknown: Vec<_> = program.units.par_iter().map(|unit| Unknown::of(unit, options.code)).collect();
+        let read = |symbol| {
+            let mut marks = Marks::read(program, symbol, options);
+            if unknown[program.symbols[symbol].unit.index()].in_symbol(program, symbol).is_some() {
+                marks.needs(Foreign::Unknown);
+            }
+            marks
+        };
+        let mut marks: Vec<_> = symbols.map(read).collect();
 
         let may_be_callee = |&id: &SymbolId| marks[id.index()].referenced_indirectly && !program.global(id).is_kernel();
         let candidates: Vec<_> = program.symbols.ids().filter(may_be_callee).collect();

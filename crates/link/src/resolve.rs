@@ -116,8 +116,8 @@ impl<'a> Resolver<'_, 'a> {
                 let file = self.add(file);
                 for global in self.states[file].ids() {
                     let (site, symbol) = (Site { file, global }, self.symbol(Site { file, global }));
-                    if symbol.is_definition && has_shared_name(symbol.linkage) {
-                        let is_first = self.offer(site, is_object)?;
+                    if symbol.is_definition && has_shared_name(&symbol) {
+                        let is_first = self.offer(site, is_object || whole && symbol.linkage == Linkage::Common)?;
                         // Every kernel has this linkage.
                         let may_be_kernel = whole && symbol.is_function && symbol.linkage == Linkage::WeakOdr;
                         self.repeated.extend((may_be_kernel && !is_first).then_some(site));
@@ -149,10 +149,12 @@ impl<'a> Resolver<'_, 'a> {
                 return Ok(true);
             }
             Entry::Occupied(mut entry) => {
-                if let (true, Provider::Open(old)) = (may_replace, *entry.get())
-                    && replaces(&self.files, new, old)?
-                {
-                    entry.insert(Provider::Open(new));
+                if let (true, Provider::Open(old)) = (may_replace, *entry.get()) {
+                    self.files[new.file.index()].decode()?;
+                    self.files[old.file.index()].decode()?;
+                    if replaces(&self.files, new, old)? {
+                        entry.insert(Provider::Open(new));
+                    }
                 }
             }
         }
@@ -184,7 +186,7 @@ impl<'a> Resolver<'_, 'a> {
 
     fn provider(&mut self, site: Site) -> Result<Site, Error> {
         let symbol = self.symbol(site);
-        if !has_shared_name(symbol.linkage) {
+        if !has_shared_name(&symbol) {
             return Ok(site);
         }
         let found = match self.providers.get(symbol.name) {
@@ -210,7 +212,7 @@ impl<'a> Resolver<'_, 'a> {
         let sites = |&file: &FileId| self.states[file].ids().map(move |global| Site { file, global });
         Ok(self.late_members[&member].iter().flat_map(sites).find(|&site| {
             let symbol = self.symbol(site);
-            symbol.name == name && symbol.is_definition && has_shared_name(symbol.linkage)
+            symbol.name == name && symbol.is_definition && has_shared_name(&symbol)
         }))
     }
 
@@ -279,12 +281,13 @@ impl<'a> Resolver<'_, 'a> {
 }
 
 /// Whether globals of one name in different modules are one symbol. Appending arrays are joined only in the output.
-fn has_shared_name(linkage: Linkage) -> bool {
-    !linkage.is_local() && linkage != Linkage::Appending
+fn has_shared_name(symbol: &syclink_bitcode::Symbol<'_>) -> bool {
+    !symbol.linkage.is_local() && symbol.linkage != Linkage::Appending && !symbol.name.is_empty()
 }
 
 /// Whether a definition in a later object replaces one in an earlier object.
 fn replaces(files: &[File<'_>], new: Site, old: Site) -> Result<bool, Error> {
+    const COMMON: u8 = 3;
     const STRONG: u8 = 4;
     let describe = |site: Site| {
         let file = &files[site.file.index()];
@@ -294,7 +297,7 @@ fn replaces(files: &[File<'_>], new: Site, old: Site) -> Result<bool, Error> {
             Linkage::AvailableExternally => 0,
             Linkage::LinkOnceAny | Linkage::LinkOnceOdr => 1,
             Linkage::WeakAny | Linkage::WeakOdr => 2,
-            Linkage::Common => 3,
+            Linkage::Common => COMMON,
             _ => STRONG,
         };
         let comdat = global.comdat.map(|comdat| module.comdats[comdat]);
@@ -307,9 +310,35 @@ fn replaces(files: &[File<'_>], new: Site, old: Site) -> Result<bool, Error> {
         // The first copy of a comdat wins, unless nothing obliges its module to keep it.
         return Ok(old_strength <= 1 && new_strength > 1);
     }
+    if new_strength == COMMON && old_strength == COMMON {
+        return replaces_common(files, new, old);
+    }
     if new_strength == STRONG && old_strength == STRONG {
         let name = demangled(name);
         return Err(Error::Input(format!("duplicate device symbol '{name}': defined in {old_file} and in {new_file}")));
     }
     Ok(new_strength > old_strength)
+}
+
+/// Common symbols of one name become one, with the largest size and the largest alignment (`LinkModules.cpp`).
+fn replaces_common(files: &[File<'_>], new: Site, old: Site) -> Result<bool, Error> {
+    let measure = |site: Site| {
+        let module = files[site.file.index()].scope().module;
+        let global = module.globals[site.global];
+        let layout = module.layout(global.value_type);
+        let alignment = global.alignment.map(|it| it.bytes()).or(layout.map(|layout| layout.alignment));
+        (layout.map(|layout| layout.size), alignment)
+    };
+    let ((new_size, new_alignment), (old_size, old_alignment)) = (measure(new), measure(old));
+    if new_size <= old_size && new_alignment <= old_alignment {
+        return Ok(false);
+    }
+    if new_size >= old_size && new_alignment >= old_alignment {
+        return Ok(true);
+    }
+    let file = &files[new.file.index()];
+    let name = demangled(file.scope().module.globals[new.global].name);
+    let detail =
+        format!("{}: the common symbol '{name}' has its largest size and alignment in different files", file.name);
+    Err(Error::Unsupported { reason: "bitcode", detail })
 }

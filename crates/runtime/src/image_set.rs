@@ -114,6 +114,12 @@ impl ImageSet {
         id
     }
 
+    /// The symbol of the first kernel of each image that is `wanted`.
+    pub(crate) fn one_kernel_of_each(&self, wanted: impl Fn(&Image) -> bool) -> Vec<String> {
+        let first_kernel = |image: &Arc<Image>| image.entries.iter().find(|&it| self.kernels.contains_key(it)).cloned();
+        self.images().filter(|image| wanted(image)).filter_map(first_kernel).collect()
+    }
+
     /// Removes a file. A bfloat16 library stays for as long as another file that has brought it.
     pub fn unload(&mut self, file: FileId) {
         self.files.remove(&file);

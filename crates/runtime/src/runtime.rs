@@ -149,7 +149,11 @@ impl Runtime {
             )));
         }
         if !global.has_image_scope {
-            return shared_global(&mut self.shared_globals, &self.driver, global)?.write(value);
+            if let Some(memory) = self.shared_globals.get(global.key) {
+                return memory.write(value);
+            }
+            self.shared_globals.insert(global.key.into(), Memory::new(&self.driver, value, true)?.into());
+            return Ok(());
         }
         self.scoped_globals.insert(global.key.into(), Scoped::Written(value.into()));
         Ok(())
@@ -159,11 +163,27 @@ impl Runtime {
     pub fn read_global<T: Pod>(&mut self, name: &str) -> Result<Vec<T>> {
         let global = variables::global(&self.images, name)?;
         if !global.has_image_scope {
-            return shared_global(&mut self.shared_globals, &self.driver, global)?.read();
+            let key = global.key.to_owned();
+            return self.shared_global(&key)?.read();
         }
         let unused = || Error::Argument(format!("no kernel has run with the device global '{name}' yet"));
         let value = self.scoped_globals.get(global.key).ok_or_else(unused)?.value(global.key)?;
         Ok(value.chunks_exact(size_of::<T>().max(1)).flat_map(bytemuck::try_pod_read_unaligned).collect())
+    }
+
+    /// The memory of an ordinary device global. Only a built program tells its initial value.
+    fn shared_global(&mut self, key: &str) -> Result<&Memory> {
+        let has_global = |image: &Image| variables::globals(image).any(|global| global.key == key);
+        let mut refusal = Error::Argument(format!("no kernel has the device global '{key}', so it has no value yet"));
+        for kernel in self.images.one_kernel_of_each(has_global) {
+            if self.shared_globals.contains_key(key) {
+                break;
+            }
+            if let Err(error) = self.kernel(&kernel) {
+                refusal = error;
+            }
+        }
+        self.shared_globals.get(key).map(Rc::as_ref).ok_or(refusal)
     }
 
     /// Builds a kernel, unless its program has been built. `name` is its symbol or its name in the source.
@@ -196,7 +216,11 @@ impl Runtime {
         let program = self.driver.clone().build(&units.map(unit).collect::<Result<Vec<_>>>()?, &choice.options)?;
         let mut globals = Vec::new();
         for global in choice.images().flat_map(|image| variables::globals(image)).filter(|it| !it.has_image_scope) {
-            let memory = shared_global(&mut self.shared_globals, &self.driver, global)?;
+            if !self.shared_globals.contains_key(global.key) {
+                let memory = Memory::new(&self.driver, &initial_value(&*program, global), true)?;
+                self.shared_globals.insert(global.key.into(), memory.into());
+            }
+            let memory = self.shared_globals[global.key].clone();
             program.write_variable(global.symbol, &memory.address().unwrap_or_default().to_le_bytes())?;
             globals.push(memory);
         }
@@ -277,13 +301,20 @@ impl Runtime {
     }
 }
 
-fn shared_global(
-    all: &mut HashMap<String, Rc<Memory>>,
-    driver: &Rc<dyn Driver>,
-    global: Global<'_>,
-) -> Result<Rc<Memory>> {
-    if !all.contains_key(global.key) {
-        all.insert(global.key.into(), Memory::new(driver, &vec![0; global.bytes], true)?.into());
+/// The variable of an ordinary device global is a pointer, followed by the initial value at the offset that its
+/// alignment asks for (`device_global.hpp`). No property states that offset, but drivers refuse to read past a variable.
+fn initial_value(program: &dyn Program, global: Global<'_>) -> Vec<u8> {
+    let (mut value, mut offset) = (vec![0; global.bytes], size_of::<u64>());
+    loop {
+        let mut variable = vec![0; offset + global.bytes];
+        if program.read_variable(global.symbol, &mut variable).is_err() {
+            return value;
+        }
+        value = variable.split_off(offset);
+        offset *= 2;
+        // A size is a multiple of its alignment.
+        if global.bytes == 0 || !global.bytes.is_multiple_of(offset) {
+            return value;
+        }
     }
-    Ok(all[global.key].clone())
 }

@@ -163,6 +163,8 @@ impl<'a> Module<'a> {
     fn name(&mut self, part: Part<'_>, id: u32) -> Option<()> {
         let linkage = match part.linkage {
             None => Some(LinkageType::Import),
+            // Nothing can import it, and consumers would take two of them for one.
+            Some(_) if part.name.is_empty() => None,
             Some(Linkage::LinkOnceOdr) if self.options.allows(Feature::LinkOnceOdr) => {
                 self.declarations.features.insert(Feature::LinkOnceOdr);
                 Some(LinkageType::LinkOnceODR)

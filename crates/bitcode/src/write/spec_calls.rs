@@ -4,8 +4,8 @@
 //! `__spirv_SpecConstantComposite`, which SPIR-V translators know by name.
 
 use syclink_ir::{
-    Alignment, CallingConvention, CastOp, FloatKind, Module, SpecCall, SpecDestination, SpecSource, SpecValue, Type,
-    TypeId, ValueId,
+    Alignment, CallingConvention, CastOp, FloatKind, HiddenByte, Module, SpecCall, SpecDestination, SpecSource,
+    SpecValue, Type, TypeId, ValueId,
 };
 
 use super::body::BodyWriter;
@@ -34,6 +34,9 @@ pub fn builtins<'s>(selection: &Selection<'s>, types: &mut TypeTable<'s>) -> Int
             SpecSource::Constant(value) => Some((value, true)),
             SpecSource::Buffer { .. } | SpecSource::Name => None,
         }));
+        if item.spec_calls.iter().flat_map(|call| &call.hidden_bytes).any(|byte| byte.id.is_some()) {
+            builtins.intern(byte_builtin(types));
+        }
         while let Some((value, is_whole)) = pending.pop() {
             if let Some(builtin) = builtin(item.source, module, value, is_whole, types) {
                 builtins.intern(builtin);
@@ -56,12 +59,11 @@ fn builtin(
 ) -> Option<Builtin> {
     match *value {
         SpecValue::Scalar { ty, id: Some(_), .. } => {
-            let (code, ty) = match is_whole && is_bool(module, ty) {
-                true => ("a".into(), types.integer(8)),
-                false => (mangled(module, ty), types.number(source, ty)),
-            };
-            let id = types.integer(32);
-            Some(Builtin { name: format!("_Z20__spirv_SpecConstanti{code}"), ty: types.function(ty, [id, ty]) })
+            if is_whole && is_bool(module, ty) {
+                return Some(byte_builtin(types));
+            }
+            let number = types.number(source, ty);
+            Some(number_builtin(&mangled(module, ty), number, types))
         }
         SpecValue::Composite { ty, ref members } => {
             let codes: String = members.iter().map(|member| mangled(module, member.ty())).collect();
@@ -74,6 +76,16 @@ fn builtin(
         }
         SpecValue::Scalar { id: None, .. } | SpecValue::Padding { .. } => None,
     }
+}
+
+fn number_builtin(mangled_type: &str, ty: u64, types: &mut TypeTable<'_>) -> Builtin {
+    let id = types.integer(32);
+    Builtin { name: format!("_Z20__spirv_SpecConstanti{mangled_type}"), ty: types.function(ty, [id, ty]) }
+}
+
+fn byte_builtin(types: &mut TypeTable<'_>) -> Builtin {
+    let byte = types.integer(8);
+    number_builtin("a", byte, types)
 }
 
 fn is_bool(module: &Module<'_>, ty: TypeId) -> bool {
@@ -101,7 +113,7 @@ fn mangled(module: &Module<'_>, ty: TypeId) -> String {
 enum Term {
     Constant(u64),
     Original(ValueId),
-    /// The result of an earlier step.
+    /// The result of an earlier step, by its number among the results.
     Step(u32),
 }
 
@@ -124,12 +136,15 @@ pub struct Replacement {
 impl Replacement {
     /// `result` is the type of the call's result.
     pub fn new<'s>(call: &SpecCall, result: Option<TypeId>, origin: Origin<'s>, tables: &mut Tables<'s>) -> Self {
-        let mut planner = Planner { origin, tables, steps: Vec::new() };
+        let mut planner = Planner { origin, tables, steps: Vec::new(), values: 0 };
         let Some((value, ty)) = planner.read(&call.source) else { return Self { steps: Vec::new(), result: None } };
         let result = match call.destination {
             SpecDestination::Result => Some(value),
             SpecDestination::Memory(pointer) => {
                 planner.add(Step::Store { pointer: Term::Original(pointer), value });
+                for &hidden in &call.hidden_bytes {
+                    planner.store_hidden_byte(hidden, &call.source, pointer);
+                }
                 None
             }
             SpecDestination::ArrayLength { element, alignment } => {
@@ -203,12 +218,16 @@ struct Planner<'t, 's> {
     origin: Origin<'s>,
     tables: &'t mut Tables<'s>,
     steps: Vec<Step>,
+    /// The number of steps that have a result.
+    values: u32,
 }
 
 impl Planner<'_, '_> {
     fn add(&mut self, step: Step) -> Term {
+        let result = Term::Step(self.values);
+        self.values += u32::from(!matches!(step, Step::Store { .. }));
         self.steps.push(step);
-        Term::Step(self.steps.len() as u32 - 1)
+        result
     }
 
     fn ty(&mut self, ty: TypeId) -> u64 {
@@ -237,6 +256,28 @@ impl Planner<'_, '_> {
         let value =
             if is_bool(module, ty) { self.add(Step::Cast { op: CastOp::Trunc, value: stored, to }) } else { stored };
         Some((value, ty))
+    }
+
+    /// A store of a struct leaves its padding undefined, but in a union another member may lie there.
+    fn store_hidden_byte(&mut self, hidden: HiddenByte, source: &SpecSource, destination: ValueId) {
+        let byte = self.tables.types.integer(8);
+        let value = match (source, hidden.id) {
+            (&SpecSource::Buffer { buffer, offset, .. }, _) => {
+                let count = self.integer(32, (offset + hidden.offset).into());
+                let pointer = self.add(Step::AddBytes { pointer: Term::Original(buffer), byte, count });
+                self.add(Step::Load { pointer, ty: byte, alignment: Alignment(0) })
+            }
+            (_, Some(id)) => {
+                let arguments = vec![self.integer(32, id.into()), self.integer(8, hidden.default.into())];
+                let builtin = byte_builtin(&mut self.tables.types);
+                let (ty, callee) = (builtin.ty, self.tables.builtin_number(builtin));
+                self.add(Step::Call { callee, ty, arguments })
+            }
+            (_, None) => self.integer(8, hidden.default.into()),
+        };
+        let count = self.integer(32, hidden.offset.into());
+        let pointer = self.add(Step::AddBytes { pointer: Term::Original(destination), byte, count });
+        self.add(Step::Store { pointer, value });
     }
 
     fn value(&mut self, value: &SpecValue, is_whole: bool) -> Term {

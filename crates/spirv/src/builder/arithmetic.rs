@@ -4,6 +4,7 @@ use spirv::Op;
 
 use super::{Builder, Operands, Shape, Ty, Val, words};
 use crate::feature::Feature;
+use crate::fragment::Word;
 
 impl Builder {
     pub fn unary(&mut self, op: Op, value: Val) -> Val {
@@ -73,7 +74,18 @@ impl Builder {
             return scalar;
         }
         let ty = self.vector(lanes[0].ty, lanes.len() as u32);
-        self.op(Op::CompositeConstruct, ty, &lanes.iter().map(|lane| lane.id).collect::<Operands>())
+        self.composite_of(ty, &lanes.iter().map(|lane| lane.id).collect::<Operands>())
+    }
+
+    /// A struct, an array or a vector. Its members are inserted one by one, because `OpCompositeConstruct` is not safe in
+    /// the Khronos readers (`SPIRVReader.cpp`). Old ones crash unless all members are constants. Newer ones make an
+    /// `alloca` in place for a struct or an array, which overflows the stack in a loop.
+    pub fn composite_of(&mut self, ty: Ty, members: &[Word]) -> Val {
+        let mut aggregate = self.undefined(ty);
+        for (index, &member) in (0u32..).zip(members) {
+            aggregate = self.op(Op::CompositeInsert, ty, &words![member, aggregate, index]);
+        }
+        aggregate
     }
 
     pub fn bitcast(&mut self, value: Val, ty: Ty) -> Val {

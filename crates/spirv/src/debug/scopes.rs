@@ -46,9 +46,20 @@ impl<'a> Writer<'_, 'a> {
         })
     }
 
-    /// The id of a scope. What is in no scope, or only in a file, is in the module's compile unit.
+    /// The id of a scope. What is in no scope, or in one that has no record here, such as a file or a Clang module, is
+    /// in the compile unit. Consumers crash on a record that leads to none.
     fn parent(&mut self, node: Option<NodeId>) -> u32 {
-        let is_scope = |&node: &NodeId| Record::at(self.scope, node).is_some_and(|record| record.code != code::FILE);
+        const SCOPES: [u32; 7] = [
+            code::COMPILE_UNIT,
+            code::NAMESPACE,
+            code::COMPOSITE_TYPE,
+            code::DERIVED_TYPE,
+            code::SUBPROGRAM,
+            code::LEXICAL_BLOCK,
+            code::LEXICAL_BLOCK_FILE,
+        ];
+        let is_scope =
+            |&node: &NodeId| Record::at(self.scope, node).is_some_and(|record| SCOPES.contains(&record.code));
         self.record(node.filter(is_scope).or_else(|| self.scope.metadata.named("llvm.dbg.cu").first().copied()))
     }
 

@@ -123,9 +123,7 @@ impl<'a> Writer<'_, 'a> {
             let underlying = if record.node(6).is_some() { self.record(record.node(6)) } else { self.void() };
             let mut operands: Ids = smallvec![name, underlying, source, line, column, parent, size, flags];
             for (_, enumerator) in elements.filter(|(_, element)| element.code == code::ENUMERATOR) {
-                // The sign is in the lowest bit.
-                let (magnitude, is_negative) = (enumerator.number(3) >> 1, enumerator.number(3) & 1 != 0);
-                let value = self.size(if is_negative { magnitude.wrapping_neg() | 1 << 63 } else { magnitude });
+                let value = self.size(value_of_enumerator(enumerator));
                 operands.extend([value, self.text(enumerator, 2)]);
             }
             return Some((Instruction::TypeEnum, operands));
@@ -176,4 +174,17 @@ pub(super) fn with_access(flags: u32, parent: Option<Record<'_>>) -> u32 {
         Some(_) => flags | flag::PUBLIC,
         None => flags,
     }
+}
+
+/// As 64 bits, which is how consumers take it (`writeDIEnumerator` in LLVM's `BitcodeWriter.cpp`).
+fn value_of_enumerator(enumerator: Record<'_>) -> u64 {
+    const IS_UNSIGNED: u64 = 2;
+    let (flags, width, encoded) = (enumerator.number(0), enumerator.number(1), enumerator.number(3));
+    // The sign of the 64-bit word is in the lowest bit.
+    let bits = if encoded & 1 != 0 { (encoded >> 1).wrapping_neg() | 1 << 63 } else { encoded >> 1 };
+    if flags & IS_UNSIGNED != 0 || !(1..64).contains(&width) {
+        return bits;
+    }
+    let unused = 64 - width;
+    ((bits << unused).cast_signed() >> unused).cast_unsigned()
 }

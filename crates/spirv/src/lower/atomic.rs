@@ -182,6 +182,6 @@ impl Lowering<'_, '_> {
         let old = self.out.op(op, new.ty, &words![pointer, scope, success, failure, new, expected]);
         let exchanged = self.out.compare(Op::IEqual, old, expected);
         let old = self.atomic_result(old, ty);
-        Ok(self.out.op(Op::CompositeConstruct, pair, &words![old, exchanged]))
+        Ok(self.out.composite_of(pair, &words![old, exchanged]))
     }
 }

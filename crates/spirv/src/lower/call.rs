@@ -1,7 +1,7 @@
 //! Calls: to functions, through pointers, and to assembly. Intrinsics and builtins are told apart here.
 
 use spirv::Op;
-use syclink_ir::{AttributeSet, Body, Call, ConstantKind, Flags, InstructionId, Place, TypeId, Value, ValueId};
+use syclink_ir::{AttributeSet, Body, Call, ConstantKind, Flags, InstructionId, Place, Type, TypeId, Value, ValueId};
 
 use super::Lowering;
 use super::function::attributes_in_spirv;
@@ -34,6 +34,9 @@ impl<'a> Lowering<'_, 'a> {
         let instruction = body.instructions[id];
         let result = instruction.result.map(|result| self.scope.type_of(result));
         let site = Site { call, arguments: &body.operands[call.arguments], flags: instruction.flags, result };
+        if self.passes_metadata(call) {
+            return self.call_with_metadata(call).map(|()| None);
+        }
         if let Some(replacement) = self.replacement_of(id) {
             return self.spec_call(replacement, site);
         }
@@ -50,6 +53,26 @@ impl<'a> Lowering<'_, 'a> {
                 self.assembly_call([&table.bytes[text], &table.bytes[constraints]], flags & 1 != 0, site).map(Some)
             }
             _ => self.indirect_call(site).map(Some),
+        }
+    }
+
+    /// Whether some arguments are numbers of metadata nodes, which must not be taken for values.
+    pub(super) fn passes_metadata(&self, call: Call) -> bool {
+        let types = &self.scope.module.types;
+        let Type::Function { parameters, .. } = types[call.function_type] else { return false };
+        types.lists[parameters].iter().any(|&parameter| matches!(types[parameter], Type::Metadata))
+    }
+
+    /// Only intrinsics take metadata. Those that are known are hints for LLVM's own passes.
+    fn call_with_metadata(&self, call: Call) -> Result<()> {
+        let Value::Global(callee) = self.scope.value(call.callee) else { return Err(ill_formed()) };
+        match self.scope.module.globals[callee].name {
+            "llvm.experimental.noalias.scope.decl"
+            | "llvm.dbg.declare"
+            | "llvm.dbg.value"
+            | "llvm.dbg.assign"
+            | "llvm.dbg.label" => Ok(()),
+            name => Err(unsupported(format!("the intrinsic {name}"))),
         }
     }
 

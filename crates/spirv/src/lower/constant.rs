@@ -54,6 +54,14 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// Forgets the translation of a value, so that it is made again.
+    pub(super) fn unbind(&mut self, id: ValueId) {
+        match self.local_index(id) {
+            Some(index) => self.known.local_values[index] = None,
+            None => _ = self.known.shared_values.remove(&id),
+        }
+    }
+
     fn local_index(&self, id: ValueId) -> Option<usize> {
         id.index().checked_sub(self.scope.module.value_count())
     }
@@ -135,7 +143,7 @@ impl Lowering<'_, '_> {
                 Ok(match self.flow.label {
                     _ if self.is_single_lane(constant) => Val { id: *ids.first().ok_or_else(ill_formed)?, ty },
                     _ if is_plain => self.out.declare(Op::ConstantComposite, ty, &ids, Identity::None),
-                    Some(_) => self.out.op(Op::CompositeConstruct, ty, &ids),
+                    Some(_) => self.out.composite_of(ty, &ids),
                     None => self.out.declare(Op::SpecConstantComposite, ty, &ids, Identity::None),
                 })
             }

@@ -1,15 +1,19 @@
 //! Blocks, branches and phis.
 //!
-//! SPIR-V wants each block after its dominator, so blocks are written in reverse postorder and unreachable ones are
-//! left out. Every operand but a phi's is then translated before its use. A phi's operands may need instructions (a
+//! SPIR-V wants each block after its dominator, so each is written after one of its predecessors, and unreachable ones
+//! are left out. Every operand but a phi's is then translated before its use. A phi's operands may need instructions (a
 //! cast, a constant expression), which belong at the end of the predecessor; they are patched in at the end.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use smallvec::SmallVec;
-use spirv::{LoopControl, Op};
-use syclink_ir::{self as ir, BlockId, Body, Id, InstructionId, ValueId};
+use spirv::Op;
+use syclink_ir::{self as ir, BlockId, Body, Id, InstructionId, Value, ValueId};
 
 use super::Lowering;
 use super::debug::Position;
+use super::decoration::CACHE_HINTS;
 use crate::builder::{Operands, Shape, Ty, Val, number_words, words};
 use crate::feature::Feature;
 use crate::fragment::Word;
@@ -28,6 +32,12 @@ pub(super) struct Flow {
     phi_of: rustc_hash::FxHashMap<InstructionId, usize>,
     /// Whether some access belongs to an alias scope. If none does, the lists of scopes to avoid say nothing.
     pub has_alias_scopes: bool,
+    /// Whether some instruction has cache controls attached.
+    pub has_cache_hints: bool,
+    /// Whether the marks of lifetimes are written. It is decided at the first of them.
+    pub keeps_lifetimes: Option<bool>,
+    /// The block being written.
+    current: Block,
     /// The allocations of matrices, if the function accesses the elements of any.
     pub accessed_matrices: Option<Vec<InstructionId>>,
     pub position: Position,
@@ -37,13 +47,17 @@ pub(super) struct Flow {
 struct Block {
     /// `None` if the block is unreachable.
     label: Option<Word>,
-    /// The position in the order of writing.
+    /// The position in reverse postorder, in which only the edges that close a cycle lead backwards.
     rank: usize,
     /// The number of distinct reachable predecessors.
     predecessors: usize,
     /// A block whose branch back to this one has loop metadata.
     latch: Option<BlockId>,
     is_merge_block: bool,
+    /// Whether it has its place in the order of writing, or waits for one.
+    is_queued: bool,
+    /// Whether it lies between the two ends of a backward edge, as each block of a cycle does.
+    may_repeat: bool,
 }
 
 struct Phi {
@@ -60,6 +74,28 @@ impl Flow {
         self.order.clear();
         self.phis.clear();
         self.phi_of.clear();
+        self.keeps_lifetimes = None;
+    }
+
+    /// Keeps the order of the IR as far as it can. Intel's GPU compiler judges the live range of a private array by the
+    /// order of the blocks, and keeps the array in memory if the body of a loop comes long after its header.
+    fn order_blocks(&mut self, body: &Body<'_>) {
+        self.order.clear();
+        let mut ready = BinaryHeap::from([Reverse(BlockId(0))]);
+        self.blocks[0].is_queued = true;
+        while let Some(Reverse(block)) = ready.pop() {
+            self.order.push(block);
+            for successor in successors(body, block) {
+                if !std::mem::replace(&mut self.blocks[successor.index()].is_queued, true) {
+                    ready.push(Reverse(successor));
+                }
+            }
+        }
+    }
+
+    /// Whether the block being written may run more than once in a call.
+    pub fn is_in_loop(&self) -> bool {
+        self.current.may_repeat
     }
 
     /// Whether what was written in the block with this label can surely be used now.
@@ -88,14 +124,19 @@ fn successors(body: &Body<'_>, block: BlockId) -> SmallVec<[BlockId; 4]> {
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn blocks(&mut self, body: &'a Body<'a>, result: Ty) -> Result<()> {
-        self.order_blocks(body)?;
+        self.find_loops(body)?;
+        self.flow.order_blocks(body);
         self.flow.has_alias_scopes = self.options.allows(Feature::Aliasing)
             && body.instruction_attachments.iter().any(|&(_, it)| self.scope.name_of(it) == "alias.scope");
+        self.flow.has_cache_hints =
+            body.instruction_attachments.iter().any(|&(_, it)| self.scope.name_of(it) == CACHE_HINTS);
+        self.check_bundles(body)?;
         self.flow.accessed_matrices = self.accessed_matrices(body);
         self.flow.entry = self.flow.blocks[0].label;
         let first_instruction = self.out.position() + 2;
         let order = std::mem::take(&mut self.flow.order);
         for &block in &order {
+            self.flow.current = self.flow.blocks[block.index()];
             self.start_block(self.label(block)?);
             if block == BlockId(0) {
                 self.describe_function(body)?;
@@ -121,13 +162,25 @@ impl<'a> Lowering<'_, 'a> {
         Ok(())
     }
 
-    fn order_blocks(&mut self, body: &Body<'_>) -> Result<()> {
+    /// The operand bundles of `llvm.assume` are hints. Any others change what a call does.
+    fn check_bundles(&self, body: &Body<'_>) -> Result<()> {
+        for bundle in &body.bundles {
+            let ir::Op::Call(call) = body.instructions[bundle.call].op else { return Err(ill_formed()) };
+            match self.scope.value(call.callee) {
+                Value::Global(callee) if self.scope.module.globals[callee].name == "llvm.assume" => {}
+                _ => return Err(unsupported("a call with an operand bundle")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Labels the reachable blocks, and finds the cycles among them.
+    fn find_loops(&mut self, body: &Body<'_>) -> Result<()> {
         let Flow { blocks, order, .. } = self.flow;
         blocks.resize(body.terminators.len(), Block::default());
         blocks.first_mut().ok_or_else(ill_formed)?.label = Some(self.out.local());
         let mut path = vec![(BlockId(0), successors(body, BlockId(0)))];
         while let Some((block, pending)) = path.last_mut() {
-            // The last successor is finished first, and so comes last: close to the order of the source.
             let Some(successor) = pending.pop() else {
                 order.push(*block);
                 path.pop();
@@ -142,6 +195,13 @@ impl<'a> Lowering<'_, 'a> {
         }
         order.reverse();
         order.iter().enumerate().for_each(|(rank, block)| blocks[block.index()].rank = rank);
+        let mut earliest_target = usize::MAX;
+        for (rank, &block) in order.iter().enumerate().rev() {
+            for successor in successors(body, block) {
+                earliest_target = earliest_target.min(blocks[successor.index()].rank);
+            }
+            blocks[block.index()].may_repeat = earliest_target <= rank;
+        }
         for &latch in order.iter() {
             if body.attached_to(body.terminators[latch]).any(|it| self.scope.name_of(it) == "llvm.loop") {
                 let rank = |block: &BlockId| blocks[block.index()].rank;
@@ -173,8 +233,8 @@ impl<'a> Lowering<'_, 'a> {
         Ok(())
     }
 
-    /// Gives the phis of `successor` their values for the edge from `block`.
-    fn feed_phis(&mut self, body: &Body<'_>, block: BlockId, successor: BlockId) -> Result<()> {
+    /// Gives the phis of `successor` their values for the edge from `block`, which reaches it from the label `via`.
+    fn feed_phis(&mut self, body: &Body<'_>, block: BlockId, successor: BlockId, via: Word) -> Result<()> {
         for id in body.block(successor) {
             let ir::Op::Phi(incoming) = body.instructions[id].op else { break };
             let &(operand, _) = body.edges[incoming].iter().find(|&&(_, from)| from == block).ok_or_else(ill_formed)?;
@@ -187,14 +247,17 @@ impl<'a> Lowering<'_, 'a> {
                     (self.flow.phis.len() - 1, value)
                 }
             };
-            self.flow.phis[index].incoming.extend([value.id, self.flow.label.ok_or_else(ill_formed)?]);
+            self.flow.phis[index].incoming.extend([value.id, via]);
         }
         Ok(())
     }
 
     fn terminator(&mut self, body: &Body<'_>, block: BlockId, result: Ty) -> Result<()> {
+        let (own_label, funnels) = (self.flow.label.ok_or_else(ill_formed)?, self.funnels(body, block));
+        let funnel_to =
+            |target: BlockId| funnels.binary_search_by_key(&target, |&(to, _)| to).map(|at| funnels[at].1).ok();
         for successor in successors(body, block) {
-            self.feed_phis(body, block, successor)?;
+            self.feed_phis(body, block, successor, funnel_to(successor).unwrap_or(own_label))?;
         }
         let (op, operands): (_, &[Word]) = match body.instructions[body.terminators[block]].op {
             ir::Op::Return(None) => (Op::Return, &[]),
@@ -205,26 +268,56 @@ impl<'a> Lowering<'_, 'a> {
             ir::Op::Branch { condition, then, otherwise } => {
                 (Op::BranchConditional, &words![self.value(condition)?, self.label(then)?, self.label(otherwise)?])
             }
-            ir::Op::Switch { value, default, cases } => (Op::Switch, &self.switch(value, default, &body.edges[cases])?),
+            ir::Op::Switch { value, default, cases } => {
+                (Op::Switch, &self.switch(value, default, &body.edges[cases], funnel_to)?)
+            }
             _ => return Err(ill_formed()),
         };
         self.loop_control(body, block)?;
         self.out.statement(op, operands);
+        for &(target, label) in &funnels {
+            self.start_block(label);
+            self.out.statement(Op::Branch, &[self.label(target)?]);
+        }
         Ok(())
     }
 
-    fn switch(&mut self, value: ValueId, default: BlockId, cases: &[(ValueId, BlockId)]) -> Result<Operands> {
+    /// The blocks with phis that several cases of a switch lead to, in order, each with the label of a new block that
+    /// gathers those edges.
+    ///
+    /// SPIR-V gives a phi one value for each predecessor, and LLVM one for each edge. Khronos readers from before
+    /// November 2024, which drivers still have, do not make up the difference.
+    fn funnels(&mut self, body: &Body<'_>, block: BlockId) -> Vec<(BlockId, Word)> {
+        let ir::Op::Switch { default, cases, .. } = body.instructions[body.terminators[block]].op else {
+            return Vec::new();
+        };
+        let mut targets = Vec::from_iter(body.edges[cases].iter().map(|&(_, target)| target).chain([default]));
+        targets.sort_unstable();
+        let has_phi =
+            |target| body.block(target).next().is_some_and(|id| matches!(body.instructions[id].op, ir::Op::Phi(_)));
+        let repeated = targets.chunk_by(BlockId::eq).filter(|edges| edges.len() > 1 && has_phi(edges[0]));
+        repeated.map(|edges| (edges[0], self.out.local())).collect()
+    }
+
+    fn switch(
+        &mut self,
+        value: ValueId,
+        default: BlockId,
+        cases: &[(ValueId, BlockId)],
+        funnel_to: impl Fn(BlockId) -> Option<Word>,
+    ) -> Result<Operands> {
+        let label = |this: &Self, target| funnel_to(target).map_or_else(|| this.label(target), Ok);
         let selector = self.value(value)?;
         let width = self.out.bits(selector.ty).next_power_of_two().max(8);
         let selector = self.out.resize(selector, width);
-        let mut operands = Operands::from_slice(&words![selector, self.label(default)?]);
+        let mut operands = Operands::from_slice(&words![selector, label(self, default)?]);
         for &(case, target) in cases {
             let case = self
                 .scope
                 .integer(case)
                 .filter(|_| width <= 64)
                 .ok_or_else(|| unsupported("a switch on a wide integer"))?;
-            operands.extend(number_words(case.into(), width).chain([self.label(target)?]));
+            operands.extend(number_words(case.into(), width).chain([label(self, target)?]));
         }
         Ok(operands)
     }
@@ -232,7 +325,7 @@ impl<'a> Lowering<'_, 'a> {
     /// Writes the hints of the loop that starts at `header`, if there is one.
     fn loop_control(&mut self, body: &Body<'_>, header: BlockId) -> Result<()> {
         let Some(latch) = self.flow.blocks[header.index()].latch else { return Ok(()) };
-        let control = self.loop_hints(body, latch);
+        let control = self.loop_hints(body, latch)?;
         if control.is_empty() {
             return Ok(());
         }
@@ -258,35 +351,6 @@ impl<'a> Lowering<'_, 'a> {
             None => {}
         }
         Ok(())
-    }
-
-    /// The loop control mask and its parameters, or nothing if there is no hint.
-    fn loop_hints(&mut self, body: &Body<'_>, latch: BlockId) -> Operands {
-        let scope = self.scope;
-        let node = body.attached_to(body.terminators[latch]).find(|&it| scope.name_of(it) == "llvm.loop");
-        let (mut mask, mut distance, mut count) = (LoopControl::NONE, None, None);
-        for &hint in node.iter().flat_map(|it| scope.tuple(it.node)).flatten() {
-            match scope.tuple(hint).first().and_then(|&name| scope.node_text(name)).unwrap_or_default() {
-                b"llvm.loop.unroll.disable" => mask |= LoopControl::DONT_UNROLL,
-                b"llvm.loop.unroll.enable" | b"llvm.loop.unroll.full" => mask |= LoopControl::UNROLL,
-                b"llvm.loop.unroll.count" => count = self.numbers(hint).next(),
-                b"llvm.loop.ivdep.enable" if self.use_if_allowed(Feature::Version1_1) => {
-                    mask |= LoopControl::DEPENDENCY_INFINITE
-                }
-                b"llvm.loop.ivdep.safelen" => distance = self.numbers(hint).next(),
-                _ => {}
-            }
-        }
-        if mask.contains(LoopControl::DONT_UNROLL) {
-            (mask, count) = (mask - LoopControl::UNROLL, None);
-        }
-        let distance = distance
-            .filter(|_| !mask.contains(LoopControl::DEPENDENCY_INFINITE) && self.use_if_allowed(Feature::Version1_1));
-        let count = count.filter(|_| self.use_if_allowed(Feature::Version1_4));
-        mask.set(LoopControl::DEPENDENCY_LENGTH, distance.is_some());
-        mask.set(LoopControl::PARTIAL_COUNT, count.is_some());
-        let mask = (!mask.is_empty()).then_some(mask.bits());
-        [mask, distance, count].into_iter().flatten().map(Word::from).collect()
     }
 
     /// Writes a loop that passes a value to `attempt`, which gives the next one and says whether that is the result.

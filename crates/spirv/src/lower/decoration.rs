@@ -1,7 +1,7 @@
 //! Decorations that the front end spells out, in metadata or in annotations.
 
 use spirv::{Decoration, Op};
-use syclink_ir::{Flags, NodeId};
+use syclink_ir::{self as ir, Body, Flags, InstructionId, NodeId};
 
 use super::Lowering;
 use crate::builder::{Operands, Val, words};
@@ -9,8 +9,11 @@ use crate::feature::Feature;
 use crate::fragment::{Section, Word, string_words};
 use crate::{Result, ill_formed, unsupported};
 
+/// The attachment with the cache controls of an access, as DPC++ 2026 writes them.
+pub(super) const CACHE_HINTS: &str = "spirv.DecorationCacheControlINTEL";
+
 impl Lowering<'_, '_> {
-    /// Applies an alignment and a `!spirv.Decorations` list, whose own alignment would win.
+    /// Applies an alignment and a `!spirv.Decorations` list. An id may have only one alignment, so the larger is kept.
     pub(super) fn decorate_address(
         &mut self,
         target: Word,
@@ -29,7 +32,9 @@ impl Lowering<'_, '_> {
                 }
             }
             match (scope.node_integer(kind).ok_or_else(ill_formed)? as u32, &*operands) {
-                (kind, &[Word::Literal(bytes)]) if kind == Decoration::Alignment as u32 => alignment = Some(bytes),
+                (kind, &[Word::Literal(bytes)]) if kind == Decoration::Alignment as u32 => {
+                    alignment = alignment.max(Some(bytes))
+                }
                 (kind, operands) => self.decorate_by_number(target, kind, operands)?,
             }
         }
@@ -75,9 +80,7 @@ impl Lowering<'_, '_> {
     /// Applies an annotation such as `{6442:"0,1"}{44:"16"}` to a pointer. Other text means nothing to a device.
     pub(super) fn annotate(&mut self, pointer: Val, text: &[u8]) -> Result<Val> {
         let Some(list) = text.strip_prefix(b"{") else { return Ok(pointer) };
-        // A decoration would apply to every use of the pointer, so it goes on a new one.
-        let start = self.out.u32(0);
-        let annotated = self.out.op(Op::InBoundsPtrAccessChain, pointer.ty, &words![pointer, start]);
+        let annotated = self.copy_of_pointer(pointer)?;
         let unknown = || unsupported(format!("the annotation {}", text.escape_ascii()));
         for entry in str::from_utf8(list).map_err(|_| unknown())?.split('{') {
             let numbers = entry.split([':', ',', '"', '}']).filter(|number| !number.is_empty());
@@ -87,6 +90,53 @@ impl Lowering<'_, '_> {
             self.decorate_by_number(annotated.id, kind, operands)?;
         }
         Ok(annotated)
+    }
+
+    /// Runs `translate` for an instruction whose pointer is to have cache controls. Each entry of `hints` has the
+    /// decoration, the cache's level, the control, and the position of the pointer among the operands.
+    pub(super) fn with_cache_hints(
+        &mut self,
+        body: &Body<'_>,
+        id: InstructionId,
+        hints: NodeId,
+        translate: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let unknown = || unsupported("cache controls of an unknown form");
+        let mut entries = Vec::new();
+        for &entry in self.scope.tuple(hints) {
+            let numbers = Vec::from_iter(self.numbers(entry.ok_or_else(unknown)?));
+            entries.push(<[u32; 4]>::try_from(numbers).map_err(|_| unknown())?);
+        }
+        let &[.., position] = entries.first().ok_or_else(unknown)?;
+        let pointer = match (body.instructions[id].op, position) {
+            (ir::Op::Load { pointer, .. }, 0) | (ir::Op::Store { pointer, .. }, 1) => pointer,
+            (ir::Op::Call(call), _) if !self.passes_metadata(call) => {
+                *body.operands[call.arguments].get(position as usize).ok_or_else(unknown)?
+            }
+            _ => return Err(unknown()),
+        };
+        let (original, earlier) = (self.value(pointer)?, self.translated(pointer));
+        let copy = self.copy_of_pointer(original)?;
+        for [kind, level, control, own_position] in entries {
+            if own_position != position {
+                return Err(unknown());
+            }
+            self.decorate_by_number(copy.id, kind, &words![level, control])?;
+        }
+        self.bind(pointer, copy);
+        translate(self)?;
+        match earlier {
+            Some(value) => self.bind(pointer, value),
+            None => self.unbind(pointer),
+        }
+        Ok(())
+    }
+
+    /// A decoration would apply to every use of a pointer, so it goes on a new one.
+    fn copy_of_pointer(&mut self, pointer: Val) -> Result<Val> {
+        self.pointer_parts(pointer.ty)?;
+        let start = self.out.u32(0);
+        Ok(self.out.op(Op::InBoundsPtrAccessChain, pointer.ty, &words![pointer, start]))
     }
 
     pub(super) fn fast_math(&mut self, result: Val, flags: Flags) {

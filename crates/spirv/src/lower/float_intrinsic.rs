@@ -15,8 +15,8 @@ use crate::{Result, unsupported};
 fn library_function(name: &str) -> Option<Cl> {
     Some(match name {
         "fmuladd" => Cl::mad,
-        "maxnum" | "maximumnum" => Cl::fmax,
-        "minnum" | "minimumnum" => Cl::fmin,
+        "maxnum" => Cl::fmax,
+        "minnum" => Cl::fmin,
         "nearbyint" | "roundeven" => Cl::rint,
         "acos" | "asin" | "atan" | "atan2" | "ceil" | "copysign" | "cos" | "cosh" | "exp" | "exp2" | "exp10"
         | "fabs" | "floor" | "fma" | "log" | "log2" | "log10" | "pow" | "rint" | "round" | "sin" | "sinh" | "sqrt"
@@ -60,6 +60,15 @@ impl<'a> Lowering<'_, 'a> {
             "maximum" | "minimum" => {
                 let [left, right] = self.arguments(site)?;
                 self.extremum_with_nans(name == "maximum", left, right)
+            }
+            "maximumnum" | "minimumnum" => {
+                let [left, right] = self.arguments(site)?;
+                // A number wins over a NaN, as in `fmax`. Unlike there, the two zeros are ordered.
+                let [left, right] = [(left, right), (right, left)].map(|(own, other)| {
+                    let is_nan = self.out.compare(Op::Unordered, own, own);
+                    self.out.select(is_nan, other, own)
+                });
+                self.extremum_with_nans(name == "maximumnum", left, right)
             }
             "powi" | "ldexp" => self.with_exponent(if name == "powi" { Cl::pown } else { Cl::ldexp }, site)?,
             "frexp" | "modf" | "sincos" => self.with_two_results(name, site, ty)?,
@@ -210,7 +219,7 @@ impl<'a> Lowering<'_, 'a> {
         let first = self.out.open_cl(function, value.ty, &words![value, slot]);
         let (second, stated) = (self.out.op(Op::Load, second, &words![slot]), self.ty(stated)?);
         let second = self.out.resize_signed(second, self.out.bits(stated));
-        Ok(self.out.op(Op::CompositeConstruct, pair, &words![first, second]))
+        Ok(self.out.composite_of(pair, &words![first, second]))
     }
 
     fn saturating_conversion(&mut self, signed: bool, value: Val, bits: u32) -> Result<Val> {

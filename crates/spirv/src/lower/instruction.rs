@@ -2,11 +2,13 @@
 
 use spirv::{Op, StorageClass};
 use syclink_ir::{
-    self as ir, BinaryOp, Body, CastOp, Constant, ConstantKind, Flags, InstructionId, Predicate, Type, TypeId, Value,
-    ValueId,
+    self as ir, BinaryOp, Body, CastOp, Constant, ConstantKind, Flags, InstructionId, NodeId, Predicate, Type, TypeId,
+    Value, ValueId,
 };
 
 use super::Lowering;
+use super::decoration::CACHE_HINTS;
+use super::memory::Placement;
 use crate::builder::{Operands, Shape, Ty, Val, words};
 use crate::fragment::Word;
 use crate::{Result, ill_formed, unsupported};
@@ -14,6 +16,21 @@ use crate::{Result, ill_formed, unsupported};
 impl<'a> Lowering<'_, 'a> {
     /// Translates an instruction that is neither a phi nor a terminator.
     pub(super) fn instruction(&mut self, body: &'a Body<'a>, id: InstructionId) -> Result<()> {
+        if self.flow.has_cache_hints
+            && let Some(hints) = self.attached(body, id, CACHE_HINTS)
+        {
+            return self.with_cache_hints(body, id, hints, |this| this.plain_instruction(body, id));
+        }
+        self.plain_instruction(body, id)
+    }
+
+    /// The node that an instruction has under a name.
+    pub(super) fn attached(&self, body: &Body<'_>, id: InstructionId, name: &str) -> Option<NodeId> {
+        body.attached_to(id).find(|&attachment| self.scope.name_of(attachment) == name).map(|it| it.node)
+    }
+
+    #[inline]
+    fn plain_instruction(&mut self, body: &'a Body<'a>, id: InstructionId) -> Result<()> {
         let ir::Instruction { op, flags, result } = body.instructions[id];
         let first_new_id = self.out.summary.locals;
         let value = match op {
@@ -31,6 +48,8 @@ impl<'a> Lowering<'_, 'a> {
         }
         for attachment in body.attached_to(id) {
             match self.scope.name_of(attachment) {
+                // The memory has them already, merged with its alignment.
+                "spirv.Decorations" if matches!(op, ir::Op::Alloca { .. }) => {}
                 "spirv.Decorations" => self.decorate_address(value.id, None, Some(attachment.node))?,
                 "fpmath" => {
                     let limit = self.scope.tuple(attachment.node).first().and_then(|&it| self.scope.node_value(it));
@@ -68,7 +87,8 @@ impl<'a> Lowering<'_, 'a> {
                     Some(matrices) if matrices.contains(&id) => self.unwrapped(allocated)?,
                     _ => self.outermost_type(self.scope.module, allocated)?,
                 };
-                self.alloca(element, count, alignment, ty)
+                let decorations = self.attached(body, id, "spirv.Decorations");
+                self.alloca(element, count, Placement { pointer_type: ty, alignment, decorations })
             }
             ir::Op::AtomicRmw { op, pointer, value, access } => self.atomic_rmw(op, pointer, value, access),
             ir::Op::CompareExchange { pointer, expected, new, access, failure, .. } => {

@@ -68,7 +68,7 @@ impl<'a> Lowering<'_, 'a> {
                     "mul" => checked_product(out, signed, left, right)?,
                     operation => checked(out, signed, operation, left, right),
                 };
-                out.op(Op::CompositeConstruct, ty, &words![result, overflowed])
+                out.composite_of(ty, &words![result, overflowed])
             }
             _ => return Ok(None),
         }))
@@ -80,7 +80,7 @@ fn on_booleans(out: &mut Builder, name: &str, values: &[Val], ty: Ty) -> Option<
     let (left, right) = (*values.first()?, *values.get(1).unwrap_or(values.first()?));
     let pair = |out: &mut Builder, op, overflowed: Val| {
         let result = out.binary(op, left, right);
-        out.op(Op::CompositeConstruct, ty, &words![result, overflowed])
+        out.composite_of(ty, &words![result, overflowed])
     };
     let only = |out: &mut Builder, set, clear| {
         let clear = out.unary(Op::LogicalNot, clear);

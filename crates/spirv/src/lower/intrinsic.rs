@@ -1,14 +1,14 @@
 //! LLVM's intrinsics for memory and for hints. Arithmetic ones have their own modules.
 
 use spirv::{Op, StorageClass};
-use syclink_ir::{self as ir, AttributeKind, ConstantKind, GlobalKind, Value, ValueId};
+use syclink_ir::{self as ir, AttributeKind, Body, ConstantKind, GlobalKind, Value, ValueId};
 
 use super::Lowering;
 use super::call::Site;
 use super::memory::Bytes;
 use crate::builder::{Val, words};
 use crate::feature::Feature;
-use crate::{Result, unsupported};
+use crate::{Result, ill_formed, unsupported};
 
 /// The name of an intrinsic without the types that it is overloaded for, such as `.v4f32` or `.p1`.
 fn without_types(mut name: &str) -> &str {
@@ -45,15 +45,14 @@ impl<'a> Lowering<'_, 'a> {
                 self.out.statement(Op::RestoreMemoryINTEL, &words![state]);
             }
             "masked.scatter" => {
-                let [values, pointers, alignment, mask] = site.first()?;
+                let (alignment, [values, pointers, mask]) = self.masked_access(site, 1)?;
                 let values = self.value(values)?;
                 let pointers = self.pointer_to(pointers, self.out.scalar(values.ty))?;
-                let operands = words![values, pointers, self.literal(alignment)?, self.value(mask)?];
+                let operands = words![values, pointers, alignment, self.value(mask)?];
                 self.out.statement(Op::MaskedScatterINTEL, &operands);
             }
             // SPIR-V cannot stop a kernel, so a trap does nothing, as with the stock translator.
-            "experimental.noalias.scope.decl"
-            | "invariant.end"
+            "invariant.end"
             | "sideeffect"
             | "donothing"
             | "fake.use"
@@ -62,10 +61,6 @@ impl<'a> Lowering<'_, 'a> {
             | "trap"
             | "debugtrap"
             | "ubsantrap"
-            | "dbg.declare"
-            | "dbg.value"
-            | "dbg.assign"
-            | "dbg.label"
             | "instrprof.increment"
             | "instrprof.increment.step"
             | "instrprof.value.profile" => {}
@@ -111,9 +106,9 @@ impl<'a> Lowering<'_, 'a> {
                 self.out.op(Op::ConvertUToPtr, pointer.ty, &words![address])
             }
             "masked.gather" => {
-                let [pointers, alignment, mask, otherwise] = site.first()?;
+                let (alignment, [pointers, mask, otherwise]) = self.masked_access(site, 0)?;
                 let pointers = self.pointer_to(pointers, self.out.scalar(ty))?;
-                let operands = words![pointers, self.literal(alignment)?, self.value(mask)?, self.value(otherwise)?];
+                let operands = words![pointers, alignment, self.value(mask)?, self.value(otherwise)?];
                 self.out.op(Op::MaskedGatherINTEL, ty, &operands)
             }
             _ => match self.float_intrinsic(name, site, ty)? {
@@ -123,20 +118,50 @@ impl<'a> Lowering<'_, 'a> {
         }))
     }
 
-    fn lifetime(&mut self, op: Op, site: Site<'a>) -> Result<()> {
-        // The pointer comes last, after a size that newer LLVM leaves out.
-        let (Some(&pointer), Some(body)) = (site.arguments.last(), self.scope.body) else {
-            return Err(crate::ill_formed());
+    /// The alignment of a gather or a scatter, and its other arguments. Before LLVM 22 the alignment is an argument that
+    /// follows the pointers. Since then it is their attribute.
+    fn masked_access(&self, site: Site<'a>, pointers: usize) -> Result<(u32, [ValueId; 3])> {
+        let mut arguments = site.arguments.to_vec();
+        let alignment = match arguments.len() {
+            4 => self.literal(arguments.remove(pointers + 1))?,
+            _ => {
+                let stated = self.argument_attributes(site, pointers as u32).integer(AttributeKind::ALIGNMENT);
+                stated.and_then(|bytes| u32::try_from(bytes).ok()).unwrap_or(1)
+            }
         };
-        let pointer = self.scope.strip_casts(pointer);
-        let Value::Instruction(definition) = self.scope.value(pointer) else { return Ok(()) };
-        if let ir::Op::Alloca { .. } = body.instructions[definition].op {
-            let pointer = self.value(pointer)?;
+        Ok((alignment, arguments.try_into().map_err(|_| ill_formed())?))
+    }
+
+    /// A variable without marks lives as long as its function, so it is safe to drop them all, but not just some.
+    fn lifetime(&mut self, op: Op, site: Site<'a>) -> Result<()> {
+        let body = self.scope.body.ok_or_else(ill_formed)?;
+        if self.flow.keeps_lifetimes.is_none() {
+            self.flow.keeps_lifetimes = Some(self.all_marks_name_variables(body));
+        }
+        if let (Some(true), Some(variable)) = (self.flow.keeps_lifetimes, self.marked_variable(body, site.arguments)) {
+            let pointer = self.value(variable)?;
             if self.pointer_parts(pointer.ty)?.0 == StorageClass::Function {
                 self.out.statement(op, &words![pointer, 0]);
             }
         }
         Ok(())
+    }
+
+    /// Before LLVM 22, a mark could reach its variable through a `select`, a phi or an offset.
+    fn all_marks_name_variables(&self, body: &Body<'_>) -> bool {
+        body.instructions.iter().all(|instruction| {
+            let ir::Op::Call(call) = instruction.op else { return true };
+            let Value::Global(callee) = self.scope.value(call.callee) else { return true };
+            !self.scope.module.globals[callee].name.starts_with("llvm.lifetime.")
+                || !self.passes_metadata(call) && self.marked_variable(body, &body.operands[call.arguments]).is_some()
+        })
+    }
+
+    /// The `alloca` that the arguments of a mark name. The pointer comes last, after a size that newer LLVM leaves out.
+    fn marked_variable(&self, body: &Body<'_>, arguments: &[ValueId]) -> Option<ValueId> {
+        let pointer = self.scope.strip_casts(*arguments.last()?);
+        let Value::Instruction(definition) = self.scope.value(pointer) else { return None };
+        matches!(body.instructions[definition].op, ir::Op::Alloca { .. }).then_some(pointer)
     }
 
     fn block_operation(&mut self, name: &str, site: Site<'a>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Private variables, addresses, loads, stores and block copies.
 
 use spirv::{MemoryAccess, Op, StorageClass};
-use syclink_ir::{Access, Alignment, Body, Flags, InstructionId, Ordering, Type, TypeId, ValueId};
+use syclink_ir::{Access, Alignment, Body, Flags, InstructionId, NodeId, Ordering, Type, TypeId, ValueId};
 
 use super::Lowering;
 use crate::builder::{Operands, Shape, Ty, Val, words};
@@ -22,6 +22,14 @@ pub(super) struct Bytes {
     pub volatile: bool,
 }
 
+/// What an `alloca` says of its address.
+pub(super) struct Placement {
+    pub pointer_type: TypeId,
+    pub alignment: Option<Alignment>,
+    /// Its `!spirv.Decorations`.
+    pub decorations: Option<NodeId>,
+}
+
 /// The operands that describe an access.
 pub(super) fn access_operands(alignment: Option<u64>, volatile: bool) -> Operands {
     let alignment = alignment.and_then(|bytes| u32::try_from(bytes).ok());
@@ -33,24 +41,20 @@ pub(super) fn access_operands(alignment: Option<u64>, volatile: bool) -> Operand
 
 impl Lowering<'_, '_> {
     /// Private memory for a known number of elements, or for a number that is a value.
-    pub(super) fn alloca(
-        &mut self,
-        element: Ty,
-        count: Result<u64, Val>,
-        alignment: Option<Alignment>,
-        ty: TypeId,
-    ) -> Result<Val> {
+    pub(super) fn alloca(&mut self, element: Ty, count: Result<u64, Val>, place: Placement) -> Result<Val> {
+        // Each run of an `alloca` gives new memory (LangRef), but an `OpVariable` exists once for each call.
+        let is_repeated = self.flow.is_in_loop();
         let length = match count {
-            Ok(0 | 1) => None,
+            Ok(0 | 1) if !is_repeated => None,
             Ok(count) => {
                 let size = self.out.int(64);
-                Some(self.out.number(size, count))
+                Some(self.out.number(size, count.max(1)))
             }
             Err(count) => Some(count),
         };
         let memory = match length {
             None => self.out.variable(element),
-            Some(length @ Val { id: Word::Declared(_), .. }) => {
+            Some(length @ Val { id: Word::Declared(_), .. }) if !is_repeated => {
                 let array = self.out.array(element, length);
                 self.out.variable(array)
             }
@@ -60,8 +64,8 @@ impl Lowering<'_, '_> {
                 self.out.op(Op::VariableLengthArrayINTEL, pointer, &words![length])
             }
         };
-        self.decorate_address(memory.id, alignment.map(Alignment::bytes), None)?;
-        let Type::Pointer(space) = self.scope.module.types[ty] else { return Err(ill_formed()) };
+        self.decorate_address(memory.id, place.alignment.map(Alignment::bytes), place.decorations)?;
+        let Type::Pointer(space) = self.scope.module.types[place.pointer_type] else { return Err(ill_formed()) };
         self.change_class(memory, super::types::storage_class(space)?)
     }
 
@@ -79,10 +83,12 @@ impl Lowering<'_, '_> {
             _ => self.index(first)?,
         };
         let (mut chain, mut member) = (Operands::from_slice(&words![base, first]), source);
+        let mut lane = None;
         for &index in inner {
             if let Type::Vector { len: 1, element } = types[member] {
-                // The vector is a scalar here, and only its first lane is in bounds.
+                // The vector is a scalar here, so the index of its lane steps over whole scalars afterwards.
                 member = element;
+                lane = Some(index).filter(|&index| self.scope.integer(index) != Some(0));
                 continue;
             }
             member = types.member(member, self.scope.integer(index).unwrap_or(0)).ok_or_else(ill_formed)?;
@@ -90,11 +96,11 @@ impl Lowering<'_, '_> {
         }
         let member = if inner.is_empty() { pointee } else { self.ty(member)? };
         let ty = self.out.pointer(self.pointer_parts(base.ty)?.0, member);
-        Ok(self.compute(
-            if flags.contains(Flags::IN_BOUNDS) { Op::InBoundsPtrAccessChain } else { Op::PtrAccessChain },
-            ty,
-            &chain,
-        ))
+        let op = if flags.contains(Flags::IN_BOUNDS) { Op::InBoundsPtrAccessChain } else { Op::PtrAccessChain };
+        let address = self.compute(op, ty, &chain);
+        let Some(lane) = lane else { return Ok(address) };
+        let lane = self.index(lane)?;
+        Ok(self.compute(op, ty, &words![address, lane]))
     }
 
     fn index(&mut self, index: ValueId) -> Result<Val> {

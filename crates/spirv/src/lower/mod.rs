@@ -20,6 +20,7 @@ mod instruction;
 mod integer_intrinsic;
 mod intrinsic;
 mod kernel;
+mod loop_hints;
 mod matrix;
 mod memory;
 mod open_cl;

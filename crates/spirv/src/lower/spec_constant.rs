@@ -5,8 +5,9 @@ use syclink_ir::{InstructionId, SpecCall, SpecDestination, SpecSource, SpecValue
 
 use super::Lowering;
 use super::call::Site;
+use super::memory::{Placement, access_operands};
 use crate::builder::{Operands, Shape, Ty, Val, words};
-use crate::fragment::{Identity, Word};
+use crate::fragment::{Identity, Section, Word};
 use crate::{Result, ill_formed, unsupported};
 
 impl<'a> Lowering<'_, 'a> {
@@ -40,13 +41,36 @@ impl<'a> Lowering<'_, 'a> {
             SpecDestination::Memory(pointer) => {
                 let pointer = self.pointer_to(pointer, value.ty)?;
                 self.out.statement(Op::Store, &words![pointer, value]);
+                self.store_hidden_bytes(replacement, pointer)?;
                 Ok(None)
             }
             SpecDestination::ArrayLength { element, alignment } => {
                 let element = self.outermost_type(self.scope.module, element)?;
-                self.alloca(element, Err(value), Some(alignment), site.result.ok_or_else(ill_formed)?).map(Some)
+                let pointer_type = site.result.ok_or_else(ill_formed)?;
+                let place = Placement { pointer_type, alignment: Some(alignment), decorations: None };
+                self.alloca(element, Err(value), place).map(Some)
             }
         }
+    }
+
+    /// A store of a struct leaves its padding undefined, but in a union another member may lie there.
+    fn store_hidden_bytes(&mut self, replacement: &SpecCall, destination: Val) -> Result<()> {
+        let byte = self.out.int(8);
+        for hidden in &replacement.hidden_bytes {
+            let offset = self.out.u32(hidden.offset);
+            let value = match replacement.source {
+                SpecSource::Buffer { buffer, offset: start, .. } => {
+                    let (buffer, offset) = (self.pointer_to(buffer, byte)?, self.out.u32(start + hidden.offset));
+                    let slot = self.out.op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
+                    self.out.op(Op::Load, byte, &words![slot])
+                }
+                _ => self.spec_number(byte, hidden.default.into(), hidden.id),
+            };
+            let bytes = self.point_to(destination, byte)?;
+            let target = self.out.op(Op::InBoundsPtrAccessChain, bytes.ty, &words![bytes, offset]);
+            self.out.write(Section::Code, Op::Store, &words![target, value], &access_operands(Some(1), false));
+        }
+        Ok(())
     }
 
     /// The runtime sets a `bool` as a byte.

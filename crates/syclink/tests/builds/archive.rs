@@ -9,7 +9,7 @@ fn any_linker_keeps_the_kernels() {
     let folder = folder();
     folder.object("new.o", "parts/triple.cpp", &["--offload-new-driver"]);
     folder.succeed("ar rc fat.a kernel.o new.o; syclink archive fat.a -o libk.a; syclink archive fat.a -o again.a");
-    folder.succeed(&format!("cmp libk.a again.a; g++ main.o fat.a {RUNTIME} -o app; ! ./app"));
+    folder.succeed(&format!("cmp libk.a again.a; g++ main.o fat.a {RUNTIME} -o app; fails ./app"));
     for linker in ["bfd", "gold", "lld", "mold"] {
         expect_app(&folder, &format!("g++ -fuse-ld={linker} -Wl,--gc-sections main.o libk.a {RUNTIME} -o app"));
     }
@@ -32,7 +32,10 @@ fn two_archives_each_bring_their_images_only_if_they_are_used() {
     );
     assert_eq!(folder.succeed("ar t libk.a").0, "kernel.o\ntriple.o\nkernel.o\nsycl_images.o\n");
     expect_app(&folder, &format!("g++ both.cpp libk.a libo.a {RUNTIME} -o app"));
-    expect_app(&folder, &format!("g++ main.o libk.a libo.a {RUNTIME} -o app; ! syclink inspect app | grep Hundred"));
+    expect_app(
+        &folder,
+        &format!("g++ main.o libk.a libo.a {RUNTIME} -o app; syclink inspect app > listed; fails grep Hundred listed"),
+    );
 }
 
 #[test]

@@ -27,7 +27,10 @@ fn sources_archives_libraries_and_response_files() {
     folder.object("unused.o", "parts/other_kernel.cpp", OPTIMISED);
     folder.succeed(r#"ar rc 'lib é.a' triple.o unused.o kernel.o; printf 'main.o\r\n"lib é.a"\r\n' > inputs"#);
     for command in ["g++ main.cpp -L. '-l é'", "g++ -x c++ main.cpp -Wl,-L.,'-l é'", "g++ @inputs"] {
-        expect_app(&folder, &format!("syclink {command} -o app; ! syclink inspect --kernels app | grep Hundred"));
+        expect_app(
+            &folder,
+            &format!("syclink {command} -o app; syclink inspect --kernels app > listed; fails grep Hundred listed"),
+        );
     }
     expect_app(&folder, "syclink g++ -shared kernel.o triple.o -o libk.so; syclink g++ main.o ./libk.so -o app");
     expect_app(&folder, "syclink g++ -r kernel.o triple.o -o joined.o; syclink g++ main.o joined.o -o app");
@@ -115,7 +118,7 @@ fn as_one_program_and_as_ld() {
 fn a_failed_link_leaves_the_earlier_output() {
     let folder = folder();
     for fault in ["absent.o", "-labsent", "main.o"] {
-        let script = format!("echo earlier > app; ! syclink g++ {OBJECTS} {fault} 2> /dev/null; cat app");
+        let script = format!("echo earlier > app; fails syclink g++ {OBJECTS} {fault} 2> /dev/null; cat app");
         assert_eq!(folder.succeed(&script).0, "earlier\n", "{fault}");
     }
 }

@@ -129,14 +129,14 @@ fn a_full_disk_or_a_kill_leaves_the_earlier_output() {
         folder.script(
             "full",
             &format!(
-                "mount -t tmpfs -o size=4k none small; echo earlier > small/k; ! {command}; ls -A small; cat small/k"
+                "mount -t tmpfs -o size=4k none small; echo earlier > small/k; fails {command}; ls -A small; cat small/k"
             ),
         );
         let (left, message) = folder.succeed("mkdir -p small; unshare --map-root-user --mount ./full");
         assert!(left == "k\nearlier\n" && message.contains("small/k: No space left"), "{command}: {left}{message}");
         // The system kills a process in the write that passes this size.
         let killed =
-            format!("echo earlier > small/k; ! TMPDIR=$HERE prlimit --core=0 --fsize=999 {command}; cat small/k");
+            format!("echo earlier > small/k; TMPDIR=$HERE fails prlimit --core=0 --fsize=999 {command}; cat small/k");
         assert_eq!(folder.succeed(&killed).0, "earlier\n");
     }
 }

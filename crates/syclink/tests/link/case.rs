@@ -71,6 +71,8 @@ pub struct Expected {
     pub handed_over: Option<String>,
     pub same_bytes: bool,
     pub same_code: bool,
+    /// The number of functions whose flow `same_code` cannot compare.
+    pub excused: usize,
     /// Texts in the stock images' code, and whether ours have them too.
     pub texts_in_code: Vec<(String, bool)>,
     pub images: ExpectedImages,
@@ -153,6 +155,7 @@ impl Variant {
             "HandsOver" => expected.handed_over = Some(value.into()),
             "SameBytes" => expected.same_bytes = true,
             "SameCode" => expected.same_code = true,
+            "Excused" => expected.excused = value.parse()?,
             "Holds" | "Drops" => expected.texts_in_code.push((value.into(), key == "Holds")),
             "Images" => expected.images.count = Some(value.parse()?),
             "Compressed" => expected.images.compressed = true,

@@ -1,10 +1,12 @@
 //! Checks on the images of a linked file.
 
 use crate::case::ExpectedImages;
-use crate::process::{self, Outcome};
+use crate::process;
+use crate::support::readers::Reader;
 use crate::{Result, ensure, meaning};
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
@@ -53,41 +55,53 @@ fn holds(code: &[u8], text: &str) -> bool {
     code.windows(text.len()).any(|bytes| bytes == text.as_bytes())
 }
 
-/// Each of our images must be valid, unless the stock image with the same entries is invalid too.
+/// Each reader must take each of our images, unless it refuses the stock image with the same entries too.
 pub fn validate(ours: &Path, stock: &Path) -> Result {
     let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
     let stock = registered::images(&stock)?;
+    let mut readers = vec![Reader::Validator, Reader::OldKhronos];
+    // It takes up to seconds for each image.
+    if std::env::var_os("SYCLINK_TEST_OCLOC").is_some() {
+        readers.push(Reader::IntelGpu);
+    }
     for image in registered::images(&ours)? {
-        check_debug_information(&image.plain_code()?)?;
+        let code = image.plain_code()?;
+        check_debug_information(&code)?;
         check_variable_names(&image)?;
-        let Some(complaint) = complaint(&image)? else { continue };
-        let mut excused = false;
-        for counterpart in stock.iter().filter(|other| identity(other) == identity(&image)) {
-            excused |= self::complaint(counterpart)?.is_some();
+        if image.target != "spir64" && Magic::of(&code) != Some(Magic::SpirV) {
+            continue;
         }
-        ensure!(excused, "the image of {:?} is invalid, and the stock one is not: {complaint}", image.entries);
+        let counterparts = || {
+            let same = stock.iter().filter(|other| identity(other) == identity(&image));
+            same.map(|other| Ok(other.plain_code()?.into())).collect()
+        };
+        for reader in &readers {
+            reader.judge(&code, counterparts).map_err(|error| format!("for {:?}: {error}", image.entries))?;
+        }
     }
     Ok(())
 }
 
-/// Each of our images must mean the same as the stock image with its entries.
-pub fn compare_code(ours: &Path, stock: &Path) -> Result {
+/// Each of our images must mean the same as the stock image with its entries. Gives the number of functions whose flow
+/// could not be compared.
+pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
     let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
     let stock = registered::images(&stock)?;
+    let excused = Cell::new(0);
     for image in registered::images(&ours)?.iter().filter(|image| !image.entries.is_empty()) {
         let counterpart = stock.iter().find(|other| identity(other) == identity(image)).ok_or("no stock image")?;
-        let code = image.plain_code()?;
-        if Magic::of(&code) != Some(Magic::SpirV) {
-            // Intel's back ends start from our SPIR-V; the others get the bitcode that the stock link gives them.
-            let is_same =
-                image.target.starts_with("spir") || machine_code(&code)? == machine_code(&counterpart.plain_code()?)?;
-            ensure!(is_same, "{:?} have other machine code", image.entries);
-        } else if code[8..12] == [0; 4] {
-            // A delegated image names the stock translator as its generator.
-            meaning::compare(&counterpart.plain_code()?, &code, |_| ())?;
+        let (code, stock_code) = (image.plain_code()?, counterpart.plain_code()?);
+        if !["spir64", "spirv64", "spir64_gen"].contains(&image.target) {
+            ensure!(machine_code(&code)? == machine_code(&stock_code)?, "{:?} have other machine code", image.entries);
+            continue;
+        }
+        let (code, stock_code) = (spirv_of(&code)?, spirv_of(&stock_code)?);
+        // A delegated image names the stock translator as its generator.
+        if code[8..12] == [0; 4] {
+            meaning::compare(stock_code, code, |what| excused.update(|it| it + usize::from(what == meaning::EXCUSED)))?;
         }
     }
-    Ok(())
+    Ok(excused.get())
 }
 
 /// The runtime finds each device global of a GPU image by the symbol that a property names.
@@ -109,15 +123,27 @@ fn wrapped_elf(image: &[u8]) -> Result<ElfFile64<'_, Endianness>> {
     Ok(ElfFile64::parse(&image[start..])?)
 }
 
+/// An image itself, or what `ocloc` made it from. Its machine code changes with the mere order of instructions.
+fn spirv_of(image: &[u8]) -> Result<&[u8]> {
+    if Magic::of(image) == Some(Magic::SpirV) {
+        return Ok(image);
+    }
+    Ok(wrapped_elf(image)?.section_by_name(".spv").ok_or("the image has no SPIR-V to compare")?.data()?)
+}
+
 /// The instructions of each function in the ELF file that an image wraps.
 fn machine_code(image: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
-    let file = wrapped_elf(image)?;
+    // The CPU's back end puts one ELF file into another.
+    let start = image.windows(4).rposition(|bytes| bytes == b"\x7fELF").unwrap_or(0);
+    let image = image[start..].to_vec();
+    let file = wrapped_elf(&image)?;
     let mut functions = BTreeMap::new();
     for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
         let Some(section) = symbol.section_index() else { continue };
         let code = file.section_by_index(section)?.data_range(symbol.address(), symbol.size())?;
         functions.insert(symbol.name()?.into(), code.unwrap_or_default().into());
     }
+    ensure!(!functions.is_empty(), "an image has no functions");
     Ok(functions)
 }
 
@@ -139,15 +165,4 @@ fn check_debug_information(code: &[u8]) -> Result {
     let outcome = process::succeed(Command::new("opt").args(verify).current_dir(&folder))?;
     ensure!(!outcome.stderr.contains("invalid debug info"), "LLVM drops the debug information: {outcome}");
     Ok(())
-}
-
-fn complaint(image: &RegisteredImage<'_>) -> Result<Option<Outcome>> {
-    let code = image.plain_code()?;
-    if image.target != "spir64" && Magic::of(&code) != Some(Magic::SpirV) {
-        return Ok(None);
-    }
-    let file = tempfile::NamedTempFile::new()?;
-    fs::write(&file, code)?;
-    let outcome = process::run(Command::new("spirv-val").arg(file.path()))?;
-    Ok((!outcome.status.success()).then_some(outcome))
 }

@@ -63,7 +63,11 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
         images::check_texts(&ours, stock, &variant.expected.texts_in_code)?;
         // The list of explained differences is that of one release's translator.
         let is_other_release = std::env::var_os("SYCLINK_DEV_RELEASE").is_some_and(|release| !release.is_empty());
-        if variant.expected.same_code && !is_other_release { images::compare_code(&ours, stock) } else { Ok(()) }
+        if variant.expected.same_code && !is_other_release {
+            let excused = images::compare_code(&ours, stock)?;
+            ensure!(excused == variant.expected.excused, "{excused} functions are excused a different flow");
+        }
+        Ok(())
     })?;
     workspace.check_program()?;
     told.check(variant)?;

@@ -4,6 +4,18 @@ use super::binary::{Instruction, string};
 use spirv::Op;
 use std::collections::{BTreeSet, HashMap};
 
+// The records of NonSemantic.Shader.DebugInfo.
+const BASIC_TYPE: u32 = 2;
+const POINTER: u32 = 3;
+const QUALIFIER: u32 = 4;
+const ARRAY: u32 = 5;
+const VECTOR: u32 = 6;
+const TYPEDEF: u32 = 7;
+const ENUM: u32 = 9;
+const COMPOSITE: u32 = 10;
+const MEMBER: u32 = 11;
+const INHERITANCE: u32 = 12;
+const TEMPLATE: u32 = 14;
 const FUNCTION: u32 = 20;
 const LEXICAL_BLOCK: u32 = 21;
 const DISCRIMINATOR: u32 = 22;
@@ -12,6 +24,10 @@ const NO_SCOPE: u32 = 24;
 const DECLARE: u32 = 28;
 const VALUE: u32 = 29;
 const LINE: u32 = 103;
+const SUBRANGE: u32 = 201;
+
+/// How many levels of members are compared. Types may lead to themselves.
+const MEMBER_DEPTH: usize = 2;
 
 struct Records<'a>(HashMap<u32, Instruction<'a>>);
 
@@ -35,6 +51,51 @@ impl<'a> Records<'a> {
             (FUNCTION, [name, ..]) => self.text(*name),
             (LEXICAL_BLOCK, [_, _, _, parent, ..]) | (DISCRIMINATOR, [_, _, parent]) => self.function_around(*parent),
             _ => "nothing".into(),
+        }
+    }
+
+    /// A type with all that a debugger needs to show a value of it.
+    fn ty(&self, id: u32, depth: usize) -> String {
+        if self.0[&id].op() != Op::ExtInst {
+            return "void".into();
+        }
+        let numbers = |ids: &[u32]| Vec::from_iter(ids.iter().map(|&id| self.count(id)));
+        match self.get(id) {
+            (BASIC_TYPE, &[name, size, encoding, ..]) => format!("{}{:?}", self.text(name), numbers(&[size, encoding])),
+            (POINTER, [base, rest @ ..]) => format!("pointer{:?} to {}", numbers(rest), self.ty(*base, depth)),
+            (QUALIFIER, &[base, kind]) => format!("qualifier {} of {}", self.number(kind), self.ty(base, depth)),
+            (ARRAY | VECTOR, [base, counts @ ..]) => format!("{:?} of {}", numbers(counts), self.ty(*base, depth)),
+            (TYPEDEF, &[name, base, ..]) => format!("{} = {}", self.text(name), self.ty(base, depth)),
+            (TEMPLATE, &[target, ..]) => self.ty(target, depth),
+            (ENUM, [name, _, _, _, _, _, size, _, values @ ..]) => {
+                let values = values.chunks(2).map(|pair| (self.text(pair[1]), self.0[&pair[0]].operands));
+                format!("enum {} of {} bits {:?}", self.text(*name), self.count(*size), Vec::from_iter(values))
+            }
+            (COMPOSITE, &[name, ..]) if depth == 0 => self.text(name),
+            (COMPOSITE, [name, tag, _, _, _, _, _, size, _, members @ ..]) => {
+                let members = Vec::from_iter(members.iter().filter_map(|&member| self.member(member, depth - 1)));
+                format!("{}{:?} {{{}}}", self.text(*name), numbers(&[*tag, *size]), members.join("; "))
+            }
+            (kind, _) => format!("record {kind}"),
+        }
+    }
+
+    /// `None` for a method.
+    fn member(&self, id: u32, depth: usize) -> Option<String> {
+        let (name, ty, offset, size) = match self.get(id) {
+            (MEMBER, &[name, ty, _, _, _, offset, size, ..]) => (self.text(name), ty, offset, size),
+            (INHERITANCE, &[ty, offset, size, ..]) => ("base".into(), ty, offset, size),
+            _ => return None,
+        };
+        Some(format!("{name} at {}+{}: {}", self.count(offset), self.count(size), self.ty(ty, depth)))
+    }
+
+    /// A number that may be absent, or be the length in a range.
+    fn count(&self, id: u32) -> u32 {
+        match (self.0[&id].op(), self.get(id)) {
+            (Op::ExtInst, (SUBRANGE, &[_, _, count, ..])) => self.count(count),
+            (Op::ExtInst, _) => 0,
+            _ => self.number(id),
         }
     }
 
@@ -72,7 +133,8 @@ pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>>
                 (DECLARE | VALUE, [variable, ..]) => {
                     let (_, operands) = records.get(*variable);
                     let (name, owner) = (records.text(operands[0]), records.function_around(operands[5]));
-                    say(format!("debug: variable {name} of {owner}, line {}", records.number(operands[3])));
+                    let (line, ty) = (records.number(operands[3]), records.ty(operands[1], MEMBER_DEPTH));
+                    say(format!("debug: variable {name} of {owner}, line {line}, of type {ty}"));
                 }
                 _ => {}
             },

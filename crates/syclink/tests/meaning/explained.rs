@@ -11,61 +11,108 @@ struct Class {
     signs: &'static str,
     /// It then explains these too.
     effects: &'static str,
-    /// Whether it explains another flow of data or control.
-    changes_flow: bool,
 }
 
-const fn hint(key: &'static str, signs: &'static str, effects: &'static str) -> Class {
-    Class { key, signs, effects, changes_flow: false }
+const fn class(key: &'static str, signs: &'static str, effects: &'static str) -> Class {
+    Class { key, signs, effects }
 }
 
-const fn rewrite(key: &'static str, signs: &'static str, effects: &'static str) -> Class {
-    Class { key, signs, effects, changes_flow: true }
-}
-
-const ARITHMETIC: &str = "* IAdd *|* ISub *|* UMod *|* Shift*|* Bitwise*|* Logical*|* Select *|* IEqual *|* INotEqual *|\
-    * ULess*|* UGreater*|* SLess*|* SGreater*|* UConvert *|* Bitcast *|* Composite*|stock Is*|stock SignBitSet *|\
-    stock FunctionCall spirv.llvm_*";
-const LOOP: &str = "ours Branch*|ours Phi *|ours IAdd *|ours ISub *|ours ULessThan *|ours Select *|ours ConvertPtrToU *|\
-    ours InBoundsPtrAccessChain i8 *|ours Load  i8 *|ours Store   [2, 1]|ours UConvert *";
-
-const CLASSES: &[Class] = &[
-    hint("kernel-wrappers", "stock function Linkage[0]|stock capability Linkage", ""),
-    hint("byte-pointers", "* capability Int8", ""),
-    hint("lowest-version", "ours extension SPV_KHR_no_integer_wrap_decoration", ""),
-    hint(
+/// What a module or a function may declare in another way.
+const HINTS: &[Class] = &[
+    class("kernel-wrappers", "stock function Linkage[0]|stock capability Linkage", ""),
+    class("byte-pointers", "* capability Int8", ""),
+    class("lowest-version", "ours extension SPV_KHR_no_integer_wrap_decoration", ""),
+    class(
         "idle-alias-lists",
         "stock alias lists|stock extension SPV_INTEL_memory_access_aliasing|stock capability MemoryAccessAliasingINTEL",
         "",
     ),
-    hint("built-in-variables", "stock Variable * BuiltIn[*", "ours Variable * BuiltIn[*"),
-    hint("contraction", "ours mode ContractionOff*", ""),
-    hint("matrix-capabilities", "ours capability 6436|ours capability 6437", ""),
-    rewrite("intrinsics", "stock function llvm.*|stock function spirv.llvm_*", ARITHMETIC),
-    rewrite("annotations", "stock * UserSemantic[*", "ours PtrCastToGeneric *"),
-    rewrite(
-        "prefetch-hints",
-        "ours copy * CacheControlLoadINTEL[*",
-        "stock * CacheControlLoadINTEL[*|ours FunctionParameter *|ours Load *|* PtrCast*|ours InBoundsPtrAccessChain *",
-    ),
-    hint(
+    class("built-in-variables", "stock Variable * BuiltIn[*", "ours Variable * BuiltIn[*"),
+    class("contraction", "ours mode ContractionOff*", ""),
+    class("matrix-capabilities", "ours capability 6436|ours capability 6437", ""),
+    class("intrinsics", "stock function llvm.*|stock function llvm_*|stock function spirv.llvm_*", ""),
+    class("annotations", "stock * UserSemantic[*", ""),
+    class(
         "loop-exits",
         "ours capability UnstructuredLoopControlsINTEL",
         "ours extension SPV_INTEL_unstructured_loop_controls",
     ),
-    rewrite("scalar-conditions", "ours CompositeConstruct  <*xBool()> []", ""),
-    rewrite("moves", "stock LifetimeStart *", "stock LifetimeStop *"),
-    rewrite("pairs", "ours CompositeConstruct  Struct(f*,i32) []", "ours CompositeExtract *"),
-    rewrite("fills", "stock FunctionCall spirv.llvm_memset*", LOOP),
-    rewrite("copy-alignment", "stock CopyMemorySized *", "ours CopyMemorySized *"),
-    rewrite("constant-alignment", "ours Load * [0]|ours Store   [0]", "stock Load *|stock Store *"),
-    rewrite(
+];
+
+/// What may differ in one instruction that has the same operands on both sides: the key, the stock form, and ours.
+const LABELS: &[[&str; 3]] = &[
+    ["copy-alignment", "CopyMemorySized *", "CopyMemorySized *"],
+    ["constant-alignment", "Load * [2, *]", "Load * [0]"],
+    ["constant-alignment", "Store   [2, *]", "Store   [0]"],
+];
+
+const LOOP: &str = "ours Branch*|ours Phi *|ours IAdd  i64 []|ours ULessThan *|ours InBoundsPtrAccessChain i8 *|\
+    ours Store   [2, 1]|ours UConvert  i64 []";
+
+/// What gives a function other instructions with effects. Then only the number of each operation can be compared, so
+/// a sign must be in the function itself, and the tests pin how many such functions there are.
+const OTHER_FLOWS: &[Class] = &[
+    class("annotations", "stock * UserSemantic[*", "ours PtrCastToGeneric *"),
+    class(
+        "prefetch-hints",
+        "ours copy * CacheControlLoadINTEL[*",
+        "stock * CacheControlLoadINTEL[*|ours FunctionParameter *|ours Load *|* PtrCast*|ours InBoundsPtrAccessChain *",
+    ),
+    class("copy-alignment", "stock CopyMemorySized *", "ours CopyMemorySized *"),
+    class("fills", "stock FunctionCall spirv.llvm_memset*", LOOP),
+    class(
         "matrix-length",
         "ours CooperativeMatrixLengthKHR  i32 *",
         "stock CooperativeMatrixLengthKHR *|ours UConvert *",
     ),
-    rewrite("matrix-layouts", "ours Variable i32 p7 *", "ours Load  i32 *|ours Store   [2, 4]|ours PtrCastToGeneric *"),
+    class("matrix-layouts", "ours Variable i32 p7 *", "ours Load  i32 *|ours Store   [2, 4]|ours PtrCastToGeneric *"),
 ];
+
+pub struct Findings {
+    /// Of the classes that apply.
+    pub keys: BTreeSet<&'static str>,
+    pub unexplained: Vec<String>,
+}
+
+impl Findings {
+    /// What is not explained, here or in the manual.
+    pub fn rest(mut self) -> Vec<String> {
+        for key in self.keys {
+            if !DOCUMENT.contains(&format!("\n| `{key}` |")) {
+                self.unexplained.push(format!("docs/differences.md does not list `{key}`"));
+            }
+        }
+        self.unexplained
+    }
+}
+
+pub fn hints(differences: &BTreeSet<String>) -> Findings {
+    classify(HINTS, differences)
+}
+
+pub fn other_label(theirs: &str, ours: &str) -> Option<&'static str> {
+    let fits = |[_, their_form, our_form]: &&[&str; 3]| matches(their_form, theirs) && matches(our_form, ours);
+    LABELS.iter().find(fits).map(|[key, ..]| *key)
+}
+
+pub fn other_flow(differences: &BTreeSet<String>) -> Findings {
+    let mut findings = classify(OTHER_FLOWS, differences);
+    if differences.is_empty() {
+        findings.unexplained.push("the same operations, connected in another way".into());
+    }
+    findings
+}
+
+fn classify(classes: &[Class], differences: &BTreeSet<String>) -> Findings {
+    let applies = |class: &&Class| differences.iter().any(|difference| matches(class.signs, difference));
+    let classes = Vec::from_iter(classes.iter().filter(applies));
+    let is_explained =
+        |text: &&String| classes.iter().any(|class| matches(class.signs, text) || matches(class.effects, text));
+    Findings {
+        keys: classes.iter().map(|class| class.key).collect(),
+        unexplained: differences.iter().filter(|text| !is_explained(text)).cloned().collect(),
+    }
+}
 
 fn matches(patterns: &str, text: &str) -> bool {
     let fits = |pattern: &str| {
@@ -75,26 +122,4 @@ fn matches(patterns: &str, text: &str) -> bool {
         rest.is_some_and(|rest| rest.is_empty() || pattern.ends_with('*'))
     };
     patterns.split('|').any(fits)
-}
-
-/// The keys of the classes that apply, and the differences that they leave. `around` are those of the whole module.
-pub fn classify(
-    differences: &BTreeSet<String>,
-    around: &BTreeSet<String>,
-    has_same_flow: bool,
-) -> (Vec<&'static str>, Vec<String>) {
-    let applies = |class: &&Class| {
-        let around = around.iter().filter(|_| class.changes_flow && !has_same_flow);
-        differences.iter().chain(around).any(|difference| matches(class.signs, difference))
-    };
-    let classes: Vec<_> = CLASSES.iter().filter(applies).collect();
-    let is_explained =
-        |text: &&String| classes.iter().any(|class| matches(class.signs, text) || matches(class.effects, text));
-    let mut rest: Vec<_> = differences.iter().filter(|text| !is_explained(text)).cloned().collect();
-    if !has_same_flow && rest.is_empty() && !classes.iter().any(|class| class.changes_flow) {
-        rest.push("the same operations, connected in another way".into());
-    }
-    let undocumented = classes.iter().filter(|class| !DOCUMENT.contains(&format!("\n| `{}` |", class.key)));
-    rest.extend(undocumented.map(|class| format!("docs/differences.md does not list `{}`", class.key)));
-    (classes.iter().map(|class| class.key).collect(), rest)
 }

@@ -59,6 +59,17 @@ fn device_globals_keep_their_values_from_one_program_to_the_next() {
 }
 
 #[test]
+fn device_globals_start_with_their_initial_values() {
+    let (folder, mut runtime) = (Folder::new(), runtime());
+    folder.object("initial.o", "parts/initial_values.cpp", &["-std=c++20"]);
+    folder.succeed("syclink link initial.o -o k");
+    runtime.load(folder.path("k")).unwrap();
+    assert_eq!(runtime.read_global::<i32>("start").unwrap(), [42]);
+    let kernel = runtime.kernel("Starts").unwrap();
+    assert_eq!(results(&mut runtime, &kernel, None), [42, 8]);
+}
+
+#[test]
 fn a_kernel_follows_pointers_in_unified_memory() {
     let mut runtime = with_kernels(&[]);
     let [target, source] = [0, 41].map(|value: i32| runtime.usm(&[value]).unwrap());

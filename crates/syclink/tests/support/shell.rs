@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use tempfile::TempDir;
 
+const PRELUDE: &str =
+    r#"unset ${!SYCLINK_*} MAKEFLAGS CARGO_MAKEFLAGS; syclink() { "$SYCLINK" "$@"; }; fails() { ! "$@"; }"#;
+
 /// A folder with a host program, `main.cpp`, and a place for temporary files.
 pub struct Folder(TempDir);
 
@@ -35,9 +38,10 @@ impl Folder {
     }
 
     /// Runs a script in which `syclink` is the program under test, and the user's cache folder is `home`.
+    /// `fails COMMAND` ends the script unless the command fails.
     pub fn run(&self, script: &str) -> Output {
-        let script =
-            format!("unset ${{!SYCLINK_*}} MAKEFLAGS CARGO_MAKEFLAGS; syclink() {{ \"$SYCLINK\" \"$@\"; }}; {script}");
+        assert!(!script.contains("; ! "), "`bash -e` ignores the status of `! COMMAND`; write `fails COMMAND`");
+        let script = format!("{PRELUDE}; {script}");
         let temporaries = self.0.path().join("temporary files");
         let mut command = Command::new("bash");
         command.args(["-ec", &script]).current_dir(&self.0).envs([("SYCLINK", SYCLINK), ("CASES", CASES)]);

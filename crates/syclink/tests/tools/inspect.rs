@@ -45,7 +45,7 @@ fn each_kind_of_file_shows_its_kernel() {
     for pair in ["k.o new.o", "k.bc libk.a", "k.bc k.spv", "stock bare.so"] {
         folder.succeed(&format!("syclink diff {pair}"));
     }
-    let (shown, _) = folder.succeed("syclink link k.o --syclbin=object -o other; ! syclink diff k.syclbin other");
+    let (shown, _) = folder.succeed("syclink link k.o --syclbin=object -o other; fails syclink diff k.syclbin other");
     assert_eq!(shown, "--- k.syclbin\n+++ other\n- state: input\n+ state: object\n");
     assert_eq!(
         folder.succeed("ls images; cat images/*.sym; spirv-val k.spv").0,

@@ -110,7 +110,7 @@ fn code_for_the_cpu_runs_as_a_native_image() {
         folder.succeed("syclbin-dump k | tr -cd '[:print:]\\n'; ln -s \"$SYCLINK\" syclbin-dump; ./syclbin-dump k");
     assert_eq!(dump.matches("Number of Native Device Code Images: 1").count(), 2, "{dump}");
     assert!(dump.contains("arch: spir64_x86_64\n        target: spir64_x86_64-unknown-unknown\n"), "{dump}");
-    let (_, messages) = folder.succeed(&format!("{link} -fsyclbin=object; ! ./host object ramp 5 k 2> /dev/null"));
+    let (_, messages) = folder.succeed(&format!("{link} -fsyclbin=object; fails ./host object ramp 5 k 2> /dev/null"));
     assert!(messages.contains("takes native code only from a SYCLBIN file in executable state"), "{messages}");
 }
 
@@ -124,8 +124,9 @@ fn files_in_object_state_are_joined() {
     expect(&folder, "syclink icpx -fsyclbin=object a b -o both; ./host object tripled 1 both", "3 6 9 12");
 
     for state in ["input", "executable"] {
-        let (_, messages) = folder
-            .succeed(&format!("syclink link --syclbin={state} a b -o k; ! ./host {state} tripled 1 k 2> /dev/null"));
+        let (_, messages) = folder.succeed(&format!(
+            "syclink link --syclbin={state} a b -o k; fails ./host {state} tripled 1 k 2> /dev/null"
+        ));
         assert!(messages.contains("resolves the imports of a SYCLBIN file only in object state"), "{messages}");
     }
     folder.fail(&format!("{link} k -o x"), 1, "k: only SYCLBIN files in object state can be joined");

@@ -65,6 +65,7 @@
 //#Object: ranges.o parts/ranges.cpp
 //#Link: -shared ranges.o
 //#Has: entry=_ZTS6Reduce
+//#SameCode
 //#Has: compile_target
 //#NoRun: there is no GPU
 //#SameBytes

@@ -2,9 +2,11 @@
 //#Object: main.o
 //#Link: main.o
 //#SameCode
+//#Excused: 1
 
 //#Variant: unoptimised
 //#CompileFlags: -O0
+//#Excused: 2
 
 //#Variant: optimised
 

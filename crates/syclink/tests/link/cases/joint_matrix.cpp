@@ -3,9 +3,11 @@
 //#Link: main.o
 //#Has: joint_matrix_mad=
 //#SameCode
+//#Excused: 4
 
 //#Variant: unoptimised
 //#CompileFlags: -O0
+//#Excused: 12
 
 //#Variant: optimised
 

@@ -1,6 +1,7 @@
 // Arithmetic, control flow, aggregates and vectors give the same results on the device as on the host.
 //#CompileFlags: -fp-model=precise
 //#SameCode
+//#Excused: 1
 //#Object: main.o
 //#Link: main.o
 
