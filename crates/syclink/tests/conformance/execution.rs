@@ -1,63 +1,150 @@
-//! Generated kernels give the same results on the CPU device as their IR does when LLVM compiles it for the host.
+//! Generated kernels give the same results on the CPU device as on the host, and other readers of SPIR-V take them.
 
 mod arithmetic;
 mod generator;
 mod memory;
+mod source;
+mod stack;
 mod types;
 
 use self::generator::{Generator, OUTPUT_SLOTS};
-use crate::link::native_images;
+use self::source::Source;
+use crate::link::{native_images, translator_options};
 use crate::random::Random;
-use crate::tools::{Folder, Tally, assemble};
+use crate::support::readers::Reader;
+use crate::tools::{Folder, Tally, assemble, device_libraries, selected, stock};
 use std::process::Command;
+use std::sync::LazyLock;
 
 const KERNELS_PER_MODULE: usize = 50;
+const STATEMENTS: usize = 12;
+const FEW_STATEMENTS: usize = 3;
 /// Each kernel runs on this many sets of inputs.
 const ROWS: usize = 24;
 
-fn check(seed: u64, runner: &Folder, tally: &Tally) -> Result<(), String> {
-    let (mut random, folder) = (Random(seed), Folder::new());
-    folder.write("inputs", Vec::from_iter((0..ROWS).flat_map(|_| types::input_row(&mut random))));
-    let mut generator = Generator::new(random);
-    (0..KERNELS_PER_MODULE).for_each(|number| generator.function(number));
+static RUNNER: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
+    let source = include_str!("execution/runner.cpp");
+    let made = crate::support::objects::folder(source, |folder| {
+        std::fs::write(folder.join("runner.cpp"), source)?;
+        let mut command = Command::new("icpx");
+        command.arg("-I").arg(device_libraries().join("../include")).current_dir(folder);
+        command.args(["runner.cpp", "-fp-model=precise", "-no-ftz", "-lOpenCL", "-o", "runner"]);
+        Ok(crate::tools::succeed(&mut command).map(drop)?)
+    });
+    made.unwrap().join("runner")
+});
 
-    let images = native_images(&assemble(&generator.device_module(KERNELS_PER_MODULE)), "", false)?;
-    folder.write("device.spv", &images[0].code);
-    folder.write("host.ll", generator.host_module());
+/// A folder with rows of inputs.
+fn folder(random: &mut Random) -> Folder {
+    let folder = Folder::new();
+    folder.write("inputs", Vec::from_iter((0..ROWS).flat_map(|_| types::input_row(random))));
     folder
-        .succeed(Command::new("llc"), ["-O0", "-relocation-model=pic", "-filetype=obj", "host.ll", "-o", "host.o"])?;
-    folder.succeed(Command::new("cc"), ["-shared", "host.o", "-lm", "-o", "host.so"])?;
+}
 
+/// Compares the kernels of `module` with the functions of the folder's `host.so`.
+fn run(folder: Folder, module: &[u8], tally: &Tally) -> Result<(), String> {
+    folder.write("device.spv", &native_images(module, "", false)?[0].code);
     let mut command = Command::new("timeout");
     // The device's vectoriser is not what is tested.
-    command.arg("300").arg(runner.path("runner")).env("CL_CONFIG_CPU_VECTORIZER_MODE", "1");
+    command.arg("300").arg(&*RUNNER).env("CL_CONFIG_CPU_VECTORIZER_MODE", "1");
     let wrong = folder.succeed(command, [KERNELS_PER_MODULE, ROWS, OUTPUT_SLOTS].map(|count| count.to_string()));
     let wrong = wrong.unwrap_or_else(|log| {
         log.lines().filter(|line| !line.starts_with("remark:")).flat_map(|line| [line, "\n"]).collect()
     });
     tally.add("kernels", KERNELS_PER_MODULE);
-    tally.add("values compared", generator.checked_values() * ROWS);
     if wrong.is_empty() { Ok(()) } else { Err(format!("in {}:\n{wrong}", folder.keep().display())) }
 }
 
-fn check_modules(seeds: impl Iterator<Item = u64>) {
-    let (runner, source) =
-        (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/execution/runner.cpp"));
-    let headers = format!("-I{}", crate::tools::device_libraries().join("../include").display());
-    runner
-        .succeed(Command::new("icpx"), [source, &headers, "-fp-model=precise", "-no-ftz", "-lOpenCL", "-o", "runner"])
-        .unwrap();
-    Tally::of(&crate::tools::selected(seeds), |&seed, tally| check(seed, &runner, tally));
+fn check_ir(&seed: &u64, tally: &Tally) -> Result<(), String> {
+    let mut random = Random(seed);
+    let folder = folder(&mut random);
+    let mut generator = Generator::new(random);
+    (0..KERNELS_PER_MODULE).for_each(|number| generator.function(number, STATEMENTS));
+    folder.write("host.ll", generator.host_module());
+    folder
+        .succeed(Command::new("llc"), ["-O0", "-relocation-model=pic", "-filetype=obj", "host.ll", "-o", "host.o"])?;
+    folder.succeed(Command::new("cc"), ["-shared", "host.o", "-lm", "-o", "host.so"])?;
+    tally.add("values compared", generator.checked_values() * ROWS);
+    run(folder, &assemble(&generator.device_module(KERNELS_PER_MODULE)), tally)
+}
+
+/// The device code of generated C++, which stays in the folder as `source.cpp`. The seed chooses the optimisation level.
+fn compile_source(folder: &Folder, seed: u64, kernels: usize, statements: usize) -> Result<Vec<u8>, String> {
+    folder.write("source.cpp", Source::new(&mut Random(seed)).file(kernels, statements));
+    folder.write("kernels.ll", source::kernels(kernels));
+    let level = format!("-O{}", seed % 4);
+    let options =
+        ["-fsycl", "-fsycl-device-only", "-fno-sycl-instrument-device-code", "-fp-model=precise", "-w", &level];
+    folder.succeed(Command::new("icpx"), options.into_iter().chain(["source.cpp", "-o", "source.bc"]))?;
+    folder.succeed(stock("llvm-link"), ["source.bc", "kernels.ll", "-o", "module.bc"])?;
+    Ok(folder.read("module.bc"))
+}
+
+fn check_source(&seed: &u64, tally: &Tally) -> Result<(), String> {
+    let folder = folder(&mut Random(seed));
+    let module = compile_source(&folder, seed, KERNELS_PER_MODULE, STATEMENTS)?;
+    folder.succeed(Command::new("g++"), ["-shared", "-fPIC", "-w", "source.cpp", "-o", "host.so"])?;
+    run(folder, &module, tally)
+}
+
+/// The modules have one short kernel each, since the stock translator refuses many, and then nothing would be left to compare.
+fn check_readers(&seed: &u64, tally: &Tally) -> Result<(), String> {
+    let folder = Folder::new();
+    let mut generator = Generator::new(Random(seed));
+    generator.function(0, FEW_STATEMENTS);
+    for module in [assemble(&generator.device_module(1)), compile_source(&folder, seed, 1, FEW_STATEMENTS)?] {
+        folder.write("module.bc", &module);
+        let arguments = translator_options().into_iter().chain(["module.bc", "-o", "stock.spv"]);
+        if folder.succeed(stock("llvm-spirv"), arguments).is_err() {
+            tally.add("modules that the stock translator refuses", 1);
+            continue;
+        }
+        let ours = &native_images(&module, "", false)?[0].code;
+        folder.write("ours.spv", ours);
+        for reader in [Reader::OldKhronos, Reader::IntelGpu] {
+            match reader.judge(ours, || Ok(vec![folder.read("stock.spv")])) {
+                Ok(verdict) => tally.add(&format!("{reader:?}: {verdict:?}"), 1),
+                Err(error) => return Err(format!("in {}: {error}", folder.keep().display())),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn modules(kernels: usize) -> Vec<(usize, u64)> {
+    selected(0..(kernels / KERNELS_PER_MODULE) as u64)
 }
 
 #[test]
 fn generated_kernels() {
-    // Module 14 checks the product of -1 and the smallest number.
-    check_modules((0..7).chain([14]));
+    Tally::of(&modules(400), check_ir);
 }
 
 #[test]
-#[ignore = "takes ten minutes"]
+#[ignore = "takes an hour"]
 fn many_generated_kernels() {
-    check_modules(0..(20_000 / KERNELS_PER_MODULE) as u64);
+    Tally::of(&modules(100_000), check_ir);
+}
+
+#[test]
+fn generated_sources() {
+    Tally::of(&modules(200), check_source);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn many_generated_sources() {
+    Tally::of(&modules(2_000), check_source);
+}
+
+#[test]
+fn other_readers() {
+    let tally = Tally::of(&selected(0..8), check_readers);
+    assert!(tally.get("OldKhronos: Taken") > 0 && tally.get("IntelGpu: Taken") > 0);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn other_readers_of_many_kernels() {
+    Tally::of(&selected(0..200), check_readers);
 }

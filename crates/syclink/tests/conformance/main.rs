@@ -8,6 +8,10 @@ mod execution;
 mod link;
 #[path = "../meaning/mod.rs"]
 mod meaning;
+mod mutation;
 mod random;
+mod spec_constants;
 mod split;
+#[path = "../support/mod.rs"]
+mod support;
 mod tools;

@@ -81,7 +81,8 @@ impl Generator {
     pub fn float_intrinsic(&mut self) -> (Ty, String) {
         let ty = self.ty(true);
         let name = self.word(
-            "fabs floor ceil trunc rint nearbyint round roundeven sqrt copysign minnum maxnum minimum maximum fma ldexp is.fpclass",
+            "fabs floor ceil trunc rint nearbyint round roundeven sqrt copysign minnum maxnum minimum maximum \
+             minimumnum maximumnum fma ldexp is.fpclass",
         );
         let [a, b, c] = [(); 3].map(|()| self.value(ty));
         let full = format!("{name}.{}", ty.suffix());
@@ -95,7 +96,7 @@ impl Generator {
                 let winner = self.intrinsic(ty, &full, &[(ty, &a), (ty, &b)]);
                 self.op(format_args!("fadd {ty} {winner}, zeroinitializer"))
             }
-            "minimum" | "maximum" => self.intrinsic(ty, &full, &[(ty, &a), (ty, &b)]),
+            "minimum" | "maximum" | "minimumnum" | "maximumnum" => self.intrinsic(ty, &full, &[(ty, &a), (ty, &b)]),
             // The host rounds twice when it has no instruction for halves.
             "fma" | "ldexp" if ty.bits == 16 => self.op(format_args!("freeze {ty} {a}")),
             "fma" => self.intrinsic(ty, &full, &[(ty, &a), (ty, &b), (ty, &c)]),

@@ -9,7 +9,7 @@ use std::fmt::{Display, Write};
 
 pub const OUTPUT_SLOTS: usize = 128;
 
-const DEVICE: &str = r#"
+pub const DEVICE: &str = r#"
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1"
 target triple = "spir64-unknown-unknown"
 @__spirv_BuiltInGlobalInvocationId = external addrspace(1) constant <3 x i64>
@@ -47,7 +47,8 @@ impl Generator {
         for number in 0..kernels {
             text += &format!(
                 "define spir_kernel void @k{number}(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
-                   %row = load i64, ptr addrspace(1) @__spirv_BuiltInGlobalInvocationId
+                   %id = load <3 x i64>, ptr addrspace(1) @__spirv_BuiltInGlobalInvocationId
+                   %row = extractelement <3 x i64> %id, i32 0
                    %i = getelementptr [{row_bytes} x i8], ptr addrspace(1) %in, i64 %row
                    %o = getelementptr [{OUTPUT_SLOTS} x i64], ptr addrspace(1) %out, i64 %row
                    call void @f{number}(ptr addrspace(1) %i, ptr addrspace(1) %o)
@@ -58,12 +59,17 @@ impl Generator {
         text
     }
 
-    pub fn function(&mut self, number: usize) {
+    pub fn function(&mut self, number: usize, statements: usize) {
         (self.values, self.slots) = (Vec::new(), 0);
         self.line(format_args!("define void @f{number}(ptr addrspace(1) %in, ptr addrspace(1) %out) {{"));
         self.start("entry".into());
         self.allocate();
-        (0..12).for_each(|_| self.statement(0));
+        (0..statements).for_each(|_| self.statement(0));
+        // It takes long, so each module has only one.
+        if number == 1 {
+            let (ty, value) = self.long_loop();
+            self.keep(ty, value);
+        }
         self.line("ret void\n}");
     }
 
@@ -167,7 +173,7 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: usize) {
-        let (ty, value) = match self.random.below(if depth < 2 { 32 } else { 29 }) {
+        let (ty, value) = match self.random.below(if depth < 2 { 34 } else { 31 }) {
             0..=3 => self.integer_operation(),
             4..=9 => self.integer_intrinsic(),
             10..=11 => self.float_operation(),
@@ -177,7 +183,9 @@ impl Generator {
             21..=22 => self.vector_operation(),
             23..=24 => self.aggregate_call(),
             25..=28 => self.memory_access(),
-            29..=30 => self.choice(depth),
+            29 => self.list_on_the_stack(),
+            30 => self.overlapping_lifetimes(),
+            31..=32 => self.choice(depth),
             _ => self.repetition(depth),
         };
         self.keep(ty, value);
@@ -186,6 +194,33 @@ impl Generator {
     fn start(&mut self, block: String) {
         self.line(format_args!("{block}:"));
         self.block = block;
+    }
+
+    /// A loop that passes a value of type `ty` to `body` `rounds` times, at least once. Gives the last result.
+    pub fn fold(
+        &mut self,
+        rounds: &str,
+        ty: &str,
+        start: &str,
+        body: impl FnOnce(&mut Self, &str) -> String,
+    ) -> String {
+        let [head, after] = ["head", "after"].map(|prefix| self.name(prefix));
+        let [count, next, value, result] = [(); 4].map(|()| self.name("%v"));
+        let (latch, before) = (self.name("latch"), self.block.clone());
+        self.line(format_args!("br label %{head}"));
+        self.start(head.clone());
+        self.line(format_args!(
+            "{count} = phi i32 [0, %{before}], [{next}, %{latch}]
+             {value} = phi {ty} [{start}, %{before}], [{result}, %{latch}]"
+        ));
+        let changed = body(self, &value);
+        self.line(format_args!(
+            "br label %{latch}\n{latch}:\n{result} = freeze {ty} {changed}\n{next} = add i32 {count}, 1"
+        ));
+        let more = self.op(format_args!("icmp ult i32 {next}, {rounds}"));
+        self.line(format_args!("br i1 {more}, label %{head}, label %{after}"));
+        self.start(after);
+        result
     }
 
     /// A statement in a scope of its own. Returns a value from that scope, and the block in which it ends.
@@ -253,7 +288,7 @@ impl Generator {
     }
 
     /// Builds a nested aggregate, passes it through a function that changes a member, and takes one out.
-    fn aggregate_call(&mut self) -> (Ty, String) {
+    pub fn aggregate_call(&mut self) -> (Ty, String) {
         let (outer, inner) = (self.any_ty(), self.any_ty());
         let (whole, helper) = (format!("{{{outer}, [2 x {inner}]}}"), self.name("@helper"));
         let places = [(outer, "0"), (inner, "1, 0"), (inner, "1, 1")];

@@ -7,11 +7,16 @@ use super::types::{STORED, Ty};
 const BUFFER_BYTES: u64 = 640;
 /// A type with padding, which fills no more than half of the buffer.
 const RECORD: &str = "{i8, i64, [3 x {i16, i32}], <{i8, i32}>}";
+/// Variables that live only between marks.
+pub const SCRATCH: [&str; 3] = ["%first", "%second", "%third"];
 
 impl Generator {
     /// Makes the function's buffer, and fills it with inputs that are integers.
     pub fn allocate(&mut self) {
         self.line(format_args!("%buffer = alloca [{BUFFER_BYTES} x i8], align 16"));
+        for scratch in SCRATCH {
+            self.line(format_args!("{scratch} = alloca [16 x i64]"));
+        }
         self.block_operation("memset.p0.i64", "ptr %buffer", "i8 7", &BUFFER_BYTES.to_string());
         self.block_operation("memcpy.p0.p1.i64", "ptr %buffer", "ptr addrspace(1) %in", "256");
     }
@@ -25,7 +30,7 @@ impl Generator {
     /// A pointer into the first half of the buffer, with its type.
     fn pointer(&mut self) -> String {
         let index = self.index(Ty::int(32), 3);
-        let pointer = match self.random.below(5) {
+        let pointer = match self.random.below(6) {
             0 => self.op(format_args!(
                 "getelementptr inbounds {RECORD}, ptr %buffer, i32 {index}, i32 2, i32 {index}, i32 1"
             )),
@@ -42,6 +47,7 @@ impl Generator {
                     (self.value(Ty::int(1)), self.op("getelementptr [4 x i16], ptr %buffer, i64 2, i64 1"));
                 self.op(format_args!("select i1 {condition}, ptr %buffer, ptr {other}"))
             }
+            4 => self.op(format_args!("getelementptr <1 x i32>, ptr %buffer, i32 1, i32 {index}")),
             _ => self.op(format_args!("getelementptr i8, ptr %buffer, i32 {index}")),
         };
         match self.random.one_in(3) {
@@ -119,7 +125,7 @@ impl Generator {
     }
 
     /// Changes the last output slot.
-    fn atomic_access(&mut self) -> (Ty, String) {
+    pub fn atomic_access(&mut self) -> (Ty, String) {
         let ty = Ty::int(self.random.pick(&[32, 64]));
         let slot = self.op(format_args!("getelementptr i64, ptr addrspace(1) %out, i64 {}", super::OUTPUT_SLOTS - 1));
         let [start, operand, new] = [(); 3].map(|()| self.value(ty));
