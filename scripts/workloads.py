@@ -58,3 +58,25 @@ def mkl() -> Workload:
 
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {"dpl": dpl, "many": many, "debug": debug, "mkl": mkl}
+
+
+def mkl_members(every: int) -> list[Path]:
+    """A sample of the members of oneMKL's archive that have bitcode for SPIR-V."""
+    archive = toolchain.oneapi_libraries() / "lib" / "libmkl_sycl.a"
+    names = sorted(set(measure.output_of(["ar", "t", archive]).split()))[::every]
+
+    def extract(folder: Path) -> None:
+        folder.mkdir()
+        measure.output_of(["ar", "x", archive, *names], folder)
+
+    members = sorted(toolchain.installed("members", [str(archive), str(every)], extract).glob("*.o"))
+    return [member for member in members if b"BUNDLE__sycl-spir64-unknown-unknown" in member.read_bytes()]
+
+
+def for_gpu_code() -> dict[str, Command]:
+    """The inputs of the programs whose GPU code is compared."""
+    programs = {"dpl": dpl().arguments}
+    for name in ["compute", "private_arrays"]:
+        programs[name] = [measure.compiled(SOURCES / f"{name}.cpp", ["-O2"])]
+    programs["oneMKL sample"] = mkl_members(every=100)
+    return programs
