@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use tempfile::TempDir;
 
-const PRELUDE: &str =
-    r#"unset ${!SYCLINK_*} MAKEFLAGS CARGO_MAKEFLAGS; syclink() { "$SYCLINK" "$@"; }; fails() { ! "$@"; }"#;
+const PRELUDE: &str = r#"unset ${!SYCLINK_*} MAKEFLAGS CARGO_MAKEFLAGS; syclink() { "$SYCLINK" "$@"; }"#;
+const FAILS: &str = r#"fails() { ! "$@"; }"#;
 
 /// A folder with a host program, `main.cpp`, and a place for temporary files.
 pub struct Folder(TempDir);
@@ -32,7 +32,7 @@ impl Folder {
 
     /// Adds a shell script.
     pub fn script(&self, name: &str, text: &str) {
-        fs::write(self.path("script"), format!("#!/bin/bash\nset -e\n{text}\n")).unwrap();
+        fs::write(self.path("script"), format!("#!/bin/bash\nset -e\n{FAILS}\n{text}\n")).unwrap();
         // A file that this process has had open for writing may be open in a child of another test, and cannot be run.
         self.succeed(&format!("install -D script '{name}'"));
     }
@@ -41,7 +41,7 @@ impl Folder {
     /// `fails COMMAND` ends the script unless the command fails.
     pub fn run(&self, script: &str) -> Output {
         assert!(!script.contains("; ! "), "`bash -e` ignores the status of `! COMMAND`; write `fails COMMAND`");
-        let script = format!("{PRELUDE}; {script}");
+        let script = format!("{PRELUDE}; {FAILS}; {script}");
         let temporaries = self.0.path().join("temporary files");
         let mut command = Command::new("bash");
         command.args(["-ec", &script]).current_dir(&self.0).envs([("SYCLINK", SYCLINK), ("CASES", CASES)]);
