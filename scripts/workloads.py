@@ -60,17 +60,18 @@ def mkl() -> Workload:
 WORKLOADS: dict[str, Callable[[], Workload]] = {"dpl": dpl, "many": many, "debug": debug, "mkl": mkl}
 
 
-def mkl_members(every: int) -> list[Path]:
-    """A sample of the members of oneMKL's archive that have bitcode for SPIR-V."""
+def mkl_sample(every: int) -> Path:
+    """An archive of some members of oneMKL's that have bitcode for SPIR-V. The stock tools refuse them as objects."""
     archive = toolchain.oneapi_libraries() / "lib" / "libmkl_sycl.a"
-    names = sorted(set(measure.output_of(["ar", "t", archive]).split()))[::every]
 
-    def extract(folder: Path) -> None:
+    def make(folder: Path) -> None:
         folder.mkdir()
+        names = sorted(set(measure.output_of(["ar", "t", archive]).split()))[::every]
         measure.output_of(["ar", "x", archive, *names], folder)
+        wanted = [it for it in names if b"BUNDLE__sycl-spir64-unknown-unknown" in (folder / it).read_bytes()]
+        measure.output_of(["ar", "rc", "libsample.a", *wanted], folder)
 
-    members = sorted(toolchain.installed("members", [str(archive), str(every)], extract).glob("*.o"))
-    return [member for member in members if b"BUNDLE__sycl-spir64-unknown-unknown" in member.read_bytes()]
+    return toolchain.installed("sample", [str(archive), str(every)], make) / "libsample.a"
 
 
 def for_gpu_code() -> dict[str, Command]:
@@ -78,5 +79,5 @@ def for_gpu_code() -> dict[str, Command]:
     programs = {"dpl": dpl().arguments}
     for name in ["compute", "private_arrays"]:
         programs[name] = [measure.compiled(SOURCES / f"{name}.cpp", ["-O2"])]
-    programs["oneMKL sample"] = mkl_members(every=100)
+    programs["mkl"] = ["-Wl,--whole-archive", mkl_sample(every=300), "-Wl,--no-whole-archive"]
     return programs
