@@ -166,8 +166,10 @@ impl<'a> Lowering<'_, 'a> {
     /// The result's type says which storage class is meant.
     fn generic_cast(&mut self, op: Op, site: Site<'_>, ty: Ty) -> Result<Val> {
         let [pointer] = self.arguments(site)?;
-        let ((class, _), (_, pointee)) = (self.pointer_parts(ty)?, self.pointer_parts(pointer.ty)?);
-        let (ty, operands) = (self.out.pointer(class, pointee), words![pointer, class as u32]);
+        // Readers make a call of it, named by its operand's type. Intel's GPU compiler has only the one for bytes.
+        let byte = self.out.int(8);
+        let (pointer, (class, _)) = (self.point_to(pointer, byte)?, self.pointer_parts(ty)?);
+        let (ty, operands) = (self.out.pointer(class, byte), words![pointer, class as u32]);
         Ok(self.out.op(op, ty, &operands[..if op == Op::GenericCastToPtr { 1 } else { 2 }]))
     }
 

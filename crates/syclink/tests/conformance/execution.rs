@@ -121,7 +121,7 @@ fn generated_kernels() {
 }
 
 #[test]
-#[ignore = "takes an hour"]
+#[ignore = "takes 40 minutes"]
 fn many_generated_kernels() {
     Tally::of(&modules(100_000), check_ir);
 }

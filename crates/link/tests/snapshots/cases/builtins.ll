@@ -20,7 +20,9 @@ define spir_kernel void @k(ptr addrspace(1) %p, float %x) {
   %rounded = call spir_func i32 @_Z32__spirv_ConvertFToS_Rint_sat_rtef(float %x)
   %is.nan = call spir_func i1 @_Z13__spirv_IsNanf(float %x)
   %root = call spir_func float @_Z17__spirv_ocl_rsqrtf(float %x)
-  %generic = addrspacecast ptr addrspace(1) %p to ptr addrspace(4)
+  ; An explicit cast takes a pointer to bytes, whatever its argument points to.
+  %number = getelementptr i32, ptr addrspace(1) %p, i64 1
+  %generic = addrspacecast ptr addrspace(1) %number to ptr addrspace(4)
   %local = call spir_func ptr addrspace(3) @_Z40__spirv_GenericCastToPtrExplicit_ToLocalPvi(ptr addrspace(4) %generic, i32 4)
   ret void
 }
