@@ -1,8 +1,9 @@
 //! The programs that compile one image for a device.
 
+use crate::environment::Environment;
 use crate::slots::Slot;
 use crate::tool::Folder;
-use crate::{Error, Runner, Tool, identity};
+use crate::{Error, Runner, Tool};
 use serde::{Deserialize, Serialize};
 use std::process::Command;
 use syclink_formats::image::FILE_STEM;
@@ -34,20 +35,34 @@ pub(crate) struct Native {
 }
 
 impl BackEnd {
-    pub(crate) fn compile(&self, image: &[u8], runner: &Runner<'_>, slot: &Slot<'_>) -> Result<Native, Error> {
+    /// `isolation` is the environment that the result's key covers. A back end without a key sees all of the user's.
+    pub(crate) fn compile(
+        &self,
+        image: &[u8],
+        isolation: Option<&Environment>,
+        runner: &Runner<'_>,
+        slot: &Slot<'_>,
+    ) -> Result<Native, Error> {
         let _step = tracing::debug_span!("back end").entered();
         let folder = Folder::new()?;
         folder.write(&self.files[0], image)?;
+        let environment = isolation.unwrap_or(&runner.environment);
+        for (name, content) in &environment.files {
+            folder.write(name, content)?;
+        }
         let mut native = Native { code: Vec::new(), messages: Vec::new() };
         for (step, output) in self.steps.iter().zip(&self.files[1..]) {
-            let command = if identity::is_debugged() { in_users_folder(step, &folder) } else { step.command(&folder) };
+            let command = if environment.is_for_debugging() {
+                in_users_folder(step, &folder)
+            } else {
+                step.command(&folder, isolation)
+            };
             let printed = runner.run(command, slot)?;
             let lines =
                 printed.lines().filter(|line| !line.is_empty() && !CHATTER.iter().any(|it| line.starts_with(it)));
             native.messages.extend(Some(Vec::from_iter(lines).join("\n")).filter(|message| !message.is_empty()));
             // Some tools report success after a full disk has cut their output.
-            folder.write("room", &[0])?;
-            std::fs::remove_file(folder.path().join("room")).map_err(Error::Temporary)?;
+            folder.write(&format!("{output}.room"), &[0])?;
             native.code = folder.read(output, step)?;
             if native.code.is_empty() {
                 return Err(step.bad_output(output, "it is empty"));
@@ -61,5 +76,6 @@ fn in_users_folder(step: &Tool, folder: &Folder) -> Command {
     let stem = folder.path().join(FILE_STEM);
     let mut command = Command::new(&step.program);
     command.args(step.options.iter().map(|option| option.replace(FILE_STEM, &stem.to_string_lossy())));
+    command.env("TMPDIR", folder.path());
     command
 }

@@ -3,6 +3,7 @@
 //! A batch is a file `N.batch`. The outcome of its job number M appears beside it as `N-M.outcome`.
 
 use crate::back_end::Native;
+use crate::environment::Environment;
 use crate::schedule::Job;
 use crate::{BackEnd, Compilation, Error, Limits, Runner, identity};
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ pub const BATCH_COMMAND: &str = "run-batch";
 struct Task {
     back_end: BackEnd,
     identity: Option<Digest>,
+    environment: Environment,
     #[serde(with = "serde_bytes")]
     image: Vec<u8>,
 }
@@ -37,10 +39,15 @@ fn key(path: &Path) -> Key {
     Key::new(Kind::BackEnd, &path.file_name())
 }
 
-pub(crate) fn write(batch: &Path, jobs: &[&Job<'_>]) -> io::Result<()> {
+pub(crate) fn write(batch: &Path, jobs: &[&Job<'_>], environment: &Environment) -> io::Result<()> {
     let task = |job: &&Job<'_>| {
         let Compilation { back_end, image } = job.compilation;
-        Task { back_end: back_end.clone(), identity: job.identity, image: image.into() }
+        Task {
+            back_end: back_end.clone(),
+            identity: job.identity,
+            environment: environment.clone(),
+            image: image.into(),
+        }
     };
     publish(batch, &Vec::from_iter(jobs.iter().map(task)))
 }
@@ -70,20 +77,23 @@ pub fn run_batch(batch: &Path, limits: Limits, interrupted: Arc<AtomicBool>) -> 
     let node = std::env::var("SLURMD_NODENAME").unwrap_or_default();
     let mut identities = HashMap::new();
     std::thread::scope(|scope| {
-        for (number, Task { back_end, identity, image }) in tasks.iter().enumerate() {
-            let unfit = identities.entry(identity).or_insert_with(|| match identity::of(&back_end.steps, &cache) {
-                Ok(here) if Some(here) == *identity => None,
-                Ok(_) => Some("its back end or its processor is not that of this machine".into()),
-                Err(error) => Some(error.to_string()),
+        for (number, Task { back_end, identity, environment, image }) in tasks.iter().enumerate() {
+            let unfit = identities.entry(identity).or_insert_with(|| {
+                match identity::of(&back_end.steps, environment, &cache) {
+                    Ok(here) if here == *identity => None,
+                    Ok(_) => Some("its back end or its processor is not that of this machine".into()),
+                    Err(error) => Some(error.to_string()),
+                }
             });
             let (unfit, slot, runner, node) = (unfit.clone(), runner.slot(image.len())?, &runner, node.clone());
             scope.spawn(move || {
-                let native = match unfit.map_or_else(|| Ok(back_end.compile(image, runner, &slot)), Err) {
-                    Ok(Err(Error::Stopped)) => return,
-                    Ok(Err(Error::Failed { .. })) => Err(String::new()),
-                    Ok(native) => native.map_err(|error| error.to_string()),
-                    Err(unfit) => Err(unfit),
-                };
+                let native =
+                    match unfit.map_or_else(|| Ok(back_end.compile(image, Some(environment), runner, &slot)), Err) {
+                        Ok(Err(Error::Stopped)) => return,
+                        Ok(Err(Error::Failed { .. })) => Err(String::new()),
+                        Ok(native) => native.map_err(|error| error.to_string()),
+                        Err(unfit) => Err(unfit),
+                    };
                 // An outcome that cannot be written counts as lost.
                 _ = publish(&outcome_path(batch, number), &Outcome { node, native });
             });

@@ -1,8 +1,8 @@
 //! The stock tools from a module to the wrapper object, as the self-check runs them.
 
 use crate::tool::Folder;
-use crate::{Error, Runner, Tool, identity};
-use syclink_cache::{Cache, Digest};
+use crate::{Error, Runner, Tool};
+use syclink_cache::Digest;
 
 const TEXT: &str = "module.ll";
 const MODULE: &str = "module.bc";
@@ -34,15 +34,15 @@ pub struct ChainOutput {
 
 impl StockChain {
     /// All that decides the output: the contents of the tools and of their libraries, and their options.
-    pub fn identity(&self, cache: &Cache) -> Result<Digest, Error> {
-        identity::of([&self.linker, &self.post_link, &self.wrapper, &self.wrapper_compiler], cache)
+    pub fn identity(&self, runner: &Runner<'_>) -> Option<Digest> {
+        runner.identify([&self.linker, &self.post_link, &self.wrapper, &self.wrapper_compiler]).ok()?
     }
 
-    /// Links a module that is given as IR text.
-    pub fn link(&self, text: &str, runner: &Runner<'_>) -> Result<ChainOutput, Error> {
+    /// Links a module that is given as IR text. `identity` is that of the tools, if the result is to be kept.
+    pub fn link(&self, text: &str, identity: Option<Digest>, runner: &Runner<'_>) -> Result<ChainOutput, Error> {
         let folder = Folder::new()?;
         let run = |tool: &Tool, files: &[&str]| {
-            let mut command = tool.command(&folder);
+            let mut command = tool.command(&folder, runner.environment_for(identity));
             command.args(files);
             runner.run(command, &runner.slot(text.len())?)
         };

@@ -8,8 +8,8 @@ use std::process::ExitStatus;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// There is no room for the tools' files.
-    #[error("cannot write a temporary file in {}: {}", std::env::temp_dir().display(), .0)]
-    Temporary(io::Error),
+    #[error("cannot write a temporary file in {0}")]
+    Temporary(#[from] syclink_files::Error),
     /// A tool did not start.
     #[error("cannot run {}: {cause}", program.display())]
     Start {

@@ -2,23 +2,16 @@
 //!
 //! Files count by their content and never by their place, so two installations of one toolchain are the same.
 
+use crate::environment::{self, Environment};
 use crate::tool::split_path;
-use crate::{Error, Tool};
+use crate::{Error, Tool, script};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use syclink_cache::{Cache, Digest};
-
-/// The starts of the names of variables that steer a back end.
-const VARIABLES: &str =
-    "IGC_ OCLOC_ ZET_ CL_CONFIG_ CL_DISABLE_ VOLCANO_ PTXAS_ LLD_ OFFLOAD_BUNDLER_ SOURCE_DATE_EPOCH";
-/// With this set, Intel's GPU compiler takes hundreds of variables of any name.
-const ANY_VARIABLE_COUNTS: &str = "NEOReadDebugKeys";
 
 /// The dynamic loader, whose place the x86-64 psABI fixes.
 const LOADER: &str = "/lib64/ld-linux-x86-64.so.2";
@@ -29,43 +22,56 @@ const GPU_COMPILER: &str =
     "libocloc.so libigc.so.1 libigc.so.2 libigdfcl.so.1 libigdfcl.so.2 libiga64.so.1 libiga64.so.2";
 /// The starts of the names of the CPU compiler's files, which lie beside its OpenCL driver.
 const CPU_COMPILER: &str = "libintelocl libcommon_clang libOclCpuBackEnd libcpu_device libocl_svml __ocl_svml cl";
-/// The most of a script that is searched for the programs that it runs.
+/// A longer script is not read.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
-/// Whether a variable asks for files besides the output, or makes any other count. Such a run must really happen, in
-/// the user's folder.
-pub(crate) fn is_debugged() -> bool {
-    let asks_for_files = |name: &str| name.to_ascii_lowercase().contains("dump") || name.contains("Override");
-    std::env::var_os(ANY_VARIABLE_COUNTS).is_some() || variables().iter().any(|(name, _)| asks_for_files(name))
-}
-
-/// The identity of tools that run one after another.
-pub(crate) fn of<'a>(tools: impl IntoIterator<Item = &'a Tool>, cache: &Cache) -> Result<Digest, Error> {
+/// The identity of tools that run one after another, in `environment`.
+///
+/// `None` if something may decide their output that the digest would lack. Their results are then not kept.
+pub(crate) fn of<'a>(
+    tools: impl IntoIterator<Item = &'a Tool>,
+    environment: &Environment,
+    cache: &Cache,
+) -> Result<Option<Digest>, Error> {
     let _step = tracing::debug_span!("identify tools").entered();
+    if environment.is_for_debugging() {
+        return Ok(None);
+    }
     let tools: Vec<_> = tools.into_iter().collect();
-    let identities = tools.into_par_iter().map(|tool| identify(tool, cache)).collect::<Result<Vec<_>, _>>()?;
-    Ok(Digest::of_value(&(identities, variables())))
+    let identities = tools.into_par_iter().map(|tool| identify(tool, cache)).collect::<Result<Option<Vec<_>>, _>>()?;
+    let named_files = environment.variables.values().map(Path::new).filter(|path| path.is_absolute() && path.is_file());
+    let named_files = named_files.map(|path| digest(path, cache)).collect::<Result<Vec<_>, _>>()?;
+    Ok(identities.map(|identities| Digest::of_value(&(identities, environment, named_files))))
 }
 
-fn identify(tool: &Tool, cache: &Cache) -> Result<Digest, Error> {
-    let digest = |path: &Path| cache.digest_of(path).map_err(|cause| Error::file(path.display(), cause));
+fn digest(path: &Path, cache: &Cache) -> Result<Digest, Error> {
+    cache.digest_of(path).map_err(|cause| Error::file(path.display(), cause))
+}
+
+fn identify(tool: &Tool, cache: &Cache) -> Result<Option<Digest>, Error> {
     let program =
         fs::canonicalize(&tool.program).map_err(|cause| Error::Start { program: tool.program.clone(), cause })?;
     let mut files = BTreeSet::new();
-    add_program(program, if tool.name() == "ocloc" { GPU_COMPILER } else { "" }, &mut files);
+    if add_program(program, if tool.name() == "ocloc" { GPU_COMPILER } else { "" }, &mut files).is_none() {
+        return Ok(None);
+    }
     let is_for_cpu = tool.name() == "opencl-aot";
     if is_for_cpu {
-        files.extend(cpu_compiler(&files));
+        let compiler = cpu_compiler(&files);
+        if compiler.is_empty() {
+            return Ok(None);
+        }
+        files.extend(compiler);
     }
-    let contents: BTreeSet<_> = files.par_iter().map(|path| digest(path)).collect::<Result<_, _>>()?;
+    let contents: BTreeSet<_> = files.par_iter().map(|path| digest(path, cache)).collect::<Result<_, _>>()?;
     let options = tool.options.iter().map(|option| match split_path(option).filter(|(_, path)| path.is_file()) {
-        Some((start, path)) => Ok((start, Some(digest(path)?))),
+        Some((start, path)) => Ok((start, Some(digest(path, cache)?))),
         None => Ok((option.as_str(), None)),
     });
     let options = options.collect::<Result<Vec<_>, Error>>()?;
     let names_processor = tool.options.iter().any(|option| option.trim_start_matches('-').starts_with("march"));
     let processor = (is_for_cpu && !names_processor).then(this_processor).transpose()?;
-    Ok(Digest::of_value(&(tool.name(), contents, options, processor)))
+    Ok(Some(Digest::of_value(&(tool.name(), contents, options, processor))))
 }
 
 fn starts_with_any(name: &str, starts: &str) -> bool {
@@ -76,41 +82,26 @@ fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-fn variables() -> BTreeSet<(String, OsString)> {
-    let named = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-    named.filter(|(name, _)| starts_with_any(name, VARIABLES)).collect()
-}
-
-/// Adds a program and its libraries. For a script, those are the programs that it names by path or that lie beside it.
-fn add_program(program: PathBuf, opened_libraries: &str, files: &mut BTreeSet<PathBuf>) {
+/// Adds a file and all that it needs in order to run. `None` for a script that does not show what that is.
+fn add_program(program: PathBuf, opened_libraries: &str, files: &mut BTreeSet<PathBuf>) -> Option<()> {
     if !files.insert(program.clone()) {
-        return;
+        return Some(());
     }
-    let Some(script) = script_text(&program) else {
-        return files.extend(libraries(&program, opened_libraries));
-    };
-    // A script may find its program in ways that cannot be followed, but the libraries still come from the usual places.
-    if !opened_libraries.is_empty() {
-        files.extend(libraries(Path::new("/bin/sh"), opened_libraries));
+    let mut reader = BufReader::new(File::open(&program).ok()?.take(MAX_SCRIPT_BYTES));
+    if !reader.fill_buf().ok()?.starts_with(b"#!") {
+        files.extend(libraries(&program, opened_libraries));
+        return Some(());
     }
-    let is_separator = |letter: char| letter.is_whitespace() || "\"'`$(){}=;:<>|&".contains(letter);
-    let commands = script.lines().filter(|line| !line.trim_start().starts_with('#'));
-    for word in commands.flat_map(|line| line.split(is_separator)).filter(|word| word.contains('/')) {
-        let places = [Path::new(word), &program.with_file_name(word.trim_start_matches('/'))].map(fs::canonicalize);
-        // The script may put this folder on the library path of its program.
-        let opened = opened_libraries.split_whitespace().map(|library| Path::new(word).join(library));
-        files.extend(opened.flat_map(fs::canonicalize));
-        let is_program =
-            |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
-        places.into_iter().flatten().filter(is_program).for_each(|path| add_program(path, opened_libraries, files));
+    let text = std::io::read_to_string(reader).ok().filter(|text| (text.len() as u64) < MAX_SCRIPT_BYTES)?;
+    for path in script::named_paths(&program, &text)? {
+        if path.is_file() {
+            add_program(path, opened_libraries, files)?;
+        } else {
+            // The script may put this folder on the library path of its program.
+            files.extend(opened_libraries.split_whitespace().flat_map(|name| path.join(name).canonicalize()));
+        }
     }
-}
-
-fn script_text(program: &Path) -> Option<String> {
-    let mut reader = BufReader::new(File::open(program).ok()?.take(MAX_SCRIPT_BYTES));
-    let mut bytes = Vec::new();
-    reader.fill_buf().ok()?.starts_with(b"#!").then(|| reader.read_to_end(&mut bytes))?.ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(())
 }
 
 /// Asks the loader, which knows all the places to look in. It runs no code of the program.
@@ -118,7 +109,7 @@ fn libraries(program: &Path, opened: &str) -> Vec<PathBuf> {
     let list = |opened: &str| {
         let preloaded = format!("{} {opened}", std::env::var("LD_PRELOAD").unwrap_or_default());
         let mut loader = Command::new(LOADER);
-        loader.arg("--list").arg(program).env("LD_PRELOAD", preloaded);
+        loader.arg("--list").arg(program).env_clear().envs(environment::places()).env("LD_PRELOAD", preloaded);
         let listing = loader.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
         let line = |line: &str| Some(PathBuf::from(line.rsplit(" => ").next()?.rsplit_once(" (0x")?.0.trim_start()));
         let paths = String::from_utf8_lossy(&listing).lines().filter_map(line).collect::<Vec<_>>();

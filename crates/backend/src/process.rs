@@ -1,15 +1,18 @@
 //! Runs processes within the link's limits, and ends them when the link stops.
 
+use crate::environment::Environment;
 use crate::slots::{Limits, Slot, Slots, TICK};
-use crate::{Cluster, Error};
+use crate::{Cluster, Error, Tool, identity};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, set_parent_process_death_signal};
+use std::collections::HashMap;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use syclink_cache::Cache;
+use syclink_cache::{Cache, Digest};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// What a tool prints beyond this is dropped.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -19,6 +22,7 @@ pub struct Runner<'a> {
     pub(crate) cache: &'a Cache,
     pub(crate) slots: Slots,
     pub(crate) cluster: Option<Cluster>,
+    pub(crate) environment: Environment,
     interrupted: Arc<AtomicBool>,
     failed: AtomicBool,
 }
@@ -26,7 +30,21 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// All processes are ended once `interrupted` is set.
     pub fn new(cache: &'a Cache, limits: Limits, cluster: Option<Cluster>, interrupted: Arc<AtomicBool>) -> Self {
-        Self { cache, slots: Slots::new(limits), cluster, interrupted, failed: AtomicBool::new(false) }
+        let (slots, environment) = (Slots::new(limits), Environment::of_user());
+        Self { cache, slots, cluster, environment, interrupted, failed: AtomicBool::new(false) }
+    }
+
+    /// The identity of tools, if their results can be kept or be made elsewhere.
+    pub(crate) fn identify<'t>(&self, tools: impl IntoIterator<Item = &'t Tool>) -> Result<Option<Digest>, Error> {
+        if !self.cache.is_on() && self.cluster.is_none() {
+            return Ok(None);
+        }
+        identity::of(tools, &self.environment, self.cache)
+    }
+
+    /// The environment that an identity covers.
+    pub(crate) fn environment_for(&self, identity: Option<Digest>) -> Option<&Environment> {
+        identity.map(|_| &self.environment)
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
@@ -47,13 +65,14 @@ impl<'a> Runner<'a> {
         let program = std::path::PathBuf::from(command.get_program());
         let cannot_run = |cause| Error::Start { program: program.clone(), cause };
         let (reader, writer) = io::pipe().map_err(cannot_run)?;
-        // In a group of its own, it can be ended together with all that it starts.
-        command.stdin(Stdio::null()).stdout(writer.try_clone().map_err(cannot_run)?).stderr(writer).process_group(0);
+        command.stdin(Stdio::null()).stdout(writer.try_clone().map_err(cannot_run)?).stderr(writer);
+        end_with_this_thread(&mut command);
         let mut child = command.spawn().map_err(cannot_run)?;
         drop(command);
         let printed = self.watch(&mut child, reader, slot);
         if !matches!(printed, Ok(Some(_))) {
-            _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+            signal_descendants(child.id(), Signal::KILL.as_raw());
+            _ = child.kill();
         }
         let status = child.wait().map_err(cannot_run)?;
         let message = String::from_utf8_lossy(&printed.map_err(cannot_run)?.ok_or(Error::Stopped)?).trim_end().into();
@@ -77,6 +96,35 @@ impl<'a> Runner<'a> {
             }
         }
         Ok(None)
+    }
+}
+
+/// Has the kernel end a tool that may run for minutes, even if syclink is killed and can do nothing.
+#[allow(unsafe_code)]
+fn end_with_this_thread(command: &mut Command) {
+    // SAFETY: the closure makes one system call, which is safe between `fork` and `exec`, and allocates nothing.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
+}
+
+/// Sends a signal to all that a process has started, and that these have started.
+///
+/// Children stay in syclink's process group, so that Ctrl-Z and a signal to the group reach them by themselves.
+pub fn signal_descendants(ancestor: u32, signal: i32) {
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+    let mut children: HashMap<u32, Vec<u32>> = HashMap::new();
+    for (id, process) in system.processes() {
+        if let Some(parent) = process.parent() {
+            children.entry(parent.as_u32()).or_default().push(id.as_u32());
+        }
+    }
+    let mut pending = children.remove(&ancestor).unwrap_or_default();
+    while let Some(process) = pending.pop() {
+        pending.extend(children.remove(&process).unwrap_or_default());
+        if let (Some(process), Some(signal)) = (Pid::from_raw(process.cast_signed()), Signal::from_named_raw(signal)) {
+            // It may have ended since the list was made.
+            _ = kill_process(process, signal);
+        }
     }
 }
 

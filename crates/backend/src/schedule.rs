@@ -1,7 +1,8 @@
 //! Gets the native code of many images: from the cache, from a cluster, or from processes here.
 
 use crate::back_end::Native;
-use crate::{BackEnd, Error, Runner, identity};
+use crate::slots::Slot;
+use crate::{BackEnd, Error, Runner};
 use rayon::prelude::*;
 use rustix::process::Signal;
 use std::collections::{BTreeMap, HashMap};
@@ -99,12 +100,11 @@ impl Runner<'_> {
 
     /// The distinct jobs, and the number of each compilation's.
     fn jobs<'a>(&self, compilations: &[Compilation<'a>]) -> Result<(Vec<Job<'a>>, Vec<usize>), Failure> {
-        let needs_identity = (self.cache.is_on() || self.cluster.is_some()) && !identity::is_debugged();
         let images: Vec<_> = compilations.par_iter().map(|compilation| Digest::of(compilation.image)).collect();
         let (mut jobs, mut job_of, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
         for run in compilations.chunk_by(|a, b| std::ptr::eq(a.back_end, b.back_end)) {
             let back_end = run[0].back_end;
-            let identity = needs_identity.then(|| identity::of(&back_end.steps, self.cache)).transpose();
+            let identity = self.identify(&back_end.steps);
             let identity = identity.map_err(|error| Failure { compilation: job_of.len(), error })?;
             let maker = identity.unwrap_or_else(|| Digest::of_value(back_end));
             for &compilation in run {
@@ -128,9 +128,8 @@ impl Runner<'_> {
         };
         std::thread::scope(|scope| {
             for &job in &jobs {
-                let Compilation { back_end, image } = job.compilation;
-                let Ok(slot) = self.slot(image.len()) else { break };
-                scope.spawn(move || match back_end.compile(image, self, &slot) {
+                let Ok(slot) = self.slot(job.compilation.image.len()) else { break };
+                scope.spawn(move || match self.run_job(job, &slot) {
                     Ok(native) => finish(job, native),
                     // That is how the kernel ends a process when memory runs out.
                     Err(Error::Failed { status, .. }) if status.signal() == Some(Signal::KILL.as_raw()) => {}
@@ -140,10 +139,14 @@ impl Runner<'_> {
         });
         failure.into_inner().map_or(Ok(()), Err)?;
         unfinished(jobs).into_iter().try_for_each(|job| {
-            let Compilation { back_end, image } = job.compilation;
-            let alone = self.slot(image.len()).and_then(|slot| back_end.compile(image, self, &slot));
+            let alone = self.slot(job.compilation.image.len()).and_then(|slot| self.run_job(job, &slot));
             alone.map(|native| finish(job, native)).map_err(|error| Failure { compilation: job.first, error })
         })
+    }
+
+    fn run_job(&self, job: &Job<'_>, slot: &Slot<'_>) -> Result<Native, Error> {
+        let Compilation { back_end, image } = job.compilation;
+        back_end.compile(image, self.environment_for(job.identity), self, slot)
     }
 }
 

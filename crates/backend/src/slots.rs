@@ -1,5 +1,6 @@
 //! Decides when one more process may start: by their number, the build tool's tokens and the memory budget.
 
+use crate::memory::free_memory;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
@@ -146,14 +147,6 @@ impl Drop for Slot<'_> {
 
 fn locked(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().expect("nothing panics under the lock")
-}
-
-fn free_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    // A container's own count of free memory leaves out the file cache, which gives way.
-    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    system.available_memory().min(in_container.unwrap_or(u64::MAX))
 }
 
 #[cfg(test)]

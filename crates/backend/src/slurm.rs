@@ -41,7 +41,11 @@ struct Tally {
 }
 
 /// A job array, which is cancelled when this is dropped.
-struct Array(String);
+struct Array {
+    id: String,
+    /// Job ids are those of one cluster, which `SBATCH_CLUSTERS` may make another than the local one.
+    cluster: Option<String>,
+}
 
 impl Cluster {
     /// Gives the number of jobs that each node ran, and why others are left, if that is the cluster's fault.
@@ -80,15 +84,14 @@ impl Cluster {
     ) -> Result<(Vec<&'j Job<'a>>, String), String> {
         let in_folder = |cause| format!("{}: {cause}", self.folder.display());
         let parent = fs::create_dir_all(&self.folder).and_then(|()| std::path::absolute(&self.folder));
-        let folder =
-            parent.and_then(|it| tempfile::Builder::new().prefix("syclink-").tempdir_in(it)).map_err(in_folder)?;
+        let folder = parent.and_then(|parent| syclink_files::private_folder(&parent, "syclink-")).map_err(in_folder)?;
         let count = jobs.len().div_ceil(JOBS_PER_BATCH).min(MAX_BATCHES);
         let mut awaited = BTreeMap::new();
         for number in 0..count {
             // Dealt like cards, so that each batch gets large jobs and small ones.
             let jobs: Vec<_> = jobs.iter().copied().skip(number).step_by(count).collect();
             let path = folder.path().join(format!("{number}.batch"));
-            batch::write(&path, &jobs).map_err(in_folder)?;
+            batch::write(&path, &jobs, &runner.environment).map_err(in_folder)?;
             awaited
                 .extend(jobs.into_iter().enumerate().map(|(job, it)| (batch::outcome_path(&path, job), (number, it))));
         }
@@ -156,20 +159,35 @@ impl Array {
         sbatch.arg(format!("--array=0-{}", batches - 1)).arg("--chdir").args([folder, &script, &syclink]);
         // The nodes have temporary folders of their own.
         let answer = output_of(sbatch.arg(BATCH_COMMAND).env_remove("TMPDIR"))?;
-        let id = answer.lines().last().and_then(|line| line.split(';').next()).filter(|id| id.parse::<u64>().is_ok());
-        id.map(|id| Self(id.into())).ok_or_else(|| format!("sbatch gave no job id, but {answer:?}"))
+        // With `--parsable` it prints `ID` or `ID;CLUSTER`.
+        let line = answer.lines().last().unwrap_or_default();
+        let (id, cluster) = line.split_once(';').unwrap_or((line, ""));
+        if id.parse::<u64>().is_err() {
+            return Err(format!("sbatch gave no job id, but {answer:?}"));
+        }
+        Ok(Self { id: id.into(), cluster: (!cluster.is_empty()).then(|| cluster.into()) })
+    }
+
+    /// `squeue` or `scancel`, for the array's own cluster.
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        // These would filter the jobs, or choose another cluster.
+        let own_prefix = format!("{}_", program.to_uppercase());
+        for (name, _) in std::env::vars_os() {
+            if name == "SLURM_CLUSTERS" || name.as_encoded_bytes().starts_with(own_prefix.as_bytes()) {
+                command.env_remove(name);
+            }
+        }
+        command.args(self.cluster.iter().map(|cluster| format!("--clusters={cluster}")));
+        command
     }
 
     /// The states of the batches that may yet give an outcome.
     fn states(&self) -> Result<Vec<String>, String> {
-        let mut squeue = Command::new("squeue");
-        // These would filter the list.
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SQUEUE_")) {
-            squeue.env_remove(name);
-        }
-        match output_of(squeue.args(["--noheader", "--all", "--format=%T", "--jobs", &self.0])) {
-            // A batch on a lost node may be completing for as long as the node is away.
-            Ok(states) => Ok(states.lines().filter(|&state| state != "COMPLETING").map(Into::into).collect()),
+        // A batch on a lost node may be completing for as long as the node is away.
+        let is_live = |line: &&str| !line.is_empty() && !line.starts_with("CLUSTER:") && *line != "COMPLETING";
+        match output_of(self.command("squeue").args(["--noheader", "--all", "--format=%T", "--jobs", &self.id])) {
+            Ok(states) => Ok(states.lines().filter(is_live).map(Into::into).collect()),
             Err(message) if message.contains("Invalid job id") => Ok(Vec::new()),
             Err(message) => Err(message),
         }
@@ -178,7 +196,7 @@ impl Array {
 
 impl Drop for Array {
     fn drop(&mut self) {
-        _ = output_of(Command::new("scancel").args(["--quiet", &self.0]));
+        _ = output_of(self.command("scancel").args(["--quiet", &self.id]));
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the stock tools do for a link: delegated images, and what only they know.
 
 use crate::tool::Folder;
-use crate::{Error, Runner, Tool, identity};
+use crate::{Error, Runner, Tool};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -84,19 +84,22 @@ impl<'a> StockTools<'a> {
         upgraded.map(ByteBuf::into_vec)
     }
 
-    /// A tool that cannot be identified will not start either, and its failure then says why.
     fn key(&self, kind: Kind, device: Option<&str>, input: &[u8]) -> Option<Key> {
-        let cache = self.runner.cache;
+        self.identity().map(|identity| Key::new(kind, &(identity, device, Digest::of(input))))
+    }
+
+    /// A tool that cannot be read will not start either, and its failure then says why.
+    fn identity(&self) -> Option<Digest> {
         if self.identity.get().is_none() {
             // Not under the cell's lock: a thread that waits for parallel work may take up another call of this.
-            let identify = || identity::of([&self.post_link].into_iter().chain(&self.translator), cache).ok();
-            _ = self.identity.set(cache.is_on().then(identify).flatten());
+            let identity = self.runner.identify([&self.post_link].into_iter().chain(&self.translator));
+            _ = self.identity.set(identity.ok().flatten());
         }
-        self.identity.get()?.map(|identity| Key::new(kind, &(identity, device, Digest::of(input))))
+        *self.identity.get()?
     }
 
     fn run(&self, tool: &Tool, folder: &Folder, files: [&str; 3], input_bytes: usize) -> Result<(), Error> {
-        let mut command = tool.command(folder);
+        let mut command = tool.command(folder, self.runner.environment_for(self.identity()));
         command.args(files);
         self.runner.run(command, &self.runner.slot(input_bytes)?).map(drop).map_err(|mut error| {
             if let Error::Failed { message, .. } = &mut error {

@@ -1,6 +1,7 @@
 //! A program with its options, and the private folder in which it runs.
 
 use crate::Error;
+use crate::environment::{self, Environment, on_path};
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,10 +19,7 @@ impl Tool {
     /// Makes the paths absolute, because the tool runs in another folder.
     pub fn new(program: impl AsRef<Path>, options: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let program = program.as_ref();
-        let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let mut places = std::env::split_paths(&search_path).map(|folder| folder.join(program));
-        let found =
-            if program.components().count() > 1 { Some(program.into()) } else { places.find(|it| it.is_file()) };
+        let found = if program.components().count() > 1 { Some(program.into()) } else { on_path(program) };
         let anchor = |option: String| match split_path(&option).map(|(start, path)| (start, std::path::absolute(path)))
         {
             Some((start, Ok(path))) => format!("{start}{}", path.display()),
@@ -37,8 +35,12 @@ impl Tool {
         self.program.file_name().and_then(|name| name.to_str()).unwrap_or_default()
     }
 
-    pub(crate) fn command(&self, folder: &Folder) -> Command {
+    /// With an `environment`, the tool sees that and nothing else of the user's.
+    pub(crate) fn command(&self, folder: &Folder, environment: Option<&Environment>) -> Command {
         let mut command = Command::new(&self.program);
+        if let Some(environment) = environment {
+            command.env_clear().envs(environment::places()).envs(&environment.variables);
+        }
         // What a tool that is ended leaves behind then goes with the folder.
         command.args(&self.options).current_dir(folder.path()).env("TMPDIR", folder.path());
         command
@@ -61,7 +63,7 @@ pub(crate) struct Folder(tempfile::TempDir);
 
 impl Folder {
     pub fn new() -> Result<Self, Error> {
-        tempfile::Builder::new().prefix("syclink-").tempdir().map(Self).map_err(Error::Temporary)
+        Ok(Self(syclink_files::temporary_folder()?))
     }
 
     pub fn path(&self) -> &Path {
@@ -69,7 +71,8 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, content: &[u8]) -> Result<(), Error> {
-        fs::write(self.path().join(name), content).map_err(Error::Temporary)
+        fs::write(self.path().join(name), content)
+            .map_err(|cause| syclink_files::Error { path: self.path().into(), cause }.into())
     }
 
     pub fn read(&self, name: &str, writer: &Tool) -> Result<Vec<u8>, Error> {

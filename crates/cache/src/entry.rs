@@ -1,6 +1,7 @@
-//! The bytes of an entry: a checksum, then the value.
+//! The bytes of an entry: a header, a checksum, then the value.
 //!
-//! The checksum is keyed by the entry's name, so a whole entry under another name fails it too.
+//! The header is the entry's length and a hash of that, so a download knows from its first bytes when it has to end.
+//! Both hashes are keyed by the entry's name, so a whole entry under another name fails them too.
 
 use crate::Key;
 use serde::Serialize;
@@ -8,19 +9,39 @@ use serde::de::DeserializeOwned;
 
 /// Larger entries are neither kept nor fetched.
 pub const MAX_BYTES: usize = 2 << 30;
+pub const HEADER_BYTES: usize = size_of::<u64>() + blake3::OUT_LEN;
 
 /// The bytes that stand for a value, unless there are too many.
 pub fn seal(key: Key, value: &impl Serialize) -> Option<Vec<u8>> {
-    let mut sealed = postcard::to_extend(value, vec![0; blake3::OUT_LEN]).ok().filter(|it| it.len() <= MAX_BYTES)?;
-    let (checksum, content) = sealed.split_at_mut(blake3::OUT_LEN);
-    checksum.copy_from_slice(blake3::keyed_hash(&key.digest.0, content).as_bytes());
+    let room = vec![0; HEADER_BYTES + blake3::OUT_LEN];
+    let mut sealed = postcard::to_extend(value, room).ok().filter(|sealed| sealed.len() <= MAX_BYTES)?;
+    let length = (sealed.len() as u64).to_le_bytes();
+    let (front, content) = sealed.split_at_mut(HEADER_BYTES + blake3::OUT_LEN);
+    front.copy_from_slice(&[&length[..], hash(key, &length).as_bytes(), hash(key, content).as_bytes()].concat());
     Some(sealed)
+}
+
+/// The length of the entry that starts with these bytes, if they have a header for this key.
+pub fn stated_length(key: Key, start: &[u8]) -> Option<usize> {
+    let (length, rest) = start.split_first_chunk()?;
+    if hash(key, length) != *rest.first_chunk::<{ blake3::OUT_LEN }>()? {
+        return None;
+    }
+    usize::try_from(u64::from_le_bytes(*length)).ok().filter(|&length| length <= MAX_BYTES)
 }
 
 /// The value, if the bytes are whole and were sealed under this key.
 pub fn unseal<T: DeserializeOwned>(key: Key, sealed: &[u8]) -> Option<T> {
-    let (checksum, content) = sealed.split_first_chunk::<{ blake3::OUT_LEN }>()?;
-    (blake3::keyed_hash(&key.digest.0, content) == *checksum).then(|| postcard::from_bytes(content).ok())?
+    let length = stated_length(key, sealed)?;
+    let (checksum, content) = sealed[HEADER_BYTES..].split_first_chunk::<{ blake3::OUT_LEN }>()?;
+    if length != sealed.len() || hash(key, content) != *checksum {
+        return None;
+    }
+    postcard::from_bytes(content).ok()
+}
+
+fn hash(key: Key, bytes: &[u8]) -> blake3::Hash {
+    blake3::keyed_hash(&key.digest.0, bytes)
 }
 
 #[cfg(test)]

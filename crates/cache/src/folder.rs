@@ -2,16 +2,25 @@
 //!
 //! An entry is written under another name and then renamed, so readers take no lock. Writers add to a running total,
 //! under a lock, and the one that passes the limit evicts.
+//!
+//! The user may choose a folder that holds other files. So all of ours are in one folder inside it, the *store*, which
+//! is born with a mark. Without that mark nothing in it is changed.
 
 use crate::{Key, entry};
-use std::fs::{self, File, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-const ENTRIES: &str = "entries";
-const TOTAL: &str = "entries.size";
+const STORE: &str = "syclink-store";
+const TOTAL: &str = "size";
+/// Its name and its first line also tell backup programs to leave the folder out (<https://bford.info/cachedir/>).
+const MARK: &str = "CACHEDIR.TAG";
+const MARK_TEXT: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# This is a cache of syclink.\n";
+const PRIVATE: u32 = 0o700;
+/// What a file keeps of its folder's mode.
+const READ_AND_WRITE: u32 = 0o666;
 const PARTIAL_PREFIX: &str = "partial-";
 
 /// What a file takes on disk is a multiple of this.
@@ -26,6 +35,18 @@ const LOCK_WAIT: Duration = Duration::from_millis(500);
 pub struct Folder {
     root: PathBuf,
     limit: u64,
+    access: Access,
+}
+
+/// Who may use a cache folder, and how.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Only this user.
+    Private,
+    /// Those whom the folder's own mode lets in. One that does not exist yet becomes private.
+    AsFolder,
+    /// Nothing is written, removed or marked as used.
+    ReadOnly,
 }
 
 /// A number of entries and their size.
@@ -45,8 +66,8 @@ struct Stored {
 
 impl Folder {
     /// `limit` is in bytes.
-    pub fn new(root: PathBuf, limit: u64) -> Self {
-        Self { root, limit }
+    pub fn new(root: PathBuf, limit: u64, access: Access) -> Self {
+        Self { root, limit, access }
     }
 
     /// Where the cache is.
@@ -64,12 +85,15 @@ impl Folder {
     /// Removes what killed links have left, and the entries that were used longest ago until at most `bytes` remain.
     /// Gives what was removed.
     pub fn shrink_to(&self, bytes: u64) -> io::Result<Usage> {
-        if self.root.join(ENTRIES).try_exists()? { self.evict(&self.total()?, bytes) } else { Ok(Usage::default()) }
+        if self.access == Access::ReadOnly {
+            return Err(io::Error::other("the cache is read-only"));
+        }
+        if self.has_store()? { self.evict(&self.total()?, bytes) } else { Ok(Usage::default()) }
     }
 
     pub(crate) fn path(&self, key: Key) -> PathBuf {
         let name = key.to_string();
-        self.root.join(ENTRIES).join(&name[..2]).join(name)
+        self.store().join(&name[..2]).join(name)
     }
 
     pub(crate) fn read(&self, key: Key) -> io::Result<Vec<u8>> {
@@ -77,17 +101,29 @@ impl Folder {
         let length = file.metadata()?.len().min(entry::MAX_BYTES as u64);
         let mut sealed = Vec::with_capacity(length as usize);
         (&file).take(length).read_to_end(&mut sealed)?;
-        // Another user's entry cannot be touched, and is then evicted sooner.
-        _ = file.set_modified(SystemTime::now());
+        if self.access != Access::ReadOnly {
+            // Another user's entry cannot be touched, and is then evicted sooner.
+            _ = file.set_modified(SystemTime::now());
+        }
         Ok(sealed)
     }
 
     pub(crate) fn write(&self, key: Key, sealed: &[u8]) -> io::Result<()> {
+        if self.access == Access::ReadOnly {
+            return Ok(());
+        }
+        if !self.has_store()? {
+            self.make_store()?;
+        }
+        let mode = self.store().metadata()?.permissions().mode();
         let path = self.path(key);
         let folder = path.parent().unwrap_or(&self.root);
-        fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
-        let partial = builder.prefix(PARTIAL_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        // Modes are set afterwards, since the umask must not shut out those who share the folder.
+        if fs::create_dir(folder).is_ok() {
+            fs::set_permissions(folder, Permissions::from_mode(mode))?;
+        }
+        let partial = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
+        partial.as_file().set_permissions(Permissions::from_mode(mode & READ_AND_WRITE))?;
         partial.as_file().write_all(sealed)?;
         partial.persist(path)?;
 
@@ -101,9 +137,50 @@ impl Folder {
         }
     }
 
+    /// Removes an entry that is damaged.
+    pub(crate) fn discard(&self, key: Key) {
+        if self.access != Access::ReadOnly && self.has_store().is_ok_and(|is_ours| is_ours) {
+            _ = fs::remove_file(self.path(key));
+        }
+    }
+
+    fn store(&self) -> PathBuf {
+        self.root.join(STORE)
+    }
+
+    /// Fails if something else has the store's name.
+    fn has_store(&self) -> io::Result<bool> {
+        if !self.store().try_exists()? {
+            return Ok(false);
+        }
+        match unless_absent(fs::read(self.store().join(MARK)))? {
+            Some(mark) if mark == MARK_TEXT.as_bytes() => Ok(true),
+            _ => Err(io::Error::other(format!("its {STORE} lacks the {MARK} of syclink, so it is left alone"))),
+        }
+    }
+
+    fn make_store(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(PRIVATE).create(&self.root)?;
+        let mode = if self.access == Access::AsFolder { self.root.metadata()?.permissions().mode() } else { PRIVATE };
+        let mut draft = tempfile::Builder::new().prefix(".syclink-").tempdir_in(&self.root)?;
+        for (name, content) in [(MARK, MARK_TEXT), (TOTAL, "")] {
+            fs::write(draft.path().join(name), content)?;
+            fs::set_permissions(draft.path().join(name), Permissions::from_mode(mode & READ_AND_WRITE))?;
+        }
+        fs::set_permissions(draft.path(), Permissions::from_mode(mode))?;
+        match fs::rename(draft.path(), self.store()) {
+            Ok(()) => draft.disable_cleanup(true),
+            // Another link was quicker.
+            Err(_) if self.has_store()? => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
     /// The file of the running total, locked if that can be had soon. The total is only a hint of when to evict.
     fn total(&self) -> io::Result<File> {
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(self.root.join(TOTAL))?;
+        let file =
+            File::options().read(true).write(true).create(true).truncate(false).open(self.store().join(TOTAL))?;
         let start = Instant::now();
         while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) && start.elapsed() < LOCK_WAIT {
             std::thread::sleep(Duration::from_millis(1));
@@ -128,11 +205,14 @@ impl Folder {
         Ok(removed)
     }
 
-    /// Only files with names of ours, since the user may have chosen a folder that holds others.
+    /// Only files with names of ours.
     fn list(&self) -> io::Result<Vec<Stored>> {
         let is_hex = |name: &str, length| name.len() == length && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let mut stored = Vec::new();
-        for folder in unless_absent(fs::read_dir(self.root.join(ENTRIES)))?.into_iter().flatten() {
+        if !self.has_store()? {
+            return Ok(stored);
+        }
+        for folder in fs::read_dir(self.store())? {
             let folder = folder?;
             if !is_hex(&folder.file_name().to_string_lossy(), 2) {
                 continue;
@@ -180,7 +260,7 @@ mod tests {
     #[test]
     fn evicts_what_was_used_longest_ago() {
         let root = tempfile::tempdir().unwrap();
-        let folder = Folder::new(root.path().into(), 10 * BLOCK_BYTES);
+        let folder = Folder::new(root.path().into(), 10 * BLOCK_BYTES, Access::Private);
         for number in 0..10 {
             folder.write(key(number), b"x").unwrap();
             age(&folder.path(key(number)), 100 - u64::from(number));
@@ -194,7 +274,7 @@ mod tests {
     #[test]
     fn removes_only_its_own_files_and_spares_a_write_in_progress() {
         let root = tempfile::tempdir().unwrap();
-        let folder = Folder::new(root.path().into(), 1 << 20);
+        let folder = Folder::new(root.path().into(), 1 << 20, Access::Private);
         folder.write(key(0), b"x").unwrap();
         let [foreign, fresh, old] =
             ["notes", "partial-a", "partial-b"].map(|it| folder.path(key(0)).with_file_name(it));
@@ -204,5 +284,33 @@ mod tests {
         assert_eq!([foreign.exists(), fresh.exists(), old.exists()], [true, true, false]);
         assert_eq!(folder.shrink_to(0).unwrap(), Usage { entries: 1, bytes: 2 * BLOCK_BYTES });
         assert!(foreign.exists());
+    }
+
+    #[test]
+    fn leaves_a_store_without_the_mark_alone() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = Folder::new(root.path().into(), 0, Access::AsFolder);
+        fs::create_dir_all(folder.path(key(0)).parent().unwrap()).unwrap();
+        fs::write(folder.path(key(0)), "the user's").unwrap();
+        assert!(folder.shrink_to(0).is_err() && folder.write(key(0), b"x").is_err());
+        folder.discard(key(0));
+        assert_eq!(fs::read(folder.path(key(0))).unwrap(), b"the user's");
+    }
+
+    #[test]
+    fn is_private_unless_the_folder_is_shared() {
+        let modes = |root_mode: Option<u32>, access| {
+            let parent = tempfile::tempdir().unwrap();
+            let folder = Folder::new(parent.path().join("cache"), 1 << 20, access);
+            if let Some(mode) = root_mode {
+                fs::create_dir(folder.root()).unwrap();
+                fs::set_permissions(folder.root(), Permissions::from_mode(mode)).unwrap();
+            }
+            folder.write(key(0), b"x").unwrap();
+            [folder.store(), folder.path(key(0))].map(|path| path.metadata().unwrap().permissions().mode() & 0o777)
+        };
+        assert_eq!(modes(None, Access::AsFolder), [0o700, 0o600]);
+        assert_eq!(modes(Some(0o755), Access::Private), [0o700, 0o600]);
+        assert_eq!(modes(Some(0o770), Access::AsFolder), [0o770, 0o660]);
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use std::{fmt, io};
 
 /// Raise this when the layout of an entry, or of any value in one, changes. Older entries then miss.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// A hash of some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -9,15 +9,15 @@ mod shared;
 mod stamp;
 
 pub use entry::{seal, unseal};
-pub use folder::{Folder, Usage};
+pub use folder::{Access, Folder, Usage};
 pub use key::{Digest, Key, Kind};
-pub use shared::Address;
-pub use stamp::Stamp;
+pub use shared::{Address, Server};
 
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared::Shared;
+use stamp::Stamp;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
@@ -47,8 +47,8 @@ pub struct Report {
 
 impl Cache {
     /// Touches neither the folder nor the server before something is asked of them.
-    pub fn new(folder: Option<Folder>, server: Option<Address>, server_is_read_only: bool) -> Self {
-        Self { folder, shared: server.map(|address| Shared::new(address, server_is_read_only)), ..Self::default() }
+    pub fn new(folder: Option<Folder>, server: Option<Server>) -> Self {
+        Self { folder, shared: server.map(Shared::new), ..Self::default() }
     }
 
     /// Whether keys are worth computing.
@@ -59,11 +59,6 @@ impl Cache {
     /// The value of a key.
     pub fn get<T: DeserializeOwned + Send>(&self, key: Key) -> Option<T> {
         self.get_all(&[key]).pop().flatten()
-    }
-
-    /// The value of a key, if `is_current` accepts it.
-    pub fn get_if<T: DeserializeOwned>(&self, key: Key, is_current: impl FnOnce(&T) -> bool) -> Option<T> {
-        self.read_local(key).filter(is_current).inspect(|_| self.count(key))
     }
 
     /// The values of many keys. The server is asked for all that the folder lacks at once.
@@ -138,7 +133,7 @@ impl Cache {
             _ = self
                 .folder_fault
                 .set(format!("{} in the cache is damaged, and is made again", folder.path(key).display()));
-            _ = std::fs::remove_file(folder.path(key));
+            folder.discard(key);
         }
         value
     }

@@ -4,13 +4,14 @@
 //! server that exhausts it, or fails to answer, is not asked again.
 
 mod address;
+mod aws;
+mod client;
 
 pub use address::Address;
 
-use crate::{Key, entry};
+use crate::Key;
+use client::Client;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use opendal::{ErrorKind, Operator};
-use std::error::Error;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
@@ -25,8 +26,17 @@ const PER_ANSWER: Duration = Duration::from_millis(20);
 const NANOSECONDS_PER_BYTE: u64 = 500;
 const PARALLEL_REQUESTS: usize = 32;
 
+/// How to use a server.
+pub struct Server {
+    /// Where it is.
+    pub address: Address,
+    /// Whether nothing is uploaded.
+    pub is_read_only: bool,
+    /// Once this is set, nothing waits for the server.
+    pub interrupted: Arc<AtomicBool>,
+}
+
 pub struct Shared {
-    read_only: bool,
     connection: OnceLock<Option<Connection>>,
     uploads: Mutex<JoinSet<()>>,
     state: Arc<State>,
@@ -34,11 +44,11 @@ pub struct Shared {
 
 struct Connection {
     runtime: Runtime,
-    operator: Operator,
+    client: Arc<Client>,
 }
 
 struct State {
-    address: Address,
+    server: Server,
     warning: OnceLock<String>,
     stopped_reading: AtomicBool,
     stopped_writing: AtomicBool,
@@ -48,9 +58,9 @@ struct State {
 }
 
 impl Shared {
-    pub fn new(address: Address, read_only: bool) -> Self {
+    pub fn new(server: Server) -> Self {
         let state = State {
-            address,
+            server,
             warning: OnceLock::new(),
             stopped_reading: AtomicBool::new(false),
             stopped_writing: AtomicBool::new(false),
@@ -58,15 +68,17 @@ impl Shared {
             unsent_bytes: AtomicU64::new(0),
             upload_turns: Semaphore::new(PARALLEL_REQUESTS),
         };
-        Self { read_only, connection: OnceLock::new(), uploads: Mutex::default(), state: Arc::new(state) }
+        Self { connection: OnceLock::new(), uploads: Mutex::default(), state: Arc::new(state) }
     }
 
     /// The entries that the server has, each with the number that its key came with.
     pub fn fetch(&self, keys: Vec<(usize, Key)>) -> Vec<(usize, Vec<u8>)> {
         let mut found = Vec::new();
         if let Some(connection) = (!keys.is_empty()).then(|| self.connect()).flatten() {
+            // Requests that are still under way when the wait ends need the runtime as they are dropped.
+            let _context = connection.runtime.enter();
             let download = |(number, key)| async move {
-                Ok::<_, String>(self.state.download(&connection.operator, key).await?.map(|sealed| (number, sealed)))
+                Ok::<_, String>(self.state.download(&connection.client, key).await?.map(|sealed| (number, sealed)))
             };
             let mut answers = stream::iter(keys).map(download).buffer_unordered(PARALLEL_REQUESTS);
             self.wait(connection, async {
@@ -81,17 +93,17 @@ impl Shared {
 
     /// Starts an upload, and does not wait for it.
     pub fn send(&self, key: Key, sealed: Vec<u8>) {
-        let Some(connection) = (!self.read_only).then(|| self.connect()).flatten() else { return };
-        let (state, operator, length) = (self.state.clone(), connection.operator.clone(), sealed.len());
+        let Some(connection) = (!self.state.server.is_read_only).then(|| self.connect()).flatten() else { return };
+        let (state, client, length) = (self.state.clone(), connection.client.clone(), sealed.len());
         state.unsent_bytes.fetch_add(length as u64, Relaxed);
         let upload = async move {
             let _turn = state.upload_turns.acquire().await;
             if !state.stopped_writing.load(Relaxed)
-                && let Err(cause) = operator.write(&key.to_string(), sealed).await
+                && let Err(cause) = client.put(key, sealed).await
             {
                 // A store that is full, or closed to this user's writes, may still be read.
                 state.stopped_writing.store(true, Relaxed);
-                state.note(&format!("cannot write to it: {}", describe(&cause)));
+                state.note(&format!("cannot write to it: {cause}"));
             }
             state.unsent_bytes.fetch_sub(length as u64, Relaxed);
             state.reward(PER_ANSWER);
@@ -125,8 +137,8 @@ impl Shared {
     fn connect(&self) -> Option<&Connection> {
         let open = || -> Result<Connection, String> {
             let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-            let operator = self.state.address.operator().map_err(|cause| describe(&cause))?;
-            Ok(Connection { runtime: runtime.map_err(|cause| cause.to_string())?, operator })
+            let client = Arc::new(Client::new(&self.state.server.address)?);
+            Ok(Connection { runtime: runtime.map_err(|cause| cause.to_string())?, client })
         };
         let connection = self.connection.get_or_init(|| open().inspect_err(|cause| self.note(cause)).ok());
         connection.as_ref().filter(|_| !self.state.stopped_reading.load(Relaxed))
@@ -145,6 +157,7 @@ impl Shared {
                 *patience = patience.saturating_sub(start.elapsed());
                 match outcome {
                     Ok(outcome) => break outcome,
+                    Err(_) if self.state.server.interrupted.load(Relaxed) => break Err("interrupted".into()),
                     Err(_) if patience.is_zero() => break Err("it is too slow".into()),
                     Err(_) => {}
                 }
@@ -159,7 +172,8 @@ impl Shared {
 
 impl State {
     fn note(&self, fault: &str) {
-        _ = self.warning.set(format!("the shared cache {} fails, and the link goes on: {fault}", self.address));
+        let address = &self.server.address;
+        _ = self.warning.set(format!("the shared cache {address} fails, and the link goes on: {fault}"));
     }
 
     fn reward(&self, time: Duration) {
@@ -167,23 +181,10 @@ impl State {
         *patience = (*patience + time).min(PATIENCE).max(*patience);
     }
 
-    async fn download(&self, operator: &Operator, key: Key) -> Result<Option<Vec<u8>>, String> {
-        let mut sealed = Vec::new();
-        let read = async {
-            let mut parts = operator.reader(&key.to_string()).await?.into_stream(..).await?;
-            while let Some(part) = parts.try_next().await?.filter(|_| sealed.len() <= entry::MAX_BYTES) {
-                self.reward(time_for(part.len() as u64));
-                Iterator::for_each(part, |bytes| sealed.extend_from_slice(&bytes));
-            }
-            Ok::<_, opendal::Error>(())
-        };
-        let outcome = read.await;
+    async fn download(&self, client: &Client, key: Key) -> Result<Option<Vec<u8>>, String> {
+        let outcome = client.get(key, |bytes| self.reward(time_for(bytes as u64))).await;
         self.reward(PER_ANSWER);
-        match outcome {
-            Ok(()) => Ok(Some(sealed)),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-            Err(cause) => Err(describe(&cause)),
-        }
+        outcome
     }
 }
 
@@ -193,15 +194,4 @@ fn time_for(bytes: u64) -> Duration {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics under the lock")
-}
-
-/// One short line. The whole of OpenDAL's text has the request's headers, and a message may be a server's error page.
-fn describe(error: &opendal::Error) -> String {
-    let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
-    let text = root.map_or_else(|| format!("{}: {}", error.kind(), error.message()), ToString::to_string);
-    text.trim_end_matches([':', ' '])
-        .chars()
-        .map(|letter| if letter.is_control() { ' ' } else { letter })
-        .take(200)
-        .collect()
 }

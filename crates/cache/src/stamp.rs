@@ -3,13 +3,12 @@
 use serde::{Deserialize, Serialize};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::time::SystemTime;
 
 /// The coarsest clock of a file system.
 const TICK_SECONDS: i64 = 2;
 
-/// What the file system says of a file or folder. The time of the last change cannot be set back.
+/// What the file system says of a file. The time of the last change cannot be set back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     place: (u64, u64),
@@ -19,11 +18,6 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// `None` if there is no such file.
-    pub fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().map(Self::from)
-    }
-
     /// Whether a further change would show. Within one tick of the clock it might not.
     pub fn is_settled(&self) -> bool {
         SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.as_secs().cast_signed() > self.changed.0 + TICK_SECONDS)

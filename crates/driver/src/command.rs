@@ -5,16 +5,15 @@ mod disguise;
 mod question;
 
 pub(crate) use arguments::{Argument, Arguments, add_options};
-pub(crate) use disguise::Disguise;
+pub(crate) use disguise::{Disguise, is_probed};
 use question::Question;
 
 use crate::error::{Error, InFile, Result};
 use crate::plan::{self, SPIR64};
-use crate::{Compiler, Family, Files, Inputs, Job, Plan, Release, Scratch, Target, Version, response_file};
+use crate::{Compiler, Family, Files, Inputs, Job, KeptPlans, Plan, Release, Scratch, Target, Version, response_file};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use syclink_cache::Cache;
 use syclink_formats::syclbin::State;
 
 /// Options that only the stock tools can honour, by prefix, with the reason.
@@ -81,14 +80,14 @@ impl Command {
     }
 
     /// Asks the compiler driver for its plan, and opens the inputs meanwhile.
-    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, plans: &KeptPlans<'_>) -> Result<Plan> {
         let _phase = tracing::info_span!("plan").entered();
         let disguise = Disguise::of(&self.arguments);
         // The plan depends on the targets that the inputs have code for. The usual answer need not wait for them.
         let mut targets = self.arguments.iter().filter_map(|given| given.word.strip_prefix("-fsycl-targets="));
         let expects_other_code = targets.any(|targets| !matches!(targets, "spir64" | "spir64-unknown-unknown"));
         let first = if expects_other_code { &disguise.lenient() } else { &disguise };
-        let plan = self.ask(first, &BTreeSet::from([SPIR64]), scratch, cache, || {
+        let plan = self.ask(first, &BTreeSet::from([SPIR64]), scratch, plans, || {
             let hidden = disguise.hidden.iter().flat_map(|(_, words)| words).chain(&disguise.device_line);
             files.preload(hidden.filter(|word| !word.starts_with('-')).map(PathBuf::from));
         })?;
@@ -98,9 +97,9 @@ impl Command {
             && plan.targets.iter().all(|target| target.bundle_id == SPIR64)
             && (found.is_empty() || found.contains(SPIR64))
             && found.iter().all(|id| id.starts_with("sycl-"));
-        let plan = if guessed_right { plan } else { self.ask(&disguise, &found, scratch, cache, || ())? };
+        let plan = if guessed_right { plan } else { self.ask(&disguise, &found, scratch, plans, || ())? };
         if let Err(error) = plan.check_new_model(&inputs)
-            && self.uses_new_model(&disguise, scratch, cache)?
+            && self.uses_new_model(&disguise, scratch, plans)?
         {
             return Err(error);
         }
@@ -110,13 +109,18 @@ impl Command {
     }
 
     /// The plan for inputs that have code for `ids`.
-    pub(crate) fn plan_for(&self, ids: &BTreeSet<&str>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
-        self.ask(&Disguise::of(&self.arguments), ids, scratch, cache, || ())
+    pub(crate) fn plan_for(&self, ids: &BTreeSet<&str>, scratch: &Scratch, plans: &KeptPlans<'_>) -> Result<Plan> {
+        self.ask(&Disguise::of(&self.arguments), ids, scratch, plans, || ())
     }
 
     /// The plan's device link for code with the bundle id `id`, and the compiler that has made the plan.
-    pub(crate) fn target(&self, id: &str, scratch: &Scratch, cache: &Cache) -> Result<(Target, Option<Compiler>)> {
-        let plan = match self.plan_for(&BTreeSet::from([id]), scratch, cache) {
+    pub(crate) fn target(
+        &self,
+        id: &str,
+        scratch: &Scratch,
+        plans: &KeptPlans<'_>,
+    ) -> Result<(Target, Option<Compiler>)> {
+        let plan = match self.plan_for(&BTreeSet::from([id]), scratch, plans) {
             Err(Error::Rejected { .. }) if id != SPIR64 => Plan::default(),
             plan => plan?,
         };
@@ -125,17 +129,17 @@ impl Command {
     }
 
     /// How a compiler links a program of SPIR-V when it is given no options.
-    pub fn default_plan(compiler: &Path, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+    pub fn default_plan(compiler: &Path, scratch: &Scratch, plans: &KeptPlans<'_>) -> Result<Plan> {
         let command = Self::parse(compiler, &["-fsycl".into(), "-lsycl".into()])?;
-        command.plan_for(&BTreeSet::from([SPIR64]), scratch, cache)
+        command.plan_for(&BTreeSet::from([SPIR64]), scratch, plans)
     }
 
     /// Whether the stock link would take the new offload model, by an option or by the compiler's default.
-    fn uses_new_model(&self, disguise: &Disguise, scratch: &Scratch, cache: &Cache) -> Result<bool> {
+    fn uses_new_model(&self, disguise: &Disguise, scratch: &Scratch, plans: &KeptPlans<'_>) -> Result<bool> {
         if let Some(is_new) = self.arguments.switch("--offload-new-driver", OLD_MODEL) {
             return Ok(is_new);
         }
-        let question = Question::new(&self.compiler, disguise, &[], &BTreeSet::from([SPIR64]), scratch, cache)?;
+        let question = Question::new(&self.compiler, disguise, &[], &BTreeSet::from([SPIR64]), scratch, plans)?;
         Ok(question.jobs()?.iter().any(|job| job.name() == "clang-linker-wrapper"))
     }
 
@@ -145,7 +149,7 @@ impl Command {
         release: &Release,
         disguise: &Disguise,
         scratch: &Scratch,
-        cache: &Cache,
+        plans: &KeptPlans<'_>,
     ) -> Result<bool> {
         let mode = self.arguments.iter().rev().find_map(|given| given.word.strip_prefix("-fsycl-device-code-split"));
         if mode == Some("=off") {
@@ -156,7 +160,7 @@ impl Command {
         }
         // A configuration file or a wrapper script may have turned splitting off.
         let (options, ids) = ([OLD_MODEL, "-fsycl-device-code-split=auto"], BTreeSet::from([SPIR64]));
-        let jobs = Question::new(&self.compiler, &disguise.lenient(), &options, &ids, scratch, cache)?.jobs()?;
+        let jobs = Question::new(&self.compiler, &disguise.lenient(), &options, &ids, scratch, plans)?.jobs()?;
         Ok(!jobs.iter().any(|job| job.has_value("split")))
     }
 
@@ -165,10 +169,10 @@ impl Command {
         disguise: &Disguise,
         ids: &BTreeSet<&str>,
         scratch: &Scratch,
-        cache: &Cache,
+        plans: &KeptPlans<'_>,
         meanwhile: impl FnOnce(),
     ) -> Result<Plan> {
-        let question = Question::new(&self.compiler, disguise, &[OLD_MODEL], ids, scratch, cache)?;
+        let question = Question::new(&self.compiler, disguise, &[OLD_MODEL], ids, scratch, plans)?;
         let answer = question.answer(meanwhile)?;
         let release = Release::read(&answer.listing);
         release.check_age()?;
@@ -177,10 +181,10 @@ impl Command {
         if let Some(status) = answer.failure {
             return Err(Error::Rejected { status, messages });
         }
-        let mut plan = match Plan::from_jobs(jobs.clone(), &question.stub, scratch) {
+        let mut plan = match Plan::from_jobs(jobs, &question.stub, scratch) {
             // Upstream LLVM has only the new model, and a format of its own for the runtime.
             Err(Error::NoDeviceLink)
-                if release.family != Family::OneApi && self.uses_new_model(disguise, scratch, cache)? =>
+                if release.family != Family::OneApi && self.uses_new_model(disguise, scratch, plans)? =>
             {
                 let detail = format_args!("{} does not link SYCL with the tools of DPC++", self.compiler);
                 return Err(Error::unsupported("unknown-job", detail));
@@ -189,11 +193,11 @@ impl Command {
         };
         // Each compilation of a source is given a random prefix for its private names.
         if plan.compilations.is_empty() {
-            question.remember(&answer, &jobs);
+            question.remember(&answer);
         }
         if let Some(compiler) = &mut plan.compiler {
             if !plan.targets.iter().all(Target::names_split) {
-                compiler.splits_by_default = self.splits_by_default(&release, disguise, scratch, cache)?;
+                compiler.splits_by_default = self.splits_by_default(&release, disguise, scratch, plans)?;
             }
             compiler.folder = plan::installed_folder(&answer.listing).map(Path::to_owned).unwrap_or_default();
             compiler.release = release;

@@ -4,10 +4,9 @@ use crate::error::{Error, Result};
 use crate::linker_wrapper::Defaults;
 use crate::plan::{Compilation, SPIR64};
 use crate::toolchain::search;
-use crate::{Files, LinkerWrapper, Plan, Scratch, response_file};
+use crate::{Files, KeptPlans, LinkerWrapper, Plan, Scratch, response_file};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use syclink_cache::Cache;
 use syclink_formats::syclbin::State;
 
 /// What `syclink link` asks for.
@@ -39,7 +38,7 @@ pub struct DirectLink {
 
 impl DirectLink {
     /// The plan for the targets that the inputs have code for.
-    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, plans: &KeptPlans<'_>) -> Result<Plan> {
         let mut words = vec!["--sycl-device-link".into()];
         if let Some(folder) = &self.device_libraries {
             words.push(format!("--sycl-device-library-location={}", word(folder)?));
@@ -67,7 +66,7 @@ impl DirectLink {
         }
         let wrapper = LinkerWrapper::parse(&Vec::from_iter(words.into_iter().map(OsString::from)))?;
         let defaults = Defaults { compiler: self.compiler()?, split: self.split };
-        let mut plan = wrapper.plan_with(modules, &defaults, files, scratch, cache)?;
+        let mut plan = wrapper.plan_with(modules, &defaults, files, scratch, plans)?;
         if self.is_archive {
             plan.archive = Some(std::mem::replace(&mut plan.device_object, scratch.fresh("device.o")).into());
         }

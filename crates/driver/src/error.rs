@@ -1,6 +1,7 @@
 //! Why the driver stopped.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 
 /// The result of a step of the driver.
@@ -39,6 +40,10 @@ pub enum Error {
     /// The command is not a SYCL link by its options, and its inputs cannot be searched for device code.
     #[error("{0}")]
     Unsearched(String),
+    /// The link has to start again, since the compiler's plan is not the kept one, or the linker has read these files
+    /// with device code that the search had not found.
+    #[error("the link's inputs or its plan keep changing")]
+    StartAgain(Vec<PathBuf>),
     /// The command may be right, but only the stock tools can carry it out.
     #[error("{detail}")]
     Unsupported {
@@ -56,6 +61,12 @@ impl Error {
 
     pub(crate) fn unsupported(reason: &'static str, detail: impl Display) -> Self {
         Self::Unsupported { reason, detail: detail.to_string() }
+    }
+}
+
+impl From<syclink_files::Error> for Error {
+    fn from(error: syclink_files::Error) -> Self {
+        Self::file(error.path.display(), error.cause)
     }
 }
 

@@ -6,20 +6,19 @@
 mod libraries;
 mod listing;
 
-use crate::command::{Argument, Arguments};
+use crate::command::{Argument, Arguments, is_probed};
 use crate::error::{Error, Result};
 use crate::linker_line::LinkerLine;
 use crate::plan::{self, SPIR64};
 use crate::toolchain::search;
-use crate::{Command, Files, Inputs, Job, Plan, Runtime, Scratch, response_file};
+use crate::{Choice, Command, Files, HolderKind, Inputs, Job, KeptPlans, Plan, Runtime, Scratch, response_file};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use syclink_cache::Cache;
+use syclink_formats::fat::FINISHED_MARK;
 
-/// The names of drivers, without a target before them or a version after.
+/// The drivers that cannot be DPC++, without a target before their names or a version after.
 const GNU_DRIVERS: [&str; 3] = ["gcc", "g++", "gfortran"];
-const OTHER_DRIVERS: [&str; 9] = ["cc", "c++", "clang", "clang++", "flang", "mpicc", "mpicxx", "mpic++", "mpifort"];
 /// The starts of the options that go to DPC++ in place of the driver, if one of them is a `-fsycl` option.
 const DEVICE_OPTIONS: &str = "-fsycl -fno-sycl- -ftarget- -foffload-fp32- --offload-compress --offload-new-driver -Xs \
     -Xdevice-post-link -Wno-sycl-target -flink-huge-device-code --cuda-path= --rocm-device-lib-path=";
@@ -60,25 +59,33 @@ impl ForeignLink {
         Ok(Self { job, is_driver: false, device_options: Vec::new() })
     }
 
-    /// Reads a command. `None` unless it is a link by a driver that is not DPC++.
+    /// Reads a command. `None` unless it looks like a link, and is not DPC++'s with `-fsycl`.
+    ///
+    /// The program's name does not decide that, since any script may run a driver.
     pub fn of_driver(compiler: &Path, words: &[OsString]) -> Result<Option<Self>> {
         let program = compiler.to_string_lossy().into_owned();
+        if Self::is_linker(driver_name(&program)) {
+            return Self::of_linker(compiler, words).map(Some);
+        }
+        let given = Arguments::group(response_file::lossy(words).collect());
         // A launcher may come first, as in `ccache g++`.
-        let named = |drivers: &[&str]| {
-            let second = response_file::lossy(words).next().filter(|_| program.ends_with("cache"));
-            drivers.contains(&driver_name(second.as_ref().unwrap_or(&program)))
+        let leading = given.iter().take_while(|it| it.is_file()).map(|it| &it.word).chain([&program]);
+        let names = Vec::from_iter(leading.map(|word| driver_name(word)));
+        let is_gnu = names.iter().any(|name| GNU_DRIVERS.contains(name));
+        let is_dpcpp = |arguments: &Arguments| {
+            let is_implied = names.contains(&"dpcpp") || arguments.iter().any(|it| it.word.starts_with("-fsyclbin"));
+            !is_gnu && arguments.switch("-fsycl", "-fno-sycl").unwrap_or(is_implied)
         };
-        let is_gnu = named(&GNU_DRIVERS);
-        if !is_gnu && !named(&OTHER_DRIVERS) || Arguments::group(response_file::lossy(words).collect()).stops_early() {
+        if given.stops_early() || is_dpcpp(&given) {
             return Ok(None);
         }
         let mut arguments = Arguments::group(response_file::expanded(words).map_err(unsearched)?);
-        // Any other driver that is given `-fsycl` is DPC++, or a wrapper around it.
-        if !arguments.links() || arguments.switch("-fsycl", "-fno-sycl").is_some_and(|is_on| !is_on || !is_gnu) {
+        if !arguments.links() || is_dpcpp(&arguments) || !arguments.iter().any(|given| is_of_link(given) || is_gnu) {
             return Ok(None);
         }
         response_file::check_encoding(arguments.words().iter().chain([&program])).map_err(unsearched)?;
-        let mentions_sycl = arguments.iter().any(|given| given.word.starts_with("-fsycl"));
+        let mentions_sycl =
+            arguments.iter().any(|given| given.word.starts_with("-fsycl")) && !arguments.has("-fno-sycl");
         let is_moved = |given: &mut Argument| {
             mentions_sycl && DEVICE_OPTIONS.split_whitespace().any(|start| given.word.starts_with(start))
         };
@@ -94,19 +101,29 @@ impl ForeignLink {
         settings: DeviceSettings<'_>,
         files: &Files<'_>,
         scratch: &Scratch,
-        cache: &Cache,
+        plans: &KeptPlans<'_>,
     ) -> Result<Plan> {
         let _phase = tracing::info_span!("plan").entered();
         let is_asked = self.device_options.iter().any(|option| option.starts_with("-fsycl"));
         let declined = |error| if is_asked { error } else { unsearched(error) };
-        let host = self.host_plan(scratch).map_err(declined)?;
+        let host = match self.host_plan(scratch) {
+            Err(Error::Rejected { messages, .. }) => return Err(self.without_line(&messages, files)),
+            host => host.map_err(declined)?,
+        };
         let inputs = Inputs::find(&host, files).map_err(declined)?;
-        let found =
-            BTreeSet::from_iter(inputs.device_code().map(|it| it.id.as_str()).filter(|it| it.starts_with("sycl-")));
+        let all = inputs.device_code().map(|code| code.id.as_str()).filter(|id| id.starts_with("sycl-"));
+        let (finished, found): (BTreeSet<_>, BTreeSet<_>) = all.partition(|id| id.contains(FINISHED_MARK));
         let names_runtime = inputs.runtime.is_some() || host.line.iter().any(|word| word == "-lsycl");
-        if found.is_empty() && !is_asked && (names_runtime || !inputs.has_images()) {
+        if found.is_empty() && finished.is_empty() && !is_asked && (names_runtime || !inputs.has_images()) {
+            if let Some((name, cause)) = inputs.doubt.as_ref().filter(|_| files.unforeseen.is_empty()) {
+                return Err(Error::Unsearched(format!("{name}: {cause}")));
+            }
             if let Some(Ok(runtime)) = inputs.runtime.as_deref().map(Runtime::read) {
-                inputs.check_finished_images(&host, &runtime)?;
+                let holders = inputs.holders(&host, &Choice::foretell(&inputs)?);
+                holders
+                    .iter()
+                    .filter(|it| it.kind != HolderKind::Library)
+                    .try_for_each(|it| it.check_runtime(&runtime))?;
             }
             return Err(Error::NoDeviceLink);
         }
@@ -119,16 +136,19 @@ impl ForeignLink {
         let mut words =
             [&["-fsycl".into(), "-lsycl".into()], &self.device_options[..], &response_file::split(settings.flags)]
                 .concat();
-        let own = inputs.own_targets().into_iter().filter(|id| found.contains(id)).map(plan::target_option);
+        let own = inputs.own_targets()?.into_iter().filter(|id| found.contains(id)).map(plan::target_option);
         let own = Vec::from_iter(BTreeSet::from_iter(own));
         if !own.is_empty() && !words.iter().any(|word| word.starts_with("-fsycl-targets=")) {
             words.push(format!("-fsycl-targets={}", own.join(",")));
         }
         words.retain(|word| word != "-flink-huge-device-code");
-        let compiler = search::compiler(settings.toolchain, None)?;
+        let compiler = match self.job.name() {
+            "icpx" | "dpclang++" if settings.toolchain.is_none() => self.job.program.clone().into(),
+            _ => search::compiler(settings.toolchain, None)?,
+        };
         let command = Command::parse(&compiler, &Vec::from_iter(words.iter().map(Into::into)));
         let ids = if found.is_empty() { BTreeSet::from([SPIR64]) } else { found.clone() };
-        let mut plan = command?.plan_for(&ids, scratch, cache)?;
+        let mut plan = command?.plan_for(&ids, scratch, plans)?;
         if !plan.links_host() {
             return Err(Error::file(&self.job.program, "it cannot link device code alone; `syclink link` does that"));
         }
@@ -147,12 +167,35 @@ impl ForeignLink {
         plan.targets.retain(|_| !found.is_empty());
         Ok(Plan { linker: host.linker, compilations: host.compilations, is_unasked: true, ..plan })
     }
+
+    /// The error for a program that does not show its linker's line. It may be no driver, or have rejected the command.
+    fn without_line(&self, messages: &str, files: &Files<'_>) -> Error {
+        let arguments = Arguments::group(self.job.arguments.clone());
+        let words = arguments.iter().flat_map(Argument::as_for_linker);
+        let inputs = Inputs::find(&Plan { line: words.collect(), ..Plan::default() }, files);
+        let Some(holder) = inputs.ok().and_then(|inputs| inputs.first_with_device_code()) else {
+            return Error::NoDeviceLink;
+        };
+        if !arguments.iter().any(Argument::names_output) {
+            return Error::NoDeviceLink;
+        }
+        let cause =
+            format!("it shows no linker's line for -###, so the device code of {holder} cannot be linked\n{messages}");
+        Error::file(&self.job.program, cause.trim_end())
+    }
+}
+
+/// Whether only a link would have this argument. Other commands must not be run a second time, with `-###`.
+fn is_of_link(argument: &Argument) -> bool {
+    let is_input =
+        |word: &str| is_probed(word, &[]) || [".so", ".ld", ".lds"].iter().any(|suffix| word.ends_with(suffix));
+    argument.names_output() || argument.for_linker().is_some() || argument.is_file() && is_input(&argument.word)
 }
 
 /// A command without device code must not fail because of syclink.
 fn unsearched(error: Error) -> Error {
     match error {
-        Error::NoDeviceLink | Error::Rejected { .. } => Error::NoDeviceLink,
+        Error::NoDeviceLink => error,
         other => Error::Unsearched(other.to_string()),
     }
 }
@@ -174,10 +217,12 @@ mod tests {
 
     #[test]
     fn knows_the_links_of_other_drivers() {
-        for line in ["cc a.o", "/bin/x86_64-linux-gnu-g++-12 -fsycl a.o", "clang++-19 -lk", "ccache g++ a.o"] {
+        for line in
+            ["icpx -lk", "/bin/x86_64-linux-gnu-g++-12 -fsycl a.o", "CC a.o -o a", "env g++ -fsycl a.o", "ld a.o"]
+        {
             assert!(parse(line).is_some(), "{line}");
         }
-        for line in ["icpx a.o", "clang++ -fsycl a.o", "g++ -c a.cpp", "g++ -fno-sycl a.o", "cc -v", "rm cc a.o"] {
+        for line in ["dpcpp -lk", "clang++ -fsycl -lk", "g++ -c a.cpp", "cc -v", "sh script", "rm cc a.o"] {
             assert!(parse(line).is_none(), "{line}");
         }
     }
@@ -187,6 +232,6 @@ mod tests {
         let link = parse("g++ -g -fsycl a.o -Xs '-a -b' --offload-compress -o app").unwrap();
         assert_eq!(link.job.arguments, ["-g", "a.o", "-o", "app"]);
         assert_eq!(link.device_options, ["-fsycl", "-Xs", "-a -b", "--offload-compress", "-g"]);
-        assert_eq!(parse("clang++ a.o --cuda-path=/c").unwrap().job.arguments, ["a.o", "--cuda-path=/c"]);
+        assert_eq!(parse("clang++ -lk --cuda-path=/c").unwrap().job.arguments, ["-lk", "--cuda-path=/c"]);
     }
 }

@@ -7,6 +7,8 @@ use std::process;
 
 /// Arguments longer than this together go through a response file. Linux always allows twice as much.
 const MAX_COMMAND_LENGTH: usize = 64 << 10;
+/// These stay on the command line even then, since a launcher such as `ccache` finds its compiler among them.
+const LEADING_WORDS: usize = 16;
 
 /// A program and its arguments.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -57,7 +59,10 @@ impl Job {
     pub(crate) fn command(&self, scratch: &Scratch) -> Result<process::Command> {
         let mut command = process::Command::new(&self.program);
         if self.arguments.iter().map(|argument| argument.len() + 1).sum::<usize>() > MAX_COMMAND_LENGTH {
-            command.arg(format!("@{}", scratch.write("arguments", response_file::join(&self.arguments))?));
+            let is_short = |word: &&String| word.len() < MAX_COMMAND_LENGTH / LEADING_WORDS;
+            let (first, rest) =
+                self.arguments.split_at(self.arguments.iter().take(LEADING_WORDS).take_while(is_short).count());
+            command.args(first).arg(format!("@{}", scratch.write("arguments", response_file::join(rest))?));
         } else {
             command.args(&self.arguments);
         }
@@ -67,6 +72,10 @@ impl Job {
     /// Runs the job. What it prints goes straight to the user.
     pub(crate) fn run(&self, scratch: &Scratch) -> Result<()> {
         let status = self.command(scratch)?.status().in_file(&self.program)?;
+        self.check(status)
+    }
+
+    pub(crate) fn check(&self, status: process::ExitStatus) -> Result<()> {
         if status.success() { Ok(()) } else { Err(Error::Failed { program: self.name().into(), status }) }
     }
 }

@@ -7,7 +7,7 @@
 //! 2. [`Inputs`] are the files that the plan's host linker will read, opened through [`Files`].
 //! 3. A [`Choice`] foretells the archive members that the host linker will take.
 //! 4. The caller links the [`Module`]s of each [`Target`], and writes the images to [`Plan::device_object`].
-//! 5. [`Plan::link_host`] runs the host linker, and [`Choice::correct`] checks the forecast against its output.
+//! 5. A [`HostLink`] runs the host linker, and learns from its trace which files and members it has really taken.
 //!
 //! A [`PostLink`] is the command line of the program of that name, which has no plan.
 
@@ -20,7 +20,6 @@ mod inputs;
 mod job;
 mod linker_line;
 mod linker_wrapper;
-mod output;
 pub mod parse_only;
 mod plan;
 mod post_link;
@@ -28,18 +27,21 @@ mod response_file;
 mod scratch;
 mod script;
 mod toolchain;
+mod trace;
+mod unchanged;
 
 pub use command::Command;
 pub use direct::DirectLink;
 pub use error::{Error, Result};
 pub use foreign::{DeviceSettings, ForeignLink};
-pub use inputs::{Choice, Files, Inputs, Mismatch, Module, Origin, Store, Whereabouts};
+pub use host_link::{HostLink, OUTER_LINK};
+pub use inputs::{Choice, Files, Holder, HolderKind, Inputs, Mismatch, Module, Origin, Store, Whereabouts};
 pub use job::Job;
 pub use linker_wrapper::LinkerWrapper;
-pub use output::OutputGuard;
-pub use plan::{BackEnd, Plan, Target};
+pub use plan::{BackEnd, KeptPlans, Plan, Target};
 pub use post_link::PostLink;
 pub use response_file::expanded;
 pub use scratch::Scratch;
 pub use toolchain::search::{compiler as find_compiler, tidy};
 pub use toolchain::{Compiler, Family, NamedRuntime, Release, Runtime, Toolchain, Tools, Version};
+pub use unchanged::Unchanged;

@@ -8,6 +8,11 @@ const WITH_VALUE: &str = "A a audit auxiliary b c call-graph-ordering-file dT de
     require-defined retain-symbols-file rpath rpath-link script section-start soname sort-section \
     symbol-ordering-file sysroot T Tbss Tdata thread-count Tldata-segment trace-symbol Trodata-segment Ttext \
     Ttext-segment u undefined undefined-glob unresolved-symbols version-script wrap Y y z";
+/// The same for gold, lld and mold. An option that neither list has costs a trial link if its value is the next argument.
+const OTHERS_WITH_VALUE: &str = "compress-debug-sections compress-sections debug-layout error-limit icf icf-iterations \
+    incremental-base keep-unique max-cache-size pack-dyn-relocs print-symbol-counts remap-inputs remap-inputs-file \
+    section-ordering-file shuffle-sections spare-dynamic-tags split-stack-adjust-size target2 thinlto-cache-dir \
+    thinlto-cache-policy thinlto-jobs time-trace-granularity why-extract why-live";
 
 /// The options in force where an input is named.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +48,15 @@ pub(crate) struct LinkerLine {
     pub output: Option<String>,
     pub dependency_file: Option<String>,
     pub relocatable: bool,
+    pub shared: bool,
+    /// Files that the linker reads, and that hold no code.
+    pub other_files: Vec<String>,
+    /// Whether symbols are made or needed in a way that the forecast of members does not follow.
+    pub has_unknown_symbols: bool,
+    /// What the user has the linker print on standard output.
+    pub prints_trace: bool,
+    pub prints_symbols: bool,
+    pub prints_map: bool,
 }
 
 impl LinkerLine {
@@ -63,8 +77,15 @@ impl LinkerLine {
                 "u" | "undefined" | "require-defined" | "e" | "entry" => line.undefined.push(value.into()),
                 "wrap" => line.wrapped.push(value.into()),
                 "o" | "output" => line.output = Some(value.into()),
+                "version-script" | "dynamic-list" | "retain-symbols-file" => line.other_files.push(value.into()),
+                "defsym" | "just-symbols" | "undefined-glob" | "remap-inputs" => line.has_unknown_symbols = true,
+                "t" | "trace" | "verbose" => line.prints_trace = true,
+                "y" | "trace-symbol" => line.prints_symbols = true,
+                "M" | "print-map" | "cref" => line.prints_map = true,
+                "Map" => line.prints_map |= value == "-" || value.starts_with("/dev/"),
                 "dependency-file" => line.dependency_file = Some(value.into()),
                 "r" | "i" | "Ur" | "relocatable" => (line.relocatable, mode.static_only) = (true, true),
+                "shared" | "Bshareable" => line.shared = true,
                 "Bstatic" | "static" | "dn" | "non_shared" => mode.static_only = true,
                 "Bdynamic" | "dy" | "call_shared" => mode.static_only = false,
                 "whole-archive" | "no-whole-archive" => mode.whole_archive = name == "whole-archive",
@@ -87,12 +108,13 @@ impl LinkerLine {
 fn option<'a>(word: &'a str, rest: &mut impl Iterator<Item = &'a str>) -> Option<(&'a str, &'a str)> {
     let short = word.strip_prefix('-')?;
     let long = short.strip_prefix('-').unwrap_or(short);
-    let takes_value = |name| WITH_VALUE.split(' ').any(|known| known == name);
+    let takes_value = |name| WITH_VALUE.split(' ').chain(OTHERS_WITH_VALUE.split(' ')).any(|known| known == name);
     Some(match long.split_once('=') {
         None if takes_value(long) => (long, rest.next().unwrap_or_default()),
         Some((name, value)) if name.len() > 1 && takes_value(name) => (name, value),
         // This also reads `-export-dynamic` as `-e xport-dynamic`: harmless, as nothing defines such a symbol.
-        _ if short.starts_with(['l', 'L', 'T', 'o', 'u', 'e']) && !short.starts_with("end-") => short.split_at(1),
+        _ if short.starts_with(['l', 'L', 'T', 'o', 'u', 'e', 'y']) && !short.starts_with("end-") => short.split_at(1),
+        _ if short == "bbinary" || short.starts_with("belf") || short == "bdefault" => short.split_at(1),
         _ => (long, ""),
     })
 }
@@ -113,6 +135,13 @@ mod tests {
         let names: Vec<Name> = line.inputs.into_iter().map(|(name, _)| name).collect();
         assert_eq!(names, [&libraries[..], &[Name::Script("x.ld".into()), Name::Path("a.o".into())]].concat());
         assert_eq!((line.undefined, line.output), (split("f g h"), Some("two".into())));
+    }
+
+    #[test]
+    fn a_value_is_no_input() {
+        let line = LinkerLine::parse(&split("--icf all -bbinary blob -belf64-x86-64 --build-id a.o"));
+        let inputs = line.inputs.into_iter().map(|(name, mode)| (name, mode.raw));
+        assert!(inputs.eq([(Name::Path("blob".into()), true), (Name::Path("a.o".into()), false)]));
     }
 
     #[test]

@@ -2,10 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::toolchain::search;
-use crate::{Command, Job, Plan, Scratch, Target, response_file};
+use crate::{Command, Job, KeptPlans, Plan, Scratch, Target, response_file};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use syclink_cache::Cache;
 
 /// Options whose value may be the next argument.
 const WITH_VALUE: [&str; 5] = ["o", "out-dir", "device-lib-dir", "split", "spec-const"];
@@ -142,13 +141,13 @@ impl PostLink {
     }
 
     /// The device link that the call amounts to, with the `stock` program, and the compiler that this belongs to.
-    pub fn plan(&self, stock: &Path, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+    pub fn plan(&self, stock: &Path, scratch: &Scratch, plans: &KeptPlans<'_>) -> Result<Plan> {
         let _phase = tracing::info_span!("plan").entered();
         let library_folder = self.value("device-lib-dir").map(PathBuf::from);
         let compiler =
             search::compiler_of_tool(stock).or_else(|| search::compiler(None, library_folder.as_deref()).ok());
         let plan = match compiler {
-            Some(compiler) => Command::default_plan(&compiler, scratch, cache)?,
+            Some(compiler) => Command::default_plan(&compiler, scratch, plans)?,
             None => Plan::default(),
         };
         let mut options = self.image_options();

@@ -14,10 +14,7 @@ pub struct Scratch {
 impl Scratch {
     /// Makes the folder, under `TMPDIR`.
     pub fn new() -> Result<Self> {
-        let parent = std::env::temp_dir();
-        // Tools tidy the paths that they report; a tidy path is recognised in their reports.
-        let parent = std::path::absolute(&parent).and_then(std::fs::canonicalize).in_file(parent.display())?;
-        let folder = tempfile::Builder::new().prefix("syclink-").tempdir_in(&parent).in_file(parent.display())?;
+        let folder = syclink_files::temporary_folder()?;
         let path = folder.path().to_str().ok_or_else(|| Error::unsupported("encoding", "TMPDIR is not UTF-8"))?.into();
         Ok(Self { _folder: folder, path, files: AtomicUsize::new(0) })
     }

@@ -12,6 +12,10 @@ pub(crate) enum Statement {
     },
     Folder(String),
     Undefined(Vec<String>),
+    /// It assigns to symbols, which may need others or define what others need.
+    Assignment,
+    /// It names an object among the sections of the output. GNU ld then reads that object.
+    OtherObject,
 }
 
 /// Reads what matters and skips the rest, which the linker checks. `None` if the text cannot be a script.
@@ -36,6 +40,10 @@ pub(crate) fn parse(text: &str) -> Option<Vec<Statement>> {
                     Statement::Inputs { names, group: token == "GROUP" }
                 }
             });
+        } else if token.ends_with(".o") && !token.contains('*') {
+            statements.push(Statement::OtherObject);
+        } else if token.contains('=') && statements.last() != Some(&Statement::Assignment) {
+            statements.push(Statement::Assignment);
         }
     }
     plausible.then_some(statements)

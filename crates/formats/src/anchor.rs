@@ -21,6 +21,24 @@ pub fn is_anchor(name: &[u8]) -> bool {
     name.starts_with(PREFIX.as_bytes())
 }
 
+/// What tells one anchor from another. It ends with the number of members that refer to it.
+pub fn id(hash: &str, users: usize) -> String {
+    format!("{hash}_{users}")
+}
+
+/// How many members referred to an anchor when it was made, if its name says so.
+pub fn users(anchor: &[u8]) -> Option<usize> {
+    str::from_utf8(anchor).ok()?.strip_prefix(PREFIX)?.split_once('_')?.1.parse().ok()
+}
+
+/// The anchors that an object defines, or those that it refers to.
+pub fn in_object(object: &[u8], are_defined: bool) -> impl Iterator<Item = &[u8]> {
+    let symbols = host::symbols(object).ok().flatten().into_iter().flatten();
+    symbols
+        .filter(move |&(name, role)| is_anchor(name) && are_defined == (role != host::Role::Needs))
+        .map(|(name, _)| name)
+}
+
 /// The wrapper object with an anchor. `id` tells it from those of other archives.
 pub fn define(wrapper: &[u8], id: &str) -> Result<Vec<u8>, Malformed> {
     rewrite(wrapper, id, true)

@@ -2,7 +2,7 @@
 
 use crate::Malformed;
 use crate::field::{Fields, damaged};
-use object::read::elf::{Dyn, FileHeader, SectionTable, Sym};
+use object::read::elf::{Dyn, FileHeader, SectionHeader, SectionTable, Sym};
 use object::{LittleEndian as LE, elf};
 
 type Header = elf::FileHeader64<LE>;
@@ -51,6 +51,18 @@ pub(crate) fn damaged_elf(bytes: &[u8]) -> impl Fn(object::Error) -> Malformed {
     }
 }
 
+/// The content of a section of a 64-bit ELF file.
+pub fn section<'a>(bytes: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    let (_, section) = sections(bytes).ok()??.section_by_name(LE, name.as_bytes())?;
+    section.data(LE, bytes).ok()
+}
+
+/// Whether the bytes start an ELF file that no linker for x86-64 takes.
+pub fn is_for_other_machine(bytes: &[u8]) -> bool {
+    let is_own = Header::parse(bytes).is_ok_and(|header| header.e_machine(LE) == elf::EM_X86_64);
+    bytes.starts_with(&elf::ELFMAG) && bytes.len() >= size_of::<Header>() && !is_own
+}
+
 /// Whether the bytes start a shared library.
 pub fn is_shared_library(bytes: &[u8]) -> bool {
     Header::parse(bytes).is_ok_and(|header| header.e_type(LE) == elf::ET_DYN)
@@ -88,5 +100,33 @@ pub fn symbols(bytes: &[u8]) -> Result<Option<Vec<Symbol<'_>>>, Malformed> {
         };
         symbols.push((table.symbol_name(LE, symbol).map_err(&damaged)?, role));
     }
+    // An object of `g++ -flto` has only this mark, and its real symbols in a table for the linker's plugin.
+    if symbols.iter().any(|&(name, _)| name == b"__gnu_lto_slim") {
+        return Ok(gcc_lto_symbols(&sections, bytes));
+    }
     Ok(Some(symbols))
+}
+
+/// Each entry is a name, a comdat's name, a kind, a visibility, a size and a slot (GCC's `lto-plugin/lto-plugin.c`).
+/// The kinds are those of `ld_plugin_symbol_kind`.
+fn gcc_lto_symbols<'a>(sections: &SectionTable<'a, Header>, bytes: &'a [u8]) -> Option<Vec<Symbol<'a>>> {
+    const FIELD_BYTES: usize = 1 + 1 + 8 + 4;
+    let is_table =
+        |section: &&_| sections.section_name(LE, section).is_ok_and(|it| it.starts_with(b".gnu.lto_.symtab"));
+    let mut symbols = Vec::new();
+    for section in sections.iter().filter(is_table) {
+        let mut table = section.data(LE, bytes).ok()?;
+        while !table.is_empty() {
+            let mut parts = table.splitn(3, |&byte| byte == 0);
+            let (name, _comdat, fields) = (parts.next()?, parts.next()?, parts.next()?);
+            table = fields.get(FIELD_BYTES..)?;
+            match fields[0] {
+                0 | 1 => symbols.push((name, Role::Defines)),
+                2 => symbols.push((name, Role::Needs)),
+                4 => symbols.push((name, Role::Common)),
+                _weak_reference => {}
+            }
+        }
+    }
+    Some(symbols)
 }

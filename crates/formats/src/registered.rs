@@ -126,7 +126,13 @@ pub fn kernels_named<'a>(file: &'a [u8], images: &[RegisteredImage<'a>]) -> Resu
     let mut code: Vec<_> = images.iter().map(|image| image.code.as_ptr_range()).collect();
     code.sort_unstable_by_key(|range| range.start);
     let keys = images.iter().flat_map(|image| &image.properties).flat_map(|set| &set.properties).map(|(key, _)| &**key);
-    let own: FxHashSet<&str> = keys.chain(images.iter().flat_map(|image| image.entries.iter().copied())).collect();
+    let mut own: FxHashSet<&str> = keys.chain(images.iter().flat_map(|image| image.entries.iter().copied())).collect();
+    // The sets of virtual functions are named after types too.
+    for (_, value) in images.iter().flat_map(|image| &image.properties).flat_map(|set| &set.properties) {
+        if let Value::Bytes { data, .. } = value {
+            own.extend(str::from_utf8(data).unwrap_or_default().trim_end_matches('\0').split(','));
+        }
+    }
     let mut names = BTreeSet::new();
     for data in Memory::new(file)?.constants() {
         for start in

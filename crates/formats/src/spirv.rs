@@ -1,11 +1,17 @@
 //! The outline of a SPIR-V module: what it offers and needs, and what its kernels take and reach.
 
-use crate::Malformed;
-use crate::field::Fields;
-use ::spirv::{Decoration, LinkageType, Op, StorageClass};
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
-use std::hash::{Hash, Hasher};
+mod fingerprint;
 
+pub use fingerprint::{Fingerprint, Fingerprints};
+
+use crate::archive::Archive;
+use crate::field::Fields;
+use crate::magic::Magic;
+use crate::{Malformed, host};
+use ::spirv::{Decoration, LinkageType, Op, StorageClass};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const FORMAT: &str = "SPIR-V module";
 const HEADER_WORDS: usize = 5;
 
 /// A module, as far as it can be read without its grammar.
@@ -46,7 +52,6 @@ struct Function {
     bytes: usize,
     callees: Vec<u32>,
     parameters: Vec<Parameter>,
-    hash: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -70,30 +75,15 @@ struct Declarations<'a> {
 impl<'a> Outline<'a> {
     /// Reads a module in little-endian order.
     pub fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let module = Fields::new("SPIR-V module", bytes);
-        module.range(0, 4 * HEADER_WORDS as u64)?;
         let (mut outline, mut declared, mut current) = (Self::default(), Declarations::default(), None);
-        let (mut position, mut words, mut hasher) = (4 * HEADER_WORDS as u64, Vec::new(), FxHasher::default());
-        while position < bytes.len() as u64 {
-            let head = module.number(position, 4)?;
-            if head >> 16 == 0 {
-                return Err(module.expected(position, "an instruction of at least one word"));
-            }
-            let instruction = module.range(position, 4 * (head >> 16))?;
-            words.clear();
-            words.extend(instruction.as_chunks().0[1..].iter().copied().map(u32::from_le_bytes));
-            let text = |word: u64| {
-                Fields { start: position as usize, ..Fields::new(module.format, instruction) }.text(4 * word)
-            };
-            let op = Op::from_u32(head as u32 & 0xFFFF);
-            match (op, &words[..], &mut current) {
+        for_each_instruction(bytes, |opcode, words, instruction| {
+            let (op, text) = (Op::from_u32(opcode), |word: u64| instruction.text(4 * word));
+            match (op, words, &mut current) {
                 (Some(Op::EntryPoint), &[_, function, ..], _) => outline.kernels.push((text(3)?, FunctionId(function))),
                 (Some(Op::Decorate), &[id, kind, .., linkage], _) if kind == Decoration::LinkageAttributes as u32 => {
                     declared.linkage.insert(id, (text(3)?, linkage));
                 }
-                (Some(Op::Function), &[_, id, ..], _) => {
-                    (current, hasher) = (Some((id, Function::default())), FxHasher::default())
-                }
+                (Some(Op::Function), &[_, id, ..], _) => current = Some((id, Function::default())),
                 (Some(op), words, None) => declared.read(op, words),
                 (Some(Op::FunctionParameter), &[ty, id], Some((_, function))) => {
                     function.parameters.push(declared.parameter(ty, id))
@@ -102,24 +92,20 @@ impl<'a> Outline<'a> {
                 _ => {}
             }
             if let Some((_, function)) = &mut current {
-                function.bytes += instruction.len();
-                declared.hash(head as u32, &words, &mut hasher);
+                function.bytes += 4 * (1 + words.len());
             }
             if let Some((id, function)) = current.take_if(|_| op == Some(Op::FunctionEnd)) {
                 match declared.linkage.get(&id) {
-                    Some(&(name, linkage)) if linkage == LinkageType::Import as u32 => {
-                        name.hash(&mut hasher);
-                        outline.imports.push(name);
-                    }
+                    Some(&(name, linkage)) if linkage == LinkageType::Import as u32 => outline.imports.push(name),
                     Some(&(name, _)) => outline.exports.push(name),
                     None => {}
                 }
-                outline.functions.insert(id, Function { hash: hasher.finish(), ..function });
+                outline.functions.insert(id, function);
             }
-            position += instruction.len() as u64;
-        }
+            Ok(())
+        })?;
         if current.is_some() || outline.kernels.iter().any(|(_, id)| !outline.functions.contains_key(&id.0)) {
-            return Err(module.expected(position, "the rest of a function"));
+            return Err(Fields::new(FORMAT, bytes).expected(bytes.len() as u64, "the rest of a function"));
         }
         // The stock translator makes each kernel an exported function too.
         let kernels: FxHashSet<_> = outline.kernels.iter().map(|&(name, _)| name).collect();
@@ -137,13 +123,6 @@ impl<'a> Outline<'a> {
         self.reach(kernel).map(|function| function.bytes).sum()
     }
 
-    /// A hash of the operations and the scalar constants that a kernel reaches. It owes nothing to other kernels.
-    pub fn fingerprint(&self, kernel: FunctionId) -> u64 {
-        let mut hasher = FxHasher::default();
-        self.reach(kernel).for_each(|function| function.hash.hash(&mut hasher));
-        hasher.finish()
-    }
-
     fn reach(&self, kernel: FunctionId) -> impl Iterator<Item = &Function> {
         let (mut pending, mut seen) = (vec![kernel.0], FxHashSet::from_iter([kernel.0]));
         std::iter::from_fn(move || {
@@ -152,6 +131,47 @@ impl<'a> Outline<'a> {
             Some(function)
         })
     }
+}
+
+/// Gives `visit` the opcode, the operands and the bytes of each instruction.
+fn for_each_instruction<'a>(
+    bytes: &'a [u8],
+    mut visit: impl FnMut(u32, &[u32], Fields<'a>) -> Result<(), Malformed>,
+) -> Result<(), Malformed> {
+    let module = Fields::new(FORMAT, bytes);
+    let (mut position, mut words) = (4 * HEADER_WORDS as u64, Vec::new());
+    module.range(0, position)?;
+    while position < bytes.len() as u64 {
+        let head = module.number(position, 4)?;
+        if head >> 16 == 0 {
+            return Err(module.expected(position, "an instruction of at least one word"));
+        }
+        let instruction = module.range(position, 4 * (head >> 16))?;
+        words.clear();
+        words.extend(instruction.as_chunks().0[1..].iter().copied().map(u32::from_le_bytes));
+        visit(head as u32 & 0xFFFF, &words, Fields { start: position as usize, ..Fields::new(FORMAT, instruction) })?;
+        position += instruction.len() as u64;
+    }
+    Ok(())
+}
+
+/// Whether syclink has written a module. The stock translator has a number in Khronos's registry of generators.
+pub fn is_from_syclink(module: &[u8]) -> bool {
+    const GENERATOR: std::ops::Range<usize> = 8..12;
+    module.get(GENERATOR) == Some(&[0; 4])
+}
+
+/// An image that is SPIR-V, or the SPIR-V that `ocloc` has kept in one: in a zebin, or in an archive of several.
+pub fn in_image(image: &[u8]) -> Option<&[u8]> {
+    let module = match Magic::of(image)? {
+        Magic::Elf => host::section(image, ".spv")?,
+        Magic::Archive => {
+            let archive = Archive::read(image).ok()?;
+            archive.members().flatten().find(|member| member.name == b"generic_ir")?.bytes?
+        }
+        _ => image,
+    };
+    (Magic::of(module) == Some(Magic::SpirV)).then_some(module)
 }
 
 impl Declarations<'_> {
@@ -218,18 +238,5 @@ impl Declarations<'_> {
             }
             ty => ty.map_or(Parameter::Other, |ty| ty.parameter),
         }
-    }
-
-    /// Ids differ from module to module, so only those of constants count, by their values.
-    fn hash(&self, head: u32, words: &[u32], hasher: &mut FxHasher) {
-        const COMPUTATIONS: std::ops::RangeInclusive<u32> = Op::ConvertFToU as u32..=Op::BitCount as u32;
-        head.hash(hasher);
-        let ids = match Op::from_u32(head & 0xFFFF) {
-            Some(Op::Store | Op::ReturnValue) => words.get(..words.len().min(2)),
-            Some(Op::ExtInst) => words.get(3).inspect(|number| number.hash(hasher)).and(words.get(4..)),
-            Some(Op::FunctionCall | Op::Phi | Op::PtrAccessChain | Op::InBoundsPtrAccessChain) => words.get(2..),
-            _ => words.get(2..).filter(|_| COMPUTATIONS.contains(&(head & 0xFFFF))),
-        };
-        ids.unwrap_or_default().iter().for_each(|id| self.constants.get(id).hash(hasher));
     }
 }

@@ -13,8 +13,8 @@ use crate::image::Image;
 use crate::magic::BUNDLE;
 use elf::{Address, Part, SectionId};
 use object::elf::{
-    R_X86_64_PC32, R_X86_64_PLT32, SHF_ALLOC, SHF_EXECINSTR, SHF_GNU_RETAIN, SHF_WRITE, SHT_FINI_ARRAY, SHT_INIT_ARRAY,
-    SHT_PROGBITS, STT_FUNC, STT_OBJECT, SectionFlags,
+    R_X86_64_PC32, R_X86_64_PLT32, SHF_ALLOC, SHF_EXCLUDE, SHF_EXECINSTR, SHF_GNU_RETAIN, SHF_WRITE, SHT_FINI_ARRAY,
+    SHT_INIT_ARRAY, SHT_PROGBITS, STT_FUNC, STT_OBJECT, SectionFlags,
 };
 use rayon::prelude::*;
 use records::Records;
@@ -35,6 +35,11 @@ pub struct Descriptor<'a> {
     pub images: &'a [Image],
 }
 
+/// The BLAKE3 hash of a module of device code.
+pub type SourceDigest = [u8; 32];
+
+const SOURCES_SECTION: &str = ".syclink.sources";
+
 /// From this many bytes on, images could push the host's code and data out of reach of 32-bit relocations.
 const LARGE_IMAGE_BYTES: usize = 256 << 20;
 
@@ -53,8 +58,13 @@ const SECTIONS_PER_PART: usize = 4;
 
 /// Writes a position-independent x86-64 ELF object that registers the images with a runtime of `abi`.
 ///
-/// It buffers its writes.
-pub fn write(descriptors: &[Descriptor<'_>], abi: Abi, out: impl Write + Seek + Send) -> io::Result<()> {
+/// `sources` are the modules that the images were made from, if a later link may need to know. It buffers its writes.
+pub fn write(
+    descriptors: &[Descriptor<'_>],
+    sources: &[SourceDigest],
+    abi: Abi,
+    out: impl Write + Seek + Send,
+) -> io::Result<()> {
     let large = is_large(descriptors);
     let batches = Vec::from_iter(batches(descriptors).into_iter().enumerate());
     let build = |(number, batch): &(usize, Vec<_>)| images_part(number * SECTIONS_PER_PART, batch, abi, large);
@@ -69,13 +79,25 @@ pub fn write(descriptors: &[Descriptor<'_>], abi: Abi, out: impl Write + Seek + 
         addresses.extend(found.into_iter().flatten());
     }
     let mut last = Part::after(batches.len() * SECTIONS_PER_PART);
-    add_registration(&mut last, &addresses);
+    // An object without images must not need the runtime.
+    if !addresses.is_empty() {
+        add_registration(&mut last, &addresses);
+    }
+    if !sources.is_empty() {
+        let section = last.section(SOURCES_SECTION, SHT_PROGBITS, SHF_EXCLUDE, 1);
+        last.append(section, sources.as_flattened());
+    }
     if large {
         let marker = last.section(AFTER_LARGE_SECTION, SHT_PROGBITS, SHF_ALLOC | SHF_GNU_RETAIN, 1);
         last.append(marker, &[0]);
     }
     last.section(".note.GNU-stack", SHT_PROGBITS, SectionFlags(0), 1);
     stream.finish(last)
+}
+
+/// The modules that a wrapper object was made from. `None` for one of the stock tools, which does not say.
+pub fn sources(wrapper: &[u8]) -> Option<&[SourceDigest]> {
+    Some(crate::host::section(wrapper, SOURCES_SECTION)?.as_chunks().0)
 }
 
 /// Whether the images go into [`LARGE_SECTION`].

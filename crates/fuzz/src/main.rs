@@ -60,8 +60,9 @@ fn syclbin(bytes: &[u8]) -> Option<()> {
         decode(&image.properties);
         let code = image.plain_code().ok()?;
         let outline = spirv::Outline::read(&code).ok()?;
-        for &(_, kernel) in &outline.kernels {
-            _ = (outline.parameters(kernel), outline.reached_bytes(kernel), outline.fingerprint(kernel));
+        let fingerprints = spirv::Fingerprints::read(&code).ok()?;
+        for &(name, kernel) in &outline.kernels {
+            _ = (outline.parameters(kernel), outline.reached_bytes(kernel), fingerprints.of(name));
         }
     }
     Some(())

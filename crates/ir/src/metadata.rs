@@ -73,6 +73,8 @@ pub struct Metadata<'a> {
     pub named: Vec<NamedMetadata>,
     /// The attachments of variables and function declarations, sorted by global. Definitions keep theirs in the body.
     pub attachments: Vec<(GlobalId, Attachment)>,
+    /// The entries of `spirv.ExecutionMode`, sorted by kernel once they are asked for.
+    pub execution_modes: std::sync::OnceLock<Vec<(GlobalId, NodeId)>>,
 }
 
 impl Metadata<'_> {

@@ -266,6 +266,21 @@ impl<'a> Scope<'a> {
         self.integer(self.node_value(operand)?)
     }
 
+    /// The entries of `spirv.ExecutionMode` for one kernel. Each starts with that kernel.
+    pub fn execution_modes(self, kernel: GlobalId) -> impl Iterator<Item = NodeId> + use<'a> {
+        let with_kernel = |&entry: &NodeId| match self.value(self.node_value(*self.tuple(entry).first()?)?) {
+            Value::Global(global) => Some((global, entry)),
+            _ => None,
+        };
+        let all = self.metadata.execution_modes.get_or_init(|| {
+            let mut all = Vec::from_iter(self.metadata.named("spirv.ExecutionMode").iter().filter_map(with_kernel));
+            all.sort_by_key(|&(global, _)| global);
+            all
+        });
+        let start = all.partition_point(|&(global, _)| global < kernel);
+        all[start..].iter().take_while(move |&&(global, _)| global == kernel).map(|&(_, entry)| entry)
+    }
+
     /// The name of an attachment.
     pub fn name_of(self, attachment: Attachment) -> &'a str {
         &self.metadata.kinds[attachment.kind]

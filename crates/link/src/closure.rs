@@ -1,7 +1,7 @@
 //! Decides what goes into an image.
 //!
 //! There are two steps, as in the stock tool. *Extraction* takes all that the entry points may reach, together with
-//! every variable that may not be discarded. *Clean-up* hides the functions that nothing outside the image can name,
+//! every variable that may not be discarded, unless it must be in one image only. *Clean-up* hides the functions that nothing outside the image can name,
 //! and drops what is then unreachable. Delegated images are handed over between the two.
 
 use std::borrow::Cow;
@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashSet;
 use syclink_ir::{Global, GlobalKind, Linkage, SymbolId};
 
+use crate::group::Group;
 use crate::marks::{Marked, Special};
 use crate::options::Split;
 use crate::program::Program;
@@ -78,13 +79,15 @@ pub(crate) struct Splitter<'a> {
     pub whole: bool,
     /// Whether `llvm.compiler.used` lets go of device globals.
     drops_device_globals: bool,
+    has_several_images: bool,
 }
 
 impl<'a> Splitter<'a> {
-    pub fn new(marked: &'a Marked<'a>, has_entry_points: bool) -> Self {
+    pub fn new(marked: &'a Marked<'a>, groups: &[Group]) -> Self {
         let (program, marks) = (marked.program, &marked.marks);
-        let whole = marked.options.split == Split::Off || !has_entry_points;
+        let whole = marked.options.split == Split::Off || groups.iter().all(Group::is_empty);
         let drops_device_globals = program.is_spir();
+        let has_several_images = groups.len() > 1;
 
         let references_of = |wanted: fn(Special) -> bool| {
             let users = program.symbols.ids().filter(move |&user| wanted(marks[user].special));
@@ -101,17 +104,30 @@ impl<'a> Splitter<'a> {
         let is_pinned = |symbol: &SymbolId| {
             let global = program.global(*symbol);
             let stays = match global.kind {
+                // The stock tool copies such a variable too, and the host may then write to a copy that no kernel reads.
+                GlobalKind::Variable { .. } if has_several_images && marked.is_image_scoped(*symbol) => false,
                 GlobalKind::Variable { .. } => !global.linkage.is_discardable(),
                 GlobalKind::Function { .. } => whole,
                 GlobalKind::Alias { .. } => false,
             };
             stays && global.is_definition() && marks[*symbol].special != Special::Used && !unused.contains(symbol)
         };
-        Self { marked, pinned: program.symbols.ids().filter(is_pinned).collect(), whole, drops_device_globals }
+        Self {
+            marked,
+            pinned: program.symbols.ids().filter(is_pinned).collect(),
+            whole,
+            drops_device_globals,
+            has_several_images,
+        }
     }
 
     /// All that `entries` may need, with the linkage that it has in the program.
     pub fn extract(&self, entries: Vec<SymbolId>) -> Closure {
+        self.extract_with(entries, &[])
+    }
+
+    /// The same, with some more variables.
+    pub fn extract_with(&self, entries: Vec<SymbolId>, variables: &[SymbolId]) -> Closure {
         let Marked { program, marks, .. } = self.marked;
         let mut defined = entries.clone();
         loop {
@@ -121,7 +137,7 @@ impl<'a> Splitter<'a> {
                 let global = program.global(symbol);
                 (global.is_definition() && !is_elsewhere(symbol)).then_some(global.linkage)
             };
-            let members = self.reach(defined.iter().chain(&self.pinned).copied(), linkage, true);
+            let members = self.reach(defined.iter().chain(&self.pinned).chain(variables).copied(), linkage, true);
             // What an indirect call may reach is never left to another image.
             let callers = members.iter().filter(|member| member.linkage.is_some() && !marks[member.symbol].importable);
             let callees = callers.flat_map(|caller| &marks[caller.symbol].indirect_callees).copied();
@@ -174,9 +190,10 @@ impl<'a> Splitter<'a> {
     /// Whether a reference from `user` keeps `used` in an image.
     pub fn keeps(&self, user: SymbolId, used: SymbolId) -> bool {
         let marks = &self.marked.marks;
-        marks[user].special != Special::CompilerUsed
-            || !self.drops_device_globals
-            || marks[used].device_global_size.is_none()
+        if marks[user].special != Special::CompilerUsed || marks[used].device_global_size.is_none() {
+            return true;
+        }
+        !(self.drops_device_globals || self.has_several_images && self.marked.is_image_scoped(used))
     }
 
     /// The symbols that `seeds` reach, going on only from those that `linkage` says are defined.

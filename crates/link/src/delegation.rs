@@ -69,7 +69,9 @@ pub(crate) fn finish(
         let parts: Vec<_> = batch.iter().map(|&(index, _)| &planned[index]).collect();
         let mut entries: Vec<_> = parts.iter().flat_map(|part| &part.extract.entries).copied().collect();
         entries.sort_unstable();
-        let bitcode = extract::for_stock_tools(splitter, &splitter.extract(entries));
+        let members = parts.iter().flat_map(|part| part.extract.definitions());
+        let scoped = Vec::from_iter(members.filter(|&symbol| splitter.marked.is_image_scoped(symbol)));
+        let bitcode = extract::for_stock_tools(splitter, &splitter.extract_with(entries, &scoped));
         let causes = batch.iter().map(|(_, cause)| cause).collect();
         let device = splitter.marked.options.device.as_deref();
         let images = toolchain.finish(Delegation { causes, bitcode, device }).map_err(Error::Toolchain)?;
@@ -97,6 +99,9 @@ fn batches<'w>(marked: &Marked<'_>, planned: &[Planned], wanted: &'w [(usize, Ca
         let image = &planned[index];
         instructions += size(image);
         let next = wanted.get(position + 1).map(|&(next, _)| &planned[next]);
+        // The stock tools would copy a variable with `device_image_scope` into each image of the batch.
+        let is_traceable =
+            |image: &Planned| is_traceable(image) && !image.extract.definitions().any(|it| marked.is_image_scoped(it));
         let goes_on = next.is_some_and(|next| is_traceable(image) && is_traceable(next) && next.group != image.group);
         // A back end's cache key is the image, which must then owe nothing to its neighbours.
         if !goes_on

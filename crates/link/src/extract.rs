@@ -76,7 +76,7 @@ fn write(splitter: &Splitter<'_>, closure: &Closure, constants: &SpecConstants<'
         let replaced = replaced.map_or(&[][..], |index| &spec_calls[index].1);
         let mut add = || items.push(Item { spec_calls: replaced, ..item(program, member, source, name) });
         let is_reader = marks[member.symbol].special == Special::SpecConstantReader;
-        if is_reader && !spec_calls.is_empty() || constants.names.contains(&member.symbol) {
+        if is_reader && !spec_calls.is_empty() || constants.names.binary_search(&member.symbol).is_ok() {
             continue;
         }
         if member.linkage != Some(Linkage::Appending) {

@@ -5,6 +5,7 @@
 
 mod bfloat16;
 mod check;
+mod clash;
 mod closure;
 mod delegation;
 mod device;
@@ -27,7 +28,6 @@ mod route;
 mod spec_constant;
 mod spirv;
 mod split;
-mod twins;
 mod unknown;
 mod why;
 
@@ -36,12 +36,13 @@ use syclink_formats::image::Image;
 pub use syclink_spirv::DebugLevel;
 use tracing::info_span;
 
+pub use crate::clash::clashes;
 use crate::closure::Splitter;
 pub use crate::delegation::{Cause, Delegation};
 pub use crate::device::LeftOut;
-pub use crate::diagnostic::Diagnostic;
+pub use crate::diagnostic::{Diagnostic, Fault};
 use crate::marks::Marked;
-pub use crate::names::demangled;
+pub use crate::names::{demangled, is_local};
 pub use crate::options::{Code, OptionError, Options, Rules, Split};
 pub use crate::outline::{Outline, is_users};
 use crate::split::Planned;
@@ -140,18 +141,17 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, toolchain: &dyn Toolchain) -
     let splitting = info_span!("split").entered();
     let marked = Marked::new(&program, options);
     let groups = group::groups(&marked);
-    check::image_scope(&marked, &groups)?;
+    let unused_variables = check::image_scope(&marked, &groups)?;
     let mut warnings = Vec::from_iter(check::mixed_opt_levels(&marked, &groups));
-    let splitter = Splitter::new(&marked, groups.iter().any(|group| !group.is_empty()));
-    let planned = split::split(&marked, &splitter, groups);
+    let splitter = Splitter::new(&marked, &groups);
+    let planned = split::split(&marked, &splitter, groups, &unused_variables);
     let (planned, left_out) = match &options.device {
         Some(device) => device::filter(&splitter, planned, device, toolchain)?,
         None => (planned, Vec::new()),
     };
     let closures = || planned.iter().map(Planned::closure);
     drop(splitting);
-    let check =
-        || [check::undefined_functions(&marked, closures()), clashes, check::copied_globals(&marked, closures())];
+    let check = || [check::undefined_symbols(&marked, closures()), clashes, check::copied_globals(&marked, closures())];
     let diagnostics = info_span!("check").in_scope(check).concat();
     let map = if options.map { map::map(&marked, &planned) } else { Vec::new() };
 
@@ -173,6 +173,25 @@ pub fn link(inputs: &Inputs<'_>, options: &Options, toolchain: &dyn Toolchain) -
     }
     drop_in_parallel(planned);
     Ok(Linked { groups, warnings, diagnostics, map, left_out })
+}
+
+/// The images that the stock tools make of some kernels. They can be compared with those of a stock link, as ours cannot.
+pub fn link_by_stock_tools(
+    inputs: &Inputs<'_>,
+    options: &Options,
+    toolchain: &dyn Toolchain,
+    is_wanted: &(dyn Fn(&str) -> bool + Sync),
+) -> Result<Vec<Image>, Error> {
+    let (program, _) = resolve::resolve(inputs)?;
+    let marked = Marked::new(&program, options);
+    let mut groups = group::groups(&marked);
+    let splitter = Splitter::new(&marked, &groups);
+    groups.iter_mut().for_each(|group| group.retain(|&entry| is_wanted(program.name(entry))));
+    groups.retain(|group| !group.is_empty());
+    let planned = split::split(&marked, &splitter, groups, &[]);
+    let cause = |index| (index, Cause { reason: "comparison", detail: "a kernel is to be compared".into() });
+    let finished = delegation::finish(&splitter, &planned, (0..planned.len()).map(cause).collect(), toolchain)?;
+    Ok(finished.into_iter().flat_map(|(_, images)| images).collect())
 }
 
 /// Frees on the current rayon pool. On one thread, freeing a large program takes a tenth of its link.

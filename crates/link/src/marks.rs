@@ -116,6 +116,15 @@ impl<'a> Marked<'a> {
         Self { program, marks: marks.into(), registered_kernels: registered_kernels(program), options }
     }
 
+    /// Whether this is a user's variable with `device_image_scope`. The sanitizers' runtime knows of the copies of theirs.
+    pub fn is_image_scoped(&self, symbol: SymbolId) -> bool {
+        let marks = &self.marks[symbol];
+        marks.image_scope
+            && marks.device_global_size.is_some()
+            && self.options.device_globals
+            && !names::is_reserved(self.program.name(symbol))
+    }
+
     /// A symbol and its file, for a message.
     pub fn place(&self, symbol: SymbolId) -> String {
         format!("{}: '{}'", self.program.unit(symbol).name, names::demangled(self.program.name(symbol)))

@@ -1,7 +1,14 @@
 //! What the name of a symbol says about it.
 
-pub use syclink_formats::names::demangled;
-use syclink_spirv::base_name;
+pub use syclink_formats::names::{demangled, is_local};
+use syclink_spirv::{base_name, is_open_cl_function};
+
+/// The starts of the names of OpenCL C's builtins, other than those of `OpenCL.std` (OpenCL C 3.0, section 6.15).
+const OPEN_CL_FAMILIES: &str = "as_ async_work_group_ atom_ atomic_ convert_ get_enqueued_ get_global_ get_group_id \
+    get_image_ get_local_ get_max_sub_group_ get_num_ get_sub_group_ get_work_dim intel_ read_image sub_group_ to_global \
+    to_local to_private vload vstore wait_group_events work_group_ write_image";
+const OPEN_CL_FUNCTIONS: &str = "all any barrier dot get_fence isequal isfinite isgreater isgreaterequal isinf isless \
+    islessequal islessgreater isnan isnormal isnotequal isordered isunordered mem_fence read_mem_fence signbit write_mem_fence";
 
 /// Whether this is a C++ function that the translator or the device provides.
 pub(crate) fn is_mangled_builtin(name: &str) -> bool {
@@ -12,6 +19,19 @@ pub(crate) fn is_mangled_builtin(name: &str) -> bool {
 /// Whether the name belongs to the implementation, so that no user is expected to define it.
 pub(crate) fn is_reserved(name: &str) -> bool {
     name.starts_with("llvm.") || name.starts_with("__") || is_mangled_builtin(name)
+}
+
+/// Whether the device's driver has a function of this name.
+pub(crate) fn is_from_driver(name: &str) -> bool {
+    if is_reserved(name) || name == "printf" || name.starts_with("intel_") {
+        return true;
+    }
+    // OpenCL's builtins are overloaded, and so mangled.
+    let base = base_name(name);
+    base != name
+        && (is_open_cl_function(base)
+            || OPEN_CL_FUNCTIONS.split(' ').any(|function| function == base)
+            || OPEN_CL_FAMILIES.split(' ').any(|start| base.starts_with(start)))
 }
 
 /// Whether one image may take the function from another, when images may depend on each other.

@@ -95,13 +95,14 @@ pub struct Options {
     pub map: bool,
     /// Whether the runtime loads the bfloat16 library from its own files, as it does before DPC++ 2025.3.
     pub runtime_has_bfloat16: bool,
+    /// Whether images may import and export functions.
+    pub image_dependencies: bool,
     pub(crate) device_library_folder: Option<PathBuf>,
     pub(crate) spec_constants: Option<SpecConstants>,
     pub(crate) default_spec_constants_image: bool,
     pub(crate) id_range: IdRange,
     pub(crate) hides_undefined_functions: bool,
     pub(crate) kernels_only: bool,
-    pub(crate) image_dependencies: bool,
     pub(crate) device_globals: bool,
     pub(crate) split_esimd: bool,
     pub(crate) lower_esimd: bool,

@@ -5,8 +5,9 @@
 //! in parallel, and then binds their references, which yields the next wave. A member or library that no wave reaches
 //! costs only its list of names.
 //!
-//! Among objects the usual rules of linkage decide. A member or a library never replaces a definition, so user code
-//! overrides the libraries and the first provider wins. Unlike the stock tools, we also look back to earlier files.
+//! Among objects the usual rules of linkage decide. Of the members that are taken the first provider wins, unless it is
+//! weak and a later one is not. Other members and the libraries only provide what is still missing, so the device runs
+//! the code that the host does. Unlike the stock tools, we also look back to earlier files.
 
 use std::collections::hash_map::Entry;
 
@@ -17,7 +18,7 @@ use syclink_ir::{ComdatSelection, GlobalId, GlobalKind, Id, Linkage, Pool, Symbo
 use crate::file::{Contents, File};
 use crate::names::demangled;
 use crate::program::{Program, Symbol, Unit, UnitId};
-use crate::{Diagnostic, Error, Inputs, TASK_ITEMS, first_error, twins};
+use crate::{Diagnostic, Error, Inputs, TASK_ITEMS, clash, first_error};
 
 id! {
     /// An open module, in the order of opening.
@@ -52,8 +53,8 @@ struct Resolver<'i, 'a> {
     states: Table<FileId, Table<GlobalId, State>>,
     providers: FxHashMap<&'a str, Provider>,
     undefined: FxHashMap<&'a str, Site>,
-    /// The files of the members that were opened on demand.
-    late_members: FxHashMap<usize, Vec<FileId>>,
+    /// The definitions in the members that were opened on demand.
+    late_members: FxHashMap<usize, FxHashMap<&'a str, Site>>,
     /// Globals that are kept and not yet read.
     wave: Vec<Site>,
     /// The definitions that may be kernels and that another of their name has come before.
@@ -105,22 +106,24 @@ impl<'a> Resolver<'_, 'a> {
         }))?;
         self.providers.reserve(opened.iter().flatten().map(|file| file.bitcode.symbols().len()).sum());
 
+        let is_whole = |order| order < objects.len() || member_at(order).is_some_and(|member| member.taken);
+        let (linked, providers): (Vec<_>, Vec<_>) =
+            opened.into_iter().enumerate().partition(|&(order, _)| is_whole(order));
         let mut roots = Vec::new();
-        for (order, files) in opened.into_iter().enumerate() {
+        for (order, files) in linked.into_iter().chain(providers) {
             for &name in listed(order).unwrap_or_default() {
                 self.providers.entry(name).or_insert(Provider::Listed(order - objects.len()));
             }
-            let is_object = order < objects.len();
-            let whole = is_object || member_at(order).is_some_and(|member| member.taken);
+            let (is_object, whole) = (order < objects.len(), is_whole(order));
             for file in files {
                 let file = self.add(file);
                 for global in self.states[file].ids() {
                     let (site, symbol) = (Site { file, global }, self.symbol(Site { file, global }));
                     if symbol.is_definition && has_shared_name(&symbol) {
-                        let is_first = self.offer(site, is_object || whole && symbol.linkage == Linkage::Common)?;
-                        // Every kernel has this linkage.
-                        let may_be_kernel = whole && symbol.is_function && symbol.linkage == Linkage::WeakOdr;
-                        self.repeated.extend((may_be_kernel && !is_first).then_some(site));
+                        let is_first = self.offer(site, is_object || whole && self.outranks_provider(&symbol))?;
+                        if whole && !is_first && clash::may_be_kernel(&symbol) {
+                            self.repeated.push(site);
+                        }
                     }
                     let is_root = whole && symbol.is_definition && (*merged || !symbol.linkage.is_discardable());
                     roots.extend((is_root || symbol.linkage == Linkage::Appending).then_some(site));
@@ -138,6 +141,13 @@ impl<'a> Resolver<'_, 'a> {
 
     fn symbol(&self, site: Site) -> syclink_bitcode::Symbol<'a> {
         self.files[site.file.index()].bitcode.symbols()[site.global]
+    }
+
+    /// Whether a member's definition may replace an earlier one. This is asked before any module is decoded for it.
+    fn outranks_provider(&self, symbol: &syclink_bitcode::Symbol<'_>) -> bool {
+        let is_weak = |provider: &Provider| matches!(*provider, Provider::Open(site) if self.symbol(site).linkage != Linkage::External);
+        symbol.linkage == Linkage::Common
+            || symbol.linkage == Linkage::External && self.providers.get(symbol.name).is_some_and(is_weak)
     }
 
     /// Whether the name is new.
@@ -167,7 +177,7 @@ impl<'a> Resolver<'_, 'a> {
             Some([served, site].map(|site| (site.file.index(), site.global)))
         };
         let pairs = Vec::from_iter(self.repeated.iter().filter_map(pair));
-        twins::compare(&mut self.files, &pairs)
+        clash::compare(&mut self.files, &pairs)
     }
 
     /// Decides what a global stands for, and keeps that.
@@ -206,14 +216,19 @@ impl<'a> Resolver<'_, 'a> {
     fn find_in_member(&mut self, member: usize, name: &str) -> Result<Option<Site>, Error> {
         if !self.late_members.contains_key(&member) {
             let files = File::open(self.inputs.members[member].input, self.inputs.objects.len() + member)?;
-            let files = files.into_iter().map(|file| self.add(file)).collect();
-            self.late_members.insert(member, files);
+            let mut definitions = FxHashMap::default();
+            for file in files {
+                let file = self.add(file);
+                for site in self.states[file].ids().map(|global| Site { file, global }) {
+                    let symbol = self.symbol(site);
+                    if symbol.is_definition && has_shared_name(&symbol) {
+                        definitions.entry(symbol.name).or_insert(site);
+                    }
+                }
+            }
+            self.late_members.insert(member, definitions);
         }
-        let sites = |&file: &FileId| self.states[file].ids().map(move |global| Site { file, global });
-        Ok(self.late_members[&member].iter().flat_map(sites).find(|&site| {
-            let symbol = self.symbol(site);
-            symbol.name == name && symbol.is_definition && has_shared_name(&symbol)
-        }))
+        Ok(self.late_members[&member].get(name).copied())
     }
 
     fn read_wave(&mut self) -> Result<Vec<(Site, Contents<'a>)>, Error> {
@@ -313,7 +328,9 @@ fn replaces(files: &[File<'_>], new: Site, old: Site) -> Result<bool, Error> {
     if new_strength == COMMON && old_strength == COMMON {
         return replaces_common(files, new, old);
     }
-    if new_strength == STRONG && old_strength == STRONG {
+    // The compiler makes the kernel of a free function strong, even that of a template. Its copies are compared later.
+    let is_kernel = |site: Site| files[site.file.index()].scope().module.globals[site.global].is_kernel();
+    if new_strength == STRONG && old_strength == STRONG && !(is_kernel(new) && is_kernel(old)) {
         let name = demangled(name);
         return Err(Error::Input(format!("duplicate device symbol '{name}': defined in {old_file} and in {new_file}")));
     }

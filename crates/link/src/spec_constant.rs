@@ -4,6 +4,7 @@ mod layout;
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashMap;
 use syclink_ir::{
     Alignment, AttributeKind, Call, ConstantKind, HiddenByte, InstructionId, Module, Op, Place, SpecCall,
     SpecDestination, SpecSource, SymbolId, Type, TypeId, Value, ValueId,
@@ -34,8 +35,10 @@ pub(crate) struct SpecConstants<'a> {
     pub defaults: Vec<u8>,
     /// The replacements for the calls of each function, sorted by function and by call.
     pub calls: Vec<(SymbolId, Vec<SpecCall>)>,
-    /// The strings that name the constants, which no code needs any longer.
+    /// The strings that name the constants, which no code needs any longer. They are sorted.
     pub names: Vec<SymbolId>,
+    /// The first id of each constant, or its offset in the buffer.
+    starts: FxHashMap<&'a [u8], u32>,
     next_id: u32,
 }
 
@@ -93,6 +96,7 @@ impl<'a> SpecConstants<'a> {
             calls.extend(read.name.store.map(|store| (function, dropped(store))));
             lowered.names.push(read.name.string);
         }
+        lowered.names.sort_unstable();
         calls.sort_by_key(|(function, call)| (*function, call.call));
         calls.dedup_by_key(|(function, call)| (*function, call.call));
         for (function, call) in calls {
@@ -105,8 +109,7 @@ impl<'a> SpecConstants<'a> {
     }
 
     fn source(&mut self, read: &Read<'a>, mode: Option<Mode>) -> Option<(SpecSource, Vec<HiddenByte>)> {
-        let known =
-            self.constants.iter().find(|constant| constant.name == read.name.text).map(|constant| constant.start);
+        let known = self.starts.get(read.name.text).copied();
         let is_length = matches!(read.destination, SpecDestination::ArrayLength { .. });
         let is_native = mode == Some(Mode::Native);
         let start = known.unwrap_or(self.next_id);
@@ -123,6 +126,7 @@ impl<'a> SpecConstants<'a> {
         }
         if let (None, Some(next_id)) = (known, walk.next_id) {
             self.next_id = next_id;
+            self.starts.insert(read.name.text, start);
             self.constants.push(SpecConstant { name: read.name.text, descriptors: walk.descriptors, start });
             read.default.append_to(&mut self.defaults);
         }
@@ -137,6 +141,7 @@ impl<'a> SpecConstants<'a> {
         }
         self.defaults.resize(start as usize, 0);
         read.default.append_to(&mut self.defaults);
+        self.starts.insert(read.name.text, start);
         self.constants.push(SpecConstant {
             name: read.name.text,
             descriptors: vec![[self.next_id, 0, read.default.size()]],

@@ -34,10 +34,16 @@ impl Planned {
     }
 }
 
-pub(crate) fn split(marked: &Marked<'_>, splitter: &Splitter<'_>, groups: Vec<Group>) -> Vec<Planned> {
+/// The first image also gets `strays`: variables that need an image, and that no entry point brings into one.
+pub(crate) fn split(
+    marked: &Marked<'_>,
+    splitter: &Splitter<'_>,
+    groups: Vec<Group>,
+    strays: &[SymbolId],
+) -> Vec<Planned> {
     let plan = |group, entries| {
         let _step = tracing::debug_span!("closure").entered();
-        let extract = splitter.extract(entries);
+        let extract = splitter.extract_with(entries, if group == 0 { strays } else { &[] });
         let maker = match foreign_feature(marked, &extract) {
             Some((feature, symbol)) => Maker::Stock(symbol, feature),
             None => Maker::Native(splitter.clean_up(&extract)),

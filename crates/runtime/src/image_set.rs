@@ -85,13 +85,26 @@ impl fmt::Debug for Image {
 
 impl ImageSet {
     /// Adds a SYCLBIN file in any state, or a program, shared library or wrapper object.
-    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<FileId> {
+    ///
+    /// # Safety
+    ///
+    /// The images must be sound, as the code of a shared library must be. Drivers parse them inside this process, and
+    /// may do anything with a damaged one. Nothing can check that for native code.
+    #[allow(unsafe_code)]
+    pub unsafe fn load(&mut self, path: impl AsRef<Path>) -> Result<FileId> {
         let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
-        self.load_bytes(&name, &std::fs::read(path).map_err(|cause| Error::File(format!("{name}: {cause}")))?)
+        let bytes = std::fs::read(path).map_err(|cause| Error::File(format!("{name}: {cause}")))?;
+        // SAFETY: the caller vouches for the images.
+        unsafe { self.load_bytes(&name, &bytes) }
     }
 
     /// Adds the content of such a file. `name` is for messages.
-    pub fn load_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<FileId> {
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::load`].
+    #[allow(unsafe_code)]
+    pub unsafe fn load_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<FileId> {
         let fail = |cause: &dyn fmt::Display| Error::File(format!("{name}: {cause}"));
         let images = match Magic::of(bytes) {
             _ if syclbin::is_syclbin(bytes) => Syclbin::read(bytes).map_err(|cause| fail(&cause))?.images(),

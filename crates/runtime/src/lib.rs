@@ -4,7 +4,8 @@
 //! use syclink_runtime::{Argument, Device, Runtime};
 //!
 //! let mut runtime = Runtime::new(&Device::all()?[0])?;
-//! runtime.load("kernels.syclbin")?;
+//! // SAFETY: the file is as the linker has written it.
+//! unsafe { runtime.load("kernels.syclbin")? };
 //! let (kernel, values) = (runtime.kernel("ramp")?, runtime.buffer(&[0i32; 4])?);
 //! // SAFETY: each of the four work-items writes one of the four values.
 //! unsafe { runtime.launch(&kernel, &[4], None, &[Argument::from(&values), Argument::from(5i32)])? };

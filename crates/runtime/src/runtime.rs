@@ -100,14 +100,26 @@ impl Runtime {
         Ok(Self { description, driver, images, constants, programs, shared_globals, scoped_globals })
     }
 
-    /// As [`ImageSet::load`].
-    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<FileId> {
-        self.images.load(path)
+    /// Adds a file, as [`ImageSet::load`] does.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    #[allow(unsafe_code)]
+    pub unsafe fn load(&mut self, path: impl AsRef<Path>) -> Result<FileId> {
+        // SAFETY: the caller vouches for the images.
+        unsafe { self.images.load(path) }
     }
 
-    /// As [`ImageSet::load_bytes`].
-    pub fn load_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<FileId> {
-        self.images.load_bytes(name, bytes)
+    /// Adds the content of a file, as [`ImageSet::load_bytes`] does.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    #[allow(unsafe_code)]
+    pub unsafe fn load_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<FileId> {
+        // SAFETY: the caller vouches for the images.
+        unsafe { self.images.load_bytes(name, bytes) }
     }
 
     /// Removes a file, with the programs and the variables that only it has. A [`Kernel`] that is held stays usable.

@@ -23,7 +23,7 @@ use syclink_ir::{Global, GlobalId, Module, Scope, SpecCall, SymbolId};
 pub use crate::assemble::{Part, assemble};
 pub use crate::debug::DebugLevel;
 pub use crate::fragment::Fragment;
-pub use crate::lower::Translator;
+pub use crate::lower::{Translator, is_open_cl_function};
 pub use crate::mangling::base_name;
 pub use crate::options::Options;
 

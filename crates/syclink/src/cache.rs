@@ -7,7 +7,9 @@ use clap::error::ErrorKind;
 use clap::{Args, Subcommand};
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use syclink_cache::{Address, Cache, Folder, Usage};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use syclink_cache::{Access, Address, Cache, Folder, Server, Usage};
 
 #[derive(Debug, Args)]
 pub struct CacheSettings {
@@ -18,7 +20,7 @@ pub struct CacheSettings {
     /// The most that the cache folder may hold
     #[arg(long, env = "SYCLINK_CACHE_SIZE", value_name = "SIZE", default_value = "5GB", hide_env_values = true)]
     cache_size: ByteSize,
-    /// Fetch from a shared cache, but add nothing to it
+    /// Fetch from the folder or the server that --cache names, and change nothing there
     #[arg(long, env = "SYCLINK_CACHE_READ_ONLY", value_parser = FalseyValueParser::new(), hide_env_values = true)]
     cache_read_only: bool,
 }
@@ -52,16 +54,19 @@ impl TypedValueParser for PlaceParser {
             |cause| clap::Error::raw(ErrorKind::InvalidValue, format!("invalid value for '--cache': {cause}\n"));
         match word.to_str() {
             Some("off") => Ok(Place::Off),
-            Some(text) if text.contains("://") => text.parse().map(Place::Server).map_err(invalid),
+            Some(text) if Address::is_meant(text) => text.parse().map(Place::Server).map_err(invalid),
             _ => Ok(Place::Folder(word.into())),
         }
     }
 }
 
 impl CacheSettings {
-    pub fn open(&self) -> Cache {
-        let server = if let Some(Place::Server(address)) = &self.cache { Some(address.clone()) } else { None };
-        Cache::new(self.folder(), server, self.cache_read_only)
+    pub fn open(&self, interrupted: Arc<AtomicBool>) -> Cache {
+        let Some(Place::Server(address)) = &self.cache else { return Cache::new(self.folder(), None) };
+        Cache::new(
+            self.folder(),
+            Some(Server { address: address.clone(), is_read_only: self.cache_read_only, interrupted }),
+        )
     }
 
     fn folder(&self) -> Option<Folder> {
@@ -70,7 +75,14 @@ impl CacheSettings {
             Some(Place::Folder(folder)) => folder.clone(),
             Some(Place::Server(_)) | None => dirs::cache_dir()?.join("syclink"),
         };
-        Some(Folder::new(root, self.cache_size.0))
+        let access = match &self.cache {
+            // This folder only stands in front of the cache that the user has named.
+            Some(Place::Server(_)) => Access::Private,
+            _ if self.cache_read_only => Access::ReadOnly,
+            Some(_) => Access::AsFolder,
+            None => Access::Private,
+        };
+        Some(Folder::new(root, self.cache_size.0, access))
     }
 
     /// For a bug report, and so without anything that could be a secret.
@@ -79,7 +91,7 @@ impl CacheSettings {
         let mut text = format!("{}, at most {}", folder.root().display(), self.cache_size.display().si());
         if let Some(Place::Server(address)) = &self.cache {
             let access = if self.cache_read_only { "read-only" } else { "shared" };
-            text += &format!("; {access} on {}", address.server());
+            text += &format!("; {access} on {address}");
         }
         text
     }

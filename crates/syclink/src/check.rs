@@ -69,7 +69,12 @@ fn needed_libraries(program: &Path) -> Result<Needed, Failure> {
     let fail = |cause: &dyn std::fmt::Display| Failure::file(program.display(), cause);
     // `$ORIGIN` is the folder of the file itself, not that of a link to it.
     let real = program.canonicalize().map_err(|cause| fail(&cause))?;
-    let tree = lddtree::DependencyAnalyzer::default().analyze(real).map_err(|cause| fail(&cause))?;
+    // The loader takes an empty or a relative entry from the current folder, and the library would take it from the root.
+    let listed = std::env::var_os("LD_LIBRARY_PATH").filter(|list| !list.is_empty());
+    let folders =
+        listed.iter().flat_map(std::env::split_paths).flat_map(|folder| Path::new(".").join(folder).canonicalize());
+    let analyzer = lddtree::DependencyAnalyzer::default().library_paths(folders.collect());
+    let tree = analyzer.analyze(real).map_err(|cause| fail(&cause))?;
     let mut needed = Needed::default();
     for (name, library) in BTreeMap::from_iter(tree.libraries) {
         match library.realpath {
@@ -100,6 +105,7 @@ fn read_code(item: &Item<'_>) -> Result<Code, Box<dyn std::error::Error>> {
     }
     let code = item.image.plain_code()?;
     let outline = spirv::Outline::read(&code)?;
+    let prints = spirv::Fingerprints::read(&code)?;
     // Virtual functions come by another way.
     let has_virtual_calls = item.image.properties.iter().any(|set| set.name == "SYCL/virtual functions");
     let is_unlisted =
@@ -109,7 +115,7 @@ fn read_code(item: &Item<'_>) -> Result<Code, Box<dyn std::error::Error>> {
         fingerprints: outline
             .kernels
             .iter()
-            .map(|&(name, kernel)| (name.into(), outline.fingerprint(kernel)))
+            .filter_map(|&(name, _)| Some((name.into(), prints.of(name)?.hash)))
             .collect(),
     })
 }

@@ -1,5 +1,6 @@
 //! The command line and the environment.
 
+use crate::allow::Allowed;
 use crate::cache::{CacheAction, CacheSettings};
 use crate::direct::{DirectOptions, LinkOptions};
 use crate::inspect::InspectOptions;
@@ -10,7 +11,6 @@ use clap::builder::{FalseyValueParser, OsStringValueParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use syclink_driver::NamedRuntime;
 use syclink_formats::abi::Abi;
@@ -82,13 +82,16 @@ pub struct Settings {
     /// Print the time of each phase on standard error
     #[arg(long, env = "SYCLINK_TIME", value_parser = FalseyValueParser::new(), hide_env_values = true)]
     pub time: bool,
-    /// Write statistics as JSON; to standard output if FILE is - or left out
+    /// Write statistics as JSON; to standard output if FILE is -
     #[arg(long, env = "SYCLINK_STATS", value_name = "FILE", hide_env_values = true)]
     pub stats: Option<PathBuf>,
     /// Write what each thread did when, for a trace viewer such as Perfetto
     #[arg(long, env = "SYCLINK_TRACE", value_name = "FILE", hide_env_values = true)]
     pub trace: Option<PathBuf>,
-    /// Fail on faults that would show only when the program runs
+    /// Only warn of a fault: clash, undefined, image-scope, target or stale; with =NAME, for one symbol or file
+    #[arg(long, env = "SYCLINK_ALLOW", value_name = "KIND[=NAME]", hide_env_values = true)]
+    pub allow: Vec<Allowed>,
+    /// Also fail if a kernel lacks an image for some of the link's devices
     #[arg(long, env = "SYCLINK_STRICT", value_parser = FalseyValueParser::new(), hide_env_values = true)]
     pub strict: bool,
     /// Also run the stock link, and fail if its images are not the same
@@ -147,8 +150,7 @@ pub enum Delegate {
 
 impl Cli {
     /// Reads the arguments and the environment. Exits after help, the version or wrong usage.
-    pub fn read(mut arguments: Vec<OsString>) -> Self {
-        complete_bare_reports(&mut arguments);
+    pub fn read(arguments: Vec<OsString>) -> Self {
         // These commands take the launcher's options after their names too.
         let is_direct = arguments.get(1).is_some_and(|word| word == "link" || word == "archive" || word == "doctor");
         read_as(Self::command().mut_args(|option| option.global(is_direct)), arguments)
@@ -181,49 +183,21 @@ fn named_runtime(word: OsString) -> Result<NamedRuntime, String> {
     Abi::of_number(number).map(NamedRuntime::Abi).ok_or_else(|| format!("syclink knows only {known}"))
 }
 
-/// In `--stats icpx`, the compiler must not be taken for the file to write.
-fn complete_bare_reports(arguments: &mut [OsString]) {
-    let compiler = (1..arguments.len()).find(|&index| is_program(&arguments[index])).unwrap_or(arguments.len());
-    for index in 1..compiler {
-        let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"--");
-        let is_report = arguments[index] == "--stats" || arguments[index] == "--trace";
-        if is_report && (index + 1 == compiler || is_option(&arguments[index + 1])) {
-            arguments[index].push("=-");
-        }
-    }
-}
-
-fn is_program(word: &OsStr) -> bool {
-    // Some file systems mark every file as executable, an earlier statistics file too.
-    let is_json = Path::new(word).extension().is_some_and(|extension| extension == "json");
-    let is_executable =
-        |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
-    let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let mut places =
-        std::iter::once(word.into()).chain(std::env::split_paths(&search_path).map(|folder| folder.join(word)));
-    !is_json && places.any(|path| is_executable(&path))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn read(line: &str) -> (Option<PathBuf>, Vec<OsString>) {
-        let mut arguments: Vec<OsString> = line.split(' ').map(Into::into).collect();
-        complete_bare_reports(&mut arguments);
-        match Cli::try_parse_from(arguments).unwrap() {
+        match Cli::try_parse_from(line.split(' ')).unwrap() {
             Cli { settings, action: Action::Launch(command) } => (settings.stats, command),
             other => panic!("{other:?}"),
         }
     }
 
     #[test]
-    fn stats_never_takes_the_compiler() {
-        for line in ["syclink --stats sh a.o", "syclink --stats --threads 2 sh a.o", "syclink --stats - sh a.o"] {
-            assert_eq!(read(line), (Some("-".into()), vec!["sh".into(), "a.o".into()]), "{line}");
-        }
-        assert_eq!(read("syclink --stats /bin/sh a.o").1, ["/bin/sh", "a.o"]);
-        assert_eq!(read("syclink --stats out.json sh").0, Some("out.json".into()));
+    fn stats_always_takes_a_file() {
+        assert_eq!(read("syclink --stats sh cc a.o"), (Some("sh".into()), vec!["cc".into(), "a.o".into()]));
+        assert!(Cli::try_parse_from("syclink --stats icpx -fsycl a.o".split(' ')).is_err());
     }
 
     #[test]

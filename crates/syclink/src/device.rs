@@ -1,6 +1,7 @@
 //! The device link: feeds the plan's targets to the linker, and lets the stock tools do what it cannot.
 
 use crate::ahead::{self, Jobs};
+use crate::audit::Audit;
 use crate::delegations::Delegations;
 use crate::failure::Failure;
 use crate::findings::Findings;
@@ -11,14 +12,19 @@ use rayon::prelude::*;
 use std::collections::HashSet;
 use syclink_backend::Runner;
 use syclink_cache::Cache;
-use syclink_driver::{Choice, Files, Inputs, Module, Origin, Plan, Scratch, Store, Target, Toolchain};
+use syclink_driver::{
+    Choice, Files, Holder, HolderKind, Inputs, Module, Origin, Plan, Runtime, Scratch, Store, Target, Toolchain,
+};
+use syclink_files::NewFile;
 use syclink_formats::image::Image;
+use syclink_formats::property::{self, DEVICE_GLOBALS};
 use syclink_formats::wrapper::Descriptor;
 
 /// The device links of a plan.
 pub struct DeviceLink<'a> {
     plan: &'a Plan,
     targets: Vec<TargetLink<'a>>,
+    runtime: &'a Runtime,
     store: &'a Store,
     scratch: &'a Scratch,
     runner: &'a Runner<'a>,
@@ -38,10 +44,10 @@ pub struct Linked<'a> {
 
 impl<'a> DeviceLink<'a> {
     /// Reads the options and opens the device libraries.
-    pub fn new(
+    pub fn new<'f: 'a>(
         plan: &'a Plan,
-        toolchain: &Toolchain,
-        files: &Files<'a>,
+        toolchain: &'a Toolchain,
+        files: &Files<'f>,
         store: &'a Store,
         scratch: &'a Scratch,
         runner: &'a Runner<'a>,
@@ -50,10 +56,18 @@ impl<'a> DeviceLink<'a> {
         let targets = plan.targets.iter().map(|target| {
             TargetLink::new(target, toolchain, plan.syclbin.is_some(), files, store, runner, session.settings)
         });
-        Ok(Self { plan, targets: targets.collect::<Result<_, _>>()?, store, scratch, runner, session })
+        Ok(Self {
+            plan,
+            targets: targets.collect::<Result<_, _>>()?,
+            runtime: &toolchain.runtime,
+            store,
+            scratch,
+            runner,
+            session,
+        })
     }
 
-    /// Links the device code of the objects and of the chosen members.
+    /// Links the device code of the objects and of the chosen members, and looks for faults in the whole.
     pub fn link(&self, inputs: &Inputs<'_>, choice: &Choice) -> Result<Linked<'a>, Failure> {
         let delegations = Delegations::new(self.session.settings);
         let (mut groups, mut findings, mut left_out, mut map) =
@@ -64,6 +78,10 @@ impl<'a> DeviceLink<'a> {
                 .warnings
                 .extend(link.lacks_libraries().then(|| format!("no device library has code for {}", target.bundle_id)));
             let modules = self.modules(inputs, target, choice, &delegations)?;
+            // Its wrapper object would only make the program need the runtime.
+            if modules.is_empty() && !self.plan.links_host() && self.plan.syclbin.is_none() {
+                continue;
+            }
             let mut images = Vec::new();
             for linked in link.link(&modules, &delegations)? {
                 findings.warnings.extend(linked.warnings);
@@ -76,18 +94,46 @@ impl<'a> DeviceLink<'a> {
             map.extend(self.session.settings.map.is_some().then(|| map_of(target, &modules, &images)));
         }
         findings.add_kernels_without_image(&left_out, groups.iter().flat_map(|(_, images)| images));
-        findings.consult(inputs, self.plan, choice);
-        if drop_registered(&mut groups, &inputs.registered_entries(self.plan)) {
+
+        let holders = inputs.holders(self.plan, choice);
+        for holder in holders.iter().filter(|holder| holder.kind != HolderKind::Library) {
+            holder.check_runtime(self.runtime)?;
+        }
+        let by_stock_tools = |target: &Target, kernels: &HashSet<&str>| {
+            let link = self.targets.iter().find(|link| std::ptr::eq(link.target, target));
+            let modules = self.modules(inputs, target, choice, &Delegations::new(self.session.settings));
+            link.zip(modules.ok()).map(|(link, modules)| link.by_stock_tools(&modules, kernels)).unwrap_or_default()
+        };
+        let audit = Audit {
+            plan: self.plan,
+            inputs,
+            choice,
+            groups: &groups,
+            holders: &holders,
+            by_stock_tools: &by_stock_tools,
+        };
+        let of_program = audit.run()?;
+        // A command that does not ask for a device link may come after one.
+        if self.plan.is_unasked && drop_registered(&mut groups, &holders) {
             findings = Findings::default();
         }
-        findings.enforce(self.session.settings.strict)?;
-        dump(&groups)?;
-        // An undefined function, say, explains a back end's failure.
-        let jobs = ahead::compile(&mut groups, self.runner, &mut findings.warnings).inspect_err(|_| findings.warn())?;
+        findings.diagnostics.extend(of_program);
+        findings.remove_repeats();
+        findings.add_hints(inputs, self.targets.iter().any(TargetLink::allows_imports));
+        Ok(Linked { groups, findings, map, delegations, jobs: Jobs::default() })
+    }
+
+    /// Has the back ends compile the images, and compresses them.
+    pub fn finish(&self, linked: &mut Linked<'_>) -> Result<(), Failure> {
+        let Linked { groups, findings, jobs, .. } = linked;
+        dump(groups)?;
+        // An undefined function that was allowed, say, explains a back end's failure.
+        *jobs = ahead::compile(groups, self.runner, &mut findings.warnings)
+            .inspect_err(|_| findings.show(self.session.settings))?;
         if self.plan.syclbin.is_none() {
-            compress(&mut groups, &self.session.cache)?;
+            compress(groups, &self.session.cache)?;
         }
-        Ok(Linked { groups, findings, map, delegations, jobs })
+        Ok(())
     }
 
     /// Why a symbol, an input or an aspect is part of the link. Answers that hold for several targets come once.
@@ -143,17 +189,19 @@ impl Linked<'_> {
     }
 }
 
-/// Removes the images whose entries are all registered already, and tells whether that has left none.
-fn drop_registered(groups: &mut Vec<(&Target, Vec<Image>)>, registered: &HashSet<(&str, &str)>) -> bool {
-    if registered.is_empty() {
-        return false;
-    }
+/// Removes the images that would register nothing new, and tells whether that has left none.
+fn drop_registered(groups: &mut Vec<(&Target, Vec<Image>)>, holders: &[Holder<'_>]) -> bool {
+    let wrappers = holders.iter().filter(|holder| holder.kind == HolderKind::Wrapper).flat_map(|holder| &holder.images);
+    let registered: HashSet<_> =
+        wrappers.flat_map(|image| image.entries.iter().map(|&entry| (image.target, entry))).collect();
     for (target, images) in groups.iter_mut() {
         let is_new = |entry: &String| !registered.contains(&(&target.name, entry));
         // A bfloat16 library has no entries.
         images.retain(|image| image.entries.is_empty() || image.entries.iter().any(is_new));
     }
-    groups.retain(|(_, images)| images.iter().any(|image| !image.entries.is_empty()));
+    let has_new_variable =
+        |image: &Image| registered.is_empty() && property::in_set(&image.properties, DEVICE_GLOBALS).next().is_some();
+    groups.retain(|(_, images)| images.iter().any(|image| !image.entries.is_empty() || has_new_variable(image)));
     groups.is_empty()
 }
 
@@ -172,8 +220,8 @@ fn dump(groups: &[(&Target, Vec<Image>)]) -> Result<(), Failure> {
     for (number, (target, image)) in images.enumerate() {
         let Some(folder) = &target.dump_folder else { continue };
         let path = folder.join(format!("{}-{number}.spv", target.name));
-        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, &image.code));
-        written.map_err(|error| Failure::file(path.display(), error))?;
+        std::fs::create_dir_all(folder).map_err(|error| Failure::file(folder.display(), error))?;
+        NewFile::with_content(&path, &image.code)?.put_in_place()?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::{output, self_check};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::{Command as Process, Stdio};
-use syclink_driver::{Command, Compiler, Family, Plan, Scratch, Toolchain, find_compiler, tidy};
+use syclink_driver::{Command, Compiler, Family, KeptPlans, Plan, Scratch, Toolchain, find_compiler, tidy};
 
 /// Each back end, and the devices that it compiles for.
 const BACK_ENDS: [(&str, &str); 4] =
@@ -46,7 +46,7 @@ pub fn run(session: &Session<'_>) -> Result<bool, Failure> {
 fn examine(report: &mut Report, session: &Session<'_>) -> Result<(), Failure> {
     let program = find_compiler(session.settings.toolchain.as_deref(), None)?;
     report.line("compiler", program.display());
-    let plan = Command::default_plan(&program, &Scratch::new()?, &session.cache)?;
+    let plan = Command::default_plan(&program, &Scratch::new()?, &KeptPlans::default())?;
     let (Some(compiler), [target, ..]) = (&plan.compiler, &plan.targets[..]) else { return Err(Failure::NoDeviceLink) };
     describe_compiler(report, compiler);
     describe_programs(report, compiler, &plan);

@@ -2,11 +2,13 @@
 
 use crate::contents::Contents;
 use crate::failure::Failure;
-use crate::output::NewFile;
-use std::io::Write;
+use std::collections::HashSet;
 use std::path::Path;
 use syclink_driver::Store;
+use syclink_files::{FileId, NewFile};
 use syclink_formats::property;
+
+const SUFFIXES: [&str; 5] = ["spv", "bc", "bin", "prop", "sym"];
 
 /// Writes all files before it puts any in place. They are numbered as `inspect` numbers the images.
 pub fn run(file: &Path, folder: &Path) -> Result<(), Failure> {
@@ -16,16 +18,17 @@ pub fn run(file: &Path, folder: &Path) -> Result<(), Failure> {
         return Err(Failure::file(contents.name, "it has no SYCL device code"));
     }
     std::fs::create_dir_all(folder).map_err(|cause| Failure::file(folder.display(), cause))?;
-    let mut files = Vec::new();
+    let (mut files, mut paths, input) = (Vec::new(), HashSet::new(), FileId::of(file));
     for (number, item) in contents.items.iter().enumerate() {
         // The target comes from the file, and must not lead out of the folder.
         let target = item.image.target.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_");
         let mut add = |suffix: &str, content: &[u8]| {
             let path = folder.join(format!("{number}-{target}.{suffix}"));
-            files.push(
-                NewFile::write(&path, |mut file| file.write_all(content))
-                    .map_err(|it| Failure::file(path.display(), it))?,
-            );
+            if FileId::of(&path) == input {
+                return Err(Failure::file(path.display(), "it is the input; choose another folder"));
+            }
+            files.push(NewFile::with_content(&path, content)?);
+            paths.insert(path);
             Ok::<_, Failure>(())
         };
         add(item.format().1, &item.image.plain_code().map_err(|cause| Failure::file(contents.place(item), cause))?)?;
@@ -34,5 +37,20 @@ pub fn run(file: &Path, folder: &Path) -> Result<(), Failure> {
             add("sym", String::from_iter(item.image.entries.iter().flat_map(|entry| [entry, "\n"])).as_bytes())?;
         }
     }
-    files.into_iter().try_for_each(NewFile::put_in_place)
+    // They would pass for images of this file, and they are not syclink's to remove.
+    let mut present =
+        folder.read_dir().map_err(|cause| Failure::file(folder.display(), cause))?.flatten().map(|it| it.path());
+    if let Some(other) = present.find(|path| has_name_of_image(path) && !paths.contains(path)) {
+        return Err(Failure::file(
+            other.display(),
+            "it is from another file's images; remove those, or choose another folder",
+        ));
+    }
+    Ok(files.into_iter().try_for_each(NewFile::put_in_place)?)
+}
+
+fn has_name_of_image(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.split_once('-').is_some_and(|(number, _)| number.parse::<usize>().is_ok())
+        && path.extension().is_some_and(|suffix| SUFFIXES.iter().any(|known| suffix == *known))
 }

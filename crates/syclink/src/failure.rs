@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::os::unix::process::ExitStatusExt;
 use std::panic::UnwindSafe;
+use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus};
 use syclink_driver as driver;
 
@@ -10,8 +11,10 @@ use syclink_driver as driver;
 pub enum Failure {
     /// The command is to run unchanged, without a word.
     NoDeviceLink,
-    /// The same after a warning, since its inputs could not be searched for device code.
+    /// Its inputs could not be searched, so only its linker can tell whether they hold device code.
     Unsearched(String),
+    /// The link has to start again, with these inputs added.
+    StartAgain(Vec<PathBuf>),
     /// The command is to run unchanged, because only the stock tools can carry it out.
     Unsupported {
         reason: &'static str,
@@ -59,6 +62,7 @@ impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoDeviceLink => driver::Error::NoDeviceLink.fmt(f),
+            Self::StartAgain(files) => driver::Error::StartAgain(files.clone()).fmt(f),
             Self::Unsearched(text) | Self::Unsupported { detail: text, .. } => f.write_str(text),
             Self::Tool { messages, .. } => f.write_str(messages.trim_end()),
             Self::Other(error) => error.fmt(f),
@@ -94,6 +98,7 @@ impl From<driver::Error> for Failure {
         match error {
             driver::Error::NoDeviceLink => Self::NoDeviceLink,
             driver::Error::Unsearched(cause) => Self::Unsearched(cause),
+            driver::Error::StartAgain(files) => Self::StartAgain(files),
             driver::Error::Unsupported { reason, detail } => Self::Unsupported { reason, detail },
             driver::Error::Rejected { status, messages } => Self::Tool { status, messages },
             driver::Error::Failed { status, .. } => {
@@ -115,6 +120,12 @@ impl From<syclink_link::Error> for Failure {
 
 impl From<syclink_backend::Error> for Failure {
     fn from(error: syclink_backend::Error) -> Self {
+        Self::Other(error.into())
+    }
+}
+
+impl From<syclink_files::Error> for Failure {
+    fn from(error: syclink_files::Error) -> Self {
         Self::Other(error.into())
     }
 }

@@ -1,38 +1,46 @@
 //! Gathers what a link has to tell, and shows it together.
 
+use crate::cli::Settings;
 use crate::failure::Failure;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use syclink_driver::{Choice, Inputs, Mismatch, Plan, Whereabouts};
+use syclink_driver::{Inputs, Mismatch, Whereabouts};
 use syclink_formats::image::Image;
-use syclink_link::{Diagnostic, LeftOut};
+use syclink_link::{Diagnostic, Fault, LeftOut};
 
 /// A message names at most this many files.
 const MAX_FILES: usize = 3;
+/// At most this many errors are shown, and as many warnings.
+const MAX_MESSAGES: usize = 20;
 const DEPENDENCIES: &str = "-fsycl-allow-device-image-dependencies";
 
 #[derive(Default)]
 pub struct Findings {
-    /// Faults of the program, which `--strict` makes errors.
+    /// Faults are errors unless `--allow` names them. The others are warnings, which `--strict` makes errors.
     pub diagnostics: Vec<Diagnostic>,
     pub warnings: Vec<String>,
 }
 
 impl Findings {
-    /// Adds what only the inputs as a whole can tell.
-    pub fn consult(&mut self, inputs: &Inputs<'_>, plan: &Plan, choice: &Choice) {
-        let _phase = tracing::info_span!("check").entered();
-        // Each target finds the same faults in the same source.
+    /// Each target finds the same faults in the same source.
+    pub fn remove_repeats(&mut self) {
         let mut told = HashSet::new();
         self.diagnostics.retain(|diagnostic| told.insert(diagnostic.title.clone()));
         self.warnings.retain(|warning| told.insert(warning.clone()));
+    }
 
-        let undefined: Vec<_> = self.diagnostics.iter().map(|diagnostic| diagnostic.undefined.clone()).collect();
-        let places = inputs.whereabouts(&BTreeSet::from_iter(undefined.iter().flatten().map(String::as_str)));
-        for (diagnostic, function) in self.diagnostics.iter_mut().zip(&undefined) {
-            diagnostic.notes.extend(function.as_deref().map(|function| ("hint", hint(places.get(function)))));
+    /// Says of each undefined symbol where else it is. `imports` tells whether the link leaves such symbols to the runtime.
+    pub fn add_hints(&mut self, inputs: &Inputs<'_>, imports: bool) {
+        let undefined = |diagnostic: &Diagnostic| match &diagnostic.fault {
+            Some((Fault::Undefined, symbol)) => Some(symbol.clone()),
+            _ => None,
+        };
+        let symbols = Vec::from_iter(self.diagnostics.iter().map(undefined));
+        let places = inputs.whereabouts(&BTreeSet::from_iter(symbols.iter().flatten().map(String::as_str)));
+        for (diagnostic, symbol) in self.diagnostics.iter_mut().zip(&symbols) {
+            if let Some(symbol) = symbol {
+                diagnostic.notes.push(("hint", hint(symbol, places.get(symbol.as_str()), imports)));
+            }
         }
-        let mismatches = inputs.mismatches(plan, choice).into_iter();
-        self.diagnostics.extend(mismatches.map(|((mismatch, id), files)| describe(mismatch, &id, &files)));
     }
 
     /// Adds each kernel that was left out for a device, and that no other image has either.
@@ -57,45 +65,83 @@ impl Findings {
         }));
     }
 
-    /// Under `--strict`, shows the diagnostics as errors and fails if there are any.
-    pub fn enforce(&self, strict: bool) -> Result<(), Failure> {
-        if !strict || self.diagnostics.is_empty() {
+    pub fn has_errors(&self, settings: &Settings) -> bool {
+        self.diagnostics.iter().any(|diagnostic| is_error(diagnostic, settings))
+    }
+
+    /// If there are errors, shows all and fails.
+    pub fn enforce(&self, settings: &Settings) -> Result<(), Failure> {
+        if !self.has_errors(settings) {
             return Ok(());
         }
-        self.show("error");
-        Err(Failure::Other("nothing is written, because of --strict".into()))
+        self.show(settings);
+        let has_fault = self.diagnostics.iter().any(|it| it.fault.is_some() && is_error(it, settings));
+        Err(Failure::Other(
+            if has_fault { "nothing is written" } else { "nothing is written, because of --strict" }.into(),
+        ))
     }
 
-    pub fn warn(&self) {
-        self.show("warning");
-    }
-
-    fn show(&self, severity: &str) {
-        self.diagnostics.iter().for_each(|diagnostic| eprintln!("syclink: {severity}: {diagnostic}"));
-        self.warnings.iter().for_each(|warning| eprintln!("syclink: warning: {warning}"));
+    pub fn show(&self, settings: &Settings) {
+        let (errors, warnings): (Vec<_>, Vec<_>) = self.diagnostics.iter().partition(|it| is_error(it, settings));
+        let with_option = |diagnostic: &Diagnostic| match &diagnostic.fault {
+            Some((fault, symbol)) => {
+                let value = format!("{}={}", fault.name(), shlex::try_quote(symbol).unwrap_or_default());
+                format!("{diagnostic}\n  = note: to link it all the same, give --allow {value}, or set SYCLINK_ALLOW")
+            }
+            None => diagnostic.to_string(),
+        };
+        show_some("error", errors.len(), errors.into_iter().map(with_option));
+        let count = warnings.len() + self.warnings.len();
+        show_some("warning", count, warnings.into_iter().map(ToString::to_string).chain(self.warnings.iter().cloned()));
     }
 }
 
-fn hint(place: Option<&Whereabouts>) -> String {
+fn is_error(diagnostic: &Diagnostic, settings: &Settings) -> bool {
+    match &diagnostic.fault {
+        Some((fault, symbol)) => !settings.allow.iter().any(|allowed| allowed.covers(*fault, symbol)),
+        None => settings.strict,
+    }
+}
+
+fn show_some(severity: &str, count: usize, messages: impl Iterator<Item = String>) {
+    for message in messages.take(MAX_MESSAGES) {
+        eprintln!("syclink: {severity}: {message}");
+    }
+    if count > MAX_MESSAGES {
+        eprintln!("syclink: {severity}: {} more are not shown", count - MAX_MESSAGES);
+    }
+}
+
+fn hint(symbol: &str, place: Option<&Whereabouts>, imports: bool) -> String {
     match place {
+        // The Itanium C++ ABI puts a vtable where the first virtual function is defined that is not inline.
+        _ if symbol.starts_with("_ZTV") => {
+            "no device code has this vtable; define the class's first virtual function inline, or for the device".into()
+        }
         Some(Whereabouts::ExportedBy(library)) => format!("{library} exports it; add {DEPENDENCIES} to this link"),
         Some(Whereabouts::OtherTargetOf(file)) => {
             format!("{file} defines it for other targets only; compile that for this one too")
         }
         Some(Whereabouts::HostCodeOf(file)) => {
-            format!("{file} defines it for the host only; mark it SYCL_EXTERNAL there")
+            format!("{file} defines it for the host only; compile that with -fsycl, and as SYCL_EXTERNAL")
         }
         Some(Whereabouts::HostLibrary(library)) => {
+            let links = if imports { "that library" } else { "both that library and this" };
             format!(
-                "{library} defines it for the host only; mark it SYCL_EXTERNAL, and link that library and this with {DEPENDENCIES}"
+                "{library} has it, but no image of that exports it; link its object here, or {links} with {DEPENDENCIES}"
             )
         }
-        None => "no input defines it; add the object that does, and mark it SYCL_EXTERNAL there".into(),
+        None => "no input defines it; add the object that does".into(),
     }
 }
 
-fn describe(mismatch: Mismatch, id: &str, files: &[&str]) -> Diagnostic {
-    let target = id.trim_start_matches("sycl-").replace("-unknown-unknown", "");
+/// `spir64_gen` of `sycl-spir64_gen-unknown-unknown`.
+pub fn target_name(bundle_id: &str) -> String {
+    bundle_id.trim_start_matches("sycl-").replace("-unknown-unknown", "")
+}
+
+pub fn describe(mismatch: Mismatch, id: &str, files: &[&str]) -> Diagnostic {
+    let target = target_name(id);
     let more = files.len().checked_sub(MAX_FILES + 1).map(|more| format!(" and {} more", more + 1));
     let files = files[..files.len().min(MAX_FILES)].join(", ") + &more.unwrap_or_default();
     let title = match mismatch {

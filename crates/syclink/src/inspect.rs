@@ -45,7 +45,7 @@ pub fn run(options: &InspectOptions) -> Result<(), Failure> {
     let measure = |item: &Item<'_>| item.kernel_bytes().map_err(|cause| Failure::file(contents.place(item), cause));
     let kernel_bytes =
         || contents.items.par_iter().map(measure).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>();
-    let write = |text: &str| crate::output::write_text(&options.output, text);
+    let write = |text: &str| crate::output::write_report(&options.output, text, store.files().map(|(path, _)| path));
     if options.html {
         return write(&treemap::page(&contents, &kernel_bytes()?));
     }

@@ -1,11 +1,14 @@
-//! Lets a link clean up after Ctrl-C, or after a request to terminate.
+//! Lets a link clean up after a signal that asks it to end.
 //!
-//! The compilers and linkers that share syclink's process group get the signal too, and back ends are ended by the
-//! runner. Their failure unwinds the link like any other, which removes its temporary files and restores an earlier output.
+//! The signal is passed on to all that the link has started. Their failure unwinds the link like any other, which removes
+//! its temporary files and leaves an earlier output as it was.
 
 use crate::failure::Failure;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use rustix::process::{getpid, set_child_subreaper};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -18,13 +21,29 @@ pub struct Interrupt {
 impl Interrupt {
     pub fn defer() -> Result<Self, Failure> {
         let this = Self { received: Arc::default(), signal: Arc::default() };
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, this.received.clone())
-                .and_then(|_| flag::register_usize(signal, this.signal.clone(), signal as usize))
-                .and_then(|_| flag::register(signal, this.received.clone()))
-                .map_err(|error| Failure::Other(error.into()))?;
-        }
+        this.catch_signals().map_err(|error| Failure::Other(format!("cannot catch signals: {error}").into()))?;
         Ok(this)
+    }
+
+    fn catch_signals(&self) -> io::Result<()> {
+        // A handler would undo `nohup`, here and in the children.
+        let ignored = ignored_signals();
+        let signals =
+            Vec::from_iter([SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|it| ignored >> (it - 1) & 1 == 0));
+        for &signal in &signals {
+            flag::register_conditional_default(signal, self.received.clone())?;
+            flag::register_usize(signal, self.signal.clone(), signal as usize)?;
+            flag::register(signal, self.received.clone())?;
+        }
+        let mut arrivals = Signals::new(signals)?;
+        std::thread::Builder::new().spawn(move || {
+            for signal in &mut arrivals {
+                // What outlives the signal and its own parent is then found again, when the link has unwound.
+                _ = set_child_subreaper(Some(getpid()));
+                syclink_backend::signal_descendants(std::process::id(), signal);
+            }
+        })?;
+        Ok(())
     }
 
     /// Is set by the first interrupt.
@@ -42,7 +61,15 @@ impl Drop for Interrupt {
     fn drop(&mut self) {
         // With the flag set, later interrupts are not put off. Shells stop only for a child that died of the signal.
         if self.received.swap(true, Ordering::Relaxed) {
+            syclink_backend::signal_descendants(std::process::id(), SIGKILL);
             _ = low_level::emulate_default_handler(self.signal.load(Ordering::Relaxed) as i32);
         }
     }
+}
+
+/// A mask with the bit N - 1 for signal N (`proc_pid_status(5)`).
+fn ignored_signals() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
 }

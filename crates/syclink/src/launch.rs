@@ -1,23 +1,30 @@
 //! Decides who carries a command out: syclink, or the stock tools.
 
-use crate::cli::{Delegate, Settings};
+use crate::cli::{Action, Cli, Delegate, Settings};
 use crate::failure::{Failure, exit_code};
+use crate::output::Outputs;
 use crate::request::Request;
-use crate::session::Session;
+use crate::session::{Done, Session};
 use crate::stats::Stats;
-use crate::timing::Timer;
 use crate::{doctor, link, post_link, repro};
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
-use syclink_driver::{Command, DirectLink, ForeignLink, LinkerWrapper, PostLink};
-use syclink_link::{DebugLevel, STACK_SIZE};
+use syclink_driver::{Command, DirectLink, ForeignLink, LinkerWrapper, OUTER_LINK, PostLink, Scratch, Unchanged};
+use syclink_link::DebugLevel;
 
 /// Carries out a compiler command.
 pub fn compiler(compiler: &Path, arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
-    link_or_hand_over(|| link(&request(compiler, arguments)?, settings), || Ok(compiler), arguments, settings)
+    let request = request(compiler, arguments);
+    if !matches!(request, Err(Failure::NoDeviceLink)) {
+        let (command, mut output) = (Unchanged::new(arguments), Outputs::default());
+        // A missing folder is for the compiler to report.
+        if output.add("-o", &command.output()).is_ok() {
+            output.spare(command.inputs())?;
+        }
+    }
+    link_or_hand_over(request, &|| Ok(compiler.into()), arguments, settings)
 }
 
 fn request(compiler: &Path, arguments: &[OsString]) -> Result<Request, Failure> {
@@ -30,56 +37,78 @@ fn request(compiler: &Path, arguments: &[OsString]) -> Result<Request, Failure> 
 /// Carries out a call of the linker `name`.
 pub fn linker(name: &str, arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
     let linker = ForeignLink::real_linker(name)?;
-    let link = || link(&Request::Foreign(ForeignLink::of_linker(&linker, arguments)?), settings);
-    link_or_hand_over(link, || Ok(&linker), arguments, settings)
+    if std::env::var_os(OUTER_LINK).is_some() {
+        return Err(replace_process(&linker, arguments));
+    }
+    let request = ForeignLink::of_linker(&linker, arguments).map(Request::Foreign);
+    link_or_hand_over(request.map_err(Into::into), &|| Ok(linker.clone()), arguments, settings)
+}
+
+/// Carries out a call of `clang-linker-wrapper`.
+pub fn linker_wrapper(arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
+    let request = LinkerWrapper::parse(arguments).map(Request::Wrapper);
+    link_or_hand_over(request.map_err(Into::into), &|| Ok(LinkerWrapper::stock(arguments)?), arguments, settings)
 }
 
 /// Carries out `syclink link` or `syclink archive`.
-pub fn direct(request: DirectLink, settings: &Settings) -> Result<(), Failure> {
-    let timer = Timer::start(settings.trace.is_some());
-    link(&Request::Direct(request), settings)?.report(&timer, settings)
+pub fn direct(link: DirectLink, settings: &Settings) -> Result<(), Failure> {
+    Outputs::of_reports(settings)?.spare(link.inputs.iter().map(|(path, _)| path).chain([&link.output]))?;
+    let request = Request::Direct(link);
+    Session::run(settings, |session| link_natively(&request, session)).map(drop)
 }
 
 /// Carries out `syclink why`.
-pub fn why(subject: &str, words: &[OsString], settings: &Settings) -> Result<(), Failure> {
+pub fn why(subject: &str, mut words: Vec<OsString>, settings: &Settings) -> Result<(), Failure> {
     // The command may have been copied from a build that uses syclink.
-    let is_launcher =
-        |word: &OsString| words.len() > 1 && Path::new(word).file_name().is_some_and(|it| it == "syclink");
-    let words = &words[usize::from(is_launcher(&words[0]))..];
+    if words.len() > 1
+        && Path::new(&words[0]).file_name().is_some_and(|name| name == "syclink")
+        && let Action::Launch(command) = Cli::read(words.clone()).action
+    {
+        words = command;
+    }
     let explain = |session: &Session<'_>| link::explain(&request(words[0].as_ref(), &words[1..])?, subject, session);
-    in_pool(settings, explain).map(drop).map_err(Failure::without_stock_tools)
+    Session::run(settings, explain).map(drop).map_err(Failure::without_stock_tools)
 }
 
 /// Carries out `syclink doctor`, and tells whether syclink would link for the toolchain.
 pub fn doctor(settings: &Settings) -> Result<bool, Failure> {
     let mut is_fine = false;
-    in_pool(settings, |session| {
+    Session::run(settings, |session| {
         is_fine = doctor::run(session)?;
-        Ok(Stats::default())
+        Ok(Done::default())
     })?;
     Ok(is_fine)
 }
 
-/// Carries out a call of `clang-linker-wrapper`.
-pub fn linker_wrapper(arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
-    let link = || link(&Request::Wrapper(LinkerWrapper::parse(arguments)?), settings);
-    link_or_hand_over(link, || Ok(LinkerWrapper::stock(arguments)?), arguments, settings)
-}
-
 /// Carries out a call of `sycl-post-link`.
 pub fn post_link(arguments: &[OsString], settings: &Settings) -> Result<ExitCode, Failure> {
-    let split = || {
-        let call = PostLink::parse(arguments)?;
-        in_pool(settings, |session| post_link::split(&call, arguments, session))
-    };
-    link_or_hand_over(split, || Ok(PostLink::stock(arguments)?), arguments, settings)
+    Outputs::of_reports(settings)?.spare(Unchanged::new(arguments).mentioned())?;
+    let result = Session::run(settings, |session| {
+        match PostLink::parse(arguments)
+            .map_err(Failure::from)
+            .and_then(|call| post_link::split(&call, arguments, session))
+        {
+            Err(Failure::Unsupported { reason, detail }) if settings.delegate == Delegate::Auto => {
+                warn_of_handover(&detail, settings);
+                let program = PostLink::stock(arguments)?;
+                let status = process::Command::new(&program).args(arguments).status();
+                let status = status.map_err(|error| cannot_run(&program, &error))?;
+                Ok(Done { stats: Stats::handed_over(reason), status, ..Done::default() })
+            }
+            result => result,
+        }
+    });
+    match result {
+        Err(Failure::NoDeviceLink) => Err(replace_process(&PostLink::stock(arguments)?, arguments)),
+        result => result.map(exit_code),
+    }
 }
 
-fn link(request: &Request, settings: &Settings) -> Result<Stats, Failure> {
-    let result = in_pool(settings, |session| {
-        settings.repro.iter().try_for_each(|path| repro::write(path, request, session))?;
-        link::link(request, session)
-    });
+fn link_natively(request: &Request, session: &Session<'_>) -> Result<Done, Failure> {
+    if let Some(path) = &session.settings.repro {
+        repro::write(path, request, session)?;
+    }
+    let result = link::link(request, Vec::new(), session);
     match request {
         Request::Compiler(_) | Request::Wrapper(_) => result,
         // There is no command to hand over, or it would link no device code.
@@ -87,52 +116,83 @@ fn link(request: &Request, settings: &Settings) -> Result<Stats, Failure> {
     }
 }
 
-/// Runs `link`. If that declines, the program that `stock` finds gets the arguments unchanged.
-fn link_or_hand_over<P: AsRef<Path>>(
-    link: impl FnOnce() -> Result<Stats, Failure>,
-    stock: impl FnOnce() -> Result<P, Failure>,
+/// Carries `request` out. If that is declined, the program that `stock` finds gets the arguments unchanged.
+fn link_or_hand_over(
+    request: Result<Request, Failure>,
+    stock: &(dyn Fn() -> Result<PathBuf, Failure> + Sync),
     arguments: &[OsString],
     settings: &Settings,
 ) -> Result<ExitCode, Failure> {
-    let timer = Timer::start(settings.trace.is_some());
-    let cannot_run = |program: &Path, error| Failure::file(program.display(), format_args!("cannot run it: {error}"));
-    let (stats, code) = match link() {
-        Ok(stats) => (stats, ExitCode::SUCCESS),
-        Err(failure @ (Failure::NoDeviceLink | Failure::Unsearched(_))) => {
-            if let Failure::Unsearched(cause) = failure {
-                eprintln!("syclink: warning: the command runs unchanged, and links no device code: {cause}");
+    if let Err(Failure::NoDeviceLink) = request {
+        return Err(replace_process(&stock()?, arguments));
+    }
+    let command = Unchanged::new(arguments);
+    Outputs::of_reports(settings)?.spare(command.mentioned())?;
+    let result = Session::run(settings, |session| {
+        let (request, result) = match request {
+            Ok(request) => {
+                let result = link_natively(&request, session);
+                (Some(request), result)
             }
-            let program = stock()?;
-            return Err(cannot_run(program.as_ref(), process::Command::new(program.as_ref()).args(arguments).exec()));
+            Err(failure) => (None, Err(failure)),
+        };
+        match result {
+            Err(Failure::Unsearched(cause)) => link_unsearched(request.as_ref(), &cause, &command, &stock()?, session),
+            Err(Failure::Unsupported { reason, detail }) if settings.delegate == Delegate::Auto => {
+                warn_of_handover(&detail, settings);
+                let _phase = tracing::info_span!("stock link").entered();
+                let (status, output) = command.run(&stock()?)?;
+                Ok(Done { stats: Stats::handed_over(reason), files: Vec::from_iter(output), status, ..Done::default() })
+            }
+            result => result,
         }
-        Err(Failure::Unsupported { reason, detail }) if settings.delegate == Delegate::Auto => {
-            eprintln!("syclink: warning: the stock tools make this link: {detail}");
-            if settings.device_opt_level.is_some() {
-                eprintln!("syclink: warning: the stock tools do not apply --device-opt-level");
-            }
-            if settings.device_debug != DebugLevel::Full {
-                eprintln!("syclink: warning: the stock tools do not apply --device-debug");
-            }
-            if settings.strict || settings.map.is_some() {
-                eprintln!("syclink: warning: the stock tools do not apply --strict and --map");
-            }
-            let program = stock()?;
-            let _phase = tracing::info_span!("stock link").entered();
-            let status = process::Command::new(program.as_ref()).args(arguments).status();
-            (Stats::handed_over(reason), exit_code(status.map_err(|error| cannot_run(program.as_ref(), error))?))
-        }
-        Err(failure) => return Err(failure),
-    };
-    stats.report(&timer, settings)?;
-    Ok(code)
+    });
+    match result {
+        Err(Failure::NoDeviceLink) => Err(replace_process(&stock()?, arguments)),
+        result => result.map(exit_code),
+    }
 }
 
-fn in_pool(
-    settings: &Settings,
-    work: impl FnOnce(&Session<'_>) -> Result<Stats, Failure> + Send,
-) -> Result<Stats, Failure> {
-    let threads = settings.threads.map_or(0, NonZeroUsize::get);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build();
-    pool.map_err(|error| Failure::Other(format!("cannot start threads: {error}").into()))?
-        .install(|| Session::run(settings, work))
+/// Runs a command whose inputs syclink cannot all find or read. Its output stands only if its linker read no device code.
+fn link_unsearched(
+    request: Option<&Request>,
+    cause: &str,
+    command: &Unchanged<'_>,
+    program: &Path,
+    session: &Session<'_>,
+) -> Result<Done, Failure> {
+    let (status, output, holders) = command.run_traced(program, &Scratch::new()?)?;
+    let Some(holder) = holders.first().filter(|_| status.success()).cloned() else {
+        return Ok(Done { files: Vec::from_iter(output), status, ..Done::default() });
+    };
+    drop(output);
+    match request.map(|request| link::link(request, holders, session)) {
+        None | Some(Err(Failure::Unsearched(_))) => {
+            let cause = format_args!("it may hold device code, and syclink cannot search the link's inputs: {cause}");
+            Err(Failure::file(holder.display(), cause))
+        }
+        Some(result) => result.map_err(Failure::without_stock_tools),
+    }
+}
+
+fn warn_of_handover(detail: &str, settings: &Settings) {
+    eprintln!("syclink: warning: the stock tools make this link: {detail}");
+    if settings.device_opt_level.is_some() {
+        eprintln!("syclink: warning: the stock tools do not apply --device-opt-level");
+    }
+    if settings.device_debug != DebugLevel::Full {
+        eprintln!("syclink: warning: the stock tools do not apply --device-debug");
+    }
+    if settings.strict || settings.map.is_some() {
+        eprintln!("syclink: warning: the stock tools do not apply --strict and --map");
+    }
+}
+
+/// Comes back only if the program cannot be started.
+fn replace_process(program: &Path, arguments: &[OsString]) -> Failure {
+    cannot_run(program, &process::Command::new(program).args(arguments).exec())
+}
+
+fn cannot_run(program: &Path, error: &std::io::Error) -> Failure {
+    Failure::file(program.display(), format_args!("cannot run it: {error}"))
 }

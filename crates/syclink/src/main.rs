@@ -1,6 +1,9 @@
 //! The syclink command.
 
+mod address_space;
 mod ahead;
+mod allow;
+mod audit;
 mod cache;
 mod check;
 mod cli;
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
+    address_space::fit_allocator(&arguments);
     let called_as = arguments.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
     let (words, settings) = (arguments.get(1..).unwrap_or_default(), Settings::from_environment);
     match (called_as, called_as.strip_prefix(setup::LAUNCHER_PREFIX)) {
@@ -55,8 +59,8 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         (inspect::dump::NAME, _) => return inspect::dump::run(&arguments).map(|()| ExitCode::SUCCESS),
         (name, _) if ForeignLink::is_linker(name) => return launch::linker(name, words, &settings()),
         (_, Some(name)) if setup::is_compiler(name) => return launch::compiler(name.as_ref(), words, &settings()),
-        // This is how rustc and cgo open the arguments of what they take for `cc`.
-        _ if words.first().is_some_and(|word| word == "-m64" || word.as_encoded_bytes().starts_with(b"@")) => {
+        // rustc and cgo take the program that they are given for `cc`.
+        _ if words.first().is_some_and(|word| is_for_driver(word.as_encoded_bytes())) => {
             return launch::compiler("cc".as_ref(), words, &settings());
         }
         _ => {}
@@ -70,7 +74,7 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Action::Extract { file, output } => extract::run(&file, &output).map(|()| true),
         Action::Diff { left, right } => diff::run(&left, &right),
         Action::Check { program } => check::run(&program),
-        Action::Why { subject, command } => launch::why(&subject, &command, &settings).map(|()| true),
+        Action::Why { subject, command } => launch::why(&subject, command, &settings).map(|()| true),
         Action::Run(options) => run::run(&options).map(|()| true),
         Action::Doctor => launch::doctor(&settings),
         Action::Cache(action) => output::print(&settings.cache.manage(action)?).map(|()| true),
@@ -79,4 +83,9 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Action::RunBatch { batch } => session::run_batch(&batch).map(|()| true),
     };
     Ok(if is_fine? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Whether a first argument is a response file or an option with one dash, of which syclink has only `-h` and `-V`.
+fn is_for_driver(word: &[u8]) -> bool {
+    matches!(word, [b'@', ..] | [b'-', b'A'..=b'z', ..]) && word != b"-h" && word != b"-V"
 }

@@ -3,8 +3,7 @@
 use crate::delegations::Delegations;
 use crate::failure::Failure;
 use crate::findings::Findings;
-use crate::output::NewFile;
-use crate::session::Session;
+use crate::session::{Done, Session};
 use crate::stats::Stats;
 use crate::toolchain::{Permitted, device_options, tool};
 use crate::{merged, self_check};
@@ -12,7 +11,8 @@ use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::path::Path;
 use syclink_backend::StockTools;
-use syclink_driver::{NamedRuntime, PostLink, Scratch, Toolchain};
+use syclink_driver::{KeptPlans, NamedRuntime, PostLink, Scratch, Toolchain};
+use syclink_files::{FileId, NewFile};
 use syclink_formats::abi::Abi;
 use syclink_formats::file_table::FileTable;
 use syclink_formats::image::Image;
@@ -21,11 +21,11 @@ use syclink_formats::property::{self, HAS_DEFAULT_CONSTANTS, IS_ESIMD};
 use syclink_link::{Code, Input};
 
 /// Carries out `call`, which was read from `arguments`.
-pub fn split(call: &PostLink, arguments: &[OsString], session: &Session<'_>) -> Result<Stats, Failure> {
+pub fn split(call: &PostLink, arguments: &[OsString], session: &Session<'_>) -> Result<Done, Failure> {
     let settings = session.settings;
     // A missing stock program matters only if it is needed. Its bare name might be this program's.
     let program = PostLink::stock(arguments).unwrap_or(format!("the stock {}", PostLink::NAME).into());
-    let plan = call.plan(&program, &Scratch::new()?, &session.cache)?;
+    let plan = call.plan(&program, &Scratch::new()?, &KeptPlans::default())?;
     // The files hold no image records, and a later runtime ignores the properties that only this one reads.
     let without_compiler = plan.compiler.is_none().then_some(&NamedRuntime::Abi(Abi::V8));
     let toolchain = Toolchain::of(&plan, settings.runtime.as_ref().or(without_compiler))?;
@@ -41,13 +41,13 @@ pub fn split(call: &PostLink, arguments: &[OsString], session: &Session<'_>) -> 
     let runner = session.runner(None);
     let tools = StockTools::new(&runner, tool(&toolchain.post_link(target)), None);
     let input = Input { name: &call.input, bitcode: &module };
-    let linked = merged::split(input, &options, &Permitted { tools: &tools, delegations: &delegations })?;
+    let linked = merged::split(input, &options, &Permitted { tools: &tools, delegations: Some(&delegations) })?;
     session.interrupt.check()?;
     let findings = Findings { diagnostics: linked.diagnostics, warnings: linked.warnings };
-    findings.enforce(settings.strict)?;
-    write(call, &linked.groups)?;
-    findings.warn();
-    Ok(Stats::of(linked.groups.iter().flatten(), delegations))
+    findings.enforce(settings)?;
+    let files = write(call, &linked.groups)?;
+    findings.show(settings);
+    Ok(Done { stats: Stats::of(linked.groups.iter().flatten(), delegations), files, ..Done::default() })
 }
 
 fn read_module(name: &str) -> Result<Vec<u8>, Failure> {
@@ -67,13 +67,15 @@ fn read_module(name: &str) -> Result<Vec<u8>, Failure> {
     }
 }
 
-/// Writes all files before it puts any in place, and the tables last.
-fn write(call: &PostLink, groups: &[Vec<Image>]) -> Result<(), Failure> {
+/// The files, with the tables last.
+fn write(call: &PostLink, groups: &[Vec<Image>]) -> Result<Vec<NewFile>, Failure> {
     let _phase = tracing::info_span!("package").entered();
-    let mut files = Vec::new();
+    let (mut files, input) = (Vec::new(), FileId::of(call.input.as_ref()));
     let mut add = |name: String, content: &[u8]| {
-        let file = NewFile::write(Path::new(&name), |mut file| file.write_all(content));
-        files.push(file.map_err(|error| Failure::file(&name, error))?);
+        if input.is_some() && FileId::of(name.as_ref()) == input {
+            return Err(Failure::file(name, "it is the input, and an output would replace it"));
+        }
+        files.push(NewFile::with_content(Path::new(&name), content)?);
         Ok::<_, Failure>(name)
     };
     if call.module_only {
@@ -102,7 +104,7 @@ fn write(call: &PostLink, groups: &[Vec<Image>]) -> Result<(), Failure> {
         let text = table.to_text();
         call.outputs.iter().try_for_each(|name| add(name.clone(), text.as_bytes()).map(drop))?;
     }
-    files.into_iter().try_for_each(NewFile::put_in_place)
+    Ok(files)
 }
 
 /// The images with the suffixes of their files. The parts of a group share a number, and so do their twins.

@@ -4,7 +4,7 @@
 //! relative paths stay as they are, and absolute ones become relative.
 
 use crate::failure::Failure;
-use crate::output::NewFile;
+use crate::output::Outputs;
 use crate::request::Request;
 use crate::session::Session;
 use std::collections::BTreeSet;
@@ -12,10 +12,12 @@ use std::fs::File;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Component, Path, PathBuf};
-use syclink_driver::{Files, Scratch, Store};
+use syclink_driver::{Files, KeptPlans, Scratch, Store};
+use syclink_files::NewFile;
 
 /// Those that change the output or the messages.
-const VARIABLES: [&str; 6] = ["DELEGATE", "DEVICE_DEBUG", "DEVICE_FLAGS", "DEVICE_OPT_LEVEL", "STRICT", "VERIFY"];
+const VARIABLES: [&str; 7] =
+    ["ALLOW", "DELEGATE", "DEVICE_DEBUG", "DEVICE_FLAGS", "DEVICE_OPT_LEVEL", "STRICT", "VERIFY"];
 /// They name places that mean nothing elsewhere, and an address may hold a password.
 const PRIVATE_OPTIONS: [&str; 4] = ["--cache", "--repro", "--slurm", "--toolchain"];
 const SYSTEM_FOLDERS: [&str; 4] = ["/lib", "/lib64", "/usr/bin", "/usr/lib"];
@@ -24,10 +26,13 @@ const SYSTEM_FOLDERS: [&str; 4] = ["/lib", "/lib64", "/usr/bin", "/usr/lib"];
 pub fn write(path: &Path, request: &Request, session: &Session<'_>) -> Result<(), Failure> {
     let (scratch, store) = (Scratch::new()?, Store::default());
     // Planning opens the inputs, and if it fails the link will tell why.
-    let plan = catch_unwind(AssertUnwindSafe(|| request.plan(&Files::new(&store), &scratch, session)));
+    let files = Files::new(&store, &[]);
+    let plan =
+        catch_unwind(AssertUnwindSafe(|| request.plan(&files, &scratch, &KeptPlans::default(), session.settings)));
     if let Ok(Err(syclink_driver::Error::NoDeviceLink)) = plan {
         return Ok(());
     }
+    Outputs::of_reports(session.settings)?.spare_opened(&files)?;
     let words = without_private_options(syclink_driver::expanded(&Vec::from_iter(std::env::args_os()))?);
     let folder = std::env::current_dir().map_err(|error| Failure::file("the current folder", error))?;
     let outputs = words.windows(2).filter(|pair| matches!(&*pair[0], "-o" | "--output")).map(|pair| pair[1].as_str());
@@ -36,13 +41,13 @@ pub fn write(path: &Path, request: &Request, session: &Session<'_>) -> Result<()
     let outputs = BTreeSet::from_iter(outputs.filter(|it| !it.is_empty()).map(|it| absolute(&folder, it.as_ref())));
 
     let named = words[1..].iter().flat_map(|word| pieces(word)).map(|(_, path, _)| Path::new(path));
-    let mut files = BTreeSet::from_iter(named.chain(store.paths()).map(|path| absolute(&folder, path)));
+    let mut files =
+        BTreeSet::from_iter(named.chain(store.files().map(|(path, _)| path)).map(|path| absolute(&folder, path)));
     files.retain(|file| file.is_file() && !outputs.contains(file) && !is_installed(file, &folder) && !is_program(file));
     let folders = BTreeSet::from_iter(files.iter().chain(&outputs).filter_map(|file| file.parent()).chain([&*folder]));
     let is_packed = |path: &Path| files.contains(path) || outputs.contains(path) || folders.contains(path);
     let script = script(&words, &folder, &|path| is_packed(&absolute(&folder, path)));
-    let packed = NewFile::write(path, |file| pack(file, &script, &folders, &files));
-    packed.map_err(|error| Failure::file(path.display(), error))?.put_in_place()
+    Ok(NewFile::write(path, |file| pack(file, &script, &folders, &files))?.put_in_place()?)
 }
 
 fn without_private_options(words: Vec<String>) -> Vec<String> {
@@ -84,7 +89,7 @@ fn is_installed(file: &Path, folder: &Path) -> bool {
     SYSTEM_FOLDERS.iter().any(|system| file.starts_with(system)) || file.ancestors().any(is_toolchain)
 }
 
-/// A compiler would not run away from its folder.
+/// A compiler finds its parts from its own place, so a copy of it would not work.
 fn is_program(file: &Path) -> bool {
     file.parent().is_some_and(|folder| folder.ends_with("bin")) && !file.to_string_lossy().ends_with(".o")
 }

@@ -1,7 +1,9 @@
 //! The ways in which a link is asked for.
 
-use crate::session::Session;
-use syclink_driver::{Command, DeviceSettings, DirectLink, Files, ForeignLink, LinkerWrapper, Plan, Result, Scratch};
+use crate::cli::Settings;
+use syclink_driver::{
+    Command, DeviceSettings, DirectLink, Files, ForeignLink, KeptPlans, LinkerWrapper, Plan, Result, Scratch,
+};
 
 pub enum Request {
     Compiler(Command),
@@ -11,16 +13,21 @@ pub enum Request {
 }
 
 impl Request {
-    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, session: &Session<'_>) -> Result<Plan> {
-        let Session { settings, cache, .. } = session;
+    pub fn plan(
+        &self,
+        files: &Files<'_>,
+        scratch: &Scratch,
+        plans: &KeptPlans<'_>,
+        settings: &Settings,
+    ) -> Result<Plan> {
         match self {
-            Self::Compiler(command) => command.plan(files, scratch, cache),
+            Self::Compiler(command) => command.plan(files, scratch, plans),
             Self::Foreign(link) => {
                 let flags = settings.device_flags.as_deref().unwrap_or_default();
-                link.plan(DeviceSettings { toolchain: settings.toolchain.as_deref(), flags }, files, scratch, cache)
+                link.plan(DeviceSettings { toolchain: settings.toolchain.as_deref(), flags }, files, scratch, plans)
             }
-            Self::Wrapper(wrapper) => wrapper.plan(files, scratch, cache),
-            Self::Direct(link) => link.plan(files, scratch, cache),
+            Self::Wrapper(wrapper) => wrapper.plan(files, scratch, plans),
+            Self::Direct(link) => link.plan(files, scratch, plans),
         }
     }
 }

@@ -108,7 +108,11 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
 
 fn load(files: &[PathBuf]) -> Result<ImageSet, syclink_runtime::Error> {
     let mut images = ImageSet::default();
-    files.iter().try_for_each(|file| images.load(file).map(drop))?;
+    for file in files {
+        // SAFETY: as for the launch, the user asks to run the code of these files.
+        #[allow(unsafe_code)]
+        unsafe { images.load(file) }?;
+    }
     Ok(images)
 }
 

@@ -8,8 +8,8 @@ use crate::failure::Failure;
 use crate::session::Session;
 use crate::toolchain::{self, tool};
 use crate::{diff, merged};
-use syclink_backend::{ChainOutput, Runner, StockChain, Tool};
-use syclink_cache::{Cache, Key, Kind};
+use syclink_backend::{ChainOutput, StockChain, Tool};
+use syclink_cache::{Cache, Digest, Key, Kind};
 use syclink_driver::{Compiler, Runtime, Target, Toolchain, Version};
 use syclink_formats::abi::Abi;
 use syclink_formats::image::Image;
@@ -59,8 +59,13 @@ pub fn verdict(
     // An option that syclink does not know explains a handover better than its effect does.
     toolchain::device_options(toolchain, target)?;
     let chain = chain(compiler, target);
-    let key = key(&chain, toolchain, target, &session.cache);
-    let checked = session.cache.get_or(key, || check(&chain, toolchain, target, &session.runner(None)));
+    let runner = session.runner(None);
+    let identity = chain.identity(&runner);
+    let key = identity.and_then(|identity| key(identity, toolchain, target, &session.cache));
+    let checked = session.cache.get_or(key, || {
+        let _phase = tracing::info_span!("self-check").entered();
+        chain.link(probe(target), identity, &runner).map(|output| compare(&output, toolchain, target).err())
+    });
     session.interrupt.check()?;
     // A tool may have failed for want of memory or of room, so that verdict is not kept.
     Ok(checked.unwrap_or_else(|error| Some(format!("its tools cannot link a small module: {}", one_line(&error)))))
@@ -85,15 +90,12 @@ fn chain(compiler: &Compiler, target: &Target) -> StockChain {
 }
 
 /// The verdict depends on both sides, so another build of syclink checks again.
-fn key(chain: &StockChain, toolchain: &Toolchain, target: &Target, cache: &Cache) -> Option<Key> {
-    if !cache.is_on() {
-        return None;
-    }
+fn key(tools: Digest, toolchain: &Toolchain, target: &Target, cache: &Cache) -> Option<Key> {
     let own = cache.digest_of(&std::env::current_exe().ok()?).ok()?;
     let release = &toolchain.compiler.as_ref()?.release.banner;
     let runtimes = Vec::from_iter(runtimes(toolchain).map(Abi::number));
     let options = toolchain.post_link(target).arguments;
-    Some(Key::new(Kind::SelfCheck, &(chain.identity(cache).ok()?, own, release, runtimes, options, probe(target))))
+    Some(Key::new(Kind::SelfCheck, &(tools, own, release, runtimes, options, probe(target))))
 }
 
 /// The runtime of the link, then the compiler's own. Its tools write for the latter, whichever the link takes.
@@ -104,16 +106,6 @@ fn runtimes(toolchain: &Toolchain) -> impl Iterator<Item = Abi> {
 
 fn probe(target: &Target) -> &'static str {
     if target.back_end.steps.is_empty() { PROBE_FOR_JIT } else { PROBE }
-}
-
-fn check(
-    chain: &StockChain,
-    toolchain: &Toolchain,
-    target: &Target,
-    runner: &Runner<'_>,
-) -> Result<Verdict, syclink_backend::Error> {
-    let _phase = tracing::info_span!("self-check").entered();
-    Ok(compare(&chain.link(probe(target), runner)?, toolchain, target).err())
 }
 
 fn compare(output: &ChainOutput, toolchain: &Toolchain, target: &Target) -> Result<(), String> {

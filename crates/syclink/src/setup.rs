@@ -25,14 +25,15 @@ pub fn is_compiler(name: &str) -> bool {
     name.split('-').any(|part| COMPILERS.contains(&part) || part.starts_with("mpi"))
 }
 
-/// Only links to syclink, and links that lead nowhere, are replaced.
+/// Only links to a syclink are replaced. Another link that leads nowhere may lead to a disk that is not mounted.
 pub fn make_stand_ins(folder: &Path) -> Result<(), Failure> {
     let own = std::env::current_exe().map_err(|error| Failure::file("syclink", error))?;
     let others = [LinkerWrapper::NAME, PostLink::NAME, crate::inspect::dump::NAME].into_iter().chain(LINKERS);
     let names = others.map(String::from).chain(COMPILERS.map(|compiler| format!("{LAUNCHER_PREFIX}{compiler}")));
     let links = Vec::from_iter(names.map(|name| folder.join(name)));
-    let is_foreign =
-        |link: &&std::path::PathBuf| link.exists() && !link.read_link().is_ok_and(|it| it.ends_with("syclink"));
+    let is_foreign = |link: &&std::path::PathBuf| {
+        (link.exists() || link.is_symlink()) && !link.read_link().is_ok_and(|it| it.ends_with("syclink"))
+    };
     if let Some(taken) = links.iter().find(is_foreign) {
         return Err(Failure::file(taken.display(), "another file has this name; choose an empty folder"));
     }

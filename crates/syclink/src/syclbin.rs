@@ -1,10 +1,10 @@
 //! Packs images, and the modules of other SYCLBIN files, into one SYCLBIN file.
 
 use crate::failure::Failure;
-use crate::output::NewFile;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use syclink_driver::Target;
+use syclink_files::NewFile;
 use syclink_formats::abi::Abi;
 use syclink_formats::image::Image;
 use syclink_formats::property::{self, IMPORTS, LIBRARY_METADATA};
@@ -18,7 +18,7 @@ pub fn write(
     abi: Abi,
     groups: &[(&Target, Vec<Image>)],
     joined: &[(String, &[u8])],
-) -> Result<Vec<String>, Failure> {
+) -> Result<(NewFile, Vec<String>), Failure> {
     let _phase = tracing::info_span!("package").entered();
     let images = groups.iter().flat_map(|(target, images)| images.iter().map(move |image| (*target, image)));
     // Every link has one image, even with nothing to put in it.
@@ -59,10 +59,7 @@ pub fn write(
     );
 
     let file = Syclbin { version: 1, abi, metadata: &state.metadata(), modules };
-    NewFile::write(path, |out| file.write(out))
-        .map_err(|cause| Failure::file(path.display(), cause))?
-        .put_in_place()?;
-    Ok(warnings)
+    Ok((NewFile::write(path, |out| file.write(out))?, warnings))
 }
 
 fn is_native(target: &Target) -> bool {

@@ -5,9 +5,11 @@ use crate::delegations::Delegations;
 use crate::failure::Failure;
 use crate::toolchain::{Permitted, device_options, tool};
 use rayon::prelude::*;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use syclink_backend::{Runner, StockTools};
 use syclink_driver::{Files, Module, Origin, Store, Target, Toolchain};
+use syclink_formats::image::Image;
 use syclink_link::{Input, Inputs, Linked, Member, Options};
 
 /// A device library's name, and its bitcode for the target.
@@ -29,11 +31,11 @@ pub struct TargetLink<'a> {
 }
 
 impl<'a> TargetLink<'a> {
-    pub fn new(
+    pub fn new<'f: 'a>(
         target: &'a Target,
         toolchain: &Toolchain,
         for_syclbin: bool,
-        files: &Files<'a>,
+        files: &Files<'f>,
         store: &'a Store,
         runner: &'a Runner<'a>,
         settings: &Settings,
@@ -70,14 +72,40 @@ impl<'a> TargetLink<'a> {
 
     /// One result for all modules, or under `-fno-sycl-rdc` one for each.
     pub fn link(&self, modules: &[Module<'_>], delegations: &Delegations) -> Result<Vec<Linked>, Failure> {
-        let link =
-            |inputs| Ok(syclink_link::link(&inputs, &self.options, &Permitted { tools: &self.tools, delegations })?);
-        if self.target.separate_modules && !modules.is_empty() {
-            let results =
-                modules.par_iter().map(|module| link(Inputs { objects: vec![input(module)], ..self.inputs(&[]) }));
-            return results.collect::<Vec<_>>().into_iter().collect();
+        let tools = Permitted { tools: &self.tools, delegations: Some(delegations) };
+        let link = |inputs: &Inputs<'_>| Ok::<_, Failure>(syclink_link::link(inputs, &self.options, &tools)?);
+        let mut linked = self
+            .separate_links(modules)
+            .par_iter()
+            .map(link)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?;
+        if let [first, _, ..] = &mut linked[..] {
+            let taken = modules.iter().filter(|module| module.is_taken()).map(input);
+            first.diagnostics.extend(syclink_link::clashes(&Vec::from_iter(taken))?);
         }
-        Ok(vec![link(self.inputs(modules))?])
+        Ok(linked)
+    }
+
+    /// The images that the stock tools make of some kernels. If they fail, there are none.
+    pub fn by_stock_tools(&self, modules: &[Module<'_>], kernels: &HashSet<&str>) -> Vec<Image> {
+        let tools = Permitted { tools: &self.tools, delegations: None };
+        let link =
+            |inputs| syclink_link::link_by_stock_tools(inputs, &self.options, &tools, &|it| kernels.contains(it));
+        self.separate_links(modules).iter().flat_map(link).flatten().collect()
+    }
+
+    pub fn allows_imports(&self) -> bool {
+        self.options.image_dependencies
+    }
+
+    fn separate_links<'m>(&'m self, modules: &'m [Module<'m>]) -> Vec<Inputs<'m>> {
+        if !self.target.separate_modules || !modules.iter().any(Module::is_taken) {
+            return vec![self.inputs(modules)];
+        }
+        let taken = modules.iter().filter(|module| module.is_taken());
+        taken.map(|module| Inputs { objects: vec![input(module)], ..self.inputs(&[]) }).collect()
     }
 
     /// Why a symbol, an input or an aspect is part of this link.

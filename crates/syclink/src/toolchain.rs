@@ -32,12 +32,15 @@ fn rules(toolchain: &syclink_driver::Toolchain) -> Rules {
 /// The stock tools, under the user's rule on delegation.
 pub struct Permitted<'a> {
     pub tools: &'a StockTools<'a>,
-    pub delegations: &'a Delegations,
+    /// `None` if their images are only compared, and do not go into the output.
+    pub delegations: Option<&'a Delegations>,
 }
 
 impl Toolchain for Permitted<'_> {
     fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, ToolchainError> {
-        self.delegations.permit_images(&delegation)?;
+        if let Some(delegations) = self.delegations {
+            delegations.permit_images(&delegation)?;
+        }
         Ok(self.tools.finish(&delegation.bitcode, delegation.device)?)
     }
 

@@ -23,7 +23,7 @@ fn other_commands_run_unchanged_and_silently() {
     let folder = Folder::new();
     let never = "SYCLINK_THREADS= SYCLINK_DELEGATE=never syclink --time";
     assert_eq!(folder.succeed(&format!("{never} icpx -fsycl -c main.cpp; test -f main.o")), Default::default());
-    assert_eq!(folder.succeed(&format!("{never} icpx main.o; ./a.out")), Default::default());
+    assert_eq!(folder.succeed(&format!("c++ -c main.cpp; {never} icpx main.o; ./a.out")), Default::default());
     assert_eq!(folder.succeed(&format!("{never} icpx -fsycl --version")), folder.succeed("icpx -fsycl --version"));
     folder.fail(&format!("{never} sh -c 'echo mine >&2; exit 7'"), 7, "mine");
 }
@@ -31,7 +31,7 @@ fn other_commands_run_unchanged_and_silently() {
 #[test]
 fn reports_statistics_and_times() {
     let folder = Folder::new();
-    let stats = folder.stats("syclink --threads=1 --stats icpx -fsycl main.cpp");
+    let stats = folder.stats("syclink --threads=1 --stats - icpx -fsycl main.cpp");
     assert_eq!([&stats["images"], &stats["host_links"]], [1, 1]);
     assert_eq!([&stats["delegations"], &stats["handed_over"]], [&json!({}), &Value::Null]);
     assert!(stats["image_bytes"].as_u64() > Some(0));
@@ -43,7 +43,7 @@ fn reports_statistics_and_times() {
 
 #[test]
 fn a_trace_has_the_phases_and_the_steps_within_them() {
-    let trace = Folder::new().stats("syclink --trace icpx -fsycl main.cpp");
+    let trace = Folder::new().stats("syclink --trace - icpx -fsycl main.cpp");
     let interval = |name: &str| {
         let event = trace["traceEvents"].as_array().unwrap().iter().find(|event| event["name"] == name).unwrap();
         let [start, length] = ["ts", "dur"].map(|field| event[field].as_f64().unwrap());
@@ -69,7 +69,7 @@ fn only_a_device_link_is_handed_over_for_its_encoding() {
     let folder = Folder::new();
     folder.succeed(r"printf -- 'main.cpp -o caf\351' > latin.rsp");
     assert_eq!(folder.succeed("syclink --delegate never icpx @latin.rsp"), Default::default());
-    assert_eq!(folder.stats("syclink --stats icpx -fsycl @latin.rsp")["handed_over"], "encoding");
+    assert_eq!(folder.stats("syclink --stats - icpx -fsycl @latin.rsp")["handed_over"], "encoding");
 }
 
 #[test]
@@ -86,9 +86,9 @@ fn the_linkers_status_comes_through() {
 }
 
 #[test]
-fn an_interrupt_restores_the_earlier_output() {
+fn an_interrupt_ends_the_linker_and_keeps_the_earlier_output() {
     let folder = Folder::new();
-    folder.succeed("printf '#!/bin/sh\nrm app; kill -INT $PPID; exit 1' > linker; chmod +x linker; echo earlier > app");
+    folder.succeed("printf '#!/bin/sh\nkill -INT $PPID; exec sleep 600' > linker; chmod +x linker; echo earlier > app");
     let script = "syclink icpx -fsycl main.cpp --ld-path=./linker -o app || echo $?; cat app";
     assert_eq!(folder.succeed(script).0, "130\nearlier\n");
 }
@@ -99,7 +99,7 @@ fn a_wrong_forecast_costs_a_second_host_link() {
     folder.succeed("echo '__attribute__((sycl_device)) int f() { return 1; }' > f.cpp");
     folder.succeed("icpx -fsycl -c main.cpp f.cpp; ar rc libf.a f.o");
     let host_links =
-        |flag| folder.stats(&format!("syclink --stats icpx -fsycl main.o {flag} libf.a"))["host_links"].take();
+        |flag| folder.stats(&format!("syclink --stats - icpx -fsycl main.o {flag} libf.a"))["host_links"].take();
     assert_eq!(["", "-u _Z1fv", "-Wl,--defsym,g=_Z1fv"].map(host_links), [1, 1, 2]);
 }
 
@@ -110,7 +110,10 @@ fn the_dependency_file_names_only_files_that_last() {
     for linker in ["bfd", "lld", "mold"] {
         folder.succeed(&format!("syclink icpx -fsycl main.o -fuse-ld={linker} -Wl,--dependency-file=app.d -o app"));
         let (rules, _) = folder.succeed("cat app.d");
-        assert!(rules.contains("\nmain.o:\n") && !rules.contains("temporary"), "{linker}: {rules}");
+        assert!(
+            rules.starts_with("app:") && rules.contains("\nmain.o:\n") && !rules.contains("temporary"),
+            "{linker}: {rules}"
+        );
     }
 }
 

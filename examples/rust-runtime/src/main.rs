@@ -6,7 +6,8 @@ const KERNELS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/kernels.syclbin
 
 fn main() -> Result<()> {
     let mut runtime = Runtime::new(&Device::all()?[0])?;
-    runtime.load_bytes("kernels", KERNELS)?;
+    // SAFETY: the build script has linked these images.
+    unsafe { runtime.load_bytes("kernels", KERNELS)? };
     let saxpy = runtime.kernel("saxpy")?;
     let (x, y) = (runtime.buffer(&[1f32, 2., 3., 4.])?, runtime.buffer(&[10f32, 20., 30., 40.])?);
     // SAFETY: each of the four work-items touches one of the four values of each buffer.

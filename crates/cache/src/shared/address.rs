@@ -1,65 +1,72 @@
 //! Where a shared cache is.
 
-use opendal::Operator;
-use opendal::services::{S3, Webdav};
-use percent_encoding::percent_decode_str;
 use std::fmt;
 use std::str::FromStr;
 use url::{Position, Url};
 
-/// The URL of an S3 bucket or an HTTP server. It is shown without a password.
+/// The URL of an S3 bucket or an HTTP server.
+///
+/// It is shown as its scheme and its host alone, since some servers take a token in the path. No error repeats any of it.
 #[derive(Clone)]
-pub struct Address(Url);
+pub struct Address(pub(super) Url);
+
+impl Address {
+    /// Whether a text is meant as a URL, even a mistyped one. As a folder's name it could give a password away.
+    pub fn is_meant(text: &str) -> bool {
+        let Some((scheme, rest)) = text.split_once(':') else { return text.starts_with("http") && text.contains("//") };
+        text.contains("://") || !scheme.contains('/') && (rest.starts_with('/') || rest.contains('@'))
+    }
+}
 
 impl FromStr for Address {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        if !["s3://", "http://", "https://"].iter().any(|start| text.to_ascii_lowercase().starts_with(start)) {
+            return Err("a URL must start with s3://, http:// or https://".into());
+        }
         let url = Url::parse(text).map_err(|cause| format!("not a URL: {cause}"))?;
+        // The start of such a password would be taken for the host and the port.
+        if url[Position::BeforePath..].contains('@') {
+            return Err("write a / ? or # in a password as %2F %3F or %23, and an @ in the path as %40".into());
+        }
         match url.scheme() {
-            "s3" | "http" | "https" if url.host_str().is_none() => Err("the URL names no bucket or host".into()),
-            "s3" if url.query().is_some() => Err("set the endpoint and the region with AWS_* variables".into()),
-            "http" | "https" if url.query().is_some() => Err("the URL cannot have a query".into()),
-            "s3" | "http" | "https" => Ok(Self(url)),
-            other => Err(format!("'{other}' is not one of s3, http and https")),
-        }
-    }
-}
-
-impl Address {
-    /// The scheme and the server alone. Some servers take a token in the path.
-    pub fn server(&self) -> String {
-        format!("{}://{}", self.0.scheme(), &self.0[Position::BeforeHost..Position::AfterPort])
-    }
-
-    pub(super) fn operator(&self) -> opendal::Result<Operator> {
-        let Self(url) = self;
-        let decoded = |text| percent_decode_str(text).decode_utf8_lossy();
-        if url.scheme() == "s3" {
-            let mut service = S3::default().bucket(url.host_str().unwrap_or_default()).root(&decoded(url.path()));
-            // OpenDAL insists on a region, which most stores other than Amazon's do not have.
-            if ["AWS_REGION", "AWS_DEFAULT_REGION"].iter().all(|name| std::env::var_os(name).is_none()) {
-                service = service.region("us-east-1");
+            _ if url.host_str().is_none() => Err("the URL names no bucket or host".into()),
+            "s3" if url.query().is_some() || !url.username().is_empty() => {
+                Err("set the credentials, the endpoint and the region with AWS_* variables or files".into())
             }
-            return Ok(Operator::new(service)?.finish());
+            _ if url.query().is_some() || url.fragment().is_some() => {
+                Err("the URL cannot have a query or a fragment".into())
+            }
+            _ => Ok(Self(url)),
         }
-        // Without folders, WebDAV is plain GET and PUT.
-        let mut service = Webdav::default().endpoint(&url.origin().ascii_serialization()).disable_create_dir(true);
-        if !url.username().is_empty() {
-            service = service.username(&decoded(url.username())).password(&decoded(url.password().unwrap_or_default()));
-        }
-        Ok(Operator::new(service.root(&decoded(url.path())))?.finish())
     }
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}://{}", self.0.scheme(), &self.0[Position::BeforeHost..Position::AfterPath])
+        write!(f, "{}://{}", self.0.scheme(), &self.0[Position::BeforeHost..Position::AfterPort])
     }
 }
 
 impl fmt::Debug for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_secret_is_shown_or_becomes_a_folder() {
+        let texts = "http://me:secret@host/c https://host/secret http://me:secret/x@host http://me:12#secret@host \
+            http://host/c?token=secret http:/me:secret@host me:secret@host/c secret://host s3://key:secret@bucket";
+        for text in texts.split(' ') {
+            let shown = text.parse::<Address>().map_or_else(|message| message, |address| address.to_string());
+            assert!(Address::is_meant(text) && !shown.contains("secret") && !shown.contains("12"), "{text}: {shown}");
+        }
+        assert!(["cache", "/ci/job@2/cache", "./a:/b", "build:debug"].iter().all(|text| !Address::is_meant(text)));
     }
 }

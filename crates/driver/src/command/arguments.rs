@@ -36,6 +36,11 @@ impl Argument {
         self.word.strip_prefix(option).map(|joined| self.value.as_deref().unwrap_or(joined))
     }
 
+    /// The words that a linker would get in its place.
+    pub fn as_for_linker(&self) -> Vec<String> {
+        self.for_linker().unwrap_or_else(|| self.words().collect())
+    }
+
     /// What the driver would pass to the linker for an option that is meant for it.
     pub fn for_linker(&self) -> Option<Vec<String>> {
         match (self.word.as_str(), self.word.strip_prefix("-Wl,")) {

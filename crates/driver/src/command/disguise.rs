@@ -81,7 +81,7 @@ fn is_language(name: &str) -> bool {
 }
 
 /// Whether the driver would look for device code in what this linker argument names.
-fn is_probed(word: &str, folders: &[&str]) -> bool {
+pub(crate) fn is_probed(word: &str, folders: &[&str]) -> bool {
     if let Some(name) = word.strip_prefix("-l").filter(|name| !REWRITTEN_LIBRARIES.contains(name)) {
         let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), Into::into);
         return folders.iter().any(|folder| Path::new(folder).join(&file).is_file());

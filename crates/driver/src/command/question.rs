@@ -1,19 +1,20 @@
-//! One run of the compiler driver with `-###`, or the answer that the cache has kept of it.
+//! One run of the compiler driver with `-###`.
 
 use super::{Disguise, add_options};
 use crate::error::{InFile, Result};
-use crate::plan::{self, Memo};
-use crate::{Job, Scratch};
+use crate::{Job, KeptPlans, Scratch, plan};
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::process::{ExitStatus, Stdio};
-use syclink_cache::Cache;
+use syclink_cache::Key;
 use syclink_formats::fat;
 
 pub(super) struct Question<'a> {
     /// The object that stands for all device code.
     pub stub: String,
     job: Job,
-    memo: Option<Memo<'a>>,
+    key: Key,
+    plans: &'a KeptPlans<'a>,
     scratch: &'a Scratch,
 }
 
@@ -32,38 +33,38 @@ impl<'a> Question<'a> {
         overrides: &[&str],
         ids: &BTreeSet<&str>,
         scratch: &'a Scratch,
-        cache: &'a Cache,
+        plans: &'a KeptPlans<'a>,
     ) -> Result<Self> {
         let stub = scratch.write("stub.o", fat::stub(ids.iter().copied()))?;
         let mut job = Job::new(compiler, &disguise.visible);
         add_options(&mut job.arguments, ["-###", &stub]);
         let end_of_options = job.arguments.iter().position(|word| word == "--").unwrap_or(job.arguments.len());
         job.arguments.splice(end_of_options..end_of_options, overrides.iter().map(|&option| option.into()));
-        let memo = Memo::new(cache, &job, ids, scratch);
-        Ok(Self { stub, job, memo, scratch })
+        let key = KeptPlans::key(&job, ids, scratch);
+        Ok(Self { stub, job, key, plans, scratch })
     }
 
     /// Calls `meanwhile` while the driver runs.
     pub fn answer(&self, meanwhile: impl FnOnce()) -> Result<Answer> {
-        if let Some(listing) = self.memo.as_ref().and_then(Memo::recall) {
+        let mut command = self.job.command(self.scratch)?;
+        command.env("TMPDIR", self.scratch.path()).stdin(Stdio::null()).stdout(Stdio::null());
+        if let Some(listing) = self.plans.recall(self.key, self.scratch) {
+            let file = format!("{}.listing", self.stub);
+            let driver = command.stderr(File::create(&file).in_file(&file)?).spawn().in_file(&self.job.program)?;
+            self.plans.confirm_later(listing.clone(), driver, file);
             return Ok(Answer { listing, failure: None, is_remembered: true });
         }
-        let mut command = self.job.command(self.scratch)?;
-        command.env("TMPDIR", self.scratch.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let driver = command.spawn().in_file(&self.job.program)?;
+        let driver = command.stderr(Stdio::piped()).spawn().in_file(&self.job.program)?;
         meanwhile();
         let output = driver.wait_with_output().in_file(&self.job.program)?;
         let failure = Some(output.status).filter(|status| !status.success());
         Ok(Answer { listing: String::from_utf8_lossy(&output.stderr).into_owned(), failure, is_remembered: false })
     }
 
-    /// Keeps a good answer, whose jobs are `jobs`, for later links.
-    pub fn remember(&self, answer: &Answer, jobs: &[Job]) {
-        if let Some(memo) = &self.memo
-            && answer.failure.is_none()
-            && !answer.is_remembered
-        {
-            memo.keep(&self.job, &answer.listing, jobs);
+    /// Keeps a good answer for later links.
+    pub fn remember(&self, answer: &Answer) {
+        if answer.failure.is_none() && !answer.is_remembered {
+            self.plans.keep(self.key, &answer.listing, self.scratch);
         }
     }
 
@@ -71,7 +72,9 @@ impl<'a> Question<'a> {
     pub fn jobs(&self) -> Result<Vec<Job>> {
         let answer = self.answer(|| ())?;
         let (jobs, _) = plan::split_listing(&answer.listing, false);
-        self.remember(&answer, &jobs);
+        if !jobs.iter().any(|job| job.has("-fsycl-is-device")) {
+            self.remember(&answer);
+        }
         Ok(jobs)
     }
 }

@@ -1,9 +1,9 @@
 //! Asks a driver for its linker's line.
 
 use super::ForeignLink;
-use crate::command::{Arguments, Disguise, add_options};
+use crate::command::{Arguments, Disguise};
 use crate::error::{Error, InFile, Result};
-use crate::plan::Compilation;
+use crate::plan::{Compilation, end_of_job};
 use crate::{Job, Plan, Scratch, response_file};
 use std::process::Stdio;
 
@@ -19,7 +19,8 @@ impl ForeignLink {
         }
         let disguise = Disguise::of(&Arguments::group(self.job.arguments.clone()));
         let mut question = Job::new(&self.job.program, disguise.visible);
-        add_options(&mut question.arguments, ["-###"]);
+        // At the end, it is the driver's whatever launchers and options of theirs come first.
+        question.arguments.push("-###".into());
         let mut command = question.command(scratch)?;
         let answer = command.env("TMPDIR", scratch.path()).stdin(Stdio::null()).output().in_file(&self.job.program)?;
         let listing = String::from_utf8_lossy(&answer.stderr);
@@ -30,12 +31,14 @@ impl ForeignLink {
                 || ["collect2", "wrapper", "lld", "mold", "wild"].contains(&name)
                 || words.iter().any(|it| it == "--eh-frame-hdr")
         };
-        let mut jobs = listing.lines().filter(|line| line.starts_with(' ')).map(response_file::split);
-        let link = jobs.rfind(is_link).filter(|_| answer.status.success());
-        // A command that the driver rejects gets its message when it runs.
+        let jobs = jobs(&listing);
+        // A script may add `-fsycl` by itself.
+        if jobs.iter().flatten().any(|word| word == "-kind=sycl" || word.starts_with("-sycl-device-library-location")) {
+            return Err(Error::NoDeviceLink);
+        }
+        let link = jobs.into_iter().rfind(is_link).filter(|_| answer.status.success());
         let Some((linker, line)) = link.as_ref().and_then(|words| words.split_first()) else {
-            let rejected = Error::Rejected { status: answer.status, messages: listing.into() };
-            return Err(if answer.status.success() { Error::NoDeviceLink } else { rejected });
+            return Err(Error::Rejected { status: answer.status, messages: listing.into() });
         };
         let chosen = line.iter().rev().find_map(|word| word.strip_prefix("-fuse-ld=")).map(|name| format!("ld.{name}"));
         // The objects of sources are yet to be made.
@@ -45,4 +48,19 @@ impl ForeignLink {
             Plan { linker: chosen.or(Some(linker.clone())), line: line.into(), compilations, ..Plan::default() };
         plan.reveal(&disguise.hidden, &[]).map(|()| plan)
     }
+}
+
+/// The lines that start with a space, as words. A quoted word may have line ends in it.
+fn jobs(mut listing: &str) -> Vec<Vec<String>> {
+    let mut jobs = Vec::new();
+    while !listing.is_empty() {
+        let is_job = listing.starts_with(' ');
+        let end = if is_job { end_of_job(listing) } else { listing.find('\n').map(|newline| newline + 1) };
+        let line;
+        (line, listing) = listing.split_at(end.unwrap_or(listing.len()));
+        if is_job {
+            jobs.push(response_file::split(line));
+        }
+    }
+    jobs
 }

@@ -18,7 +18,7 @@ pub enum Mismatch {
     NotCompiled,
 }
 
-/// Where a function is that the device link lacks.
+/// Where a function or a variable is that the device link lacks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Whereabouts {
     /// An image of this shared library exports it.
@@ -27,7 +27,7 @@ pub enum Whereabouts {
     OtherTargetOf(String),
     /// This object has it for the host only.
     HostCodeOf(String),
-    /// This shared library has it for the host only.
+    /// This shared library has it, and no image of that exports it.
     HostLibrary(String),
 }
 
@@ -44,7 +44,8 @@ impl Inputs<'_> {
                 continue;
             }
             let not_linked = compiled.difference(&linked).filter(|_| !is_member).map(|id| (Mismatch::NotLinked, id));
-            let has_bundle = |id: &&String| object.parts.device.iter().any(|code| code.id == **id);
+            let has_bundle =
+                |id: &&String| object.parts.device.iter().any(|code| code.id.replace(FINISHED_MARK, "-") == **id);
             let not_compiled =
                 linked.difference(&compiled).filter(|id| !has_bundle(id)).map(|id| (Mismatch::NotCompiled, id));
             for (mismatch, id) in not_linked.chain(not_compiled) {
@@ -54,17 +55,17 @@ impl Inputs<'_> {
         found
     }
 
-    /// Looks for each of `functions` outside the device link. It reads much, so it is for links that have a fault.
-    pub fn whereabouts<'n>(&self, functions: &BTreeSet<&'n str>) -> BTreeMap<&'n str, Whereabouts> {
+    /// Looks for each of `symbols` outside the device link. It reads much, so it is for links that have a fault.
+    pub fn whereabouts<'n>(&self, symbols: &BTreeSet<&'n str>) -> BTreeMap<&'n str, Whereabouts> {
         let mut found = BTreeMap::new();
         let mut note = |name: &[u8], place: &dyn Fn() -> Whereabouts| {
-            if let Some(&function) = str::from_utf8(name).ok().and_then(|name| functions.get(name)) {
-                found.entry(function).or_insert_with(place);
+            if let Some(&symbol) = str::from_utf8(name).ok().and_then(|name| symbols.get(name)) {
+                found.entry(symbol).or_insert_with(place);
             }
         };
         let defined = |bytes| {
             let symbols = host::symbols(bytes).ok().flatten().into_iter().flatten();
-            symbols.filter(|&(_, role)| role == Role::Defines).map(|(name, _)| name)
+            symbols.filter(|&(_, role)| role != Role::Needs).map(|(name, _)| name)
         };
         let libraries = || {
             self.items.iter().filter_map(|(item, _)| match item {
@@ -72,7 +73,7 @@ impl Inputs<'_> {
                 _ => None,
             })
         };
-        if functions.is_empty() {
+        if symbols.is_empty() {
             return BTreeMap::new();
         }
         for (library, bytes) in libraries() {
@@ -94,9 +95,9 @@ impl Inputs<'_> {
     }
 }
 
-/// Every source gets a module for each target. An empty one does not count, if the object lists its symbols.
+/// The targets that an object leaves to the link. Every source gets a module for each. An empty one does not count, if the object lists its symbols.
 fn targets_with_code(object: &Object<'_>) -> BTreeSet<String> {
     let is_empty = |id: &str| object.parts.symbols.as_ref().is_some_and(|symbols| symbols.names(id).next().is_none());
     let ids = object.parts.device.iter().map(|code| &code.id).filter(|id| id.starts_with("sycl-"));
-    ids.filter(|id| id.contains(FINISHED_MARK) || !is_empty(id)).map(|id| id.replace(FINISHED_MARK, "-")).collect()
+    ids.filter(|id| !id.contains(FINISHED_MARK) && !is_empty(id)).cloned().collect()
 }

@@ -1,63 +1,208 @@
-//! The archive members that count as part of the program.
+//! The archive members that count as part of the program: first as foretold, then as the host linker tells.
+//!
+//! A trace names each member that the linker has loaded. That is not enough where several members have one name, where
+//! gold hands a member to its plugin, or under mold, whose trace has all members. Such a member is known by the symbols
+//! that it defines, which a linker reports under `--trace-symbol`.
 
-use super::files::Object;
-use super::{Files, Inputs, selection};
-use crate::error::{InFile, Result};
-use rustc_hash::FxHashSet;
-use syclink_formats::fat::DeviceSymbols;
+use super::files::{Archive, Object};
+use super::{Inputs, Item, Linker, selection};
+use crate::error::Result;
+use crate::trace::{Trace, base_name};
+use rustc_hash::{FxHashMap, FxHashSet};
+use syclink_formats::magic::Magic;
 
 /// For every member of every archive, whether the host linker takes it.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Choice(Vec<bool>);
+#[derive(Clone, Debug)]
+pub struct Choice {
+    taken: Vec<Vec<bool>>,
+    basis: Basis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Basis {
+    /// A forecast that lacked some symbols.
+    Guess,
+    Forecast,
+    Linker,
+}
+
+/// The members of one archive that a trace cannot tell apart.
+pub(crate) struct Namesakes {
+    archive: usize,
+    members: Vec<usize>,
+}
+
+/// The symbols that mold is asked to report, and how many of them each member of each archive defines.
+#[derive(Default)]
+pub(crate) struct Witnesses<'a> {
+    pub symbols: Vec<&'a [u8]>,
+    counts: FxHashMap<(usize, usize), usize>,
+}
 
 impl Choice {
     /// Foretells the host linker's choice, as far as members with device code are concerned.
     pub fn foretell(inputs: &Inputs<'_>) -> Result<Self> {
         let _phase = tracing::info_span!("choose members").entered();
-        let forecast = selection::simulate(inputs)?;
-        // A member too many only makes the output larger. One too few is found afterwards, if it lists its symbols.
-        let will_be_checked = |member: &Object<'_>| inputs.linker.is_some() && entries(member).next().is_some();
-        let doubtful =
-            |member: &Object<'_>| !forecast.is_complete && !will_be_checked(member) && !member.parts.device.is_empty();
-        let members = inputs.members().zip(forecast.taken.into_iter().flatten());
-        Ok(Self(members.map(|(member, taken)| taken || doubtful(member)).collect()))
-    }
-
-    /// The choice that the host linker's output shows, if it is another than this one.
-    ///
-    /// The linker joins the `.tgtsym` sections of all that it takes.
-    pub fn correct(&self, inputs: &Inputs<'_>, files: &Files<'_>) -> Result<Option<Self>> {
-        let output = inputs.host_output().filter(|output| output.is_file());
-        let any_listed = inputs.members().any(|member| entries(member).next().is_some());
-        let Some(output) = output.filter(|_| any_listed) else { return Ok(None) };
-        let _phase = tracing::info_span!("confirm members").entered();
-        let linked = DeviceSymbols::read(files.store.map(output)?.bytes()).in_file(output.display())?;
-        // Without the section there is no evidence: a linker script may have discarded it.
-        let corrected = linked.map(|linked| self.according_to(&linked.entries().collect(), inputs));
-        Ok(corrected.filter(|corrected| corrected != self))
-    }
-
-    fn according_to(&self, linked: &FxHashSet<&str>, inputs: &Inputs<'_>) -> Self {
-        let is_linked = |member: &Object<'_>| entries(member).all(|entry| linked.contains(entry));
-        let mut taken: Vec<bool> =
-            inputs.members().zip(self.taken()).map(|(member, taken)| taken && is_linked(member)).collect();
-        let confirmed = inputs.members().zip(&taken).filter(|&(_, &taken)| taken).map(|(member, _)| member);
-        let mut explained: FxHashSet<&str> = inputs.objects().chain(confirmed).flat_map(entries).collect();
-        for (member, taken) in inputs.members().zip(&mut taken) {
-            // Members share the kernels of templates, so only an entry that nothing else explains is evidence.
-            if !*taken && is_linked(member) && entries(member).any(|entry| !explained.contains(entry)) {
-                *taken = true;
-                explained.extend(entries(member));
+        let selection::Forecast { mut taken, is_complete } = selection::simulate(inputs)?;
+        // The simulation stops at the last archive with device code. A later one may have finished images.
+        for archive in inputs.whole_archives() {
+            taken[archive].fill(true);
+        }
+        // No linker will tell, and a member too many only makes the output larger.
+        if !is_complete && inputs.linker.is_none() {
+            for (member, taken) in inputs.members().zip(taken.iter_mut().flatten()) {
+                *taken |= member.bears_on_images();
             }
         }
-        Self(taken)
+        Ok(Self { taken, basis: if is_complete { Basis::Forecast } else { Basis::Guess } })
+    }
+
+    /// Whether the host linker has told it.
+    pub fn is_confirmed(&self) -> bool {
+        self.basis == Basis::Linker
+    }
+
+    /// Whether two choices call for the same images.
+    pub fn agrees_with(&self, other: &Self, inputs: &Inputs<'_>) -> bool {
+        let mut members = inputs.members().zip(self.taken().zip(other.taken()));
+        members.all(|(member, (one, other))| one == other || !member.bears_on_images())
     }
 
     pub(super) fn taken(&self) -> impl Iterator<Item = bool> {
-        self.0.iter().copied()
+        self.taken.iter().flatten().copied()
+    }
+
+    /// The choice that a trace shows, and the members that it leaves open.
+    pub(crate) fn read(
+        &self,
+        trace: &Trace<'_>,
+        witnesses: &Witnesses<'_>,
+        inputs: &Inputs<'_>,
+    ) -> (Self, Vec<Namesakes>) {
+        let (mut taken, mut open) = (self.taken.clone(), Vec::new());
+        let whole = inputs.whole_archives();
+        let is_lld = inputs.linker.as_deref().map(Linker::identify) == Some(Linker::Lld);
+        for group in namesakes(inputs) {
+            let (archive, taken) = (&inputs.archives[group.archive], &mut taken[group.archive]);
+            let members = || group.members.iter().map(|&member| &archive.members[member]);
+            let lines = trace.lines_for(
+                archive.id(),
+                short_name(archive, group.members[0]),
+                members().filter_map(|it| Some(it.file?.0)),
+            );
+            // How many lines of the trace the members would cause that are foretold.
+            let weight = |member| {
+                if trace.lists_all { witnesses.counts.get(&(group.archive, member)).copied() } else { Some(1) }
+            };
+            let foretold: Option<usize> =
+                group.members.iter().filter(|&&member| taken[member]).map(|&it| weight(it)).sum();
+            let may_be_hidden = |member: &Object<'_>| Magic::of(member.parts.host) == Some(Magic::Bitcode);
+            let is_unreadable = members().any(|member| member.name.contains('\n'))
+                || trace.lists_all && witnesses.symbols.is_empty()
+                || !is_lld && !trace.lists_all && !trace.names_archives && members().any(may_be_hidden);
+            // A map names members too, so with one the lines cannot be counted.
+            let is_counted = !is_unreadable && !inputs.line.prints_map;
+            let has_all = !is_unreadable && group.members.len() == 1
+                || is_counted && !trace.lists_all && lines == group.members.len();
+            if whole.contains(&group.archive) || lines > 0 && has_all {
+                group.members.iter().for_each(|&member| taken[member] = true);
+            } else if lines == 0 && !is_unreadable {
+                group.members.iter().for_each(|&member| taken[member] = false);
+            } else if !is_counted || self.basis != Basis::Forecast || Some(lines) != foretold {
+                open.push(group);
+            }
+        }
+        (Self { taken, basis: Basis::Linker }, open)
+    }
+
+    /// Decides about open members. `ask` has the linker report the symbols that it is given, and gives its report.
+    pub(crate) fn settle(
+        &mut self,
+        open: &[Namesakes],
+        inputs: &Inputs<'_>,
+        ask: impl FnOnce(&[&[u8]]) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        let defined = definitions(open, inputs)?;
+        let report = ask(&Vec::from_iter(FxHashSet::from_iter(defined.values().flatten().copied())))?;
+        let definers = crate::trace::definers(&report);
+        for group in open {
+            let (archive, taken) = (&inputs.archives[group.archive], &mut self.taken[group.archive]);
+            let name = short_name(archive, group.members[0]);
+            let is_reported =
+                |symbol| definers.get(symbol).is_some_and(|files| files.iter().any(|file| file.is(archive.id(), name)));
+            // The members that might have given each reported symbol, those that were foretold first.
+            let mut candidates: FxHashMap<&[u8], Vec<usize>> = FxHashMap::default();
+            let mut members = group.members.clone();
+            members.sort_by_key(|&member| !taken[member]);
+            for member in members {
+                taken[member] = false;
+                let symbols = defined.get(&(group.archive, member)).into_iter().flatten();
+                symbols
+                    .filter(|&symbol| is_reported(symbol))
+                    .for_each(|symbol| candidates.entry(symbol).or_default().push(member));
+            }
+            // A symbol that only one member has is certain. Any other counts only if those do not explain it.
+            let mut candidates = Vec::from_iter(candidates.into_values());
+            candidates.sort_by(|left, right| (left.len(), left).cmp(&(right.len(), right)));
+            for members in candidates {
+                if !members.iter().any(|&member| taken[member]) {
+                    taken[members[0]] = true;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
-fn entries<'a>(object: &'a Object<'_>) -> impl Iterator<Item = &'a str> {
-    object.parts.symbols.iter().flat_map(DeviceSymbols::entries)
+impl<'a> Witnesses<'a> {
+    /// One symbol of each member. mold reports it whenever the member is loaded, whichever definition wins.
+    pub fn of(inputs: &Inputs<'a>) -> Result<Self> {
+        let defined = definitions(&namesakes(inputs), inputs)?;
+        let chosen = FxHashSet::from_iter(defined.values().filter_map(|symbols| symbols.first().copied()));
+        let count = |symbols: &[&[u8]]| symbols.iter().filter(|symbol| chosen.contains(*symbol)).count();
+        let counts = defined.iter().map(|(&member, symbols)| (member, count(symbols))).collect();
+        Ok(Self { symbols: chosen.into_iter().collect(), counts })
+    }
+}
+
+impl Inputs<'_> {
+    fn whole_archives(&self) -> FxHashSet<usize> {
+        let whole = self.items.iter().filter(|(_, mode)| mode.whole_archive);
+        whole.filter_map(|(item, _)| if let Item::Archive(id) = *item { Some(id) } else { None }).collect()
+    }
+}
+
+/// A member's name without its folder, which linkers spell in different ways.
+fn short_name<'a>(archive: &'a Archive<'_>, member: usize) -> &'a [u8] {
+    base_name(if archive.file.is_some() { archive.members[member].member_name } else { archive.name.as_bytes() })
+}
+
+/// The groups of which some member bears on the images.
+fn namesakes(inputs: &Inputs<'_>) -> Vec<Namesakes> {
+    let mut groups = Vec::new();
+    for (number, archive) in inputs.archives.iter().enumerate().filter(|(_, archive)| archive.bears_on_images()) {
+        let mut by_name: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        (0..archive.members.len())
+            .for_each(|member| by_name.entry(short_name(archive, member)).or_default().push(member));
+        let bearing =
+            by_name.into_values().filter(|members| members.iter().any(|&it| archive.members[it].bears_on_images()));
+        groups.extend(bearing.map(|members| Namesakes { archive: number, members }));
+    }
+    groups
+}
+
+/// The symbols that members define, by archive and member.
+type Definitions<'a> = FxHashMap<(usize, usize), Vec<&'a [u8]>>;
+
+fn definitions<'a>(groups: &[Namesakes], inputs: &Inputs<'a>) -> Result<Definitions<'a>> {
+    let members = groups.iter().flat_map(|group| group.members.iter().map(|&member| (group.archive, member)));
+    let mut defined: Definitions<'a> = members.map(|member| (member, Vec::new())).collect();
+    for archive in FxHashSet::from_iter(groups.iter().map(|group| group.archive)) {
+        inputs.archives[archive].for_each_definition(|symbol, member| {
+            if let Some(symbols) = defined.get_mut(&(archive, member)) {
+                symbols.push(symbol);
+            }
+        })?;
+    }
+    Ok(defined)
 }

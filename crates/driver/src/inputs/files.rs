@@ -1,17 +1,20 @@
 //! Opens files, each once, and finds the device code in them.
 
 use super::store::{Mapping, Store};
-use crate::Target;
 use crate::error::{Error, InFile, Result};
 use crate::script::{self, Statement};
+use crate::{Holder, Target};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::SystemTime;
+use syclink_files::FileId;
 use syclink_formats::archive::{self, MemberOffset};
 use syclink_formats::fat::FatObject;
+use syclink_formats::host::Role;
 use syclink_formats::magic::Magic;
 use syclink_formats::{bundle, host, offload_binary, syclbin};
 
@@ -20,12 +23,30 @@ const BATCH_BYTES: usize = 16 << 20;
 /// What a member of a thin archive counts for in a batch.
 const THIN_MEMBER_BYTES: usize = 256 << 10;
 
-#[derive(Clone, Debug)]
+/// The name of the member in which `syclink archive` puts the images.
+pub(super) const IMAGES_MEMBER: &str = "sycl_images.o";
+
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Object<'a> {
     pub name: String,
+    /// The name that it has in its archive.
+    pub member_name: &'a [u8],
+    /// Its own file and that file's time. The member of an ordinary archive has none.
+    pub file: Option<(FileId, SystemTime)>,
     pub parts: FatObject<'a>,
     /// Whether the file is a bundle, which the host linker cannot read.
     pub is_bundle: bool,
+}
+
+impl Object<'_> {
+    pub fn holds_archives_images(&self) -> bool {
+        self.member_name == IMAGES_MEMBER.as_bytes()
+    }
+
+    /// Whether a device link has to know if the host linker takes it.
+    pub fn bears_on_images(&self) -> bool {
+        !self.parts.device.is_empty() || self.holds_archives_images()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -38,9 +59,38 @@ pub(crate) struct Archive<'a> {
     pub file: Option<(archive::Archive<'a>, &'a Mapping)>,
 }
 
-impl Archive<'_> {
-    pub fn has_device_code(&self) -> bool {
-        self.members.iter().any(|member| !member.parts.device.is_empty())
+impl<'a> Archive<'a> {
+    pub fn bears_on_images(&self) -> bool {
+        self.members.iter().any(Object::bears_on_images)
+    }
+
+    pub fn id(&self) -> Option<FileId> {
+        match &self.file {
+            Some((_, mapping)) => Some(mapping.id),
+            None => self.members.first()?.file.map(|(id, _)| id),
+        }
+    }
+
+    /// Gives `visit` each symbol that a member defines, with the member's position, in the order of the index.
+    pub fn for_each_definition(&self, mut visit: impl FnMut(&'a [u8], usize)) -> Result<()> {
+        let index = self.file.as_ref().map(|(file, _)| file.index()).transpose().in_file(&self.name)?.flatten();
+        let Some(index) = index else {
+            for (position, member) in self.members.iter().enumerate() {
+                let symbols = host::symbols(member.parts.host).in_file(&member.name)?.unwrap_or_default();
+                symbols.iter().filter(|(_, role)| *role != Role::Needs).for_each(|(name, _)| visit(name, position));
+            }
+            return Ok(());
+        };
+        let mut position = 0;
+        for entry in index {
+            let (name, offset) = entry.in_file(&self.name)?;
+            if self.offsets.get(position) != Some(&offset) {
+                let absent = |_| Error::file(&self.name, "cut short or damaged: its index names an absent member");
+                position = self.offsets.binary_search(&offset).map_err(absent)?;
+            }
+            visit(name, position);
+        }
+        Ok(())
     }
 
     pub fn release(&self) {
@@ -58,32 +108,73 @@ pub(crate) enum File<'a> {
     Text(Option<Arc<[Statement]>>),
 }
 
+impl File<'_> {
+    /// A linker that searches for a library passes such a file by.
+    pub fn is_for_other_machine(&self) -> bool {
+        match self {
+            Self::Object(object) => host::is_for_other_machine(object.parts.host),
+            Self::Archive(archive) => {
+                archive.members.first().is_some_and(|it| host::is_for_other_machine(it.parts.host))
+            }
+            Self::SharedLibrary(bytes) => host::is_for_other_machine(bytes),
+            Self::Syclbin(_) | Self::Text(_) => false,
+        }
+    }
+}
+
 /// The files that have been opened.
 #[derive(Debug)]
 pub struct Files<'a> {
     pub(crate) store: &'a Store,
     opened: Mutex<FxHashMap<PathBuf, File<'a>>>,
+    /// Files that were read early and that nothing has asked for. One may be no input, as the value of `-soname`.
+    preloaded: Mutex<FxHashMap<PathBuf, File<'a>>>,
+    /// What the host linker is known to read, although its line does not show it.
+    pub(crate) unforeseen: &'a [PathBuf],
 }
 
 impl<'a> Files<'a> {
-    /// No files yet. Their bytes will be in `store`.
-    pub fn new(store: &'a Store) -> Self {
-        Self { store, opened: Mutex::default() }
+    /// No files yet. Their bytes will be in `store`. `unforeseen` are inputs that an earlier attempt has learned of.
+    pub fn new(store: &'a Store, unforeseen: &'a [PathBuf]) -> Self {
+        Self { store, opened: Mutex::default(), preloaded: Mutex::default(), unforeseen }
+    }
+
+    /// The shared libraries that have been opened, in the order of their names.
+    pub fn shared_libraries(&self) -> Vec<Holder<'a>> {
+        let opened = locked(&self.opened);
+        let library = |(path, file): (&PathBuf, &File<'a>)| match *file {
+            File::SharedLibrary(bytes) => Some(Holder::of_library(path, bytes)),
+            _ => None,
+        };
+        let mut libraries = Vec::from_iter(opened.iter().filter_map(library));
+        libraries.sort_by(|left, right| left.name.cmp(&right.name));
+        libraries
     }
 
     /// Opens files in parallel. One that fails is reported if [`Files::open`] is asked for it.
     pub(crate) fn preload(&self, paths: impl IntoIterator<Item = PathBuf>) {
         let paths: FxHashSet<PathBuf> = paths.into_iter().collect();
-        paths.par_iter().for_each(|path| _ = self.open(path));
+        paths.into_par_iter().for_each(|path| {
+            let is_known = locked(&self.opened).contains_key(&path) || locked(&self.preloaded).contains_key(&path);
+            if !is_known && let Ok(file) = self.read(&path) {
+                locked(&self.preloaded).insert(path, file);
+            }
+        });
+    }
+
+    /// Every file that the link has read as an input.
+    pub fn used(&self) -> Vec<(&'a Path, FileId)> {
+        let preloaded = locked(&self.preloaded);
+        self.store.files().filter(|(path, _)| !preloaded.contains_key(*path)).collect()
     }
 
     pub(crate) fn open(&self, path: &Path) -> Result<File<'a>> {
-        let opened = || self.opened.lock().expect("nothing panics under the lock");
-        if let Some(file) = opened().get(path) {
+        if let Some(file) = locked(&self.opened).get(path) {
             return Ok(file.clone());
         }
-        let file = self.read(path)?;
-        opened().insert(path.into(), file.clone());
+        let preloaded = locked(&self.preloaded).remove(path);
+        let file = preloaded.map_or_else(|| self.read(path), Ok)?;
+        locked(&self.opened).insert(path.into(), file.clone());
         Ok(file)
     }
 
@@ -109,7 +200,10 @@ impl<'a> Files<'a> {
             Some(Magic::Elf) if host::is_shared_library(bytes) => File::SharedLibrary(bytes),
             _ if syclbin::is_syclbin(bytes) => File::Syclbin(bytes),
             Some(Magic::Elf | Magic::Bitcode | Magic::Bundle | Magic::CompressedBundle | Magic::OffloadBinary) => {
-                File::Object(Arc::new(self.object(name, bytes)?))
+                File::Object(Arc::new(Object {
+                    file: Some((mapping.id, mapping.modified)),
+                    ..self.object(name, bytes)?
+                }))
             }
             None if !bytes.contains(&0) => File::Text(script::parse(&String::from_utf8_lossy(bytes)).map(Into::into)),
             _ => return Err(Error::file(name, "not an object, an archive, a shared library or a linker script")),
@@ -130,7 +224,7 @@ impl<'a> Files<'a> {
                 ));
             }
         }
-        Ok(Object { parts, name, is_bundle: Magic::of(bytes) == Some(Magic::Bundle) })
+        Ok(Object { parts, name, is_bundle: Magic::of(bytes) == Some(Magic::Bundle), ..Object::default() })
     }
 
     fn archive(&self, path: &Path, mapping: &'a Mapping) -> Result<Archive<'a>> {
@@ -142,11 +236,15 @@ impl<'a> Files<'a> {
                 true => Error::unsupported("thin-archive", format_args!("{name}: {cause}")),
                 false => Error::file(&name, cause),
             })?;
-            let bytes = match member.bytes {
-                Some(bytes) => bytes,
-                None => self.store.map(&path.with_file_name(OsStr::from_bytes(member.name))).in_file(&name)?.bytes(),
+            let (bytes, file) = match member.bytes {
+                Some(bytes) => (bytes, None),
+                None => {
+                    let own = self.store.map(&path.with_file_name(OsStr::from_bytes(member.name))).in_file(&name)?;
+                    (own.bytes(), Some((own.id, own.modified)))
+                }
             };
-            Ok((member.offset, self.object(format!("{name}({})", String::from_utf8_lossy(member.name)), bytes)?))
+            let object = self.object(format!("{name}({})", String::from_utf8_lossy(member.name)), bytes)?;
+            Ok((member.offset, Object { member_name: member.name, file, ..object }))
         };
         let mut members = file.members();
         let batches = std::iter::from_fn(|| {
@@ -167,4 +265,8 @@ impl<'a> Files<'a> {
         let (offsets, members) = batches.into_iter().flat_map(|(_, objects)| objects).collect::<Result<_>>()?;
         Ok(Archive { name, members, offsets, file: Some((file, mapping)) })
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics under the lock")
 }

@@ -1,56 +1,111 @@
-//! Images that an earlier device link has finished, and that the host linker copies as they are.
+//! Images that an earlier device link has finished, and that will register beside the new ones.
 
-use super::anchored::IMAGES_MEMBER;
 use super::files::Object;
-use super::{Inputs, Item};
+use super::{Choice, Inputs, Item};
 use crate::error::{Error, Result};
 use crate::{Plan, Runtime};
 use rayon::prelude::*;
-use syclink_formats::registered;
+use std::path::Path;
+use std::time::SystemTime;
+use syclink_formats::anchor;
+use syclink_formats::fat::FINISHED_MARK;
+use syclink_formats::host::{self, Role};
+use syclink_formats::registered::{self, RegisteredImage};
 
-impl Inputs<'_> {
-    /// Fails if an input has images for another runtime, which would crash on them before `main`.
-    pub fn check_finished_images(&self, plan: &Plan, runtime: &Runtime) -> Result<()> {
-        if !plan.links_host() && plan.archive.is_none() {
-            return Ok(());
-        }
-        let is_foreign = |&(name, wrapper): &(_, _)| match registered::abi(wrapper) {
-            Ok(Some(abi)) if abi != runtime.abi => Some((name, abi)),
-            _ => None,
-        };
-        let Some((name, abi)) = self.possible_wrappers(plan).par_iter().find_map_first(is_foreign) else {
+/// An input that may register images.
+#[derive(Debug)]
+pub struct Holder<'a> {
+    /// The name in messages.
+    pub name: String,
+    /// The ELF file.
+    pub bytes: &'a [u8],
+    /// Whose kernels its images have.
+    pub kind: HolderKind,
+    /// When it was written, if it is a file of its own.
+    pub modified: Option<SystemTime>,
+    /// Its images. One that cannot be read is left to the runtime.
+    pub images: Vec<RegisteredImage<'a>>,
+}
+
+/// Whose kernels a [`Holder`] has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HolderKind {
+    /// Those of other inputs, which may have changed since. It has no host code.
+    Wrapper,
+    /// Those of the host code that comes with it into the output.
+    Object,
+    /// Those of its own host code, in a shared library.
+    Library,
+}
+
+impl<'a> Holder<'a> {
+    pub(crate) fn of_library(path: &Path, bytes: &'a [u8]) -> Self {
+        Self::new(path.display().to_string(), bytes, HolderKind::Library)
+    }
+
+    fn new(name: String, bytes: &'a [u8], kind: HolderKind) -> Self {
+        Self { name, bytes, kind, modified: None, images: registered::images(bytes).unwrap_or_default() }
+    }
+
+    /// Fails if it has images for another runtime, which would crash on them before `main`.
+    pub fn check_runtime(&self, runtime: &Runtime) -> Result<()> {
+        let Some(abi) = self.images.iter().map(|image| image.abi).find(|&abi| abi != runtime.abi) else {
             return Ok(());
         };
         let cause = format_args!(
             "its images were linked for {abi}, and would crash {runtime}, which this link takes; \
             build the file again with this release, or link with a {abi}"
         );
-        Err(Error::file(name, cause))
-    }
-
-    /// The name and the bytes of each object that may register images.
-    fn possible_wrappers(&self, plan: &Plan) -> Vec<(&str, &[u8])> {
-        let images_member = format!("({IMAGES_MEMBER})");
-        let mut wrappers = Vec::new();
-        for (item, mode) in &self.items {
-            let objects = match item {
-                Item::Object(object) => std::slice::from_ref(&**object),
-                Item::Archive(id) => &self.archives[*id].members[..],
-                Item::SharedLibrary(..) => continue,
-            };
-            // A plain wrapper object defines no symbol, so only `--whole-archive` takes it from an archive.
-            let takes_all = matches!(item, Item::Object(_)) || mode.whole_archive;
-            let taken = objects.iter().filter(|object| takes_all || object.name.ends_with(&images_member));
-            wrappers.extend(taken.map(|object| (object.name.as_str(), object.parts.host)));
-            // oneMKL has thousands of members with these, all from one compiler.
-            wrappers.extend(objects.iter().find_map(|object| bundled_wrapper(object, plan)));
-        }
-        wrappers
+        Err(Error::file(&self.name, cause))
     }
 }
 
-/// The wrapper object that `-fno-sycl-rdc` has put into a fat object.
-fn bundled_wrapper<'o>(object: &'o Object<'_>, plan: &Plan) -> Option<(&'o str, &'o [u8])> {
-    let code = object.parts.device.iter().find(|code| plan.finished_ids.contains(&code.id))?;
-    Some((&object.name, code.bytes))
+impl<'a> Inputs<'a> {
+    /// The inputs with images, of those that go into the output or that it loads.
+    pub fn holders(&self, plan: &Plan, choice: &Choice) -> Vec<Holder<'a>> {
+        if !plan.links_host() && plan.archive.is_none() {
+            return Vec::new();
+        }
+        let _phase = tracing::info_span!("check").entered();
+        let orphans = self.orphaned_images();
+        let objects = self
+            .linked(choice)
+            .filter(|object| plan.archive.is_none() || !orphans.contains(&object.parts.host.as_ptr()));
+        let of_object = |object: &Object<'a>| {
+            let images = registered::images(object.parts.host).ok().filter(|images| !images.is_empty())?;
+            let kind = if self.is_wrapper(object) { HolderKind::Wrapper } else { HolderKind::Object };
+            let modified = object.file.map(|(_, modified)| modified);
+            Some(Holder { name: object.name.clone(), bytes: object.parts.host, kind, modified, images })
+        };
+        let mut holders: Vec<_> = Vec::from_iter(objects).into_par_iter().filter_map(of_object).collect();
+        if plan.links_host() {
+            let bundled = Vec::from_iter(self.bundled_wrappers(choice)).into_par_iter();
+            holders.par_extend(bundled.map(|(name, bytes)| Holder::new(name.into(), bytes, HolderKind::Object)));
+        }
+        holders.par_extend(self.items.par_iter().filter_map(|(item, _)| match item {
+            Item::SharedLibrary(path, bytes) => Some(Holder::of_library(path, bytes)),
+            _ => None,
+        }));
+        holders.retain(|holder| !holder.images.is_empty());
+        holders
+    }
+
+    fn is_wrapper(&self, object: &Object<'_>) -> bool {
+        if object.holds_archives_images() {
+            // Its own members have given up their device code, so one that has some is newer than it.
+            let is_here = |member: &Object<'_>| std::ptr::eq(member, object);
+            let archive = self.archives.iter().find(|archive| archive.members.iter().any(is_here));
+            return archive.is_some_and(|archive| archive.members.iter().any(|member| !member.parts.device.is_empty()));
+        }
+        let symbols = host::symbols(object.parts.host).ok().flatten().unwrap_or_default();
+        symbols.iter().all(|&(name, role)| role == Role::Needs || anchor::is_anchor(name))
+    }
+
+    /// The wrapper objects that `-fno-sycl-rdc` has put into fat objects, each with the name of its object.
+    pub(crate) fn bundled_wrappers(&self, choice: &Choice) -> impl Iterator<Item = (&str, &'a [u8])> {
+        self.linked(choice).flat_map(|object| {
+            let finished = object.parts.device.iter().filter(|code| code.id.contains(FINISHED_MARK));
+            finished.map(|code| (object.name.as_str(), code.bytes))
+        })
+    }
 }

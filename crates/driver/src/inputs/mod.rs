@@ -13,18 +13,23 @@ mod tests;
 
 pub use advice::{Mismatch, Whereabouts};
 pub use choice::Choice;
+pub(crate) use choice::Witnesses;
 pub use files::Files;
+pub use finished::{Holder, HolderKind};
 pub(crate) use selection::Linker;
 pub use store::Store;
 
 use crate::error::{Error, Result};
 use crate::linker_line::{LinkerLine, Mode};
+use crate::plan::SPIR64;
 use crate::{Plan, Target};
 use files::{Archive, Object};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use syclink_formats::fat::DeviceCode;
+use std::time::SystemTime;
+use syclink_files::FileId;
+use syclink_formats::fat::{DeviceCode, FINISHED_MARK};
 use syclink_formats::magic::Magic;
 use syclink_formats::{anchor, registered};
 
@@ -49,8 +54,10 @@ pub struct Inputs<'a> {
     pub(crate) runtime: Option<PathBuf>,
     linker: Option<String>,
     pub(crate) line: LinkerLine,
-    /// The first input that seems to be missing or of no use. The host linker has the last word on it.
-    pub(crate) doubt: Option<Error>,
+    /// The first input that seems to be missing or of no use, and why. The host linker has the last word on it.
+    pub(crate) doubt: Option<(String, &'static str)>,
+    /// The system's libraries and raw data, which hold no device code.
+    pub(crate) unopened: Vec<FileId>,
 }
 
 /// Where a module comes from.
@@ -70,6 +77,10 @@ pub enum Origin {
 pub struct Module<'a> {
     /// The name in messages: `a.o`, or `libk.a(b.o)`.
     pub name: &'a str,
+    /// The bundle id of its target.
+    pub id: &'a str,
+    /// When its object was written, if that is a file of its own.
+    pub modified: Option<SystemTime>,
     /// Bitcode or SPIR-V.
     pub bytes: &'a [u8],
     /// Whether `bytes` is SPIR-V.
@@ -78,6 +89,18 @@ pub struct Module<'a> {
     pub origin: Origin,
     /// For a member, the non-local names that it defines, if it lists them.
     pub defined: Option<Vec<&'a str>>,
+}
+
+impl Module<'_> {
+    /// Whether its host code is part of the output.
+    pub fn is_taken(&self) -> bool {
+        self.origin != Origin::Member { taken: false }
+    }
+}
+
+fn is_module(code: &DeviceCode<'_>) -> bool {
+    let is_readable = matches!(code.magic, Some(Magic::Bitcode | Magic::SpirV));
+    is_readable && code.id.starts_with("sycl-") && !code.id.contains(FINISHED_MARK)
 }
 
 impl<'a> Inputs<'a> {
@@ -99,8 +122,37 @@ impl<'a> Inputs<'a> {
         self.archives.iter().flat_map(|archive| &archive.members)
     }
 
+    /// The objects, then the members that are taken.
+    fn linked(&self, choice: &Choice) -> impl Iterator<Item = &Object<'a>> {
+        self.objects().chain(self.members().zip(choice.taken()).filter(|&(_, taken)| taken).map(|(member, _)| member))
+    }
+
+    /// Whether the output is a program, to which no later link adds anything.
+    pub fn make_program(&self) -> bool {
+        self.linker.is_some() && !self.line.shared && !self.line.relocatable
+    }
+
+    /// Whether this file is one of the archives.
+    pub fn has_archive(&self, path: &Path) -> bool {
+        FileId::of(path).is_some_and(|id| self.archives.iter().any(|archive| archive.id() == Some(id)))
+    }
+
+    /// Whether the images depend on the host linker's choice of members.
+    pub fn has_members_to_choose(&self) -> bool {
+        self.members().any(Object::bears_on_images)
+    }
+
+    /// The files that the host linker reads and that hold no code, such as version scripts.
+    pub fn other_files(&self) -> impl Iterator<Item = &Path> {
+        self.line.other_files.iter().map(Path::new)
+    }
+
     pub(crate) fn device_code(&self) -> impl Iterator<Item = &DeviceCode<'a>> {
         self.objects().chain(self.members()).flat_map(|object| &object.parts.device)
+    }
+
+    pub(crate) fn first_with_device_code(&self) -> Option<String> {
+        self.objects().chain(self.members()).find(|it| it.parts.device.iter().any(is_module)).map(|it| it.name.clone())
     }
 
     /// Adds to the refusal of a target the first file that has code for it.
@@ -116,8 +168,9 @@ impl<'a> Inputs<'a> {
 
     /// The bundle ids that the program itself was compiled for: those of its objects, or else of its first fat archive.
     ///
-    /// Libraries such as oneMKL carry code for more targets than a link wants.
-    pub(crate) fn own_targets(&self) -> BTreeSet<&str> {
+    /// Libraries such as oneMKL carry code for more targets than a link wants. So another member adds a target only if it
+    /// is taken and has code for none of these.
+    pub(crate) fn own_targets(&self) -> Result<BTreeSet<&str>> {
         fn ids<'o>(objects: impl IntoIterator<Item = &'o Object<'o>>) -> BTreeSet<&'o str> {
             objects.into_iter().flat_map(|object| &object.parts.device).map(|code| code.id.as_str()).collect()
         }
@@ -126,17 +179,16 @@ impl<'a> Inputs<'a> {
             _ => &[],
         });
         let of_archives = self.archives.iter().map(|archive| ids(&archive.members));
-        std::iter::once(ids(self.objects().chain(whole)))
-            .chain(of_archives)
-            .find(|ids| !ids.is_empty())
-            .unwrap_or_default()
-    }
-
-    /// The target and the name of each entry that needs no new image, because the build has linked its code itself.
-    pub fn registered_entries(&self, plan: &Plan) -> HashSet<(&'a str, &'a str)> {
-        let images =
-            self.objects().filter(|_| plan.is_unasked).flat_map(|it| registered::images(it.parts.host)).flatten();
-        images.flat_map(|image| image.entries.into_iter().map(move |entry| (image.target, entry))).collect()
+        let mut candidates = std::iter::once(ids(self.objects().chain(whole))).chain(of_archives);
+        let mut own = candidates.find(|ids| !ids.is_empty()).unwrap_or_default();
+        if self.members().any(|member| !member.parts.device.is_empty() && ids([member]).is_disjoint(&own)) {
+            for compiled in self.linked(&Choice::foretell(self)?).map(|object| ids([object])) {
+                if compiled.is_disjoint(&own) {
+                    own.extend(compiled.iter().filter(|&&id| id == SPIR64 || !compiled.contains(SPIR64)));
+                }
+            }
+        }
+        Ok(own)
     }
 
     /// Whether an object, or an archive from `syclink archive`, has finished images.
@@ -150,13 +202,32 @@ impl<'a> Inputs<'a> {
 
     /// The modules for `target`: those of objects, then those of members, each in link order.
     pub fn modules(&self, target: &Target, choice: &Choice) -> Result<Vec<Module<'_>>> {
+        self.modules_where(choice, |_, code| code.id == target.bundle_id)
+    }
+
+    /// The modules for all targets.
+    pub fn all_modules(&self, choice: &Choice) -> Result<Vec<Module<'_>>> {
+        self.modules_where(choice, |_, code| is_module(code))
+    }
+
+    /// The modules of the objects and members that have code for no target of the plan.
+    pub fn unlinked_modules(&self, plan: &Plan, choice: &Choice) -> Result<Vec<Module<'_>>> {
+        let is_linked = |code: &DeviceCode<'_>| plan.targets.iter().any(|target| target.bundle_id == code.id);
+        self.modules_where(choice, |object, code| is_module(code) && !object.parts.device.iter().any(is_linked))
+    }
+
+    fn modules_where(
+        &self,
+        choice: &Choice,
+        is_wanted: impl Fn(&Object<'_>, &DeviceCode<'_>) -> bool,
+    ) -> Result<Vec<Module<'_>>> {
         let objects = self.objects().map(|object| (object, Origin::Object));
         let members = self.members().zip(choice.taken()).map(|(member, taken)| (member, Origin::Member { taken }));
         let mut modules = Vec::new();
         for (object, origin) in objects.chain(members) {
             // What `ld -r` joined from objects of both models has a list for only a part of its code.
             let is_listed = |code: &DeviceCode<'_>| !code.is_new_model() && code.magic == Some(Magic::Bitcode);
-            for code in object.parts.device.iter().filter(|code| code.id == target.bundle_id) {
+            for code in object.parts.device.iter().filter(|code| is_wanted(object, code)) {
                 if !matches!(code.magic, Some(Magic::Bitcode | Magic::SpirV)) {
                     let cause = format_args!("its code for {} is neither bitcode nor SPIR-V", code.id);
                     return Err(Error::file(&object.name, cause));
@@ -164,6 +235,8 @@ impl<'a> Inputs<'a> {
                 let symbols = object.parts.symbols.as_ref().filter(|_| origin != Origin::Object && is_listed(code));
                 modules.push(Module {
                     name: &object.name,
+                    id: &code.id,
+                    modified: object.file.map(|(_, modified)| modified),
                     bytes: code.bytes,
                     is_spirv: code.magic == Some(Magic::SpirV),
                     origin,

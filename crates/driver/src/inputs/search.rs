@@ -7,8 +7,10 @@ use crate::error::{Error, Result};
 use crate::linker_line::{LinkerLine, Mode, Name};
 use crate::plan::{Compilation, Plan};
 use crate::script::Statement;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use syclink_files::FileId;
 use syclink_formats::fat::{DeviceCode, FatObject};
 use syclink_formats::magic::Magic;
 use syclink_formats::{abi, host};
@@ -18,11 +20,11 @@ const MAX_SCRIPT_NESTING: usize = 32;
 /// How many inputs they may name together. Scripts that name each other twice over would otherwise take years.
 const MAX_SCRIPT_INPUTS: usize = 1 << 18;
 
-/// The compilers' own libraries. They hold no device code, and some are large.
-const RUNTIME_LIBRARIES: &str =
-    "gcc gcc_s gcc_eh stdc++ c++ svml irng imf irc irc_s intlc iomp5 sycl sycl-preview sycl-devicelib-host";
-/// The parts of the C library. A user's library may have such a name too, but does not lie beside the start files.
-const C_LIBRARIES: [&str; 5] = ["c", "m", "dl", "rt", "pthread"];
+/// The libraries of the compilers and of the C library. They hold no device code, and some are large.
+const SYSTEM_LIBRARIES: &str = "gcc gcc_s gcc_eh stdc++ c++ svml irng imf irc irc_s intlc iomp5 sycl sycl-preview \
+    sycl-devicelib-host c m dl rt pthread";
+/// A user's library may have such a name too, but does not lie beside one of these.
+const SYSTEM_FOLDER_MARKS: [&str; 4] = ["crti.o", "crtbegin.o", "libsycl.so", "libintlc.so.5"];
 
 /// Where GNU ld looks after the folders that the compiler driver names.
 const DEFAULT_FOLDERS: [&str; 3] = ["=/usr/local/lib/x86_64-linux-gnu", "=/usr/local/lib64", "=/usr/local/lib"];
@@ -34,60 +36,95 @@ pub(super) struct Search<'s, 'a> {
     /// The scripts that are being read, outermost first.
     scripts: Vec<PathBuf>,
     named_by_scripts: usize,
+    /// The position of the compilation that each word of the line stands for.
+    compilations: FxHashMap<&'s str, usize>,
+    /// The position of each archive among the inputs' archives.
+    archives: FxHashMap<Option<FileId>, usize>,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
     pub fn run(plan: &'s Plan, files: &'s Files<'a>) -> Result<Inputs<'a>> {
         let mut line = LinkerLine::parse(&plan.line);
         let mut named = std::mem::take(&mut line.inputs);
-        named.retain(|(name, _)| !matches!(name, Name::Path(path) if *path == plan.device_object));
+        if plan.links_host() {
+            named.retain(|(name, _)| !matches!(name, Name::Path(path) if *path == plan.device_object));
+        }
+        let mut compilations = FxHashMap::default();
+        for (position, compilation) in plan.compilations.iter().enumerate().rev() {
+            compilations
+                .extend(compilation.files.iter().chain([&compilation.source]).map(|it| (it.as_str(), position)));
+        }
         let inputs = Inputs { line, linker: plan.linker.clone(), ..Inputs::default() };
-        let mut search = Self { plan, files, inputs, scripts: Vec::new(), named_by_scripts: 0 };
-        let wanted =
-            named.iter().filter(|(name, mode)| !search.is_skipped(name, *mode) && search.compilation(name).is_none());
-        files.preload(wanted.filter_map(|(name, mode)| search.locate(name, *mode)));
+        let mut search = Self {
+            plan,
+            files,
+            inputs,
+            scripts: Vec::new(),
+            named_by_scripts: 0,
+            compilations,
+            archives: FxHashMap::default(),
+        };
+
+        let wanted = named.iter().filter(|(name, mode)| !mode.raw && search.compilation(name).is_none());
+        let likely =
+            |(name, mode): &(Name, Mode)| search.locate(name, *mode, &|_| true).filter(|it| !is_of_system(name, it));
+        files.preload(wanted.filter_map(likely));
         named.iter().try_for_each(|(name, mode)| search.add(name, *mode))?;
         // Jobs that make only device code have no file on the line.
-        let placed: Vec<&Compilation> = named.iter().filter_map(|(name, _)| search.compilation(name)).collect();
-        for compilation in &plan.compilations {
-            if !placed.iter().any(|&other| std::ptr::eq(other, compilation)) {
+        let placed = FxHashSet::from_iter(named.iter().filter_map(|(name, _)| search.compilation(name)));
+        for (position, compilation) in plan.compilations.iter().enumerate() {
+            if !placed.contains(&position) {
                 search.add_compiled(compilation, None, Mode::default())?;
             }
+        }
+        for path in files.unforeseen {
+            search.inputs.line.has_unknown_symbols = true;
+            search.add_file(path.clone(), Mode::default())?;
         }
         Ok(search.inputs)
     }
 
-    fn compilation(&self, name: &Name) -> Option<&'s Compilation> {
-        if let Name::Path(path) = name { self.plan.compilation(path) } else { None }
-    }
-
-    fn is_skipped(&self, name: &Name, mode: Mode) -> bool {
-        let Name::Library(library) = name else { return mode.raw };
-        let is_beside_start_files = |path: PathBuf| path.with_file_name("crti.o").exists();
-        mode.raw
-            || RUNTIME_LIBRARIES.split(' ').any(|runtime| runtime == library)
-            || C_LIBRARIES.contains(&library.as_str()) && self.locate(name, mode).is_none_or(is_beside_start_files)
+    fn compilation(&self, name: &Name) -> Option<usize> {
+        if let Name::Path(path) = name { self.compilations.get(path.as_str()).copied() } else { None }
     }
 
     fn add(&mut self, name: &Name, mode: Mode) -> Result<()> {
-        if self.is_skipped(name, mode) {
-            if self.inputs.runtime.is_none()
-                && matches!(name, Name::Library(it) if it == "sycl" || it == "sycl-preview")
-            {
-                self.inputs.runtime = self.locate(name, mode);
+        if mode.raw {
+            if let Name::Path(path) = name {
+                self.inputs.line.other_files.push(path.clone());
+                self.inputs.unopened.extend(FileId::of(path.as_ref()));
             }
             return Ok(());
         }
-        if let (Some(compilation), Name::Path(path)) = (self.compilation(name), name) {
-            return self.add_compiled(compilation, Some(path).filter(|_| self.plan.links_host()), mode);
+        if let (Some(position), Name::Path(path)) = (self.compilation(name), name) {
+            return self.add_compiled(
+                &self.plan.compilations[position],
+                Some(path).filter(|_| self.plan.links_host()),
+                mode,
+            );
         }
-        let Some(path) = self.locate(name, mode) else {
+        let fits =
+            |path: &Path| is_of_system(name, path) || !self.files.open(path).is_ok_and(|it| it.is_for_other_machine());
+        let Some(path) = self.locate(name, mode, &fits) else {
             self.inputs.doubt.get_or_insert(match name {
-                Name::Library(name) => Error::file(format_args!("-l{name}"), "no such library"),
-                Name::Path(path) | Name::Script(path) => Error::file(path, "no such file"),
+                // The linker has default folders of its own.
+                Name::Library(_) if has_systems_name(name) => return Ok(()),
+                Name::Library(name) => (format!("-l{name}"), "no such library"),
+                Name::Path(path) | Name::Script(path) => (path.clone(), "no such file"),
             });
             return Ok(());
         };
+        if self.inputs.runtime.is_none() && matches!(name, Name::Library(it) if it == "sycl" || it == "sycl-preview") {
+            self.inputs.runtime = Some(path.clone());
+        }
+        if is_of_system(name, &path) {
+            self.inputs.unopened.extend(FileId::of(&path));
+            return Ok(());
+        }
+        self.add_file(path, mode)
+    }
+
+    fn add_file(&mut self, path: PathBuf, mode: Mode) -> Result<()> {
         match self.files.open(&path)? {
             File::Object(object) if mode.lazy => {
                 let members = vec![Object::clone(&object)];
@@ -109,7 +146,7 @@ impl<'s, 'a> Search<'s, 'a> {
             }
             File::Text(Some(statements)) => self.add_script(path, &statements, mode)?,
             File::Text(None) => {
-                self.inputs.doubt.get_or_insert(Error::file(path.display(), "text that is not a linker script"));
+                self.inputs.doubt.get_or_insert((path.display().to_string(), "text that is not a linker script"));
             }
         }
         Ok(())
@@ -134,14 +171,14 @@ impl<'s, 'a> Search<'s, 'a> {
                 }
             }
         }
-        let object = Object { name: compilation.source.clone(), parts, is_bundle: false };
+        let object = Object { name: compilation.source.clone(), parts, ..Object::default() };
         self.inputs.items.push((Item::Object(Arc::new(object)), mode));
         Ok(())
     }
 
     fn add_archive(&mut self, archive: Arc<Archive<'a>>, mode: Mode) {
         let archives = &mut self.inputs.archives;
-        let index = archives.iter().position(|known| Arc::ptr_eq(known, &archive)).unwrap_or_else(|| {
+        let index = *self.archives.entry(archive.id()).or_insert_with(|| {
             archives.push(archive);
             archives.len() - 1
         });
@@ -166,6 +203,11 @@ impl<'s, 'a> Search<'s, 'a> {
             match statement {
                 Statement::Folder(folder) => self.inputs.line.folders.push(folder.clone()),
                 Statement::Undefined(symbols) => self.inputs.line.undefined.extend_from_slice(symbols),
+                Statement::Assignment => self.inputs.line.has_unknown_symbols = true,
+                Statement::OtherObject => {
+                    let script = self.scripts.last().map(|script| script.display().to_string()).unwrap_or_default();
+                    self.inputs.doubt.get_or_insert((script, "only a linker can tell which objects it adds"));
+                }
                 Statement::Inputs { names, group } => {
                     // Numbered from the top, so that no group of the command line has the same number.
                     let group = mode.group.or(group.then_some(usize::MAX - self.inputs.items.len()));
@@ -179,13 +221,14 @@ impl<'s, 'a> Search<'s, 'a> {
         Ok(())
     }
 
-    fn locate(&self, name: &Name, mode: Mode) -> Option<PathBuf> {
+    /// A search in the library folders goes on past a file unless that `fits`.
+    fn locate(&self, name: &Name, mode: Mode, fits: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
         let script = self.scripts.last();
         match name {
             Name::Library(name) => match name.strip_prefix(':') {
-                Some(file) => self.in_folders(&[file]),
-                None if mode.static_only => self.in_folders(&[&format!("lib{name}.a")]),
-                None => self.in_folders(&[&format!("lib{name}.so"), &format!("lib{name}.a")]),
+                Some(file) => self.in_folders(&[file], fits),
+                None if mode.static_only => self.in_folders(&[&format!("lib{name}.a")], fits),
+                None => self.in_folders(&[&format!("lib{name}.so"), &format!("lib{name}.a")], fits),
             },
             Name::Path(path) if script.is_none() => Some(self.under_sysroot(path)).filter(|path| path.is_file()),
             Name::Path(path) | Name::Script(path) => {
@@ -195,16 +238,16 @@ impl<'s, 'a> Search<'s, 'a> {
                     false => script.with_file_name(path),
                 });
                 let mut places = beside_script.into_iter().chain([self.under_sysroot(path)]);
-                places.find(|path| path.is_file()).or_else(|| self.in_folders(&[path]))
+                places.find(|path| path.is_file()).or_else(|| self.in_folders(&[path], fits))
             }
         }
     }
 
-    fn in_folders(&self, files: &[&str]) -> Option<PathBuf> {
+    fn in_folders(&self, files: &[&str], fits: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
         let folders = self.inputs.line.folders.iter().map(String::as_str).chain(DEFAULT_FOLDERS);
         folders
             .map(|folder| self.under_sysroot(folder))
-            .find_map(|folder| files.iter().map(|file| folder.join(file)).find(|path| path.is_file()))
+            .find_map(|folder| files.iter().map(|file| folder.join(file)).find(|path| path.is_file() && fits(path)))
     }
 
     fn under_sysroot(&self, path: &str) -> PathBuf {
@@ -213,4 +256,12 @@ impl<'s, 'a> Search<'s, 'a> {
             None => path.into(),
         }
     }
+}
+
+fn has_systems_name(name: &Name) -> bool {
+    matches!(name, Name::Library(library) if SYSTEM_LIBRARIES.split(' ').any(|known| known == library))
+}
+
+fn is_of_system(name: &Name, path: &Path) -> bool {
+    has_systems_name(name) && SYSTEM_FOLDER_MARKS.iter().any(|mark| path.with_file_name(mark).exists())
 }

@@ -8,14 +8,14 @@
 //! - mold does the same, but only after it has read all objects.
 //!
 //! Symbols are known by a hash of their name alone. That spares comparing long names, and lets the pages that hold
-//! them go. A collision could take a member too many or too few, which the check of the output then finds.
+//! them go. A collision could take a member too many or too few, which the linker's trace then shows.
 
 use super::files::Archive;
 use super::{Inputs, Item};
 use crate::error::{Error, InFile, Result};
 use crate::linker_line::Mode;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
@@ -69,29 +69,10 @@ impl Index {
     fn read(archive: &Archive<'_>) -> Result<Self> {
         let too_many = |_| Error::file(&archive.name, "over 2^32 members or symbols");
         let mut entries = Vec::new();
-        let mut add = |name, member: usize| {
-            entries.push(Entry { symbol: Symbol::new(name), member: member.try_into().map_err(too_many)?, next: None });
-            Ok(())
-        };
-        if let Some((file, _)) = &archive.file
-            && let Some(index) = file.index().in_file(&archive.name)?
-        {
-            let mut member = 0;
-            for entry in index {
-                let (name, offset) = entry.in_file(&archive.name)?;
-                if archive.offsets.get(member) != Some(&offset) {
-                    let absent =
-                        |_| Error::file(&archive.name, "cut short or damaged: its index names an absent member");
-                    member = archive.offsets.binary_search(&offset).map_err(absent)?;
-                }
-                add(name, member)?;
-            }
-        } else {
-            for (number, member) in archive.members.iter().enumerate() {
-                let symbols = host::symbols(member.parts.host).in_file(&member.name)?.unwrap_or_default();
-                symbols.iter().filter(|(_, role)| *role != Role::Needs).try_for_each(|(name, _)| add(name, number))?;
-            }
-        }
+        u32::try_from(archive.members.len()).map_err(too_many)?;
+        archive.for_each_definition(|name, member| {
+            entries.push(Entry { symbol: Symbol::new(name), member: member as u32, next: None });
+        })?;
         archive.release();
         let mut first = FxHashMap::with_capacity_and_hasher(entries.len(), FxBuildHasher);
         for (position, entry) in (0..entries.len().try_into().map_err(too_many)?).zip(&mut entries).rev() {
@@ -108,14 +89,15 @@ impl Index {
 pub(super) struct Forecast {
     /// By archive and member.
     pub taken: Vec<Vec<bool>>,
-    /// False if the symbols of some object could not be read, as after `-flto`.
+    /// False if some symbols are not known, as those of bitcode or of `--defsym`.
     pub is_complete: bool,
 }
 
 pub(super) fn simulate(inputs: &Inputs<'_>) -> Result<Forecast> {
     let taken = inputs.archives.iter().map(|archive| vec![false; archive.members.len()]).collect();
-    let forecast = Forecast { taken, is_complete: true };
-    let has_device_code = |item: &Item<'_>| matches!(item, &Item::Archive(id) if inputs.archives[id].has_device_code());
+    let forecast = Forecast { taken, is_complete: !inputs.line.has_unknown_symbols };
+    let bearing = Vec::from_iter(inputs.archives.iter().map(|archive| archive.bears_on_images()));
+    let has_device_code = |item: &Item<'_>| matches!(item, &Item::Archive(id) if bearing[id]);
     let Some(last) = inputs.items.iter().rposition(|(item, _)| has_device_code(item)) else { return Ok(forecast) };
 
     let linker = inputs.linker.as_deref().map_or(Linker::Gnu, Linker::identify);
@@ -123,9 +105,10 @@ pub(super) fn simulate(inputs: &Inputs<'_>) -> Result<Forecast> {
     let rest_of_group = inputs.items[last + 1..].iter().take_while(|(_, mode)| group.is_some() && mode.group == group);
     // GNU ld never comes back to an archive, so what follows the last one with device code changes nothing.
     let items = if linker == Linker::Gnu { &inputs.items[..=last + rest_of_group.count()] } else { &inputs.items };
+    let searched = items.iter().filter_map(|(item, _)| if let Item::Archive(id) = *item { Some(id) } else { None });
+    let searched = FxHashSet::from_iter(searched);
     let read_index = |(id, archive): (usize, &std::sync::Arc<Archive<'_>>)| {
-        let is_searched = items.iter().any(|(item, _)| matches!(item, &Item::Archive(named) if named == id));
-        if is_searched { Index::read(archive) } else { Ok(Index::default()) }
+        if searched.contains(&id) { Index::read(archive) } else { Ok(Index::default()) }
     };
     let indexes = inputs.archives.par_iter().enumerate().map(read_index).collect::<Vec<_>>();
     let indexes = indexes.into_iter().collect::<Result<Vec<_>>>()?;
@@ -192,6 +175,14 @@ impl<'s, 'a> Simulation<'s, 'a> {
         let index = &self.indexes[id];
         let mut stops = BinaryHeap::new();
         let (mut queued, mut pass, mut here) = (0, 0u32, 0);
+        // With many small archives, it is their entries that are few.
+        if index.entries.len() < self.wanted.len() {
+            let is_wanted = |entry: &Entry| matches!(self.roles.get(&entry.symbol), Some(Role::Needs | Role::Common));
+            stops.extend(
+                (0..).zip(&index.entries).filter(|(_, entry)| is_wanted(entry)).map(|(stop, _)| Reverse((0, stop))),
+            );
+            queued = self.wanted.len();
+        }
         loop {
             for &symbol in &self.wanted[queued..] {
                 stops.extend(index.positions(symbol).map(|stop| Reverse((pass + u32::from(stop < here), stop))));
@@ -214,23 +205,25 @@ impl<'s, 'a> Simulation<'s, 'a> {
     }
 
     fn link_lazily(&mut self, items: impl Iterator<Item = &'s (Item<'a>, Mode)>) -> Result<()> {
-        let mut passed = Vec::new();
+        // The archive and the member that each symbol would be taken from.
+        let mut providers = FxHashMap::default();
         let mut resolved = 0;
         for (item, mode) in items {
             match *item {
                 Item::Archive(id) if !mode.whole_archive => {
-                    passed.push(id);
-                    resolved = 0;
+                    for &Entry { symbol, member, .. } in &self.indexes[id].entries {
+                        providers.entry(symbol).or_insert((id, member as usize));
+                        if self.roles.get(&symbol) == Some(&Role::Needs) {
+                            self.wanted.push(symbol);
+                        }
+                    }
                 }
                 _ => self.add(item, Mode { as_needed: false, ..*mode })?,
             }
             while let Some(&symbol) = self.wanted.get(resolved) {
                 resolved += 1;
-                if self.roles[&symbol] == Role::Needs
-                    && let Some((id, position)) =
-                        passed.iter().find_map(|&id| Some((id, self.indexes[id].positions(symbol).next()?)))
-                {
-                    self.take(id, self.indexes[id].entries[position as usize].member as usize)?;
+                if let (Role::Needs, Some(&(id, member))) = (self.roles[&symbol], providers.get(&symbol)) {
+                    self.take(id, member)?;
                 }
             }
         }

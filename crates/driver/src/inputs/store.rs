@@ -2,30 +2,66 @@
 
 use crate::error::{Error, InFile, Result};
 use memmap2::{Mmap, UncheckedAdvice};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use syclink_files::FileId;
+
+/// Linux allows a process 65,530 mappings by default (`vm.max_map_count`). Further files are read.
+const MAX_MAPPINGS: usize = 30_000;
 
 /// A file in memory.
 ///
 /// Both uses of `unsafe` rest on the file not changing during the link, as in every linker that maps its inputs.
 /// The mapping is read-only, so pages that are dropped come back from the file with the same content.
 #[derive(Debug)]
-pub(crate) struct Mapping(Mmap);
+pub(crate) struct Mapping {
+    content: Content,
+    path: PathBuf,
+    pub id: FileId,
+    pub modified: SystemTime,
+}
+
+#[derive(Debug)]
+enum Content {
+    Mapped(Mmap),
+    Read(Vec<u8>),
+}
 
 #[allow(unsafe_code)]
 impl Mapping {
-    fn new(file: &std::fs::File) -> std::io::Result<Self> {
-        // SAFETY: see the type.
-        unsafe { Mmap::map(file) }.map(Self)
+    fn open(path: &Path, is_mapped: bool) -> io::Result<Self> {
+        // Opening a pipe could block for ever.
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        let mut file = File::open(path)?;
+        let content = if is_mapped {
+            // SAFETY: see the type.
+            Content::Mapped(unsafe { Mmap::map(&file) }?)
+        } else {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            Content::Read(bytes)
+        };
+        Ok(Self { content, path: path.into(), id: FileId::from(&metadata), modified: metadata.modified()? })
     }
 
     /// Stops the pages that were read from counting as this process's memory.
     pub fn release(&self) {
-        // SAFETY: see the type. A failure only leaves the pages where they are.
-        _ = unsafe { self.0.unchecked_advise(UncheckedAdvice::DontNeed) };
+        if let Content::Mapped(pages) = &self.content {
+            // SAFETY: see the type. A failure only leaves the pages where they are.
+            _ = unsafe { pages.unchecked_advise(UncheckedAdvice::DontNeed) };
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.0
+        match &self.content {
+            Content::Mapped(pages) => pages,
+            Content::Read(bytes) => bytes,
+        }
     }
 }
 
@@ -34,18 +70,18 @@ impl Mapping {
 pub struct Store {
     mappings: boxcar::Vec<Mapping>,
     buffers: boxcar::Vec<Vec<u8>>,
-    paths: boxcar::Vec<PathBuf>,
 }
 
 impl Store {
     pub(crate) fn map(&self, path: &Path) -> Result<&Mapping> {
-        // Opening a pipe could block for ever.
-        if !std::fs::metadata(path).in_file(path.display())?.is_file() {
-            return Err(Error::file(path.display(), "not a regular file"));
+        match Mapping::open(path, self.mappings.count() < MAX_MAPPINGS) {
+            // The stock tools need less room, as they read one file at a time.
+            Err(cause) if cause.kind() == io::ErrorKind::OutOfMemory => {
+                let detail = format_args!("{} does not fit into the address space (see ulimit -v)", path.display());
+                Err(Error::unsupported("address-space", detail))
+            }
+            opened => Ok(&self.mappings[self.mappings.push(opened.in_file(path.display())?)]),
         }
-        let mapping = std::fs::File::open(path).and_then(|file| Mapping::new(&file)).in_file(path.display())?;
-        self.paths.push(path.into());
-        Ok(&self.mappings[self.mappings.push(mapping)])
     }
 
     /// The bytes of a file.
@@ -53,9 +89,9 @@ impl Store {
         self.map(path).map(Mapping::bytes)
     }
 
-    /// The files that have been mapped.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.paths.iter().map(|(_, path)| path.as_path())
+    /// The files that have been opened.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, FileId)> {
+        self.mappings.iter().map(|(_, mapping)| (mapping.path.as_path(), mapping.id))
     }
 
     /// Lends out `buffer` for as long as the files.

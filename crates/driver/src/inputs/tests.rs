@@ -32,7 +32,7 @@ impl Folder {
     fn with_inputs<T>(&self, linker: &str, line: &str, check: impl FnOnce(&Inputs<'_>) -> Result<T>) -> Result<T> {
         let line = response_file::split(line).iter().map(|word| word.replace("./", &self.path(""))).collect();
         let plan = Plan { linker: Some(linker.into()), line, ..Plan::default() };
-        check(&Inputs::find(&plan, &Files::new(&Store::default()))?)
+        check(&Inputs::find(&plan, &Files::new(&Store::default(), &[]))?)
     }
 
     /// The members that are foretold, by the names of their objects.
@@ -151,18 +151,23 @@ fn follows_scripts_sysroots_and_archives_of_every_form() {
 }
 
 #[test]
-fn the_output_corrects_the_forecast() {
-    let corrected = |linked: &str| {
-        let folder = two_archives().run(&format!("ld -r {linked} -o out"));
-        let correct = |inputs: &Inputs<'_>| {
-            let corrected = Choice::foretell(inputs)?.correct(inputs, &Files::new(&Store::default()))?;
-            Ok(corrected.map(|choice| names(inputs, &choice)))
-        };
-        folder.with_inputs("ld", "-o ./out ./main.o ./liba.a ./libb.a", correct).unwrap()
+fn the_linker_corrects_the_forecast() {
+    // `--defsym` needs `y`, which only the second `m.o` has.
+    let folder = Folder::with(&["main: +_start -x", "one: +x", "two: +y", "three: +z", "other: +w"])
+        .run("cp one.o m.o; ar q k.a m.o other.o; cp two.o m.o; ar q k.a m.o; cp three.o m.o; ar q k.a m.o");
+    let confirmed = |line: &str| {
+        let line = response_file::split(line).iter().map(|word| word.replace("./", &folder.path(""))).collect();
+        let (plan, store) = (Plan { linker: Some("ld".into()), line, ..Plan::default() }, Store::default());
+        let files = Files::new(&store, &[]);
+        let inputs = Inputs::find(&plan, &files).unwrap();
+        let scratch = Scratch::new().unwrap();
+        let link = crate::HostLink::new(&plan, &inputs, &files, &scratch).unwrap().unwrap();
+        names(&inputs, &link.confirm(&Choice::foretell(&inputs).unwrap()).unwrap())
     };
-    assert_eq!(corrected("main.o b.o"), None);
-    assert_eq!(corrected("main.o b.o w.o").unwrap(), "w b");
-    assert_eq!(corrected("main.o").unwrap(), "");
+    assert_eq!(confirmed("-o ./out ./main.o ./k.a"), "one");
+    assert_eq!(confirmed("-o ./out --defsym=g=y ./main.o ./k.a"), "one two");
+    assert_eq!(confirmed("-o ./out --defsym=x=z ./main.o ./k.a"), "three");
+    assert_eq!(confirmed("-o ./out --defsym=g=w -M ./main.o ./k.a"), "one other");
 }
 
 #[test]

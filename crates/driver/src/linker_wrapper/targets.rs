@@ -8,11 +8,10 @@ use crate::error::{Error, Result};
 use crate::linker_line::LinkerLine;
 use crate::plan::{self, Compilation, DEFAULT_COMPRESSION_LEVEL, SPIR64};
 use crate::toolchain::search;
-use crate::{Command, Compiler, Files, Inputs, Job, Plan, Scratch, Target, Version};
+use crate::{Command, Compiler, Files, Inputs, Job, KeptPlans, Plan, Scratch, Target, Version};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use syclink_cache::Cache;
 
 /// Where the defaults of a link come from.
 pub(crate) struct Defaults {
@@ -24,9 +23,9 @@ pub(crate) struct Defaults {
 
 impl LinkerWrapper {
     /// The plan for the targets that the options name or the inputs have code for.
-    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, cache: &Cache) -> Result<Plan> {
+    pub fn plan(&self, files: &Files<'_>, scratch: &Scratch, plans: &KeptPlans<'_>) -> Result<Plan> {
         let compiler = search::compiler(None, self.library_folder.as_deref().map(Path::new)).ok();
-        let mut plan = self.plan_with(Vec::new(), &Defaults { compiler, split: None }, files, scratch, cache)?;
+        let mut plan = self.plan_with(Vec::new(), &Defaults { compiler, split: None }, files, scratch, plans)?;
         // An older driver lists the device libraries unless the user has turned them all off.
         let lists_libraries = plan.compiler.as_ref().is_some_and(|it| it.release.is_before(Version::V2026_2));
         if lists_libraries && self.libraries.is_none() {
@@ -44,7 +43,7 @@ impl LinkerWrapper {
         defaults: &Defaults,
         files: &Files<'_>,
         scratch: &Scratch,
-        cache: &Cache,
+        plans: &KeptPlans<'_>,
     ) -> Result<Plan> {
         let _phase = tracing::info_span!("plan").entered();
         let mut plan = Plan {
@@ -66,7 +65,7 @@ impl LinkerWrapper {
         plan.runtime.clone_from(&inputs.runtime);
         for id in self.bundle_ids(&inputs)? {
             let (target, compiler) =
-                self.old_model(&id, defaults, scratch, cache).map_err(|it| inputs.blame(&id, it))?;
+                self.old_model(&id, defaults, scratch, plans).map_err(|it| inputs.blame(&id, it))?;
             let mut code = inputs.device_code().filter(|code| code.id == id);
             let recorded = code.find_map(|code| code.compile_options.as_deref());
             let is_jit = plan::is_jit(&target.name);
@@ -83,7 +82,7 @@ impl LinkerWrapper {
         id: &str,
         defaults: &Defaults,
         scratch: &Scratch,
-        cache: &Cache,
+        plans: &KeptPlans<'_>,
     ) -> Result<(Target, Option<Compiler>)> {
         let triple = id.trim_start_matches("sycl-");
         let name = triple.split('-').next().filter(|_| triple != id).unwrap_or(id);
@@ -108,7 +107,7 @@ impl LinkerWrapper {
             }
         }
         let words = Vec::from_iter(words.into_iter().map(OsString::from));
-        Command::parse(compiler, &words)?.target(id, scratch, cache)
+        Command::parse(compiler, &words)?.target(id, scratch, plans)
     }
 
     fn options_for(&self, id: &str) -> impl Iterator<Item = &BackEndOption> {
@@ -154,8 +153,8 @@ impl LinkerWrapper {
             let found = Vec::from_iter(found.cloned());
             ids.extend(if found.is_empty() && named.starts_with("sycl-spir64-") { vec![named] } else { found });
         }
-        if ids.is_empty() {
-            ids.extend(inputs.own_targets().into_iter().map(Into::into));
+        if ids.is_empty() || self.device_only && self.triples.is_empty() {
+            ids.extend(inputs.own_targets()?.into_iter().map(Into::into));
         }
         if ids.is_empty() || inputs.device_code().any(|code| code.id == SPIR64) {
             ids.insert(SPIR64.into());

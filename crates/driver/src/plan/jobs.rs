@@ -127,7 +127,6 @@ impl Reader<'_> {
     fn unbundle(&mut self, job: &Job) {
         let ids = job.value("-targets").unwrap_or_default();
         if let (true, Some(output)) = (ids.contains(FINISHED_MARK), job.value("-output")) {
-            self.plan.finished_ids.insert(ids.into());
             self.seen.finished_objects.push(output.into());
         }
         if let (true, Some(host), Some(input)) = (ids.starts_with("host-"), job.value("-output"), job.value("-input")) {
@@ -279,7 +278,9 @@ impl Reader<'_> {
         let last_object = self.seen.wrapper_objects.last().ok_or_else(incomplete)?;
         self.plan.device_object = match self.plan.links_host() {
             true => self.scratch.fresh("device.o"),
-            false if self.is_temporary(last_object) || !self.plan.finished_ids.is_empty() => return Err(incomplete()),
+            false if self.is_temporary(last_object) || !self.seen.finished_objects.is_empty() => {
+                return Err(incomplete());
+            }
             false => last_object.clone(),
         };
         for word in std::mem::take(&mut self.plan.line) {

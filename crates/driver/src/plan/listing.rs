@@ -35,7 +35,7 @@ pub(crate) fn split_listing(mut listing: &str, verbose: bool) -> (Vec<Job>, Stri
 }
 
 /// The position after the first newline that is not inside an argument.
-fn end_of_job(listing: &str) -> Option<usize> {
+pub(crate) fn end_of_job(listing: &str) -> Option<usize> {
     let (mut quoted, mut escaped) = (false, false);
     let newline = listing.bytes().position(|byte| {
         quoted ^= byte == b'"' && !escaped;

@@ -2,19 +2,19 @@
 
 mod back_end;
 mod jobs;
+mod kept;
 mod listing;
-mod memo;
 mod without_compiler;
 
 pub use back_end::BackEnd;
-pub(crate) use listing::{installed_folder, split_listing};
-pub(crate) use memo::Memo;
+pub use kept::KeptPlans;
+pub(crate) use listing::{end_of_job, installed_folder, split_listing};
 
 use crate::command::add_options;
 use crate::error::{Error, InFile, Result};
 use crate::{Compiler, Inputs, Job, Scratch, response_file};
 use rayon::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use syclink_formats::fat::{DeviceCode, FINISHED_MARK};
@@ -170,10 +170,8 @@ pub struct Plan {
     /// The host linker's arguments. Without a host link, just the inputs.
     pub(crate) line: Vec<String>,
     pub(crate) device_object: String,
-    /// The bundles that hold wrapper objects for the host linker.
-    pub(crate) finished_ids: BTreeSet<String>,
     /// Whether the build may have linked the device code itself, since its command does not ask for that.
-    pub(crate) is_unasked: bool,
+    pub is_unasked: bool,
     /// The compiler driver that runs the host linker, and how many words of the line it makes by itself.
     pub(crate) host_driver: Option<(Job, usize)>,
     /// The user's command without its output, if the stock tools can carry it out.
@@ -212,9 +210,14 @@ impl Plan {
         printed.status.success().then(|| Some(output.into())).ok_or_else(failed)
     }
 
+    /// Whether the link line has sources.
+    pub fn compiles(&self) -> bool {
+        self.compilations.iter().any(|compilation| !compilation.jobs.is_empty())
+    }
+
     /// Compiles the sources on the link line, in parallel. One that fails does not hide the errors of the others.
     pub fn compile(&self, scratch: &Scratch) -> Result<()> {
-        if self.compilations.iter().all(|compilation| compilation.jobs.is_empty()) {
+        if !self.compiles() {
             return Ok(());
         }
         let _phase = tracing::info_span!("compile").entered();
@@ -239,12 +242,18 @@ impl Plan {
         if !self.links_host() {
             self.line = device_line.to_vec();
         }
-        for (token, words) in hidden {
-            let lost = || Error::unsupported("unknown-job", format_args!("{} is not given to the linker", words[0]));
-            let place = self.line.iter().position(|word| word == token).ok_or_else(lost)?;
-            self.line.splice(place..=place, words.iter().cloned());
+        let mut unseen = HashMap::<_, _>::from_iter(hidden.iter().map(|(token, words)| (token, words)));
+        let mut line = Vec::new();
+        for word in std::mem::take(&mut self.line) {
+            match unseen.remove(&word) {
+                Some(words) => line.extend_from_slice(words),
+                None => line.push(word),
+            }
         }
-        self.line = response_file::expand(std::mem::take(&mut self.line))?;
+        if let Some((_, words)) = hidden.iter().find(|(token, _)| unseen.contains_key(token)) {
+            return Err(Error::unsupported("unknown-job", format_args!("{} is not given to the linker", words[0])));
+        }
+        self.line = response_file::expand(line)?;
         response_file::check_encoding(&self.line)
     }
 }

@@ -22,15 +22,17 @@ pub(super) struct Memory<'a> {
     symbol_names: Range<u64>,
 }
 
-/// An object registers images only if it calls the runtime to.
+/// An object or a library registers images only if it calls the runtime to.
 pub(super) fn may_register(file: &[u8]) -> Result<bool, Error> {
     let header = FileHeader64::<LE>::parse(file)?;
-    if header.e_type(LE) != elf::ET_REL {
+    let is_object = header.e_type(LE) == elf::ET_REL;
+    let sections = header.sections(header.endian()?, file)?;
+    let symbols = sections.symbols(LE, file, if is_object { elf::SHT_SYMTAB } else { elf::SHT_DYNSYM })?;
+    if !is_object && symbols.is_empty() {
         return Ok(true);
     }
-    let symbols = header.sections(header.endian()?, file)?.symbols(LE, file, elf::SHT_SYMTAB)?;
-    let mut undefined = symbols.iter().filter(|symbol| symbol.is_undefined(LE));
-    Ok(undefined.any(|symbol| symbols.symbol_name(LE, symbol) == Ok(b"__sycl_register_lib")))
+    let mut candidates = symbols.iter().filter(|symbol| symbol.is_undefined(LE) || !is_object);
+    Ok(candidates.any(|symbol| symbols.symbol_name(LE, symbol) == Ok(b"__sycl_register_lib")))
 }
 
 fn relative(relocations: &[elf::Rela64<LE>]) -> impl Iterator<Item = (u64, u64)> {

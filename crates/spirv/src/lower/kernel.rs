@@ -1,7 +1,7 @@
 //! The execution modes of a kernel.
 
 use spirv::{ExecutionMode as Mode, Op};
-use syclink_ir::{Body, NodeId, Value};
+use syclink_ir::{Body, NodeId};
 
 use super::Lowering;
 use crate::builder::{Operands, words};
@@ -39,17 +39,11 @@ impl Lowering<'_, '_> {
                 _ => {}
             }
         }
-        let scope = self.scope;
-        for &entry in scope.metadata.named("spirv.ExecutionMode") {
-            let kernel = scope.tuple(entry).first().and_then(|&kernel| scope.node_value(kernel));
-            if kernel
-                .is_some_and(|kernel| matches!(scope.value(kernel), Value::Global(it) if it == self.subject.global))
-            {
-                let mut numbers = self.numbers(entry);
-                let mode = numbers.next().ok_or_else(ill_formed)?;
-                let mode = Mode::from_u32(mode).ok_or_else(|| unsupported(format!("execution mode {mode}")))?;
-                self.execution_mode(mode, &numbers.map(Word::from).collect::<Operands>())?;
-            }
+        for entry in self.scope.execution_modes(self.subject.global) {
+            let mut numbers = self.numbers(entry);
+            let mode = numbers.next().ok_or_else(ill_formed)?;
+            let mode = Mode::from_u32(mode).ok_or_else(|| unsupported(format!("execution mode {mode}")))?;
+            self.execution_mode(mode, &numbers.map(Word::from).collect::<Operands>())?;
         }
         Ok(())
     }

@@ -28,6 +28,8 @@ mod spec_constant;
 mod types;
 mod variable;
 
+pub use open_cl::is_open_cl_function;
+
 use rustc_hash::FxHashMap;
 use syclink_ir::{GlobalId, GlobalKind, NodeId, Scope, TypeId, ValueId};
 

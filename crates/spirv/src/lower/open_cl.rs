@@ -36,6 +36,11 @@ functions! {
     vstorea_halfn vstorea_halfn_r shuffle shuffle2 printf prefetch bitselect select
 }
 
+/// Whether `OpenCL.std` has a function that OpenCL C calls by this name.
+pub fn is_open_cl_function(name: &str) -> bool {
+    ["", "s_", "f"].iter().any(|prefix| open_cl_function(&format!("{prefix}{name}")).is_some())
+}
+
 impl Lowering<'_, '_> {
     pub(super) fn open_cl_builtin(&mut self, full_name: &str, signature: &str, site: Site<'_>) -> Result<Val> {
         let unknown = || unsupported(format!("the builtin __spirv_ocl_{full_name}"));

@@ -29,7 +29,7 @@ pub fn run(arguments: &[OsString]) -> Result<(), Failure> {
     let read = std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
     read.map_err(|cause| Failure::file(file.display(), cause))?;
     let syclbin = Syclbin::read(&bytes).map_err(|cause| Failure::file(file.display(), cause))?;
-    crate::output::write_text(&output, &super::printable(&layout(&syclbin)))
+    crate::output::write_report(&output, &super::printable(&layout(&syclbin)), [path])
 }
 
 fn layout(file: &Syclbin<'_>) -> String {

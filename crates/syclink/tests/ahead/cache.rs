@@ -62,22 +62,55 @@ fn compression_and_delegated_images_are_kept() {
 }
 
 #[test]
-fn the_plan_is_kept_until_the_toolchain_changes() {
+fn a_kept_plan_only_gives_a_head_start() {
     let folder = Folder::new();
-    folder.succeed("icpx -fsycl -c main.cpp; mkdir tools; touch icpx.cfg");
-    let command = "icpx -fsycl -Btools main.o";
-    let is_recalled = |settings: &str| {
-        link(&folder, &format!("export ICPXCFG=icpx.cfg; {settings}"), command).0["cache_hits"]["plan"] == 1
-    };
-    // A plan is not kept while something that it depends on has just changed.
-    let settle = || assert!((0..100).any(|_| is_recalled("sleep 0.2;")));
-    settle();
-    assert!(!is_recalled("LIBRARY_PATH=/usr"));
-    folder.succeed("echo -Wl,-Map=map > icpx.cfg");
-    assert!(!is_recalled("") && folder.path("map").exists());
-    settle();
+    folder.succeed("icpx -fsycl -c main.cpp; mkdir tools; touch icpx.cfg; echo @icpx.cfg > outer.cfg");
+    let settings = "export ICPXCFG=outer.cfg;";
+    let run = |more: &str| link(&folder, &format!("{settings} {more}"), "icpx -fsycl -Btools main.o");
+    assert_eq!(run("").0["cache_hits"]["plan"], Value::Null);
+    assert_eq!(run("JOB_NUMBER=7").0["cache_hits"]["plan"], 1);
+
+    let (stats, messages) = run("echo -Wl,-Map=map -Wno-such-warning -Iunused > icpx.cfg;");
+    assert!(folder.path("map").exists() && stats["host_links"] == 1 && messages.lines().count() <= 1, "{messages}");
     folder.script("tools/ld", "echo 'another linker' >&2; exit 1");
-    folder.fail(&format!("{OWN} export ICPXCFG=icpx.cfg; syclink {command}"), 1, "another linker");
+    folder.fail(&format!("{settings} syclink icpx -fsycl -Btools main.o"), 1, "another linker");
+    folder.succeed("rm tools/ld");
+    run("");
+}
+
+#[test]
+fn a_back_end_sees_only_what_its_key_covers() {
+    let folder = folder_with_back_end(r#"env > "$output"; cat cl.cfg >> "$output" 2> /dev/null || true"#);
+    let link = |settings: &str| {
+        let jobs = jobs(&folder, settings, GPU);
+        let (seen, _) = folder.succeed("grep -ao 'NEO_OCLOC_Key=.\\|UNRELATED=\\|from the file' a.out | sort -u");
+        (jobs, seen)
+    };
+    assert_eq!(link("UNRELATED=1"), (KERNELS, "".into()));
+    assert_eq!(link("UNRELATED=2 TERM=other CI_JOB_ID=7 PATH=$PATH:/more"), (0, "".into()));
+    assert_eq!(link("NEO_OCLOC_Key=1"), (KERNELS, "NEO_OCLOC_Key=1\n".into()));
+    assert_eq!(link("echo from the file > cl.cfg;"), (KERNELS, "from the file\n".into()));
+}
+
+#[test]
+fn a_script_that_could_run_anything_is_not_cached() {
+    let folder = folder_with_back_end(r#""$TOOL" > "$output""#);
+    for tool in ["date", "uname", "uname"] {
+        assert_eq!(jobs(&folder, &format!("TOOL={tool}"), GPU), KERNELS);
+    }
+    folder.succeed("grep -qa Linux a.out");
+}
+
+#[test]
+fn a_read_only_folder_does_not_change() {
+    let folder = folder_with_back_end("");
+    let state = "find team -printf '%p %s %T@\\n' | sort";
+    assert_eq!(jobs(&folder, "SYCLINK_CACHE=team", GPU), KERNELS);
+    let before = folder.succeed(state);
+    let reader = "SYCLINK_CACHE=team SYCLINK_CACHE_READ_ONLY=1 SYCLINK_CACHE_SIZE=1kB";
+    assert_eq!([jobs(&folder, reader, GPU), jobs(&folder, reader, &format!("{GPU} -O0"))], [0, KERNELS]);
+    folder.fail(&format!("{reader} syclink cache clear"), 1, "the cache is read-only");
+    assert_eq!(folder.succeed(state), before);
 }
 
 #[test]
@@ -99,6 +132,6 @@ fn the_folder_is_managed_and_keeps_to_its_limit() {
     );
     assert_eq!(figure("entries"), "0");
     folder.fail("syclink --cache off cache stats", 1, "the cache is off");
-    folder.fail("syclink --cache ftp://host/x cache stats", 2, "'ftp' is not one of");
+    folder.fail("syclink --cache ftp://host/x cache stats", 2, "a URL must start with s3://");
     folder.fail("SYCLINK_CACHE_SIZE=lots syclink cache stats", 2, "lots");
 }

@@ -62,7 +62,7 @@ fn a_full_cache_costs_one_warning() {
 fn output_that_a_full_disk_has_cut_is_neither_used_nor_kept() {
     let folder = folder_with_back_end("seq 500000 > \"$output\" || exit 0");
     let script = format!("TMPDIR=small \"$SYCLINK\" --threads 1 {GPU} -o app");
-    folder.fail(&with_small_disk(&folder, &script), 1, "cannot write a temporary file in small: No space left");
+    folder.fail(&with_small_disk(&folder, &script), 1, "No space left");
     assert!(!folder.path("app").exists() && large_files(&folder).is_empty());
 }
 

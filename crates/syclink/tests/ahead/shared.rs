@@ -48,6 +48,9 @@ fn a_second_user_compiles_nothing_through_s3() {
     // What was fetched is now in the local cache.
     assert_eq!(link(&second, &right, CPU).0["shared_cache_hits"], 0);
 
+    let by_service = right.replace("AWS_ENDPOINT_URL=", "AWS_ENDPOINT_URL=http://127.0.0.1:9 AWS_ENDPOINT_URL_S3=");
+    assert_eq!(jobs(&folder(), &by_service, CPU), 0);
+
     for wrong in [settings("wrong", "team"), settings("not-a-secret", "absent")] {
         let (stats, messages) = link(&folder_with_back_end(""), &wrong, GPU);
         assert!(stats["back_end_jobs"] == KERNELS && one_warning(&messages).contains("the shared cache s3://"));
@@ -64,6 +67,12 @@ enum Health {
     Trickling,
     /// Never answers an upload.
     Deaf,
+    /// Answers each download with bytes that never end.
+    Flooding,
+    /// Sends each request on to itself.
+    Circling,
+    /// Refuses each request, and repeats its headers.
+    Echoing,
 }
 
 /// Serves GET and PUT to the user `us er`, and nothing else. Gives the settings that use it.
@@ -88,6 +97,16 @@ fn serve(mut stream: &TcpStream, health: Health, files: &Mutex<HashMap<String, V
     let request: Vec<_> = head.first().map_or(Vec::new(), |line| line.split(' ').collect());
     let (status, mut answer) = match (&request[..], health) {
         _ if header("authorization: ") != Some("Basic dXMgZXI6aHVudGVyMg==") => (401, Vec::new()),
+        (_, Health::Echoing) => (403, head.concat().into()),
+        (_, Health::Circling) => {
+            return write!(stream, "HTTP/1.1 307 -\r\nconnection: close\r\nlocation: /some/cache/again\r\n\r\n");
+        }
+        (["GET", ..], Health::Flooding) => {
+            stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+            loop {
+                stream.write_all(&[0; 1 << 16])?;
+            }
+        }
         (_, Health::Trickling) => {
             stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 1000000\r\n\r\n")?;
             loop {
@@ -121,6 +140,7 @@ fn check_one_warning(settings: &str, cause: &str) {
     let folder = folder_with_back_end("");
     let (stats, messages) = link(&folder, settings, GPU);
     assert!(one_warning(&messages).contains(cause) && !messages.contains("hunter2"), "{messages}");
+    assert!(!messages.contains("dXMgZXI6") && !messages.contains("some/cache"), "{messages}");
     assert_eq!(stats["back_end_jobs"], KERNELS);
     folder.succeed(&format!("{OWN} syclink --cache off {GPU} -o right; cmp right a.out"));
 }
@@ -130,9 +150,32 @@ fn an_absent_full_or_faulty_server_costs_one_warning() {
     let [closed] = free_ports();
     check_one_warning(&format!("no_proxy=127.0.0.1 SYCLINK_CACHE=http://me:hunter2@127.0.0.1:{closed}"), "refused");
     check_one_warning(&http_server(Health::Full), "cannot write to it");
+    check_one_warning(&http_server(Health::Flooding), "is damaged");
+    check_one_warning(&http_server(Health::Circling), "its redirects do not end");
+    check_one_warning(&http_server(Health::Echoing), "it answers 403 Forbidden");
     let faulty = http_server(Health::Faulty);
     assert_eq!(jobs(&folder_with_back_end(""), &faulty, GPU), KERNELS);
     check_one_warning(&faulty, "is damaged");
+}
+
+#[test]
+fn only_https_needs_certificates() {
+    let bare = format!("SSL_CERT_FILE=/dev/null SSL_CERT_DIR=/absent {}", http_server(Health::Good));
+    assert_eq!([(); 2].map(|()| jobs(&folder_with_back_end(""), &bare, GPU)), [KERNELS, 0]);
+    check_one_warning(&bare.replace("http:", "https:"), "No CA certificates");
+}
+
+#[test]
+fn no_form_of_a_command_shows_a_password() {
+    let folder = folder_with_back_end("");
+    for command in [
+        "syclink --cache http:/me:hunter2@127.0.0.1:9/c cache stats",
+        "syclink --cache 'http://me:1#hunter2@127.0.0.1:9/c' doctor",
+        &format!("syclink why Kernel -- syclink --cache=http://me:hunter2@127.0.0.1:9/c {GPU}"),
+    ] {
+        let (said, _) = folder.succeed(&format!("{OWN} {command} 2>&1 || true; ls"));
+        assert!(!said.contains("hunter2") && !said.contains("http:\n"), "{said}");
+    }
 }
 
 #[test]

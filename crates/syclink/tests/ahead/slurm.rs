@@ -112,7 +112,7 @@ fn a_link_spreads_over_two_nodes() {
     let (_, messages) = link(&folder, &closed, &format!("--cache off --slurm-wait 1 {GPU}"));
     assert!(one_warning(&messages).contains("no batch ran for 1 s") && cluster.ask("squeue -h -p closed").is_empty());
 
-    write_back_end(&folder, "if [ \"$SLURM_JOB_ID\" ]; then kill -KILL $PPID; fi");
+    write_back_end(&folder, "if grep -qa SLURM_JOB_ID= /proc/$PPID/environ; then kill -KILL $PPID; fi");
     let (_, messages) = link(&folder, &cluster.settings(), &format!("--cache off {GPU}"));
     assert!(one_warning(&messages).contains("a batch was lost twice"));
 
@@ -124,16 +124,19 @@ fn a_link_spreads_over_two_nodes() {
 fn a_link_survives_the_loss_of_a_node() {
     let cluster = Cluster::start();
     // The first job of the second node tells the processes of its batch, and hangs.
-    let folder = folder_with_back_end(
-        r#"if [ "$SLURMD_NODENAME" = two ] && mkdir "$HERE/first" 2> /dev/null; then
-            echo "$(cut -d' ' -f4 /proc/$PPID/stat) $PPID $$" > "$HERE/p"; mv "$HERE/p" "$HERE/processes"; exec sleep 600
-        fi"#,
+    let folder = folder();
+    let here = folder.path("").display().to_string();
+    let script = format!(
+        r#"if grep -qa SLURMD_NODENAME=two /proc/$PPID/environ && mkdir {here}first 2> /dev/null; then
+            cut -d' ' -f1,4 /proc/$PPID/stat > {here}p; echo $$ >> {here}p; mv {here}p {here}processes; exec sleep 600
+        fi"#
     );
+    write_back_end(&folder, &script);
     let (stats, messages) = std::thread::scope(|scope| {
         let link = scope.spawn(|| link(&folder, &cluster.settings(), GPU));
         wait_until("the second node has a job", || folder.path("processes").exists());
         let processes = std::fs::read_to_string(folder.path("processes")).unwrap();
-        let power_off = format!("kill -KILL {} {processes}", cluster.nodes[1].id());
+        let power_off = format!("kill -KILL {} {processes}", cluster.nodes[1].id()).replace('\n', " ");
         assert!(Command::new("bash").args(["-c", &power_off]).status().unwrap().success());
         link.join().unwrap()
     });
@@ -148,4 +151,19 @@ fn without_slurm_the_jobs_run_here() {
     folder.script("bin/sbatch", "echo 'sbatch: error: no controller' >&2; exit 1");
     let (stats, messages) = link(&folder, "", &format!("--threads 1 --slurm shared {GPU}"));
     assert!(stats["back_end_jobs"] == KERNELS && one_warning(&messages).ends_with("sbatch: error: no controller\n"));
+}
+
+#[test]
+fn a_job_is_watched_and_cancelled_on_its_own_cluster() {
+    let folder = folder_with_back_end("");
+    folder.script("bin/sbatch", r#"stat -c %a "$HERE"/shared/* >> "$HERE/log"; echo '4711;remote'"#);
+    for tool in ["squeue", "scancel"] {
+        folder.script(
+            &format!("bin/{tool}"),
+            &format!(r#"echo {tool} "$1$SLURM_CLUSTERS" >> "$HERE/log"; echo 'CLUSTER: remote'"#),
+        );
+    }
+    let (_, messages) = link(&folder, "SLURM_CLUSTERS=local SYCLINK_THREADS=1 SYCLINK_SLURM=shared", GPU);
+    assert!(one_warning(&messages).contains("a batch was lost twice"));
+    assert_eq!(folder.succeed("sort -u log").0, "700\nscancel --clusters=remote\nsqueue --clusters=remote\n");
 }

@@ -85,8 +85,7 @@ fn a_link_without_device_code_is_untouched() {
     }
     folder.fail("syclink g++ main.o -labsent", 1, "cannot find -labsent");
     folder.fail("syclink g++ main.o --no-such-option", 1, "unrecognized command-line option");
-    let (_, message) = folder.succeed(r"cp main.o $'\351.o'; syclink g++ $'\351.o'; ./a.out");
-    assert!(message.contains("the command runs unchanged, and links no device code"), "{message}");
+    expect_app(&folder, r"cp main.o $'\351.o'; syclink g++ $'\351.o' -o app");
 }
 
 #[test]

@@ -105,7 +105,8 @@ fn deep_calls_and_types_overflow_no_stack() {
         fs::write(folder.path(name), text).unwrap();
         folder.succeed(&format!("llvm-as {name}"));
     }
-    let (_, warning) = folder.succeed("syclink link --delegate=never deep.bc -o k.o; syclink inspect --sizes k.o");
+    let (_, warning) =
+        folder.succeed("syclink link --delegate=never --allow undefined deep.bc -o k.o; syclink inspect --sizes k.o");
     assert!(warning.contains("undefined device function 'f200000'") && warning.len() < 2000, "{}", warning.len());
     folder.fail("syclink link deeper.bc -o k.o", 1, "more than 1024 levels of nested types");
 }
@@ -124,8 +125,9 @@ fn files_that_name_each_other_twice_over_are_refused() {
 #[test]
 fn a_full_disk_or_a_kill_leaves_the_earlier_output() {
     let folder = folder();
-    let outputs = ["link", "link --syclbin=object", "archive", "--repro small/k link"];
-    for command in outputs.map(|it| format!("\"$SYCLINK\" {it} kernel.o triple.o -o small/k")) {
+    let outputs = ["link", "link --syclbin=object", "archive"].map(|command| format!("{command} -o small/k"));
+    for command in outputs.iter().map(String::as_str).chain(["--repro small/k link -o k"]) {
+        let command = format!("\"$SYCLINK\" {command} kernel.o triple.o");
         folder.script(
             "full",
             &format!(

@@ -2,7 +2,10 @@
 
 mod archive;
 mod drivers;
+mod files;
 mod hostile;
+mod inputs;
+mod projects;
 mod recipes;
 #[path = "../support/mod.rs"]
 mod support;

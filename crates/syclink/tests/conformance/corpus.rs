@@ -1,6 +1,6 @@
 //! The `spir64` modules of oneMKL's static library.
 
-use crate::random::Random;
+use crate::support::random::Random;
 use crate::tools::selected;
 use std::sync::LazyLock;
 use syclink_formats::archive::Archive;

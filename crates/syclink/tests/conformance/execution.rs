@@ -10,7 +10,7 @@ mod types;
 use self::generator::{Generator, OUTPUT_SLOTS};
 use self::source::Source;
 use crate::link::{native_images, translator_options};
-use crate::random::Random;
+use crate::support::random::Random;
 use crate::support::readers::Reader;
 use crate::tools::{Folder, Tally, assemble, device_libraries, selected, stock};
 use std::process::Command;
@@ -44,10 +44,20 @@ fn folder(random: &mut Random) -> Folder {
 /// Compares the kernels of `module` with the functions of the folder's `host.so`.
 fn run(folder: Folder, module: &[u8], tally: &Tally) -> Result<(), String> {
     folder.write("device.spv", &native_images(module, "", false)?[0].code);
-    let mut command = Command::new("timeout");
-    // The device's vectoriser is not what is tested.
-    command.arg("300").arg(&*RUNNER).env("CL_CONFIG_CPU_VECTORIZER_MODE", "1");
-    let wrong = folder.succeed(command, [KERNELS_PER_MODULE, ROWS, OUTPUT_SLOTS].map(|count| count.to_string()));
+    let run_for = |processor: Option<&str>| {
+        let mut command = Command::new("timeout");
+        // The device's vectoriser is not what is tested.
+        command.arg("300").arg(&*RUNNER).env("CL_CONFIG_CPU_VECTORIZER_MODE", "1");
+        command.envs(processor.map(|processor| ("CL_CONFIG_CPU_TARGET_ARCH", processor)));
+        folder.succeed(command, [KERNELS_PER_MODULE, ROWS, OUTPUT_SLOTS].map(|count| count.to_string()))
+    };
+    let mut wrong = run_for(None);
+    // After a dynamic `alloca`, the CPU compiler stores a 32-byte argument with an aligned move to a stack that is not
+    // aligned. It does so for the stock translator's output too. A processor without AVX has no such move.
+    if wrong.as_ref().is_err_and(|log| log.contains("SIGSEGV")) {
+        tally.add("modules that ran only without AVX", 1);
+        wrong = run_for(Some("corei7"));
+    }
     let wrong = wrong.unwrap_or_else(|log| {
         log.lines().filter(|line| !line.starts_with("remark:")).flat_map(|line| [line, "\n"]).collect()
     });

@@ -9,7 +9,6 @@ mod link;
 #[path = "../meaning/mod.rs"]
 mod meaning;
 mod mutation;
-mod random;
 mod spec_constants;
 mod split;
 #[path = "../support/mod.rs"]

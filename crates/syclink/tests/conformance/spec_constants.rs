@@ -1,6 +1,6 @@
 //! Specialization constants of random layouts reach a kernel whole, by default and when the host sets them.
 
-use crate::random::Random;
+use crate::support::random::Random;
 use crate::support::{SYCLINK, objects};
 use crate::tools::{Folder, Tally, selected};
 use std::process::Command;

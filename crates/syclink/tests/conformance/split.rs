@@ -8,7 +8,7 @@ mod generator;
 use self::comparison::compare;
 pub use self::comparison::{JIT_OPTIONS, split};
 use crate::corpus;
-use crate::random::Random;
+use crate::support::random::Random;
 use crate::tools::{Tally, assemble, selected};
 
 fn compare_corpus(modules: &[(usize, &[u8])]) -> Tally {

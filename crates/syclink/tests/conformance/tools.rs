@@ -29,6 +29,8 @@ pub fn device_libraries() -> PathBuf {
 pub fn stand_in(name: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_syclink"));
     std::os::unix::process::CommandExt::arg0(&mut command, name);
+    // Generated modules and single members of a library lack definitions.
+    command.env("SYCLINK_ALLOW", "undefined,image-scope");
     command
 }
 

@@ -55,7 +55,7 @@ fn images_have_the_groups_and_properties_that_each_release_gives_them() {
 
         add_compiler(&folder, "icpx", "", &states_release(&format!("{}.0", release.0)));
         let link = "--toolchain ./icpx --runtime 9 --image-dependencies --syclbin=object module.bc -o ours";
-        folder.succeed(&format!("syclink link --delegate never --device-libraries lib {link}"));
+        folder.succeed(&format!("syclink link --delegate never --allow undefined --device-libraries lib {link}"));
         assert_eq!(images_of_syclbin(&std::fs::read(folder.path("ours")).unwrap()), theirs, "{release:?}");
         assert_eq!(theirs.len(), 10);
     }
@@ -118,11 +118,11 @@ fn small_floats_and_sanitizers_are_delegated() {
 }
 
 #[test]
-fn the_warning_on_undefined_functions_can_be_turned_off() {
+fn the_tools_own_option_allows_undefined_functions() {
     let folder = Folder::new();
     folder.object("k.o", "parts/kernel.cpp", NO_FLAGS);
     let link = "syclink icpx -fsycl -fsycl-link k.o -o device.o";
-    assert!(folder.succeed(link).1.contains("undefined device function"));
+    folder.fail(link, 1, "undefined device function");
     expect(&folder, &format!("{link} -Xdevice-post-link -suppress-undefined-func-warnings"), "");
 }
 
@@ -142,7 +142,7 @@ fn the_tools_of_2026_2_read_what_syclink_writes_of_their_bitcode() {
     folder.succeed("ln -s \"$SYCLINK\" sycl-post-link");
     for (source, flags) in [("debug_information.cpp", &["-g", "-O0"][..]), ("math.cpp", &["-fp-model=precise"])] {
         add_object(&folder, release, "main.o", source, flags);
-        let split = "./sycl-post-link -symbols 0-spir64.bc -o image.table; cat image_0.sym";
+        let split = "SYCLINK_ALLOW=undefined ./sycl-post-link -symbols 0-spir64.bc -o image.table; cat image_0.sym";
         let (entries, _) = folder.succeed(&format!("syclink extract main.o -o . > /dev/null; {split}"));
         let mut front_end = release.front_end().unwrap();
         let read = support::process::succeed(front_end.arg(folder.path("image_0.bc")).arg("/dev/null")).unwrap();

@@ -94,7 +94,7 @@ fn an_unknown_runtime_is_handed_over_or_refused() {
         cc -shared -fPIC runtime.c -Wl,-soname,libsycl.so.10 -o lib/libsycl.so",
     );
     let message = "lib/libsycl.so is libsycl.so.10, and syclink knows only libsycl.so.8 and libsycl.so.9";
-    let (stats, warning) = folder.succeed("syclink --stats icpx -fsycl -shared -Llib k.o");
+    let (stats, warning) = folder.succeed("syclink --stats - icpx -fsycl -shared -Llib k.o");
     assert!(stats.contains(r#""handed_over": "runtime""#) && warning.contains(message), "{stats}{warning}");
     for link in ["syclink g++ -shared k.o -Llib -lsycl", "syclink link --runtime lib k.o"] {
         folder.fail(&format!("{link} -o out"), 1, message);

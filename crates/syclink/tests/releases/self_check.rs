@@ -6,9 +6,11 @@ use serde_json::Value;
 const LINK: &str = "syclink --stats - ./icpx -fsycl main.o k.o -o app";
 
 /// A folder whose `icpx` states an unknown release. In it, `script` runs in place of `tool`, which it knows as `$real`.
+/// A verdict is kept only if the script takes nothing from the environment or from other programs.
 fn doctored(tool: &str, script: &str) -> Folder {
     let folder = folder();
-    folder.script(&format!("tools/{tool}"), &format!("{INSTALLED}; real=$tools/{tool}\n{script}"));
+    let (settings, _) = folder.succeed(&format!("{INSTALLED}; echo real=$tools/{tool} here=$HERE"));
+    folder.script(&format!("tools/{tool}"), &format!("{settings}{script}"));
     add_compiler(&folder, "icpx", "-B$HERE/tools", &states_release("2031.1.0"));
     folder
 }
@@ -16,8 +18,8 @@ fn doctored(tool: &str, script: &str) -> Folder {
 /// The same with a wrapper whose output, as IR text, `sed` edits.
 fn with_records(edits: &str) -> Folder {
     let script = format!(
-        r#""$real" "$@"; for word; do [[ $word != -o=* ]] || out=${{word#-o=}}; done
-        text=$(llvm-dis < "$out" | sed -E '{edits}'); echo "$text" > "$out""#
+        r#""$real" "$@"; word=; for word; do [[ $word != -o=* ]] || out=${{word#-o=}}; done
+        llvm-dis < "$out" | sed -E '{edits}' > "$out.text"; mv "$out.text" "$out""#
     );
     doctored("clang-offload-wrapper", &script)
 }
@@ -26,7 +28,7 @@ fn with_records(edits: &str) -> Folder {
 fn with_properties(command: &str) -> Folder {
     let script = format!(
         r#""$real" "$@"; while [[ $1 != -o ]]; do shift; done
-        grep -o '[^|]*\.prop' "$2" | while read -r file; do {command}; done"#
+        file=; for file in "${{2%.table}}"*.prop; do {command}; done"#
     );
     doctored("sycl-post-link", &script)
 }
@@ -49,7 +51,7 @@ fn expect_handover(folder: &Folder, difference: &str) {
 
 #[test]
 fn a_sound_toolchain_passes_and_is_checked_once() {
-    let folder = doctored("sycl-post-link", "echo run >> \"$HERE/runs\"; exec \"$real\" \"$@\"");
+    let folder = doctored("sycl-post-link", "echo run >> \"$here/runs\"; exec \"$real\" \"$@\"");
     let link = format!("export SYCLINK_DELEGATE=never; {LINK}; ./app");
     let checks = [(); 2].map(|()| ran_check(&folder.stats(&link)));
     assert_eq!((checks, folder.succeed("cat runs").0.as_str()), ([true, false], "run\n"));
@@ -171,7 +173,7 @@ fn another_default_split_is_caught() {
 #[test]
 fn a_tool_that_fails_is_tried_again() {
     let folder =
-        doctored("sycl-post-link", "[[ -e $HERE/mended ]] || { echo out of memory; exit 1; }; exec \"$real\" \"$@\"");
+        doctored("sycl-post-link", "[[ -e $here/mended ]] || { echo out of memory; exit 1; }; exec \"$real\" \"$@\"");
     folder.fail(&format!("SYCLINK_DELEGATE=never {LINK}"), 1, "its tools cannot link a small module");
     assert!(folder.stats(&format!("touch mended; {LINK}"))["handed_over"].is_null());
 }

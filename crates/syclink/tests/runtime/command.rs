@@ -91,7 +91,7 @@ fn values_come_from_files_as_users_write_them() {
     let folder = folder(&[]);
     folder.succeed(r"syclink link launched.o -o k; printf '\xef\xbb\xbf1,\r\n2\t5\r\n' > 'é v.txt'; echo 1 x > bad");
     let run = "syclink run k --kernel Math --range 3 --arg";
-    for source in ["'@é v.txt'", "'é v.txt'", "'1, 2, 5'"] {
+    for source in ["'@é v.txt'", "'1, 2, 5'"] {
         assert_eq!(folder.succeed(&format!("{run} inout:f32:{source}")).0, "184 191 2304\n");
     }
     assert_eq!(folder.succeed(&format!("{run} in:f32:1,2,5")).0, "");
@@ -103,7 +103,9 @@ fn values_come_from_files_as_users_write_them() {
 fn each_mistake_is_an_error_that_names_it() {
     let folder = folder(&[]);
     folder.object("ramp.o", FREE_FUNCTIONS, &[] as &[&str]);
-    folder.succeed("syclink link ramp.o launched.o -o k; syclink link caller.o -o open; head -c 300 k > cut");
+    folder.succeed(
+        "syclink link ramp.o launched.o -o k; syclink link --allow undefined caller.o -o open; head -c 300 k > cut",
+    );
     let ramp = "k --kernel ramp --range 4 --arg out:i32:4";
     for (arguments, status, message) in [
         (ramp.into(), 1, "cannot launch 'ramp': it takes 2 arguments, not 1: a pointer, an integer of 32 bits"),

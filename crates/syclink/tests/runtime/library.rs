@@ -1,5 +1,8 @@
 //! What takes several calls of the library.
 
+// Each file that is loaded is one that the test has just linked.
+#![allow(unsafe_code)]
+
 use crate::*;
 use syclink_runtime::{Argument, Device, Error, Kernel, Kind, Runtime};
 
@@ -11,7 +14,7 @@ fn runtime() -> Runtime {
 fn with_kernels(flags: &[&str]) -> Runtime {
     let (folder, mut runtime) = (folder(flags), runtime());
     folder.succeed("syclink link launched.o -o k");
-    runtime.load(folder.path("k")).unwrap();
+    unsafe { runtime.load(folder.path("k")) }.unwrap();
     runtime
 }
 
@@ -63,7 +66,7 @@ fn device_globals_start_with_their_initial_values() {
     let (folder, mut runtime) = (Folder::new(), runtime());
     folder.object("initial.o", "parts/initial_values.cpp", &["-std=c++20"]);
     folder.succeed("syclink link initial.o -o k");
-    runtime.load(folder.path("k")).unwrap();
+    unsafe { runtime.load(folder.path("k")) }.unwrap();
     assert_eq!(runtime.read_global::<i32>("start").unwrap(), [42]);
     let kernel = runtime.kernel("Starts").unwrap();
     assert_eq!(results(&mut runtime, &kernel, None), [42, 8]);
@@ -89,12 +92,12 @@ fn an_unloaded_file_is_replaced_by_another() {
     let (folder, mut runtime) = (folder(&[]), runtime());
     folder.object("wrong.o", "parts/triple.cpp", &["-DWRONG"]);
     folder.succeed("for it in caller triple wrong; do syclink link --image-dependencies $it.o -o $it; done");
-    runtime.load(folder.path("caller")).unwrap();
-    let wrong = runtime.load(folder.path("wrong")).unwrap();
+    unsafe { runtime.load(folder.path("caller")) }.unwrap();
+    let wrong = unsafe { runtime.load(folder.path("wrong")) }.unwrap();
     let held = runtime.kernel("tripled").unwrap();
     runtime.unload(wrong);
     assert!(matches!(runtime.kernel("tripled"), Err(Error::NoImage(_))));
-    runtime.load(folder.path("triple")).unwrap();
+    unsafe { runtime.load(folder.path("triple")) }.unwrap();
     let new = runtime.kernel("tripled").unwrap();
     assert_eq!([&held, &new].map(|kernel| results(&mut runtime, kernel, Some(5))[0]), [-5, 15]);
 }
@@ -105,15 +108,15 @@ fn native_code_that_the_driver_refuses_gives_way_to_the_next_image() {
     folder.object("cpu.o", FREE_FUNCTIONS, &[CPU]);
     folder.object("ramp.o", FREE_FUNCTIONS, &[] as &[&str]);
     folder.succeed("syclink link ramp.o -o jit; syclink link --syclbin=executable cpu.o -o native");
-    runtime.load(folder.path("jit")).unwrap();
+    unsafe { runtime.load(folder.path("jit")) }.unwrap();
     let mut native = std::fs::read(folder.path("native")).unwrap();
-    let whole = runtime.load_bytes("whole", &native).unwrap();
+    let whole = unsafe { runtime.load_bytes("whole", &native) }.unwrap();
     assert_eq!(runtime.kernel("ramp").unwrap().choice().image.target(), "spir64_x86_64");
     runtime.unload(whole);
 
     let start = native.windows(4).position(|magic| magic == b"\x7fELF").unwrap();
     native[start..start + 4].fill(0);
-    runtime.load_bytes("damaged", &native).unwrap();
+    unsafe { runtime.load_bytes("damaged", &native) }.unwrap();
     let kernel = runtime.kernel("ramp").unwrap();
     assert_eq!((kernel.choice().image.target(), results(&mut runtime, &kernel, Some(5))[0]), ("spir64", 5));
 }

@@ -5,6 +5,7 @@
 
 pub mod objects;
 pub mod process;
+pub mod random;
 pub mod readers;
 pub mod release;
 pub mod shell;

@@ -43,7 +43,7 @@ fn an_unresolved_import() {
     let link = |library: &str, program: &str| {
         folder.succeed(&format!(
             "syclink icpx -fsycl -shared triple.o {library} -o libt.so
-            syclink icpx -fsycl main.cpp kernel.o {program} {RUN_PATH} -Wl,--no-as-needed -lt -o app"
+            syclink --allow undefined icpx -fsycl main.cpp kernel.o {program} {RUN_PATH} -Wl,--no-as-needed -lt -o app 2> /dev/null"
         ));
         faults(&folder, "app")
     };
@@ -77,4 +77,22 @@ fn a_name_that_two_libraries_use() {
         "error: kernel 'Kernel<5>' is in both libedited.so and libone.so\n  \
         = note: its code differs, and one file will launch the other's kernel"
     );
+}
+
+#[test]
+fn a_relative_library_path_is_followed() {
+    let folder = folder_with(&["other_kernel"]);
+    folder.succeed(
+        "mkdir lib; icpx -shared other_kernel.o -lsycl -o lib/libk.so; icpx main.cpp -Llib -Wl,--no-as-needed -lk",
+    );
+    let (text, _) = folder.succeed("LD_LIBRARY_PATH=$LD_LIBRARY_PATH:lib fails syclink check a.out");
+    assert!(text.contains("AddsHundred' has no image"), "{text}");
+}
+
+#[test]
+fn the_sets_of_virtual_functions_are_no_kernels() {
+    let folder = Folder::new();
+    folder.object("main.o", "virtual_functions.cpp", NO_FLAGS);
+    folder.succeed("syclink icpx -fsycl main.o -o app");
+    assert_eq!(faults(&folder, "app"), "");
 }

@@ -2,18 +2,20 @@
 
 use crate::*;
 
-/// Declares kernels without the cost of compiling `sycl.hpp`.
-const PRELUDE: &str = "#define SYCL_EXTERNAL __attribute__((sycl_device))\n\
-    template <class Name, class Body> [[clang::sycl_kernel]] void launch(const Body &body) { body(); }\n";
-
-/// Line 3 of `NAME.cpp` is the first of `code`.
-fn compile(folder: &Folder, name: &str, flags: &str, code: &str) {
-    std::fs::write(folder.path(&format!("{name}.cpp")), format!("{PRELUDE}{code}\n")).unwrap();
-    folder.succeed(&format!("icpx -fsycl -fPIC -c {name}.cpp {flags}"));
+/// The error of a link, without the line that names `--allow`. With that option it must be a warning with the same text.
+pub fn refused(folder: &Folder, arguments: &str) -> String {
+    let link = format!("icpx -fsycl -shared {arguments} -o out.so");
+    let (_, errors) = folder.succeed(&format!("fails syclink {link}; test ! -e out.so"));
+    let (offers, rest): (Vec<_>, Vec<_>) = errors.lines().partition(|line| line.contains("to link it all the same"));
+    let options = offers.iter().map(|line| &line[line.find("--allow").unwrap()..line.rfind(',').unwrap()]);
+    let (_, warnings) = folder.succeed(&format!("syclink {} {link}; rm out.so", Vec::from_iter(options).join(" ")));
+    let text = rest.join("\n").strip_suffix("syclink: error: nothing is written").unwrap().to_owned();
+    assert_eq!(warnings, text.replace("syclink: error:", "syclink: warning:"));
+    text
 }
 
-/// What a link prints. Under `--strict` it must print that as errors and write nothing, unless it is nothing.
-fn told(folder: &Folder, arguments: &str) -> String {
+/// The warnings of a link. Under `--strict` it must print them as errors and write nothing, unless there are none.
+pub fn told(folder: &Folder, arguments: &str) -> String {
     let link = format!("icpx -fsycl -shared {arguments} -o out.so");
     let (_, messages) = folder.succeed(&format!("syclink {link}; rm out.so"));
     let strict = folder.run(&format!("SYCLINK_STRICT=1 syclink {link}; rm out.so"));
@@ -42,22 +44,21 @@ fn an_undefined_function() {
         syclink icpx -fsycl -shared device.o -fsycl-allow-device-image-dependencies -o libexports.so",
     );
     assert_eq!(
-        told(&folder, "-u _Z3runPi libcaller.a host.o"),
-        "syclink: warning: libcaller.a(caller.o): undefined device function 'helper(int)', used by 'middle(int)'; \
-        kernels that need it will fail to build\n  \
+        refused(&folder, "-u _Z3runPi libcaller.a host.o"),
+        "syclink: error: libcaller.a(caller.o): undefined device function 'helper(int)', used by 'middle(int)'\n  \
         = called at: caller.cpp:4\n  \
         = path: kernel 'run(int*)::Caller'\n      -> 'middle(int)'\n      -> 'helper(int)'\n  \
-        = hint: host.o defines it for the host only; mark it SYCL_EXTERNAL there\n"
+        = hint: host.o defines it for the host only; compile that with -fsycl, and as SYCL_EXTERNAL\n"
     );
-    let hint = |inputs| told(&folder, &format!("caller.o {inputs}")).split_once("= hint: ").unwrap().1.to_owned();
-    assert_eq!(hint(""), "no input defines it; add the object that does, and mark it SYCL_EXTERNAL there\n");
+    let hint = |inputs| refused(&folder, &format!("caller.o {inputs}")).split_once("= hint: ").unwrap().1.to_owned();
+    assert_eq!(hint(""), "no input defines it; add the object that does\n");
     assert_eq!(
         hint("libexports.so"),
         "libexports.so exports it; add -fsycl-allow-device-image-dependencies to this link\n"
     );
     assert_eq!(
         hint("libplain.so"),
-        "libplain.so defines it for the host only; mark it SYCL_EXTERNAL, and link that library and this with \
+        "libplain.so has it, but no image of that exports it; link its object here, or both that library and this with \
         -fsycl-allow-device-image-dependencies\n"
     );
     assert_eq!(hint("cpu.o -w"), "cpu.o defines it for other targets only; compile that for this one too\n");
@@ -66,38 +67,61 @@ fn an_undefined_function() {
 }
 
 #[test]
-fn one_name_for_different_kernels() {
+fn an_undefined_variable_and_the_names_of_a_driver() {
     let folder = Folder::new();
-    let kernel = |name: &str, flags, body: &str| {
-        let code = format!(
-            "class K; SYCL_EXTERNAL int outer(int);\n[[gnu::noinline]] static int inner(int a, int b) {{ return {body}; }}\n\
-            void run_{name}(int *p, int q) {{ launch<K>([=] {{ *p = inner(p[1], p[2]) MORE; }}); }}\nEXTRA"
-        );
-        compile(&folder, name, &format!("-w -DMORE= -DEXTRA= {flags}"), &code);
-    };
-    kernel("a", "", "a - b + outer(2)");
-    for (name, flags, body) in [
-        ("order", "", "b - a + outer(2)"),
-        ("number", "", "a - b + outer(3)"),
-        ("captures", "-O0 -DMORE=+q", "a - b + outer(2)"),
-    ] {
-        kernel(name, flags, body);
-        let dependencies = "-fsycl-allow-device-image-dependencies";
-        assert_eq!(
-            told(&folder, &format!("a.o {name}.o {dependencies}")),
-            format!(
-                "syclink: warning: kernel 'K' has different code in a.o and in {name}.o\n  \
-                = note: {name}.o will launch the kernel of a.o\n  \
-                = hint: give each kernel a name of its own, or compile both sources with the same macros\n"
-            )
+    let kernel = |body: &str| format!("void run(int *p) {{ launch<class K>([=] {{ {body}; }}); }}");
+    compile(&folder, "table", "", &format!("extern const int table[4]; {}", kernel("*p = table[*p]")));
+    assert!(refused(&folder, "table.o").contains("table.o: undefined device variable 'table', used by 'run(int*)::K'"));
+
+    let builtins =
+        "SYCL_EXTERNAL long get_global_id(unsigned); SYCL_EXTERNAL int intel_sub_group_shuffle(int, unsigned);
+        extern \"C\" SYCL_EXTERNAL int __builtin_IB_hw_thread_id(); SYCL_EXTERNAL int mul_hi(int, int);";
+    let calls = "*p = get_global_id(0) + intel_sub_group_shuffle(*p, 1) + __builtin_IB_hw_thread_id() + mul_hi(*p, 3)";
+    compile(&folder, "driver", "", &format!("{builtins} {}", kernel(calls)));
+    assert_eq!(told(&folder, "driver.o"), "");
+}
+
+#[test]
+fn only_some_of_many_errors_are_shown() {
+    let folder = Folder::new();
+    let functions = String::from_iter((0..25).map(|number| format!("SYCL_EXTERNAL void f{number}();")));
+    let calls = String::from_iter((0..25).map(|number| format!("f{number}();")));
+    compile(&folder, "many", "", &format!("{functions} void run() {{ launch<class K>([] {{ {calls} }}); }}"));
+    let (_, errors) = folder.succeed("SYCLINK_ALLOW='undefined=f0(),clash' fails syclink link many.o -o images.o");
+    assert_eq!(errors.matches("error: many.o").count(), 20);
+    assert!(
+        errors.contains("error: 4 more are not shown")
+            && errors.contains("warning: many.o: undefined device function 'f0()'")
+    );
+    folder.fail("syclink --allow everything link many.o -o images.o", 2, "'everything' is not one of clash,");
+}
+
+#[test]
+fn a_kernel_whose_target_is_not_linked() {
+    let folder = Folder::new();
+    let kernel = "void run(int *p) { launch<class K>([=] { *p = 1; }); }";
+    compile(&folder, "cpu", "-fsycl-targets=spir64_x86_64", kernel);
+    compile(&folder, "jit", "", &kernel.replace("run", "other"));
+    folder.succeed("ar rc libcpu.a cpu.o");
+    for inputs in ["cpu.o", "cpu.o -w", "-u _Z3runPi libcpu.a -Wno-sycl-target"] {
+        let error = refused(&folder, &format!("jit.o {inputs}"));
+        assert!(
+            error.contains("kernel 'run(int*)::K' has no image, since its target spir64_x86_64 is not linked"),
+            "{error}"
         );
     }
-    let near_misses =
-        ["", "-O0", "-O3", "-Os", "-g -O2", "-fp-model=precise", "'-DEXTRA=int outer(int x) { return x; }'"];
-    for (number, flags) in near_misses.into_iter().enumerate() {
-        kernel(&format!("same{number}"), flags, "a - b + outer(2)");
+    compile(&folder, "early", "-fno-sycl-rdc -fsycl-targets=spir64_x86_64", kernel);
+    folder.succeed("icpx -fsycl -fsycl-link -fPIC -fsycl-targets=spir64_x86_64 cpu.o -o images.o");
+    for near_miss in ["libcpu.a", "early.o", "cpu.o images.o"] {
+        assert_eq!(told(&folder, &format!("jit.o {near_miss}")), "", "{near_miss}");
     }
-    assert_eq!(told(&folder, "a.o same*.o"), "");
+    // Another driver names no targets, so all that are needed are linked.
+    let kernels = "-o out.so; syclink inspect --kernels out.so | grep -c '^  kernel'";
+    for link in
+        ["g++ -shared jit.o -u _Z3runPi libcpu.a", "g++ -shared jit.o early.o", "icpx -fsycl -shared jit.o early.o"]
+    {
+        assert_eq!(folder.succeed(&format!("syclink {link} {kernels}")).0, "2\n", "{link}");
+    }
 }
 
 #[test]
@@ -120,18 +144,23 @@ fn targets_that_do_not_match() {
 }
 
 #[test]
-fn an_image_scope_variable_in_several_images() {
+fn an_image_scope_variable_is_only_in_the_image_that_uses_it() {
     let folder = Folder::new();
     folder.object("globals.o", "parts/image_scope.cpp", NO_FLAGS);
-    folder.object("static.o", "parts/image_scope.cpp", &["-DLINKAGE=static"]);
-    assert_eq!(
-        told(&folder, "globals.o -fsycl-device-code-split=per_kernel"),
-        "syclink: warning: globals.o: 'scoped' has device_image_scope, but is in 2 images\n  \
-        = note: the host may write to another copy than the one that a kernel reads\n  \
-        = hint: make the variable static, or link with -fsycl-device-code-split=off\n"
-    );
-    assert_eq!(told(&folder, "globals.o"), "");
-    assert_eq!(told(&folder, "static.o -fsycl-device-code-split=per_kernel"), "");
+    let per_kernel = "-fsycl-device-code-split=per_kernel";
+    let printed = folder.succeed(&format!("syclink icpx -fsycl globals.o {per_kernel} -o app; ./app"));
+    assert_eq!(printed, ("7 8\n".into(), String::new()));
+
+    // Every image has `pointer`, and so what it points to.
+    let module = r#"target triple = "spir64-unknown-unknown"
+        @scoped = addrspace(1) global i32 0 "sycl-device-global-size"="4" "sycl-unique-id"="s" "sycl-device-image-scope"
+        @pointer = addrspace(1) constant ptr addrspace(1) @scoped
+        define spir_kernel void @one() "sycl-module-id"="k" { ret void }
+        define spir_kernel void @two() "sycl-module-id"="k" { ret void }"#;
+    std::fs::write(folder.path("k.ll"), module).unwrap();
+    folder.succeed("llvm-as k.ll; syclink link --split off k.bc -o k.o");
+    let message = "k.bc: 'scoped' has device_image_scope, but is in 2 images";
+    folder.fail("syclink link --split kernel k.bc -o k.o", 1, message);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! A function takes a row of inputs, and mixes each value that it computes into an output slot of its own.
 
 use super::types::{INPUTS_PER_TYPE, STORED, Ty, input_offset};
-use crate::random::Random;
+use crate::support::random::Random;
 use std::collections::BTreeSet;
 use std::fmt::{Display, Write};
 

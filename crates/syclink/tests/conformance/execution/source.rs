@@ -2,7 +2,7 @@
 
 use super::generator::{DEVICE, OUTPUT_SLOTS};
 use super::types::{INPUTS_PER_TYPE, Ty, input_offset};
-use crate::random::Random;
+use crate::support::random::Random;
 
 const TYPES: [&str; 8] = ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64"];
 const OPERATIONS: &str = "add subtract multiply divide modulo both either differ left right rotate least most order \

@@ -1,6 +1,6 @@
 //! The types of generated values, and the numbers at their edges.
 
-use crate::random::Random;
+use crate::support::random::Random;
 use std::fmt;
 
 /// A row of inputs has this many numbers of each of [`STORED`], one list after the other.

@@ -1,6 +1,6 @@
 //! Small modules with random call graphs, linkages and attributes, and random options to split them with.
 
-use crate::random::Random;
+use crate::support::random::Random;
 use std::fmt::Write;
 
 const HEAD: &str = r#"

@@ -47,6 +47,7 @@
 //#Variant: undefined-function
 //#Targets: spir64_x86_64
 //#Object: kernel.o parts/kernel.cpp
+//#Options: --allow undefined
 //#Link: kernel.o -fsycl-link
 //#Error: kernel.o: undefined device function 'triple(int)'
 //#Error: opencl-aot failed

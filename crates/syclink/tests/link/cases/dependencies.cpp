@@ -25,9 +25,16 @@
 
 //#Variant: missing-export -fsycl-allow-device-image-dependencies
 //#Link: main.o kernel.o indirect.o
+//#Error: no image exports 'multiply(int, int)', which the image of 'triple(int)' imports
+
+//#Variant: missing-export-allowed -fsycl-allow-device-image-dependencies
+//#Options: --allow undefined
+//#Link: main.o kernel.o indirect.o
+//#Warning: no image exports
 //#RunFails: No device image found for external symbol _Z8multiplyii
 
 //#Variant: undefined-function
+//#Options: --allow undefined=_Z8multiplyii
 //#Link: main.o kernel.o indirect.o
 //#Warning: multiply(int, int)
 //#RunFails: _Z8multiplyii

@@ -47,6 +47,7 @@
 //#Shell: spirv-val images/*.spv
 
 //#Variant: target-without-code -fsycl-targets=spirv64
+//#Options: --allow target
 //#Link: main.o kernel.o triple.o
 //#Warning: do not contain expected 'spirv64-unknown-unknown' target
 //#Has: target=spirv64
