@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
-use syclink_ir::{Linkage, SymbolId, Table};
+use syclink_ir::{SymbolId, Table};
 
 use crate::closure::Closure;
 use crate::group::Group;
@@ -127,7 +127,8 @@ pub(crate) fn undefined_symbols<'c>(
 fn is_missing(marked: &Marked<'_>, symbol: SymbolId) -> bool {
     let Marked { program, options, .. } = marked;
     let (global, marks) = (program.global(symbol), &marked.marks[symbol]);
-    if global.is_definition() || global.linkage == Linkage::ExternWeak || marks.importable {
+    // A weak reference counts too: SPIR-V has none, so it becomes an ordinary import.
+    if global.is_definition() || marks.importable {
         return false;
     }
     if !global.is_function() {

@@ -28,7 +28,9 @@ pub(super) fn may_register(file: &[u8]) -> Result<bool, Error> {
     let is_object = header.e_type(LE) == elf::ET_REL;
     let sections = header.sections(header.endian()?, file)?;
     let symbols = sections.symbols(LE, file, if is_object { elf::SHT_SYMTAB } else { elf::SHT_DYNSYM })?;
-    if !is_object && symbols.is_empty() {
+    // A program may have the runtime in itself.
+    let is_program = header.e_type(LE) == elf::ET_EXEC || sections.section_by_name(LE, b".interp").is_some();
+    if is_program || !is_object && symbols.is_empty() {
         return Ok(true);
     }
     let mut candidates = symbols.iter().filter(|symbol| symbol.is_undefined(LE) || !is_object);

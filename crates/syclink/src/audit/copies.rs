@@ -210,7 +210,7 @@ impl<'a> Code<'a> {
     }
 
     /// Nothing for an image that has no SPIR-V, or that cannot be read.
-    fn prints<'k>(self, kernels: HashSet<&'k str>) -> Vec<(&'k str, Print)> {
+    fn prints(self, kernels: HashSet<&str>) -> Vec<(&str, Print)> {
         let plain = match self {
             Self::New(_, image) => Cow::from(&image.code),
             Self::Earlier(image) => image.plain_code().unwrap_or_default(),

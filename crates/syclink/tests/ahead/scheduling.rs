@@ -48,14 +48,19 @@ fn the_largest_go_first_and_equal_ones_once() {
 }
 
 /// The first three jobs succeed. The fourth starts a child and hangs, and then the fifth runs `last`.
+/// The script names its files in full, or its results would not be kept.
 fn folder_with_stuck_back_end(last: &str) -> Folder {
-    folder_with_back_end(&format!(
-        r#"if [ -z "$HEALTHY" ]; then
-            number=1; until mkdir "$HERE/job$number" 2> /dev/null; do number=$((number + 1)); done
-            if [ $number = 4 ]; then sleep 600 & echo $! > "$HERE/child"; wait; fi
-            if [ $number -ge 5 ]; then until [ -s "$HERE/child" ]; do sleep 0.05; done; {last}; fi
+    let folder = folder();
+    let here = folder.path("").display().to_string();
+    let script = format!(
+        r#"if [ ! -d {here}healthy ]; then
+            number=; for number in 1 2 3 4 5; do if mkdir {here}job$number 2> /dev/null; then break; fi; done
+            if [ $number = 4 ]; then sleep 600 & echo $! > {here}child; mkdir {here}stuck; wait; fi
+            if [ $number = 5 ]; then until [ -d {here}stuck ]; do sleep 0.05; done; {last}; fi
         fi"#
-    ))
+    );
+    write_back_end(&folder, &script);
+    folder
 }
 
 /// A process that has ended may still wait to be reaped.
@@ -80,7 +85,7 @@ fn an_interrupt_ends_the_jobs_and_keeps_the_finished_ones() {
         let script =
             format!("{OWN} syclink --threads 2 --memory 100GB {GPU} || echo $?; test ! -e a.out; {CHILD_HAS_ENDED}");
         assert_eq!(folder.succeed(&script).0, status);
-        assert_eq!(jobs(&folder, "HEALTHY=1", GPU), KERNELS - 3);
+        assert_eq!(jobs(&folder, "mkdir healthy;", GPU), KERNELS - 3);
     }
 }
 

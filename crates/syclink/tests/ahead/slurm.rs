@@ -104,7 +104,7 @@ fn a_link_spreads_over_two_nodes() {
 
     // A node that would make other code makes none.
     write_back_end(&folder, "");
-    folder.script("bin/sbatch", &format!("IGC_EnableFastMath=1 exec '{}' \"$@\"", unpacked("bin/sbatch")));
+    folder.script("bin/sbatch", &format!("echo : >> \"$HERE/bin/ocloc\"; exec '{}' \"$@\"", unpacked("bin/sbatch")));
     let (stats, messages) = link(&folder, &cluster.settings(), &format!("--cache off {GPU}"));
     assert!(jobs_by_node(&stats) == [0, 0] && one_warning(&messages).contains("its back end or its processor"));
 
@@ -128,13 +128,13 @@ fn a_link_survives_the_loss_of_a_node() {
     let here = folder.path("").display().to_string();
     let script = format!(
         r#"if grep -qa SLURMD_NODENAME=two /proc/$PPID/environ && mkdir {here}first 2> /dev/null; then
-            cut -d' ' -f1,4 /proc/$PPID/stat > {here}p; echo $$ >> {here}p; mv {here}p {here}processes; exec sleep 600
+            {{ cut -d' ' -f1,4 /proc/$PPID/stat; echo $$; }} > {here}processes; mkdir {here}told; exec sleep 600
         fi"#
     );
     write_back_end(&folder, &script);
     let (stats, messages) = std::thread::scope(|scope| {
         let link = scope.spawn(|| link(&folder, &cluster.settings(), GPU));
-        wait_until("the second node has a job", || folder.path("processes").exists());
+        wait_until("the second node has a job", || folder.path("told").exists());
         let processes = std::fs::read_to_string(folder.path("processes")).unwrap();
         let power_off = format!("kill -KILL {} {processes}", cluster.nodes[1].id()).replace('\n', " ");
         assert!(Command::new("bash").args(["-c", &power_off]).status().unwrap().success());

@@ -83,7 +83,7 @@ fn one_source_is_no_clash() {
     // `__FILE__` has the path by which a header was found.
     kernel(&folder, "near", "", r#"outer(long("in/k.h: failed"))"#);
     kernel(&folder, "far", "", r#"outer(long("../in/k.h: failed"))"#);
-    assert_eq!(told(&folder, "near.o far.o"), "");
+    assert_eq!(told(&folder, &format!("near.o far.o {DEPENDENCIES}")), "");
 }
 
 #[test]

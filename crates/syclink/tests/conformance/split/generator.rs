@@ -78,7 +78,9 @@ impl Generator<'_> {
                 _ => "i64 0".into(),
             };
             let scope = random.sometimes(4, &[r#""sycl-device-image-scope""#, r#""sycl-device-image-scope"="false""#]);
-            let scope = if self.has_cycles { "" } else { scope };
+            // The stock tool copies a variable that may not be discarded into every image, and we deliberately do not.
+            let is_discardable = !matches!(linkage, "" | "weak_odr");
+            let scope = if self.has_cycles || !is_discardable { "" } else { scope };
             let pipe = random.sometimes(2, &[r#""sycl-host-pipe""#]);
             let attributes = match random.below(5) {
                 0 | 1 => format!(r#""sycl-device-global-size"="8" "sycl-unique-id"="id{index}" {scope}"#),
