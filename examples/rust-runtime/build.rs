@@ -6,11 +6,17 @@ fn main() {
     println!("cargo::rerun-if-changed=kernels.cpp");
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     let (object, syclbin) = (folder.join("kernels.o"), folder.join("kernels.syclbin"));
-    run(Command::new("icpx").args(["-fsycl", "-O2", "-c", "kernels.cpp", "-o"]).arg(&object));
-    run(Command::new("syclink").args(["link", "--syclbin=executable", "-o"]).args([syclbin, object]));
+    run(Command::new("icpx")
+        .args(["-fsycl", "-O2", "-c", "kernels.cpp", "-o"])
+        .arg(&object));
+    run(Command::new("syclink")
+        .args(["link", "--syclbin=executable", "-o"])
+        .args([syclbin, object]));
 }
 
 fn run(command: &mut Command) {
-    let status = command.status().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let status = command
+        .status()
+        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(status.success(), "{command:?} failed");
 }

@@ -7,6 +7,7 @@ use crate::{Error, Runner, Tool};
 use serde::{Deserialize, Serialize};
 use std::process::Command;
 use syclink_formats::image::FILE_STEM;
+use syclink_plan::BackEnd;
 
 /// The starts of lines that back ends print when all is well.
 const CHATTER: [&str; 3] = [
@@ -18,11 +19,11 @@ const CHATTER: [&str; 3] = [
 
 /// The programs that turn an image into native code, one after another.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct BackEnd {
+pub struct AotCompiler {
     /// The options of each name its files.
-    pub steps: Vec<Tool>,
+    pub(crate) steps: Vec<Tool>,
     /// The image, then the output of each step. The names start with [`FILE_STEM`].
-    pub files: Vec<String>,
+    pub(crate) files: Vec<String>,
 }
 
 /// What a back end makes of one image.
@@ -30,12 +31,22 @@ pub struct BackEnd {
 pub(crate) struct Native {
     #[serde(with = "serde_bytes")]
     pub code: Vec<u8>,
-    /// The warnings and remarks of each step that had any. They are shown again when the code is fetched.
+    /// The warnings and remarks of each step that had any. They are shown again when the code is
+    /// fetched.
     pub messages: Vec<String>,
 }
 
-impl BackEnd {
-    /// `isolation` is the environment that the result's key covers. A back end without a key sees all of the user's.
+impl AotCompiler {
+    /// Finds the programs of a plan's back end.
+    pub fn new(back_end: &BackEnd) -> Self {
+        Self {
+            steps: back_end.steps.iter().map(Tool::from).collect(),
+            files: back_end.files.clone(),
+        }
+    }
+
+    /// `isolation` is the environment that the result's key covers. A back end without a key sees
+    /// all of the user's.
     pub(crate) fn compile(
         &self,
         image: &[u8],
@@ -50,7 +61,10 @@ impl BackEnd {
         for (name, content) in &environment.files {
             folder.write(name, content)?;
         }
-        let mut native = Native { code: Vec::new(), messages: Vec::new() };
+        let mut native = Native {
+            code: Vec::new(),
+            messages: Vec::new(),
+        };
         for (step, output) in self.steps.iter().zip(&self.files[1..]) {
             let command = if environment.is_for_debugging() {
                 in_users_folder(step, &folder)
@@ -58,9 +72,12 @@ impl BackEnd {
                 step.command(&folder, isolation)
             };
             let printed = runner.run(command, slot)?;
-            let lines =
-                printed.lines().filter(|line| !line.is_empty() && !CHATTER.iter().any(|it| line.starts_with(it)));
-            native.messages.extend(Some(Vec::from_iter(lines).join("\n")).filter(|message| !message.is_empty()));
+            let lines = printed
+                .lines()
+                .filter(|line| !line.is_empty() && !CHATTER.iter().any(|it| line.starts_with(it)));
+            native.messages.extend(
+                Some(Vec::from_iter(lines).join("\n")).filter(|message| !message.is_empty()),
+            );
             // Some tools report success after a full disk has cut their output.
             folder.write(&format!("{output}.room"), &[0])?;
             native.code = folder.read(output, step)?;
@@ -75,7 +92,11 @@ impl BackEnd {
 fn in_users_folder(step: &Tool, folder: &Folder) -> Command {
     let stem = folder.path().join(FILE_STEM);
     let mut command = Command::new(&step.program);
-    command.args(step.options.iter().map(|option| option.replace(FILE_STEM, &stem.to_string_lossy())));
+    command.args(
+        step.options
+            .iter()
+            .map(|option| option.replace(FILE_STEM, &stem.to_string_lossy())),
+    );
     command.env("TMPDIR", folder.path());
     command
 }

@@ -33,13 +33,27 @@ pub struct ChainOutput {
 }
 
 impl StockChain {
-    /// All that decides the output: the contents of the tools and of their libraries, and their options.
+    /// All that decides the output: the contents of the tools and of their libraries, and their
+    /// options.
     pub fn identity(&self, runner: &Runner<'_>) -> Option<Digest> {
-        runner.identify([&self.linker, &self.post_link, &self.wrapper, &self.wrapper_compiler]).ok()?
+        runner
+            .identify([
+                &self.linker,
+                &self.post_link,
+                &self.wrapper,
+                &self.wrapper_compiler,
+            ])
+            .ok()?
     }
 
-    /// Links a module that is given as IR text. `identity` is that of the tools, if the result is to be kept.
-    pub fn link(&self, text: &str, identity: Option<Digest>, runner: &Runner<'_>) -> Result<ChainOutput, Error> {
+    /// Links a module that is given as IR text. `identity` is that of the tools, if the result is
+    /// to be kept.
+    pub fn link(
+        &self,
+        text: &str,
+        identity: Option<Digest>,
+        runner: &Runner<'_>,
+    ) -> Result<ChainOutput, Error> {
         let folder = Folder::new()?;
         let run = |tool: &Tool, files: &[&str]| {
             let mut command = tool.command(&folder, runner.environment_for(identity));
@@ -52,6 +66,9 @@ impl StockChain {
         run(&self.wrapper, &[&format!("-o={WRAPPER}"), "-batch", TABLE])?;
         run(&self.wrapper_compiler, &["-o", OBJECT, WRAPPER])?;
         let module = folder.read(MODULE, &self.linker)?;
-        Ok(ChainOutput { module, object: folder.read(OBJECT, &self.wrapper_compiler)? })
+        Ok(ChainOutput {
+            module,
+            object: folder.read(OBJECT, &self.wrapper_compiler)?,
+        })
     }
 }

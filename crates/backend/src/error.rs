@@ -41,8 +41,20 @@ pub enum Error {
     Stopped,
 }
 
+impl From<Error> for syclink_plan::Error {
+    fn from(error: Error) -> Self {
+        Self::message(error)
+    }
+}
+
 impl Error {
-    pub(crate) fn file(file: impl ToString, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
-        Self::File { file: file.to_string(), cause: cause.into() }
+    pub(crate) fn file(
+        file: impl ToString,
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        Self::File {
+            file: file.to_string(),
+            cause: cause.into(),
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Runs the toolchain's programs on single images: back ends, and the stock tools for what is delegated.
+//! Runs the toolchain's programs on single images: back ends, and the stock tools for what is
+//! delegated.
 //!
 //! Every process goes through one [`Runner`], which holds the link's limits and its cache.
 
@@ -18,13 +19,13 @@ mod slurm;
 mod stock;
 mod tool;
 
-pub use back_end::BackEnd;
+pub use back_end::AotCompiler;
 pub use batch::{BATCH_COMMAND, run_batch};
 pub use chain::{ChainOutput, StockChain};
 pub use compression::compress;
 pub use error::Error;
 pub use process::{Runner, signal_descendants};
-pub use schedule::{Compilation, Compiled, Failure};
+pub use schedule::{AotFailure, AotImage, Compiled};
 pub use slots::{Jobserver, Limits};
 pub use slurm::Cluster;
 pub use stock::StockTools;

@@ -1,7 +1,8 @@
 //! How much memory this process and its children may still take.
 //!
-//! A batch system or a service manager limits a job by a control group far below the root, and each group above it may
-//! have a limit too. The files are those of the kernel's `cgroup-v2.rst` and `cgroup-v1/memory.rst`.
+//! A batch system or a service manager limits a job by a control group far below the root, and each
+//! group above it may have a limit too. The files are those of the kernel's `cgroup-v2.rst` and
+//! `cgroup-v1/memory.rst`.
 
 use std::fs;
 use std::path::Path;
@@ -14,14 +15,24 @@ struct Version {
     anonymous: &'static str,
 }
 
-const V1: Version = Version { mount: "memory", limit: "memory.limit_in_bytes", anonymous: "total_rss " };
-const V2: Version = Version { mount: "", limit: "memory.max", anonymous: "anon " };
+const V1: Version = Version {
+    mount: "memory",
+    limit: "memory.limit_in_bytes",
+    anonymous: "total_rss ",
+};
+const V2: Version = Version {
+    mount: "",
+    limit: "memory.max",
+    anonymous: "anon ",
+};
 
 pub(crate) fn free_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     let own_groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    system.available_memory().min(room_in_groups(&own_groups, "/sys/fs/cgroup".as_ref()))
+    system
+        .available_memory()
+        .min(room_in_groups(&own_groups, "/sys/fs/cgroup".as_ref()))
 }
 
 /// Each line of `own_groups` is `number:controllers:path`. Version 2 names no controllers.
@@ -30,11 +41,14 @@ fn room_in_groups(own_groups: &str, root: &Path) -> u64 {
     for line in own_groups.lines() {
         let (version, group) = match Vec::from_iter(line.splitn(3, ':'))[..] {
             [_, "", group] => (V2, group),
-            [_, controllers, group] if controllers.split(',').any(|name| name == "memory") => (V1, group),
+            [_, controllers, group] if controllers.split(',').any(|name| name == "memory") => {
+                (V1, group)
+            }
             _ => continue,
         };
         for group in Path::new(group.trim_start_matches('/')).ancestors() {
-            room = room.min(room_in(&root.join(version.mount).join(group), &version).unwrap_or(u64::MAX));
+            room = room
+                .min(room_in(&root.join(version.mount).join(group), &version).unwrap_or(u64::MAX));
         }
     }
     room
@@ -42,9 +56,15 @@ fn room_in_groups(own_groups: &str, root: &Path) -> u64 {
 
 /// `None` if the group has no limit.
 fn room_in(group: &Path, version: &Version) -> Option<u64> {
-    let limit: u64 = fs::read_to_string(group.join(version.limit)).ok()?.trim().parse().ok()?;
+    let limit: u64 = fs::read_to_string(group.join(version.limit))
+        .ok()?
+        .trim()
+        .parse()
+        .ok()?;
     let counts = fs::read_to_string(group.join("memory.stat")).ok()?;
-    let used = counts.lines().find_map(|line| line.strip_prefix(version.anonymous)?.parse().ok())?;
+    let used = counts
+        .lines()
+        .find_map(|line| line.strip_prefix(version.anonymous)?.parse().ok())?;
     Some(limit.saturating_sub(used))
 }
 
@@ -69,7 +89,10 @@ mod tests {
             fs::write(group.join("memory.stat"), counts).unwrap();
         }
         assert_eq!(room_in_groups("0::/slurm/job/step\n", root.path()), 4300);
-        assert_eq!(room_in_groups("3:cpu:/other\n2:memory:/job\n0::/\n", root.path()), 2800);
+        assert_eq!(
+            room_in_groups("3:cpu:/other\n2:memory:/job\n0::/\n", root.path()),
+            2800
+        );
         assert_eq!(room_in_groups("0::/\n", root.path()), u64::MAX);
     }
 }

@@ -29,13 +29,28 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     /// All processes are ended once `interrupted` is set.
-    pub fn new(cache: &'a Cache, limits: Limits, cluster: Option<Cluster>, interrupted: Arc<AtomicBool>) -> Self {
+    pub fn new(
+        cache: &'a Cache,
+        limits: Limits,
+        cluster: Option<Cluster>,
+        interrupted: Arc<AtomicBool>,
+    ) -> Self {
         let (slots, environment) = (Slots::new(limits), Environment::of_user());
-        Self { cache, slots, cluster, environment, interrupted, failed: AtomicBool::new(false) }
+        Self {
+            cache,
+            slots,
+            cluster,
+            environment,
+            interrupted,
+            failed: AtomicBool::new(false),
+        }
     }
 
     /// The identity of tools, if their results can be kept or be made elsewhere.
-    pub(crate) fn identify<'t>(&self, tools: impl IntoIterator<Item = &'t Tool>) -> Result<Option<Digest>, Error> {
+    pub(crate) fn identify<'t>(
+        &self,
+        tools: impl IntoIterator<Item = &'t Tool>,
+    ) -> Result<Option<Digest>, Error> {
         if !self.cache.is_on() && self.cluster.is_none() {
             return Ok(None);
         }
@@ -57,15 +72,23 @@ impl<'a> Runner<'a> {
     }
 
     pub(crate) fn slot(&self, input_bytes: usize) -> Result<Slot<'_>, Error> {
-        self.slots.acquire(input_bytes, || self.is_stopped()).ok_or(Error::Stopped)
+        self.slots
+            .acquire(input_bytes, || self.is_stopped())
+            .ok_or(Error::Stopped)
     }
 
     /// Gives what the process printed, on either stream.
     pub(crate) fn run(&self, mut command: Command, slot: &Slot<'_>) -> Result<String, Error> {
         let program = std::path::PathBuf::from(command.get_program());
-        let cannot_run = |cause| Error::Start { program: program.clone(), cause };
+        let cannot_run = |cause| Error::Start {
+            program: program.clone(),
+            cause,
+        };
         let (reader, writer) = io::pipe().map_err(cannot_run)?;
-        command.stdin(Stdio::null()).stdout(writer.try_clone().map_err(cannot_run)?).stderr(writer);
+        command
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone().map_err(cannot_run)?)
+            .stderr(writer);
         end_with_this_thread(&mut command);
         let mut child = command.spawn().map_err(cannot_run)?;
         drop(command);
@@ -75,12 +98,27 @@ impl<'a> Runner<'a> {
             _ = child.kill();
         }
         let status = child.wait().map_err(cannot_run)?;
-        let message = String::from_utf8_lossy(&printed.map_err(cannot_run)?.ok_or(Error::Stopped)?).trim_end().into();
-        if status.success() { Ok(message) } else { Err(Error::Failed { program, status, message }) }
+        let message = String::from_utf8_lossy(&printed.map_err(cannot_run)?.ok_or(Error::Stopped)?)
+            .trim_end()
+            .into();
+        if status.success() {
+            Ok(message)
+        } else {
+            Err(Error::Failed {
+                program,
+                status,
+                message,
+            })
+        }
     }
 
     /// Reads until the child ends. `None` if the link stops first.
-    fn watch(&self, child: &mut Child, mut output: PipeReader, slot: &Slot<'_>) -> io::Result<Option<Vec<u8>>> {
+    fn watch(
+        &self,
+        child: &mut Child,
+        mut output: PipeReader,
+        slot: &Slot<'_>,
+    ) -> io::Result<Option<Vec<u8>>> {
         let tick = Timespec::try_from(TICK).map_err(io::Error::other)?;
         let (mut printed, mut buffer) = (Vec::new(), [0; 4096]);
         while !self.is_stopped() {
@@ -90,7 +128,11 @@ impl<'a> Runner<'a> {
                 Ok(0) | Err(rustix::io::Errno::INTR) => slot.observe(resident_bytes(child.id())),
                 Ok(_) => match output.read(&mut buffer)? {
                     0 => return Ok(Some(printed)),
-                    length => printed.extend(buffer.iter().take(length.min(MAX_MESSAGE_BYTES - printed.len()))),
+                    length => printed.extend(
+                        buffer
+                            .iter()
+                            .take(length.min(MAX_MESSAGE_BYTES - printed.len())),
+                    ),
                 },
                 Err(cause) => return Err(cause.into()),
             }
@@ -99,29 +141,42 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Has the kernel end a tool that may run for minutes, even if syclink is killed and can do nothing.
+/// Has the kernel end a tool that may run for minutes, even if syclink is killed and can do
+/// nothing.
 #[allow(unsafe_code)]
 fn end_with_this_thread(command: &mut Command) {
-    // SAFETY: the closure makes one system call, which is safe between `fork` and `exec`, and allocates nothing.
+    // SAFETY: the closure makes one system call, which is safe between `fork` and `exec`, and
+    // allocates nothing.
     unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
 }
 
 /// Sends a signal to all that a process has started, and that these have started.
 ///
-/// Children stay in syclink's process group, so that Ctrl-Z and a signal to the group reach them by themselves.
+/// Children stay in syclink's process group, so that Ctrl-Z and a signal to the group reach them by
+/// themselves.
 pub fn signal_descendants(ancestor: u32, signal: i32) {
     let mut system = System::new();
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::All,
+        true,
+        ProcessRefreshKind::nothing().without_tasks(),
+    );
     let mut children: HashMap<u32, Vec<u32>> = HashMap::new();
     for (id, process) in system.processes() {
         if let Some(parent) = process.parent() {
-            children.entry(parent.as_u32()).or_default().push(id.as_u32());
+            children
+                .entry(parent.as_u32())
+                .or_default()
+                .push(id.as_u32());
         }
     }
     let mut pending = children.remove(&ancestor).unwrap_or_default();
     while let Some(process) = pending.pop() {
         pending.extend(children.remove(&process).unwrap_or_default());
-        if let (Some(process), Some(signal)) = (Pid::from_raw(process.cast_signed()), Signal::from_named_raw(signal)) {
+        if let (Some(process), Some(signal)) = (
+            Pid::from_raw(process.cast_signed()),
+            Signal::from_named_raw(signal),
+        ) {
             // It may have ended since the list was made.
             _ = kill_process(process, signal);
         }
@@ -131,5 +186,10 @@ pub fn signal_descendants(ancestor: u32, signal: i32) {
 fn resident_bytes(process: u32) -> u64 {
     const PAGE_BYTES: u64 = 4096;
     let sizes = std::fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default();
-    sizes.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0) * PAGE_BYTES
+    sizes
+        .split(' ')
+        .nth(1)
+        .and_then(|pages| pages.parse().ok())
+        .unwrap_or(0)
+        * PAGE_BYTES
 }

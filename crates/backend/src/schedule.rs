@@ -2,7 +2,7 @@
 
 use crate::back_end::Native;
 use crate::slots::Slot;
-use crate::{BackEnd, Error, Runner};
+use crate::{AotCompiler, Error, Runner};
 use rayon::prelude::*;
 use rustix::process::Signal;
 use std::collections::{BTreeMap, HashMap};
@@ -13,8 +13,8 @@ use syclink_cache::{Digest, Key, Kind};
 /// An image and the back end that it is for.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
-pub struct Compilation<'a> {
-    pub back_end: &'a BackEnd,
+pub struct AotImage<'a> {
+    pub back_end: &'a AotCompiler,
     pub image: &'a [u8],
 }
 
@@ -35,7 +35,7 @@ pub struct Compiled {
 
 /// Why compilations were given up.
 #[derive(Debug)]
-pub struct Failure {
+pub struct AotFailure {
     /// The position of the one that failed.
     pub compilation: usize,
     /// What happened to it.
@@ -44,7 +44,7 @@ pub struct Failure {
 
 /// The work for all compilations that are equal.
 pub(crate) struct Job<'a> {
-    pub compilation: Compilation<'a>,
+    pub compilation: AotImage<'a>,
     /// The position of the first of them.
     pub first: usize,
     /// Of the back end, if the result may be kept or be made elsewhere.
@@ -60,13 +60,18 @@ impl Runner<'_> {
     /// `progress` is told how many jobs are done, of how many that have to run.
     pub fn compile(
         &self,
-        compilations: &[Compilation<'_>],
+        compilations: &[AotImage<'_>],
         progress: &(dyn Fn(usize, usize) + Sync),
-    ) -> Result<Compiled, Failure> {
+    ) -> Result<Compiled, AotFailure> {
         let (jobs, job_of) = self.jobs(compilations)?;
         let cacheable: Vec<_> = jobs.iter().filter(|job| job.identity.is_some()).collect();
-        let found = self.cache.get_all(&Vec::from_iter(cacheable.iter().map(|job| job.key)));
-        cacheable.iter().zip(found).for_each(|(job, native)| _ = native.map(|native| job.result.set(native)));
+        let found = self
+            .cache
+            .get_all(&Vec::from_iter(cacheable.iter().map(|job| job.key)));
+        cacheable
+            .iter()
+            .zip(found)
+            .for_each(|(job, native)| _ = native.map(|native| job.result.set(native)));
 
         let mut missing = unfinished(&jobs);
         // A large job that starts last would leave the other cores idle.
@@ -82,36 +87,72 @@ impl Runner<'_> {
             progress(*done, missing.len());
         };
         progress(0, missing.len());
-        let mut compiled = Compiled { jobs: missing.len(), ..Compiled::default() };
+        let mut compiled = Compiled {
+            jobs: missing.len(),
+            ..Compiled::default()
+        };
         // What can all start here at once gains nothing from a queue.
-        if let Some(cluster) = self.cluster.as_ref().filter(|_| missing.len() > self.slots.most) {
+        if let Some(cluster) = self
+            .cluster
+            .as_ref()
+            .filter(|_| missing.len() > self.slots.most)
+        {
             (compiled.nodes, compiled.cluster_fault) = cluster.run(&missing, self, &finish);
         }
         self.run_here(unfinished(missing.iter().copied()), &finish)?;
 
-        let natives: Vec<_> = jobs.iter().map(|job| job.result.get().expect("every job has finished")).collect();
+        let natives: Vec<_> = jobs
+            .iter()
+            .map(|job| job.result.get().expect("every job has finished"))
+            .collect();
         let mut seen = std::collections::HashSet::new();
         for (job, native) in jobs.iter().zip(&natives) {
-            let new = native.messages.iter().filter(|message| seen.insert(*message));
-            compiled.messages.extend(new.map(|message| (job.first, message.clone())));
+            let new = native
+                .messages
+                .iter()
+                .filter(|message| seen.insert(*message));
+            compiled
+                .messages
+                .extend(new.map(|message| (job.first, message.clone())));
         }
-        Ok(Compiled { code: job_of.par_iter().map(|&job| natives[job].code.clone()).collect(), ..compiled })
+        Ok(Compiled {
+            code: job_of
+                .par_iter()
+                .map(|&job| natives[job].code.clone())
+                .collect(),
+            ..compiled
+        })
     }
 
     /// The distinct jobs, and the number of each compilation's.
-    fn jobs<'a>(&self, compilations: &[Compilation<'a>]) -> Result<(Vec<Job<'a>>, Vec<usize>), Failure> {
-        let images: Vec<_> = compilations.par_iter().map(|compilation| Digest::of(compilation.image)).collect();
+    fn jobs<'a>(
+        &self,
+        compilations: &[AotImage<'a>],
+    ) -> Result<(Vec<Job<'a>>, Vec<usize>), AotFailure> {
+        let images: Vec<_> = compilations
+            .par_iter()
+            .map(|compilation| Digest::of(compilation.image))
+            .collect();
         let (mut jobs, mut job_of, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
         for run in compilations.chunk_by(|a, b| std::ptr::eq(a.back_end, b.back_end)) {
             let back_end = run[0].back_end;
             let identity = self.identify(&back_end.steps);
-            let identity = identity.map_err(|error| Failure { compilation: job_of.len(), error })?;
+            let identity = identity.map_err(|error| AotFailure {
+                compilation: job_of.len(),
+                error,
+            })?;
             let maker = identity.unwrap_or_else(|| Digest::of_value(back_end));
             for &compilation in run {
                 let first = job_of.len();
                 let key = Key::new(Kind::BackEnd, &(maker, images[first]));
                 job_of.push(*numbers.entry(key).or_insert_with(|| {
-                    jobs.push(Job { compilation, first, identity, key, result: OnceLock::new() });
+                    jobs.push(Job {
+                        compilation,
+                        first,
+                        identity,
+                        key,
+                        result: OnceLock::new(),
+                    });
                     jobs.len() - 1
                 }));
             }
@@ -120,36 +161,55 @@ impl Runner<'_> {
     }
 
     /// Starts the jobs in their order. The first failure ends the others.
-    pub(crate) fn run_here(&self, jobs: Vec<&Job<'_>>, finish: &Finish<'_>) -> Result<(), Failure> {
+    pub(crate) fn run_here(
+        &self,
+        jobs: Vec<&Job<'_>>,
+        finish: &Finish<'_>,
+    ) -> Result<(), AotFailure> {
         let failure = OnceLock::new();
         let fail = |job: &Job<'_>, error| {
-            _ = failure.set(Failure { compilation: job.first, error });
+            _ = failure.set(AotFailure {
+                compilation: job.first,
+                error,
+            });
             self.stop();
         };
         std::thread::scope(|scope| {
             for &job in &jobs {
-                let Ok(slot) = self.slot(job.compilation.image.len()) else { break };
+                let Ok(slot) = self.slot(job.compilation.image.len()) else {
+                    break;
+                };
                 scope.spawn(move || match self.run_job(job, &slot) {
                     Ok(native) => finish(job, native),
                     // That is how the kernel ends a process when memory runs out.
-                    Err(Error::Failed { status, .. }) if status.signal() == Some(Signal::KILL.as_raw()) => {}
+                    Err(Error::Failed { status, .. })
+                        if status.signal() == Some(Signal::KILL.as_raw()) => {}
                     Err(error) => fail(job, error),
                 });
             }
         });
         failure.into_inner().map_or(Ok(()), Err)?;
         unfinished(jobs).into_iter().try_for_each(|job| {
-            let alone = self.slot(job.compilation.image.len()).and_then(|slot| self.run_job(job, &slot));
-            alone.map(|native| finish(job, native)).map_err(|error| Failure { compilation: job.first, error })
+            let alone = self
+                .slot(job.compilation.image.len())
+                .and_then(|slot| self.run_job(job, &slot));
+            alone
+                .map(|native| finish(job, native))
+                .map_err(|error| AotFailure {
+                    compilation: job.first,
+                    error,
+                })
         })
     }
 
     fn run_job(&self, job: &Job<'_>, slot: &Slot<'_>) -> Result<Native, Error> {
-        let Compilation { back_end, image } = job.compilation;
+        let AotImage { back_end, image } = job.compilation;
         back_end.compile(image, self.environment_for(job.identity), self, slot)
     }
 }
 
 pub(crate) fn unfinished<'j, 'a>(jobs: impl IntoIterator<Item = &'j Job<'a>>) -> Vec<&'j Job<'a>> {
-    jobs.into_iter().filter(|job| job.result.get().is_none()).collect()
+    jobs.into_iter()
+        .filter(|job| job.result.get().is_none())
+        .collect()
 }

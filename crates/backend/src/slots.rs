@@ -1,4 +1,5 @@
-//! Decides when one more process may start: by their number, the build tool's tokens and the memory budget.
+//! Decides when one more process may start: by their number, the build tool's tokens and the memory
+//! budget.
 
 use crate::memory::free_memory;
 use std::num::NonZeroUsize;
@@ -19,12 +20,17 @@ pub(crate) const TICK: Duration = Duration::from_millis(50);
 pub struct Jobserver(jobserver::Client);
 
 impl Jobserver {
-    /// The pool that the environment names, if it can be reached. Call this before any pipe is opened.
+    /// The pool that the environment names, if it can be reached. Call this before any pipe is
+    /// opened.
     #[allow(unsafe_code)]
     pub fn inherit() -> Option<Self> {
-        // SAFETY: the descriptors that `MAKEFLAGS` names are checked to be open pipes, and are only duplicated. As no pipe
-        // of our own exists yet, they are inherited ones that nothing in this process owns or closes.
-        unsafe { jobserver::Client::from_env_ext(true) }.client.ok().map(Self)
+        // SAFETY: the descriptors that `MAKEFLAGS` names are checked to be open pipes, and are only
+        // duplicated. As no pipe of our own exists yet, they are inherited ones that nothing in
+        // this process owns or closes.
+        unsafe { jobserver::Client::from_env_ext(true) }
+            .client
+            .ok()
+            .map(Self)
     }
 }
 
@@ -32,7 +38,8 @@ impl Jobserver {
 pub struct Limits {
     /// The most processes.
     pub processes: NonZeroUsize,
-    /// The most bytes of memory for all of them. The default is what is free when a second one is to start.
+    /// The most bytes of memory for all of them. The default is what is free when a second one is
+    /// to start.
     pub memory: Option<u64>,
     /// Each process but the first needs a token from here.
     pub jobserver: Option<Jobserver>,
@@ -69,8 +76,15 @@ impl State {
     }
 
     fn has_memory_for(&mut self, input_bytes: u64) -> bool {
-        let estimate = |&(input, seen): &(u64, u64)| seen.max(BASE_BYTES + input * self.bytes_per_input_byte);
-        let needed: u64 = self.running.iter().flatten().chain([&(input_bytes, 0)]).map(estimate).sum();
+        let estimate =
+            |&(input, seen): &(u64, u64)| seen.max(BASE_BYTES + input * self.bytes_per_input_byte);
+        let needed: u64 = self
+            .running
+            .iter()
+            .flatten()
+            .chain([&(input_bytes, 0)])
+            .map(estimate)
+            .sum();
         needed <= *self.budget.get_or_insert_with(free_memory)
     }
 
@@ -83,8 +97,11 @@ impl State {
 
 impl Slots {
     pub fn new(limits: Limits) -> Self {
-        let state =
-            State { budget: limits.memory, bytes_per_input_byte: FIRST_BYTES_PER_INPUT_BYTE, ..State::default() };
+        let state = State {
+            budget: limits.memory,
+            bytes_per_input_byte: FIRST_BYTES_PER_INPUT_BYTE,
+            ..State::default()
+        };
         let shared = Arc::new((Mutex::new(state), Condvar::new()));
         let for_helper = shared.clone();
         let receive = move |token: std::io::Result<_>| {
@@ -94,8 +111,14 @@ impl Slots {
             state.return_spare_tokens();
             for_helper.1.notify_all();
         };
-        let tokens = limits.jobserver.and_then(|jobserver| jobserver.0.into_helper_thread(receive).ok());
-        Self { most: limits.processes.get(), shared, tokens }
+        let tokens = limits
+            .jobserver
+            .and_then(|jobserver| jobserver.0.into_helper_thread(receive).ok());
+        Self {
+            most: limits.processes.get(),
+            shared,
+            tokens,
+        }
     }
 
     /// Waits for room for a job with an input of this size. A job alone always has room.
@@ -103,22 +126,40 @@ impl Slots {
         let mut state = locked(&self.shared.0);
         while !is_stopped() {
             let running = state.count();
-            let has_room = running < self.most && (running == 0 || state.has_memory_for(input_bytes as u64));
-            let lacks_token = self.tokens.as_ref().filter(|_| has_room && state.tokens.len() < running);
+            let has_room =
+                running < self.most && (running == 0 || state.has_memory_for(input_bytes as u64));
+            let lacks_token = self
+                .tokens
+                .as_ref()
+                .filter(|_| has_room && state.tokens.len() < running);
             if has_room && lacks_token.is_none() {
-                let number = state.running.iter().position(Option::is_none).unwrap_or(running);
+                let number = state
+                    .running
+                    .iter()
+                    .position(Option::is_none)
+                    .unwrap_or(running);
                 let length = state.running.len().max(number + 1);
                 state.running.resize(length, None);
                 state.running[number] = Some((input_bytes as u64, 0));
-                return Some(Slot { slots: self, number });
+                return Some(Slot {
+                    slots: self,
+                    number,
+                });
             }
-            if let Some(helper) = lacks_token.filter(|_| !state.awaits_token && !state.jobserver_is_broken) {
+            if let Some(helper) =
+                lacks_token.filter(|_| !state.awaits_token && !state.jobserver_is_broken)
+            {
                 state.awaits_token = true;
                 helper.request_token();
             }
             state.return_spare_tokens();
             state.waiting += 1;
-            state = self.shared.1.wait_timeout(state, TICK).expect("nothing panics under the lock").0;
+            state = self
+                .shared
+                .1
+                .wait_timeout(state, TICK)
+                .expect("nothing panics under the lock")
+                .0;
             state.waiting -= 1;
         }
         None
@@ -129,7 +170,9 @@ impl Slot<'_> {
     /// Notes the memory that the job uses now. Jobs that start later are expected to be as greedy.
     pub fn observe(&self, bytes: u64) {
         let mut state = locked(&self.slots.shared.0);
-        let Some((input, seen)) = &mut state.running[self.number] else { return };
+        let Some((input, seen)) = &mut state.running[self.number] else {
+            return;
+        };
         *seen = bytes.max(*seen);
         let per_byte = bytes.saturating_sub(BASE_BYTES) / SMALL_INPUT_BYTES.max(*input);
         state.bytes_per_input_byte = state.bytes_per_input_byte.max(per_byte);
@@ -155,7 +198,11 @@ mod tests {
     use std::cell::Cell;
 
     fn slots(processes: usize, memory: u64, jobserver: Option<Jobserver>) -> Slots {
-        Slots::new(Limits { processes: processes.try_into().unwrap(), memory: Some(memory), jobserver })
+        Slots::new(Limits {
+            processes: processes.try_into().unwrap(),
+            memory: Some(memory),
+            jobserver,
+        })
     }
 
     fn at_once(slots: &Slots, input_bytes: usize) -> Option<Slot<'_>> {

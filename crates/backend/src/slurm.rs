@@ -1,7 +1,8 @@
 //! Has Slurm run jobs: one array of batches, whose files lie in a folder that the nodes share.
 //!
-//! Slurm decides where and when a batch runs, and notices a node that is lost. A batch that has left its queue without
-//! all its outcomes is sent once more. Whatever is unfinished after that is left to the caller.
+//! Slurm decides where and when a batch runs, and notices a node that is lost. A batch that has
+//! left its queue without all its outcomes is sent once more. Whatever is unfinished after that is
+//! left to the caller.
 
 use crate::Runner;
 use crate::batch::{self, BATCH_COMMAND};
@@ -22,7 +23,8 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// Its arguments are the command. The log is the only word from a batch that does not start.
-const SCRIPT: &str = "#!/bin/sh\nexec \"$@\" \"$SLURM_ARRAY_TASK_ID.batch\" > \"$SLURM_ARRAY_TASK_ID.log\" 2>&1\n";
+const SCRIPT: &str =
+    "#!/bin/sh\nexec \"$@\" \"$SLURM_ARRAY_TASK_ID.batch\" > \"$SLURM_ARRAY_TASK_ID.log\" 2>&1\n";
 
 /// How to use Slurm.
 #[derive(Clone, Debug)]
@@ -43,12 +45,14 @@ struct Tally {
 /// A job array, which is cancelled when this is dropped.
 struct Array {
     id: String,
-    /// Job ids are those of one cluster, which `SBATCH_CLUSTERS` may make another than the local one.
+    /// Job ids are those of one cluster, which `SBATCH_CLUSTERS` may make another than the local
+    /// one.
     cluster: Option<String>,
 }
 
 impl Cluster {
-    /// Gives the number of jobs that each node ran, and why others are left, if that is the cluster's fault.
+    /// Gives the number of jobs that each node ran, and why others are left, if that is the
+    /// cluster's fault.
     pub(crate) fn run(
         &self,
         jobs: &[&Job<'_>],
@@ -57,7 +61,11 @@ impl Cluster {
     ) -> (BTreeMap<String, usize>, Option<String>) {
         let _step = tracing::debug_span!("cluster").entered();
         let mut tally = Tally::default();
-        let mut lost: Vec<_> = jobs.iter().copied().filter(|job| job.identity.is_some()).collect();
+        let mut lost: Vec<_> = jobs
+            .iter()
+            .copied()
+            .filter(|job| job.identity.is_some())
+            .collect();
         for attempt in 1..=ATTEMPTS {
             if lost.is_empty() || runner.is_stopped() {
                 break;
@@ -66,7 +74,9 @@ impl Cluster {
                 Ok((left, log)) => {
                     lost = left;
                     let is_given_up = attempt == ATTEMPTS && !lost.is_empty();
-                    tally.fault = tally.fault.or(is_given_up.then(|| format!("a batch was lost twice{log}")));
+                    tally.fault = tally
+                        .fault
+                        .or(is_given_up.then(|| format!("a batch was lost twice{log}")));
                 }
                 Err(fault) => return (tally.nodes, tally.fault.or(Some(fault))),
             }
@@ -83,8 +93,11 @@ impl Cluster {
         tally: &mut Tally,
     ) -> Result<(Vec<&'j Job<'a>>, String), String> {
         let in_folder = |cause| format!("{}: {cause}", self.folder.display());
-        let parent = fs::create_dir_all(&self.folder).and_then(|()| std::path::absolute(&self.folder));
-        let folder = parent.and_then(|parent| syclink_files::private_folder(&parent, "syclink-")).map_err(in_folder)?;
+        let parent =
+            fs::create_dir_all(&self.folder).and_then(|()| std::path::absolute(&self.folder));
+        let folder = parent
+            .and_then(|parent| syclink_files::private_folder(&parent, "syclink-"))
+            .map_err(in_folder)?;
         let count = jobs.len().div_ceil(JOBS_PER_BATCH).min(MAX_BATCHES);
         let mut awaited = BTreeMap::new();
         for number in 0..count {
@@ -92,18 +105,29 @@ impl Cluster {
             let jobs: Vec<_> = jobs.iter().copied().skip(number).step_by(count).collect();
             let path = folder.path().join(format!("{number}.batch"));
             batch::write(&path, &jobs, &runner.environment).map_err(in_folder)?;
-            awaited
-                .extend(jobs.into_iter().enumerate().map(|(job, it)| (batch::outcome_path(&path, job), (number, it))));
+            awaited.extend(
+                jobs.into_iter()
+                    .enumerate()
+                    .map(|(job, it)| (batch::outcome_path(&path, job), (number, it))),
+            );
         }
         let array = Array::submit(folder.path(), count)?;
 
-        let (mut pause, mut asked, mut alive, mut has_ended) = (FIRST_PAUSE, Instant::now(), Instant::now(), false);
+        let (mut pause, mut asked, mut alive, mut has_ended) =
+            (FIRST_PAUSE, Instant::now(), Instant::now(), false);
         while !runner.is_stopped() {
             // Listing the folder also makes NFS look again for files that were absent.
-            let present: HashSet<_> =
-                fs::read_dir(folder.path()).map_err(in_folder)?.flatten().map(|it| it.path()).collect();
+            let present: HashSet<_> = fs::read_dir(folder.path())
+                .map_err(in_folder)?
+                .flatten()
+                .map(|it| it.path())
+                .collect();
             awaited.retain(|path, (_, job)| {
-                let Some(outcome) = present.contains(path).then(|| batch::read_outcome(path)).flatten() else {
+                let Some(outcome) = present
+                    .contains(path)
+                    .then(|| batch::read_outcome(path))
+                    .flatten()
+                else {
                     return true;
                 };
                 tally.add(outcome, job, finish);
@@ -121,7 +145,9 @@ impl Cluster {
                 if states.iter().flatten().any(|state| state == "RUNNING") {
                     alive = Instant::now();
                 } else if !has_ended && alive.elapsed() >= self.patience {
-                    return Err(states.err().unwrap_or(format!("no batch ran for {} s", self.patience.as_secs())));
+                    return Err(states
+                        .err()
+                        .unwrap_or(format!("no batch ran for {} s", self.patience.as_secs())));
                 }
             }
         }
@@ -143,7 +169,11 @@ impl Tally {
                 finish(job, native);
             }
             Err(cause) if cause.is_empty() => {}
-            Err(cause) => _ = self.fault.get_or_insert(format!("node {}: {cause}", outcome.node)),
+            Err(cause) => {
+                _ = self
+                    .fault
+                    .get_or_insert(format!("node {}: {cause}", outcome.node))
+            }
         }
     }
 }
@@ -155,8 +185,17 @@ impl Array {
         let syclink = std::env::current_exe().map_err(|cause| cause.to_string())?;
         let mut sbatch = Command::new("sbatch");
         // A retry is ours to make: Slurm would hold a requeued batch back for minutes.
-        sbatch.args(["--parsable", "--no-requeue", "--export=ALL", "--job-name=syclink", "--output=/dev/null"]);
-        sbatch.arg(format!("--array=0-{}", batches - 1)).arg("--chdir").args([folder, &script, &syclink]);
+        sbatch.args([
+            "--parsable",
+            "--no-requeue",
+            "--export=ALL",
+            "--job-name=syclink",
+            "--output=/dev/null",
+        ]);
+        sbatch
+            .arg(format!("--array=0-{}", batches - 1))
+            .arg("--chdir")
+            .args([folder, &script, &syclink]);
         // The nodes have temporary folders of their own.
         let answer = output_of(sbatch.arg(BATCH_COMMAND).env_remove("TMPDIR"))?;
         // With `--parsable` it prints `ID` or `ID;CLUSTER`.
@@ -165,7 +204,10 @@ impl Array {
         if id.parse::<u64>().is_err() {
             return Err(format!("sbatch gave no job id, but {answer:?}"));
         }
-        Ok(Self { id: id.into(), cluster: (!cluster.is_empty()).then(|| cluster.into()) })
+        Ok(Self {
+            id: id.into(),
+            cluster: (!cluster.is_empty()).then(|| cluster.into()),
+        })
     }
 
     /// `squeue` or `scancel`, for the array's own cluster.
@@ -174,19 +216,33 @@ impl Array {
         // These would filter the jobs, or choose another cluster.
         let own_prefix = format!("{}_", program.to_uppercase());
         for (name, _) in std::env::vars_os() {
-            if name == "SLURM_CLUSTERS" || name.as_encoded_bytes().starts_with(own_prefix.as_bytes()) {
+            if name == "SLURM_CLUSTERS"
+                || name.as_encoded_bytes().starts_with(own_prefix.as_bytes())
+            {
                 command.env_remove(name);
             }
         }
-        command.args(self.cluster.iter().map(|cluster| format!("--clusters={cluster}")));
+        command.args(
+            self.cluster
+                .iter()
+                .map(|cluster| format!("--clusters={cluster}")),
+        );
         command
     }
 
     /// The states of the batches that may yet give an outcome.
     fn states(&self) -> Result<Vec<String>, String> {
         // A batch on a lost node may be completing for as long as the node is away.
-        let is_live = |line: &&str| !line.is_empty() && !line.starts_with("CLUSTER:") && *line != "COMPLETING";
-        match output_of(self.command("squeue").args(["--noheader", "--all", "--format=%T", "--jobs", &self.id])) {
+        let is_live = |line: &&str| {
+            !line.is_empty() && !line.starts_with("CLUSTER:") && *line != "COMPLETING"
+        };
+        match output_of(self.command("squeue").args([
+            "--noheader",
+            "--all",
+            "--format=%T",
+            "--jobs",
+            &self.id,
+        ])) {
             Ok(states) => Ok(states.lines().filter(is_live).map(Into::into).collect()),
             Err(message) if message.contains("Invalid job id") => Ok(Vec::new()),
             Err(message) => Err(message),
@@ -202,11 +258,15 @@ impl Drop for Array {
 
 fn output_of(command: &mut Command) -> Result<String, String> {
     let name = command.get_program().display().to_string();
-    let output = command.stdin(Stdio::null()).output().map_err(|cause| format!("cannot run {name}: {cause}"))?;
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|cause| format!("cannot run {name}: {cause}"))?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => {
-            Err(String::from_utf8_lossy(&output.stderr).lines().last().map_or(format!("{name} failed"), Into::into))
-        }
+        false => Err(String::from_utf8_lossy(&output.stderr)
+            .lines()
+            .last()
+            .map_or(format!("{name} failed"), Into::into)),
     }
 }

@@ -10,6 +10,7 @@ use syclink_cache::{Digest, Key, Kind};
 use syclink_formats::file_table::FileTable;
 use syclink_formats::image::Image;
 use syclink_formats::property;
+use syclink_plan::{DeviceOptions, Invocation};
 
 const MODULE: &str = "module.bc";
 const TABLE: &str = "image.table";
@@ -35,88 +36,170 @@ struct Row {
 }
 
 impl<'a> StockTools<'a> {
-    /// `sycl-post-link`, and `llvm-spirv` unless the images are to stay bitcode.
-    pub fn new(runner: &'a Runner<'a>, mut post_link: Tool, translator: Option<Tool>) -> Self {
+    /// The `program` of `sycl-post-link`, and `llvm-spirv` unless the images are to stay bitcode.
+    pub fn new(
+        runner: &'a Runner<'a>,
+        program: &str,
+        options: &DeviceOptions,
+        translator: Option<&Invocation>,
+    ) -> Self {
         // The linker makes the images of the bfloat16 libraries itself.
-        post_link.options.retain(|option| !option.trim_start_matches('-').starts_with("device-lib-dir="));
-        Self { runner, post_link, translator, identity: OnceLock::new() }
+        let options = DeviceOptions {
+            bfloat16_folder: None,
+            ..options.clone()
+        };
+        Self {
+            runner,
+            post_link: Tool::new(program, options.to_arguments()),
+            translator: translator.map(Tool::from),
+            identity: OnceLock::new(),
+        }
+    }
+
+    /// Turns a module of SPIR-V into bitcode, with the options that the compiler driver would use.
+    pub fn convert_to_bitcode(&self, spirv: &[u8]) -> Result<Vec<u8>, Error> {
+        const INPUT: &str = "module.spv";
+        const OPTIONS: &str =
+            "--spirv-preserve-auxdata --spirv-target-env=SPV-IR --spirv-builtin-format=global";
+        let folder = Folder::new()?;
+        folder.write(INPUT, spirv)?;
+        let program = self.post_link.program.with_file_name("spirv-to-ir-wrapper");
+        let tool = Tool::new(program, ["-llvm-spirv-opts", OPTIONS]);
+        self.run(&tool, &folder, ["-o", MODULE, INPUT], spirv.len())?;
+        folder.read(MODULE, &tool)
     }
 
     /// Makes the images of one module. With a `device`, only those that it can run.
     pub fn finish(&self, bitcode: &[u8], device: Option<&str>) -> Result<Vec<Image>, Error> {
-        let rows = self.runner.cache.get_or(self.key(Kind::Delegated, device, bitcode), || {
-            let folder = Folder::new()?;
-            folder.write(MODULE, bitcode)?;
-            self.run(&self.post_link, &folder, ["-o", &table_for(device), MODULE], bitcode.len())?;
-            let table = self.table(&folder)?;
-            let rows = (0..table.code.len()).into_par_iter().with_max_len(1);
-            rows.map(|row| self.row(&folder, &table, row)).collect::<Vec<_>>().into_iter().collect()
-        });
-        let image = |Row { code, properties, symbols }| {
-            let properties =
-                property::parse(&properties).map_err(|it| self.post_link.bad_output("a property file", it))?;
-            Ok(Image { code: code.into_vec(), properties, entries: symbols.lines().map(Into::into).collect() })
+        let rows = self
+            .runner
+            .cache
+            .get_or(self.key(Kind::Delegated, device, bitcode), || {
+                let folder = Folder::new()?;
+                folder.write(MODULE, bitcode)?;
+                self.run(
+                    &self.post_link,
+                    &folder,
+                    ["-o", &table_for(device), MODULE],
+                    bitcode.len(),
+                )?;
+                let table = self.table(&folder)?;
+                let rows = (0..table.code.len()).into_par_iter().with_max_len(1);
+                rows.map(|row| self.row(&folder, &table, row))
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .collect()
+            });
+        let image = |Row {
+                         code,
+                         properties,
+                         symbols,
+                     }| {
+            let properties = property::parse(&properties)
+                .map_err(|it| self.post_link.bad_output("a property file", it))?;
+            Ok(Image {
+                code: code.into_vec(),
+                properties,
+                entries: symbols.lines().map(Into::into).collect(),
+            })
         };
         rows.and_then(|rows: Vec<Row>| rows.into_iter().map(image).collect())
     }
 
-    /// The kernels of a module, in IR text, that the toolchain's table of devices allows on `device`.
+    /// The kernels of a module, in IR text, that the toolchain's table of devices allows on
+    /// `device`.
     pub fn kernels_fit_for(&self, device: &str, module: &str) -> Result<Vec<String>, Error> {
-        self.runner.cache.get_or(self.key(Kind::Toolchain, Some(device), module.as_bytes()), || {
-            let folder = Folder::new()?;
-            folder.write(MODULE, module.as_bytes())?;
-            let tool = Tool::new(&self.post_link.program, ["-split=kernel", "-symbols", "-properties"]);
-            self.run(&tool, &folder, ["-o", &table_for(Some(device)), MODULE], module.len())?;
-            let lists = self.table(&folder)?.symbols.into_iter().flatten();
-            lists.map(|list| Ok(self.text(&folder, &list)?.trim_end().into())).collect()
-        })
+        self.runner.cache.get_or(
+            self.key(Kind::Toolchain, Some(device), module.as_bytes()),
+            || {
+                let folder = Folder::new()?;
+                folder.write(MODULE, module.as_bytes())?;
+                let tool = Tool::new(
+                    &self.post_link.program,
+                    ["-split=kernel", "-symbols", "-properties"],
+                );
+                self.run(
+                    &tool,
+                    &folder,
+                    ["-o", &table_for(Some(device)), MODULE],
+                    module.len(),
+                )?;
+                let lists = self.table(&folder)?.symbols.into_iter().flatten();
+                lists
+                    .map(|list| Ok(self.text(&folder, &list)?.trim_end().into()))
+                    .collect()
+            },
+        )
     }
 
     /// Has `llvm-link` write the bitcode of an old LLVM in today's form.
     pub fn upgrade(&self, bitcode: &[u8]) -> Result<Vec<u8>, Error> {
-        let upgraded = self.runner.cache.get_or(self.key(Kind::Toolchain, None, bitcode), || {
-            let folder = Folder::new()?;
-            folder.write(MODULE, bitcode)?;
-            let tool = Tool::new(self.post_link.program.with_file_name("llvm-link"), ["--suppress-warnings"]);
-            self.run(&tool, &folder, ["-o", "new.bc", MODULE], bitcode.len())?;
-            folder.read("new.bc", &tool).map(ByteBuf::from)
-        });
+        let upgraded = self
+            .runner
+            .cache
+            .get_or(self.key(Kind::Toolchain, None, bitcode), || {
+                let folder = Folder::new()?;
+                folder.write(MODULE, bitcode)?;
+                let tool = Tool::new(
+                    self.post_link.program.with_file_name("llvm-link"),
+                    ["--suppress-warnings"],
+                );
+                self.run(&tool, &folder, ["-o", "new.bc", MODULE], bitcode.len())?;
+                folder.read("new.bc", &tool).map(ByteBuf::from)
+            });
         upgraded.map(ByteBuf::into_vec)
     }
 
     fn key(&self, kind: Kind, device: Option<&str>, input: &[u8]) -> Option<Key> {
-        self.identity().map(|identity| Key::new(kind, &(identity, device, Digest::of(input))))
+        self.identity()
+            .map(|identity| Key::new(kind, &(identity, device, Digest::of(input))))
     }
 
     /// A tool that cannot be read will not start either, and its failure then says why.
     fn identity(&self) -> Option<Digest> {
         if self.identity.get().is_none() {
-            // Not under the cell's lock: a thread that waits for parallel work may take up another call of this.
-            let identity = self.runner.identify([&self.post_link].into_iter().chain(&self.translator));
+            // Not under the cell's lock: a thread that waits for parallel work may take up another
+            // call of this.
+            let identity = self
+                .runner
+                .identify([&self.post_link].into_iter().chain(&self.translator));
             _ = self.identity.set(identity.ok().flatten());
         }
         *self.identity.get()?
     }
 
-    fn run(&self, tool: &Tool, folder: &Folder, files: [&str; 3], input_bytes: usize) -> Result<(), Error> {
+    fn run(
+        &self,
+        tool: &Tool,
+        folder: &Folder,
+        files: [&str; 3],
+        input_bytes: usize,
+    ) -> Result<(), Error> {
         let mut command = tool.command(folder, self.runner.environment_for(self.identity()));
         command.args(files);
-        self.runner.run(command, &self.runner.slot(input_bytes)?).map(drop).map_err(|mut error| {
-            if let Error::Failed { message, .. } = &mut error {
-                // The linker gives its own warning about undefined functions.
-                let lines = message.lines().filter(|line| !line.starts_with("warning: Undefined function"));
-                *message = Vec::from_iter(lines).join("\n");
-            }
-            error
-        })
+        self.runner
+            .run(command, &self.runner.slot(input_bytes)?)
+            .map(drop)
+            .map_err(|mut error| {
+                if let Error::Failed { message, .. } = &mut error {
+                    // The linker gives its own warning about undefined functions.
+                    let lines = message
+                        .lines()
+                        .filter(|line| !line.starts_with("warning: Undefined function"));
+                    *message = Vec::from_iter(lines).join("\n");
+                }
+                error
+            })
     }
 
     fn text(&self, folder: &Folder, name: &str) -> Result<String, Error> {
-        String::from_utf8(folder.read(name, &self.post_link)?).map_err(|cause| self.post_link.bad_output(name, cause))
+        String::from_utf8(folder.read(name, &self.post_link)?)
+            .map_err(|cause| self.post_link.bad_output(name, cause))
     }
 
     fn table(&self, folder: &Folder) -> Result<FileTable, Error> {
-        FileTable::parse(&self.text(folder, TABLE)?).map_err(|cause| self.post_link.bad_output(TABLE, cause))
+        FileTable::parse(&self.text(folder, TABLE)?)
+            .map_err(|cause| self.post_link.bad_output(TABLE, cause))
     }
 
     fn row(&self, folder: &Folder, table: &FileTable, row: usize) -> Result<Row, Error> {
@@ -127,8 +210,15 @@ impl<'a> StockTools<'a> {
             self.run(translator, folder, ["-o", &output, file], code.len())?;
             code = folder.read(&output, translator)?;
         }
-        let text =
-            |files: &Option<Vec<String>>| files.as_ref().map_or(Ok(String::new()), |it| self.text(folder, &it[row]));
-        Ok(Row { code: code.into(), properties: text(&table.properties)?, symbols: text(&table.symbols)? })
+        let text = |files: &Option<Vec<String>>| {
+            files
+                .as_ref()
+                .map_or(Ok(String::new()), |it| self.text(folder, &it[row]))
+        };
+        Ok(Row {
+            code: code.into(),
+            properties: text(&table.properties)?,
+            symbols: text(&table.symbols)?,
+        })
     }
 }

@@ -4,8 +4,9 @@
 //! cargo run --release -p syclink-bitcode --example corpus -- [--bundle=ID] [--round-trip=N] FILE...
 //! ```
 //!
-//! `--bundle` keeps only the code with one bundle id, such as `sycl-spir64-unknown-unknown`. `--round-trip` also writes
-//! every Nth module again and compares what LLVM's `opt`, from `PATH`, prints for both.
+//! `--bundle` keeps only the code with one bundle id, such as `sycl-spir64-unknown-unknown`.
+//! `--round-trip` also writes every Nth module again and compares what LLVM's `opt`, from `PATH`,
+//! prints for both.
 
 #[path = "../tests/bitcode/support/mod.rs"]
 mod support;
@@ -36,15 +37,23 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     for argument in std::env::args().skip(1) {
         match argument.split_once('=') {
             Some(("--bundle", id)) => bundle = Some(id.to_owned()),
-            Some(("--round-trip", step)) => round_trip = Some(step.parse::<std::num::NonZero<usize>>()?),
+            Some(("--round-trip", step)) => {
+                round_trip = Some(step.parse::<std::num::NonZero<usize>>()?)
+            }
             _ => paths.push(argument),
         }
     }
     let mut totals = Totals::default();
     for path in paths {
         let file = std::fs::read(&path).map_err(|error| format!("{path}: {error}"))?;
-        let modules = device_modules(&file, &|id| bundle.as_ref().is_none_or(|wanted| wanted == id));
-        for (index, module) in modules.map_err(|error| format!("{path}: {error}"))?.into_iter().enumerate() {
+        let modules = device_modules(&file, &|id| {
+            bundle.as_ref().is_none_or(|wanted| wanted == id)
+        });
+        for (index, module) in modules
+            .map_err(|error| format!("{path}: {error}"))?
+            .into_iter()
+            .enumerate()
+        {
             let compare = round_trip.is_some_and(|step| totals.modules % step == 0);
             if let Err(error) = totals.add(module, compare) {
                 totals.failures += 1;
@@ -53,7 +62,11 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         }
     }
     totals.print();
-    Ok(if totals.failures == 0 && totals.modules > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if totals.failures == 0 && totals.modules > 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 impl Totals {
@@ -73,15 +86,33 @@ impl Totals {
         }
         self.round_trips += 1;
         let copy = timed(&mut self.writing, || decoded.rewrite());
-        first_difference(bytes, &copy).map_or(Ok(()), |lines| Err(format!("the copy differs\n{lines}").into()))
+        first_difference(bytes, &copy).map_or(Ok(()), |lines| {
+            Err(format!("the copy differs\n{lines}").into())
+        })
     }
 
     fn print(&self) {
-        let Self { modules, bodies, instructions, nodes, opening, decoding, writing, round_trips, failures, .. } = self;
+        let Self {
+            modules,
+            bodies,
+            instructions,
+            nodes,
+            opening,
+            decoding,
+            writing,
+            round_trips,
+            failures,
+            ..
+        } = self;
         let megabytes = self.bytes as f64 / 1e6;
-        println!("{modules} modules, {megabytes:.1} MB: {bodies} bodies, {instructions} instructions, {nodes} nodes");
+        println!(
+            "{modules} modules, {megabytes:.1} MB: {bodies} bodies, {instructions} instructions, {nodes} nodes"
+        );
         println!("symbols alone: {opening:.1?}");
-        println!("everything:    {decoding:.1?}, {:.0} MB/s", megabytes / decoding.as_secs_f64());
+        println!(
+            "everything:    {decoding:.1?}, {:.0} MB/s",
+            megabytes / decoding.as_secs_f64()
+        );
         println!("round trips:   {round_trips}, written in {writing:.1?}");
         println!("failures:      {failures}");
     }

@@ -1,8 +1,8 @@
 //! How bitcode numbers the IR's enums and flags. Reader and writer share each table.
 
 use syclink_ir::{
-    Alignment, AtomicOp, BinaryOp, CastOp, ComdatSelection, Flags, Linkage, Ordering, Predicate, UnnamedAddress,
-    Visibility,
+    Alignment, AtomicOp, BinaryOp, CastOp, ComdatSelection, Flags, Linkage, Ordering, Predicate,
+    UnnamedAddress, Visibility,
 };
 
 use crate::error::{Error, Result};
@@ -91,7 +91,9 @@ pub fn decode_binary(code: u64, on_floats: bool) -> Result<BinaryOp> {
 }
 
 pub fn encode_binary(op: BinaryOp) -> u64 {
-    let position = BINARY_OPS.iter().position(|&(integer, float)| integer == op || float == Some(op));
+    let position = BINARY_OPS
+        .iter()
+        .position(|&(integer, float)| integer == op || float == Some(op));
     position.expect("the table has every operation") as u64
 }
 
@@ -124,7 +126,11 @@ impl FlagBits {
         Flags::APPROXIMATE,
         Flags::ALLOW_REASSOCIATION,
     ]);
-    pub const ADDRESS: Self = Self(&[Flags::IN_BOUNDS, Flags::NO_SIGNED_WRAP, Flags::NO_UNSIGNED_WRAP]);
+    pub const ADDRESS: Self = Self(&[
+        Flags::IN_BOUNDS,
+        Flags::NO_SIGNED_WRAP,
+        Flags::NO_UNSIGNED_WRAP,
+    ]);
     pub const ACCESS: Self = Self(&[Flags::VOLATILE]);
     const WRAP: Self = Self(&[Flags::NO_UNSIGNED_WRAP, Flags::NO_SIGNED_WRAP]);
 
@@ -152,7 +158,11 @@ impl FlagBits {
 
     #[inline]
     pub fn of_compare(predicate: Predicate) -> Self {
-        if predicate.encode() < Predicate::Eq.encode() { Self::FAST_MATH } else { Self(&[Flags::SAME_SIGN]) }
+        if predicate.encode() < Predicate::Eq.encode() {
+            Self::FAST_MATH
+        } else {
+            Self(&[Flags::SAME_SIGN])
+        }
     }
 
     /// Unknown bits are dropped, as LLVM drops them: a flag only ever permits more.
@@ -161,10 +171,14 @@ impl FlagBits {
         if bits == 0 {
             return Flags::NONE;
         }
-        Flags(self.0.iter().enumerate().fold(0, |all, (bit, flag)| all | (flag.0 * (bits >> bit & 1) as u16)))
+        Flags(self.0.iter().enumerate().fold(0, |all, (bit, flag)| {
+            all | (flag.0 * (bits >> bit & 1) as u16)
+        }))
     }
 
     pub fn encode(self, flags: Flags) -> u64 {
-        self.0.iter().enumerate().fold(0, |all, (bit, &flag)| all | u64::from(flags.contains(flag)) << bit)
+        self.0.iter().enumerate().fold(0, |all, (bit, &flag)| {
+            all | u64::from(flags.contains(flag)) << bit
+        })
     }
 }

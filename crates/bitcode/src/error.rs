@@ -17,7 +17,8 @@ struct Details {
 }
 
 impl Error {
-    /// Whether the bitcode is well-formed but of an unknown form, so that other tools may be able to read it.
+    /// Whether the bitcode is well-formed but of an unknown form, so that other tools may be able
+    /// to read it.
     pub fn is_unsupported(&self) -> bool {
         self.0.unsupported
     }
@@ -25,13 +26,21 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub(crate) fn damaged(cause: impl Into<Cow<'static, str>>) -> Self {
-        Self(Box::new(Details { cause: cause.into(), unsupported: false, offset: None }))
+        Self(Box::new(Details {
+            cause: cause.into(),
+            unsupported: false,
+            offset: None,
+        }))
     }
 
     #[cold]
     #[inline(never)]
     pub(crate) fn unsupported(what: impl Into<Cow<'static, str>>) -> Self {
-        Self(Box::new(Details { cause: what.into(), unsupported: true, offset: None }))
+        Self(Box::new(Details {
+            cause: what.into(),
+            unsupported: true,
+            offset: None,
+        }))
     }
 
     /// A code that a later LLVM may have given a meaning.
@@ -63,7 +72,11 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(if self.0.unsupported { "unsupported bitcode" } else { "damaged bitcode" })?;
+        formatter.write_str(if self.0.unsupported {
+            "unsupported bitcode"
+        } else {
+            "damaged bitcode"
+        })?;
         if let Some(offset) = self.0.offset {
             write!(formatter, " at byte {offset}")?;
         }

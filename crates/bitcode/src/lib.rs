@@ -1,4 +1,5 @@
-//! A lazy reader and a writer of LLVM bitcode, for the device code that LLVM 19 to 22 and DPC++ write.
+//! A lazy reader and a writer of LLVM bitcode, for the device code that LLVM 19 to 22 and DPC++
+//! write.
 //!
 //! [`Bitcode`] decodes each part of a module only when asked:
 //!
@@ -16,9 +17,10 @@
 //! # }
 //! ```
 //!
-//! What the reader returns keeps the promises of [`syclink_ir`], whatever the input. Types nest at most 1,024 deep, and
-//! the constants of a module or of a body 256 deep. The types of operands are not verified. Local names, the order of
-//! uses, `inrange`, atom groups of source positions, partitions and the sanitizer marks of variables are dropped.
+//! What the reader returns keeps the promises of [`syclink_ir`], whatever the input. Types nest at
+//! most 1,024 deep, and the constants of a module or of a body 256 deep. The types of operands are
+//! not verified. Local names, the order of uses, `inrange`, atom groups of source positions,
+//! partitions and the sanitizer marks of variables are dropped.
 //!
 //! [`write()`] makes one module from a [`Selection`] of the globals of many.
 

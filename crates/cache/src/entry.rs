@@ -1,7 +1,8 @@
 //! The bytes of an entry: a header, a checksum, then the value.
 //!
-//! The header is the entry's length and a hash of that, so a download knows from its first bytes when it has to end.
-//! Both hashes are keyed by the entry's name, so a whole entry under another name fails them too.
+//! The header is the entry's length and a hash of that, so a download knows from its first bytes
+//! when it has to end. Both hashes are keyed by the entry's name, so a whole entry under another
+//! name fails them too.
 
 use crate::Key;
 use serde::Serialize;
@@ -9,15 +10,25 @@ use serde::de::DeserializeOwned;
 
 /// Larger entries are neither kept nor fetched.
 pub const MAX_BYTES: usize = 2 << 30;
+/// The length of the header.
 pub const HEADER_BYTES: usize = size_of::<u64>() + blake3::OUT_LEN;
 
 /// The bytes that stand for a value, unless there are too many.
 pub fn seal(key: Key, value: &impl Serialize) -> Option<Vec<u8>> {
     let room = vec![0; HEADER_BYTES + blake3::OUT_LEN];
-    let mut sealed = postcard::to_extend(value, room).ok().filter(|sealed| sealed.len() <= MAX_BYTES)?;
+    let mut sealed = postcard::to_extend(value, room)
+        .ok()
+        .filter(|sealed| sealed.len() <= MAX_BYTES)?;
     let length = (sealed.len() as u64).to_le_bytes();
     let (front, content) = sealed.split_at_mut(HEADER_BYTES + blake3::OUT_LEN);
-    front.copy_from_slice(&[&length[..], hash(key, &length).as_bytes(), hash(key, content).as_bytes()].concat());
+    front.copy_from_slice(
+        &[
+            &length[..],
+            hash(key, &length).as_bytes(),
+            hash(key, content).as_bytes(),
+        ]
+        .concat(),
+    );
     Some(sealed)
 }
 
@@ -27,7 +38,9 @@ pub fn stated_length(key: Key, start: &[u8]) -> Option<usize> {
     if hash(key, length) != *rest.first_chunk::<{ blake3::OUT_LEN }>()? {
         return None;
     }
-    usize::try_from(u64::from_le_bytes(*length)).ok().filter(|&length| length <= MAX_BYTES)
+    usize::try_from(u64::from_le_bytes(*length))
+        .ok()
+        .filter(|&length| length <= MAX_BYTES)
 }
 
 /// The value, if the bytes are whole and were sealed under this key.
@@ -55,7 +68,10 @@ mod tests {
         let sealed = seal(key, &"some code").unwrap();
         assert_eq!(unseal::<String>(key, &sealed).unwrap(), "some code");
         assert_eq!(unseal::<String>(Key::new(Kind::BackEnd, &2), &sealed), None);
-        assert_eq!(unseal::<String>(Key::new(Kind::Delegated, &1), &sealed), None);
+        assert_eq!(
+            unseal::<String>(Key::new(Kind::Delegated, &1), &sealed),
+            None
+        );
         assert_eq!(unseal::<String>(key, &[&sealed[..], &[0]].concat()), None);
         for bit in 0..sealed.len() * 8 {
             let mut flipped = sealed.clone();

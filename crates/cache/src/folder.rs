@@ -1,10 +1,10 @@
 //! The local cache: one file for each entry, under a limit on their size together.
 //!
-//! An entry is written under another name and then renamed, so readers take no lock. Writers add to a running total,
-//! under a lock, and the one that passes the limit evicts.
+//! An entry is written under another name and then renamed, so readers take no lock. Writers add to
+//! a running total, under a lock, and the one that passes the limit evicts.
 //!
-//! The user may choose a folder that holds other files. So all of ours are in one folder inside it, the *store*, which
-//! is born with a mark. Without that mark nothing in it is changed.
+//! The user may choose a folder that holds other files. So all of ours are in one folder inside it,
+//! the *store*, which is born with a mark. Without that mark nothing in it is changed.
 
 use crate::{Key, entry};
 use std::fs::{self, DirBuilder, File, Permissions};
@@ -15,9 +15,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 const STORE: &str = "syclink-store";
 const TOTAL: &str = "size";
-/// Its name and its first line also tell backup programs to leave the folder out (<https://bford.info/cachedir/>).
+/// Its name and its first line also tell backup programs to leave the folder out
+/// (<https://bford.info/cachedir/>).
 const MARK: &str = "CACHEDIR.TAG";
-const MARK_TEXT: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# This is a cache of syclink.\n";
+const MARK_TEXT: &str =
+    "Signature: 8a477f597d28d172789f06886806bc55\n# This is a cache of syclink.\n";
 const PRIVATE: u32 = 0o700;
 /// What a file keeps of its folder's mode.
 const READ_AND_WRITE: u32 = 0o666;
@@ -67,7 +69,11 @@ struct Stored {
 impl Folder {
     /// `limit` is in bytes.
     pub fn new(root: PathBuf, limit: u64, access: Access) -> Self {
-        Self { root, limit, access }
+        Self {
+            root,
+            limit,
+            access,
+        }
     }
 
     /// Where the cache is.
@@ -79,16 +85,23 @@ impl Folder {
     pub fn usage(&self) -> io::Result<Usage> {
         let stored = self.list()?;
         let entries = stored.iter().filter(|file| !file.is_partial).count();
-        Ok(Usage { entries, bytes: stored.iter().map(|file| file.bytes).sum() })
+        Ok(Usage {
+            entries,
+            bytes: stored.iter().map(|file| file.bytes).sum(),
+        })
     }
 
-    /// Removes what killed links have left, and the entries that were used longest ago until at most `bytes` remain.
-    /// Gives what was removed.
+    /// Removes what killed links have left, and the entries that were used longest ago until at
+    /// most `bytes` remain. Gives what was removed.
     pub fn shrink_to(&self, bytes: u64) -> io::Result<Usage> {
         if self.access == Access::ReadOnly {
             return Err(io::Error::other("the cache is read-only"));
         }
-        if self.has_store()? { self.evict(&self.total()?, bytes) } else { Ok(Usage::default()) }
+        if self.has_store()? {
+            self.evict(&self.total()?, bytes)
+        } else {
+            Ok(Usage::default())
+        }
     }
 
     pub(crate) fn path(&self, key: Key) -> PathBuf {
@@ -122,14 +135,20 @@ impl Folder {
         if fs::create_dir(folder).is_ok() {
             fs::set_permissions(folder, Permissions::from_mode(mode))?;
         }
-        let partial = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
-        partial.as_file().set_permissions(Permissions::from_mode(mode & READ_AND_WRITE))?;
+        let partial = tempfile::Builder::new()
+            .prefix(PARTIAL_PREFIX)
+            .tempfile_in(folder)?;
+        partial
+            .as_file()
+            .set_permissions(Permissions::from_mode(mode & READ_AND_WRITE))?;
         partial.as_file().write_all(sealed)?;
         partial.persist(path)?;
 
         let total = self.total()?;
         let mut field = [0; 8];
-        let earlier = total.read_exact_at(&mut field, 0).map(|()| u64::from_le_bytes(field));
+        let earlier = total
+            .read_exact_at(&mut field, 0)
+            .map(|()| u64::from_le_bytes(field));
         match earlier.map(|earlier| earlier.saturating_add(on_disk(sealed.len() as u64))) {
             Ok(bytes) if bytes <= self.limit => total.write_all_at(&bytes.to_le_bytes(), 0),
             // Some room is left, so that the next entries do not evict again.
@@ -155,17 +174,31 @@ impl Folder {
         }
         match unless_absent(fs::read(self.store().join(MARK)))? {
             Some(mark) if mark == MARK_TEXT.as_bytes() => Ok(true),
-            _ => Err(io::Error::other(format!("its {STORE} lacks the {MARK} of syclink, so it is left alone"))),
+            _ => Err(io::Error::other(format!(
+                "its {STORE} lacks the {MARK} of syclink, so it is left alone"
+            ))),
         }
     }
 
     fn make_store(&self) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(PRIVATE).create(&self.root)?;
-        let mode = if self.access == Access::AsFolder { self.root.metadata()?.permissions().mode() } else { PRIVATE };
-        let mut draft = tempfile::Builder::new().prefix(".syclink-").tempdir_in(&self.root)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(PRIVATE)
+            .create(&self.root)?;
+        let mode = if self.access == Access::AsFolder {
+            self.root.metadata()?.permissions().mode()
+        } else {
+            PRIVATE
+        };
+        let mut draft = tempfile::Builder::new()
+            .prefix(".syclink-")
+            .tempdir_in(&self.root)?;
         for (name, content) in [(MARK, MARK_TEXT), (TOTAL, "")] {
             fs::write(draft.path().join(name), content)?;
-            fs::set_permissions(draft.path().join(name), Permissions::from_mode(mode & READ_AND_WRITE))?;
+            fs::set_permissions(
+                draft.path().join(name),
+                Permissions::from_mode(mode & READ_AND_WRITE),
+            )?;
         }
         fs::set_permissions(draft.path(), Permissions::from_mode(mode))?;
         match fs::rename(draft.path(), self.store()) {
@@ -177,12 +210,19 @@ impl Folder {
         Ok(())
     }
 
-    /// The file of the running total, locked if that can be had soon. The total is only a hint of when to evict.
+    /// The file of the running total, locked if that can be had soon. The total is only a hint of
+    /// when to evict.
     fn total(&self) -> io::Result<File> {
-        let file =
-            File::options().read(true).write(true).create(true).truncate(false).open(self.store().join(TOTAL))?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(self.store().join(TOTAL))?;
         let start = Instant::now();
-        while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) && start.elapsed() < LOCK_WAIT {
+        while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))
+            && start.elapsed() < LOCK_WAIT
+        {
             std::thread::sleep(Duration::from_millis(1));
         }
         Ok(file)
@@ -191,10 +231,18 @@ impl Folder {
     fn evict(&self, total: &File, allowed: u64) -> io::Result<Usage> {
         let mut stored = self.list()?;
         stored.sort_unstable_by_key(|file| file.used);
-        let (mut bytes, mut removed) = (stored.iter().map(|file| file.bytes).sum::<u64>(), Usage::default());
+        let (mut bytes, mut removed) = (
+            stored.iter().map(|file| file.bytes).sum::<u64>(),
+            Usage::default(),
+        );
         for file in stored {
-            let is_abandoned = || allowed == 0 || file.used.elapsed().is_ok_and(|age| age > ABANDONED);
-            if if file.is_partial { is_abandoned() } else { bytes > allowed } {
+            let is_abandoned =
+                || allowed == 0 || file.used.elapsed().is_ok_and(|age| age > ABANDONED);
+            if if file.is_partial {
+                is_abandoned()
+            } else {
+                bytes > allowed
+            } {
                 unless_absent(fs::remove_file(&file.path))?;
                 bytes -= file.bytes;
                 removed.entries += usize::from(!file.is_partial);
@@ -207,7 +255,9 @@ impl Folder {
 
     /// Only files with names of ours.
     fn list(&self) -> io::Result<Vec<Stored>> {
-        let is_hex = |name: &str, length| name.len() == length && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_hex = |name: &str, length| {
+            name.len() == length && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
         let mut stored = Vec::new();
         if !self.has_store()? {
             return Ok(stored);
@@ -221,10 +271,17 @@ impl Folder {
                 let file = file?;
                 let name = file.file_name().to_string_lossy().into_owned();
                 let is_partial = name.starts_with(PARTIAL_PREFIX);
-                let Some(facts) = unless_absent(file.metadata())? else { continue };
+                let Some(facts) = unless_absent(file.metadata())? else {
+                    continue;
+                };
                 if is_partial || is_hex(&name, 2 * blake3::OUT_LEN) {
                     let (used, bytes) = (facts.modified()?, on_disk(facts.len()));
-                    stored.push(Stored { used, path: file.path(), bytes, is_partial });
+                    stored.push(Stored {
+                        used,
+                        path: file.path(),
+                        bytes,
+                        is_partial,
+                    });
                 }
             }
         }
@@ -254,7 +311,10 @@ mod tests {
     }
 
     fn age(path: &Path, seconds: u64) {
-        File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
+        File::open(path)
+            .unwrap()
+            .set_modified(SystemTime::now() - Duration::from_secs(seconds))
+            .unwrap();
     }
 
     #[test]
@@ -267,7 +327,9 @@ mod tests {
         }
         folder.read(key(0)).unwrap();
         folder.write(key(10), b"x").unwrap();
-        let gone: Vec<_> = (0..=10).filter(|&number| folder.read(key(number)).is_err()).collect();
+        let gone: Vec<_> = (0..=10)
+            .filter(|&number| folder.read(key(number)).is_err())
+            .collect();
         assert_eq!(gone, [1, 2]);
     }
 
@@ -278,11 +340,28 @@ mod tests {
         folder.write(key(0), b"x").unwrap();
         let [foreign, fresh, old] =
             ["notes", "partial-a", "partial-b"].map(|it| folder.path(key(0)).with_file_name(it));
-        [&foreign, &fresh, &old].iter().for_each(|path| fs::write(path, "x").unwrap());
+        [&foreign, &fresh, &old]
+            .iter()
+            .for_each(|path| fs::write(path, "x").unwrap());
         age(&old, 2 * ABANDONED.as_secs());
-        assert_eq!(folder.shrink_to(1 << 20).unwrap(), Usage { entries: 0, bytes: BLOCK_BYTES });
-        assert_eq!([foreign.exists(), fresh.exists(), old.exists()], [true, true, false]);
-        assert_eq!(folder.shrink_to(0).unwrap(), Usage { entries: 1, bytes: 2 * BLOCK_BYTES });
+        assert_eq!(
+            folder.shrink_to(1 << 20).unwrap(),
+            Usage {
+                entries: 0,
+                bytes: BLOCK_BYTES
+            }
+        );
+        assert_eq!(
+            [foreign.exists(), fresh.exists(), old.exists()],
+            [true, true, false]
+        );
+        assert_eq!(
+            folder.shrink_to(0).unwrap(),
+            Usage {
+                entries: 1,
+                bytes: 2 * BLOCK_BYTES
+            }
+        );
         assert!(foreign.exists());
     }
 
@@ -307,7 +386,8 @@ mod tests {
                 fs::set_permissions(folder.root(), Permissions::from_mode(mode)).unwrap();
             }
             folder.write(key(0), b"x").unwrap();
-            [folder.store(), folder.path(key(0))].map(|path| path.metadata().unwrap().permissions().mode() & 0o777)
+            [folder.store(), folder.path(key(0))]
+                .map(|path| path.metadata().unwrap().permissions().mode() & 0o777)
         };
         assert_eq!(modes(None, Access::AsFolder), [0o700, 0o600]);
         assert_eq!(modes(Some(0o755), Access::Private), [0o700, 0o600]);

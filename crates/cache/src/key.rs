@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use std::{fmt, io};
 
-/// Raise this when the layout of an entry, or of any value in one, changes. Older entries then miss.
+/// Raise this when the layout of an entry, or of any value in one, changes. Older entries then
+/// miss.
 const FORMAT: u32 = 2;
 
 /// A hash of some bytes.
@@ -22,7 +23,12 @@ impl Digest {
     }
 
     pub(crate) fn of_stream(stream: impl io::Read) -> io::Result<Self> {
-        Ok(Self(blake3::Hasher::new().update_reader(stream)?.finalize().into()))
+        Ok(Self(
+            blake3::Hasher::new()
+                .update_reader(stream)?
+                .finalize()
+                .into(),
+        ))
     }
 }
 
@@ -74,7 +80,10 @@ pub struct Key {
 impl Key {
     /// `inputs` is all that the value depends on, with a [`Digest`] in place of anything long.
     pub fn new(kind: Kind, inputs: &impl Serialize) -> Self {
-        Self { kind, digest: Digest::of_value(&(FORMAT, env!("CARGO_PKG_VERSION"), kind.name(), inputs)) }
+        Self {
+            kind,
+            digest: Digest::of_value(&(FORMAT, env!("CARGO_PKG_VERSION"), kind.name(), inputs)),
+        }
     }
 }
 

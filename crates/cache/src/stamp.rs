@@ -20,13 +20,23 @@ pub struct Stamp {
 impl Stamp {
     /// Whether a further change would show. Within one tick of the clock it might not.
     pub fn is_settled(&self) -> bool {
-        SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.as_secs().cast_signed() > self.changed.0 + TICK_SECONDS)
+        SystemTime::UNIX_EPOCH
+            .elapsed()
+            .is_ok_and(|now| now.as_secs().cast_signed() > self.changed.0 + TICK_SECONDS)
     }
 }
 
 impl From<Metadata> for Stamp {
     fn from(file: Metadata) -> Self {
-        let (modified, changed) = ((file.mtime(), file.mtime_nsec()), (file.ctime(), file.ctime_nsec()));
-        Self { place: (file.dev(), file.ino()), size: file.size(), modified, changed }
+        let (modified, changed) = (
+            (file.mtime(), file.mtime_nsec()),
+            (file.ctime(), file.ctime_nsec()),
+        );
+        Self {
+            place: (file.dev(), file.ino()),
+            size: file.size(),
+            modified,
+            changed,
+        }
     }
 }

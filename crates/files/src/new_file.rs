@@ -1,7 +1,8 @@
 //! A file that gets its name only when it is whole.
 //!
-//! It is made in a private folder beside its place, under its own name, since linkers put that name into their output.
-//! One `rename` then replaces the earlier file. Until then no failure, signal or full disk can touch that one.
+//! It is made in a private folder beside its place, under its own name, since linkers put that name
+//! into their output. One `rename` then replaces the earlier file. Until then no failure, signal or
+//! full disk can touch that one.
 
 use crate::{Error, private_folder, resolve, temporary_folder};
 use std::fs::{self, File, Permissions};
@@ -40,26 +41,39 @@ enum Earlier {
 impl NewFile {
     /// Makes room for the file, which someone then writes to [`Self::draft`].
     pub fn reserve(name: &Path) -> Result<Self, Error> {
-        let fail = |cause| Error { path: name.into(), cause };
+        let fail = |cause| Error {
+            path: name.into(),
+            cause,
+        };
         let target = resolve(name).map_err(fail)?;
         let folder = match target.as_deref().and_then(Path::parent) {
             Some(parent) => private_folder(parent, ".syclink-").map_err(fail)?,
             None => temporary_folder()?,
         };
         let draft = folder.path().join(name.file_name().unwrap_or_default());
-        Ok(Self { name: name.into(), target, folder, draft, earlier: None })
+        Ok(Self {
+            name: name.into(),
+            target,
+            folder,
+            draft,
+            earlier: None,
+        })
     }
 
     /// Reserves the file and writes its draft.
     pub fn write(name: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<Self, Error> {
         let new = Self::reserve(name)?;
-        File::create(&new.draft).and_then(|file| write(&file)).map_err(|cause| new.error(cause))?;
+        File::create(&new.draft)
+            .and_then(|file| write(&file))
+            .map_err(|cause| new.error(cause))?;
         Ok(new)
     }
 
     /// The same, for content that is at hand.
     pub fn with_content(name: &Path, content: impl AsRef<[u8]>) -> Result<Self, Error> {
-        Self::write(name, |mut file| io::Write::write_all(&mut file, content.as_ref()))
+        Self::write(name, |mut file| {
+            io::Write::write_all(&mut file, content.as_ref())
+        })
     }
 
     /// Where the file is until it is put in place.
@@ -67,7 +81,8 @@ impl NewFile {
         &self.draft
     }
 
-    /// Guards the earlier file against a compiler driver, which removes its output's name when it fails.
+    /// Guards the earlier file against a compiler driver, which removes its output's name when it
+    /// fails.
     pub fn guard_name(&mut self) -> Result<(), Error> {
         if self.target.is_none() {
             return Ok(());
@@ -77,7 +92,8 @@ impl NewFile {
             Err(_) if !self.name.exists() => Earlier::Nothing,
             Err(_) => {
                 // Not every file system has hard links, and none allows one to another user's file.
-                let kept = fs::hard_link(&self.name, self.backup()).or_else(|_| fs::rename(&self.name, self.backup()));
+                let kept = fs::hard_link(&self.name, self.backup())
+                    .or_else(|_| fs::rename(&self.name, self.backup()));
                 kept.map_err(|cause| self.error(cause))?;
                 Earlier::File
             }
@@ -85,7 +101,8 @@ impl NewFile {
         Ok(())
     }
 
-    /// Frees the name for a program that writes to it by itself. [`Self::adopt`] takes over what that has written.
+    /// Frees the name for a program that writes to it by itself. [`Self::adopt`] takes over what
+    /// that has written.
     pub fn lend_name(&mut self) -> Result<(), Error> {
         self.guard_name()?;
         match self.earlier {
@@ -103,12 +120,17 @@ impl NewFile {
             Some(Earlier::Link(_)) => fs::copy(&self.name, &self.draft).map(drop),
             Some(Earlier::Nothing | Earlier::File) => fs::rename(&self.name, &self.draft),
         };
-        moved.and_then(|()| self.restore_name()).map_err(|cause| self.error(cause))
+        moved
+            .and_then(|()| self.restore_name())
+            .map_err(|cause| self.error(cause))
     }
 
-    /// Replaces the earlier file, or writes to the stream. A program that has written no draft changes nothing.
+    /// Replaces the earlier file, or writes to the stream. A program that has written no draft
+    /// changes nothing.
     pub fn put_in_place(mut self) -> Result<(), Error> {
-        self.restore_name().and_then(|()| self.move_draft()).map_err(|cause| self.error(cause))
+        self.restore_name()
+            .and_then(|()| self.move_draft())
+            .map_err(|cause| self.error(cause))
     }
 
     fn move_draft(&self) -> io::Result<()> {
@@ -120,7 +142,10 @@ impl NewFile {
             return io::copy(&mut File::open(&self.draft)?, &mut stream).map(drop);
         };
         if let Ok(earlier) = target.metadata() {
-            let mode = kept_mode(earlier.permissions().mode(), self.draft.metadata()?.permissions().mode());
+            let mode = kept_mode(
+                earlier.permissions().mode(),
+                self.draft.metadata()?.permissions().mode(),
+            );
             fs::set_permissions(&self.draft, Permissions::from_mode(mode))?;
         }
         // A linker derives the names of some files from that of its output, as for `-Map=%.map`.
@@ -138,8 +163,14 @@ impl NewFile {
             None => Ok(()),
             Some(Earlier::Nothing) => remove_if_present(&self.name),
             Some(Earlier::File) => fs::rename(self.backup(), &self.name),
-            Some(Earlier::Link(content)) if self.name.read_link().is_ok_and(|now| now == content) => Ok(()),
-            Some(Earlier::Link(content)) => remove_if_present(&self.name).and_then(|()| symlink(content, &self.name)),
+            Some(Earlier::Link(content))
+                if self.name.read_link().is_ok_and(|now| now == content) =>
+            {
+                Ok(())
+            }
+            Some(Earlier::Link(content)) => {
+                remove_if_present(&self.name).and_then(|()| symlink(content, &self.name))
+            }
         }
     }
 
@@ -148,7 +179,10 @@ impl NewFile {
     }
 
     fn error(&self, cause: io::Error) -> Error {
-        Error { path: self.name.clone(), cause }
+        Error {
+            path: self.name.clone(),
+            cause,
+        }
     }
 }
 
@@ -161,7 +195,8 @@ impl Drop for NewFile {
     }
 }
 
-/// The earlier file's permissions, except that a program can be run by those who can read it, and other files cannot.
+/// The earlier file's permissions, except that a program can be run by those who can read it, and
+/// other files cannot.
 fn kept_mode(earlier: u32, new: u32) -> u32 {
     let earlier = earlier & PERMISSIONS;
     match (earlier & EXECUTABLE != 0, new & EXECUTABLE != 0) {
@@ -192,9 +227,15 @@ mod tests {
 
         drop(NewFile::with_content(&link, "new").unwrap());
         assert_eq!(fs::read(&real).unwrap(), b"earlier");
-        NewFile::with_content(&link, "new").unwrap().put_in_place().unwrap();
+        NewFile::with_content(&link, "new")
+            .unwrap()
+            .put_in_place()
+            .unwrap();
         assert_eq!(fs::read(&real).unwrap(), b"new");
-        assert_eq!(real.metadata().unwrap().permissions().mode() & PERMISSIONS, 0o600);
+        assert_eq!(
+            real.metadata().unwrap().permissions().mode() & PERMISSIONS,
+            0o600
+        );
         assert!(link.is_symlink() && fs::read_dir(&folder).unwrap().count() == 2);
     }
 

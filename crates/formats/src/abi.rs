@@ -1,6 +1,7 @@
 //! The binary interfaces of the SYCL runtime.
 //!
-//! The runtime does not look at the version of an image record, so it crashes on one that was laid out for another.
+//! The runtime does not look at the version of an image record, so it crashes on one that was laid
+//! out for another.
 
 use std::fmt;
 
@@ -10,7 +11,8 @@ pub enum Abi {
     /// `libsycl.so.8`, of DPC++ 2025.
     #[default]
     V8,
-    /// `libsycl.so.9`, of DPC++ 2026. Image records lose their manifest, and the aspects get new numbers.
+    /// `libsycl.so.9`, of DPC++ 2026. Image records lose their manifest, and the aspects get new
+    /// numbers.
     V9,
 }
 
@@ -28,10 +30,13 @@ impl Abi {
 
     /// The interface with this number, given as text.
     pub fn of_number(number: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|abi| abi.number().to_string() == number)
+        Self::ALL
+            .into_iter()
+            .find(|abi| abi.number().to_string() == number)
     }
 
-    /// The interface of `libsycl.so.N` or `libsycl-preview.so.N`. A preview reads the records of its own release.
+    /// The interface of `libsycl.so.N` or `libsycl-preview.so.N`. A preview reads the records of
+    /// its own release.
     pub fn of_soname(soname: &str) -> Option<Self> {
         Self::of_number(number_in_soname(soname)?)
     }
@@ -60,7 +65,8 @@ impl Abi {
         }
     }
 
-    /// The kind of image in the offload binary of a SYCLBIN file. Upstream LLVM gave 6 to SPIR-V, which moved it up.
+    /// The kind of image in the offload binary of a SYCLBIN file. Upstream LLVM gave 6 to SPIR-V,
+    /// which moved it up.
     pub(crate) fn syclbin_kind(self) -> u64 {
         match self {
             Self::V8 => 6,
@@ -81,7 +87,9 @@ pub fn is_runtime(soname: &str) -> bool {
 }
 
 fn number_in_soname(soname: &str) -> Option<&str> {
-    soname.strip_prefix("libsycl.so.").or_else(|| soname.strip_prefix("libsycl-preview.so."))
+    soname
+        .strip_prefix("libsycl.so.")
+        .or_else(|| soname.strip_prefix("libsycl-preview.so."))
 }
 
 #[cfg(test)]
@@ -93,7 +101,10 @@ mod tests {
         assert_eq!(Abi::of_soname("libsycl.so.8"), Some(Abi::V8));
         assert_eq!(Abi::of_soname("libsycl-preview.so.9"), Some(Abi::V9));
         for unknown in ["libsycl.so.7", "libsycl.so.10", "libsycl.so.90"] {
-            assert!(is_runtime(unknown) && Abi::of_soname(unknown).is_none(), "{unknown}");
+            assert!(
+                is_runtime(unknown) && Abi::of_soname(unknown).is_none(),
+                "{unknown}"
+            );
         }
         assert!(!is_runtime("libsycl-jit.so.9"));
     }

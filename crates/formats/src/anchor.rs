@@ -1,7 +1,7 @@
 //! Ties the members of an archive to the wrapper object with their images.
 //!
-//! Nothing refers to a wrapper object, so no linker would take it from an archive. Here it gets a symbol, its anchor, and
-//! each fat object gives up its device code for a reference to that.
+//! Nothing refers to a wrapper object, so no linker would take it from an archive. Here it gets a
+//! symbol, its anchor, and each fat object gives up its device code for a reference to that.
 
 use crate::fat::SHT_LLVM_OFFLOADING;
 use crate::magic::BUNDLE;
@@ -28,7 +28,13 @@ pub fn id(hash: &str, users: usize) -> String {
 
 /// How many members referred to an anchor when it was made, if its name says so.
 pub fn users(anchor: &[u8]) -> Option<usize> {
-    str::from_utf8(anchor).ok()?.strip_prefix(PREFIX)?.split_once('_')?.1.parse().ok()
+    str::from_utf8(anchor)
+        .ok()?
+        .strip_prefix(PREFIX)?
+        .split_once('_')?
+        .1
+        .parse()
+        .ok()
 }
 
 /// The anchors that an object defines, or those that it refers to.
@@ -51,14 +57,26 @@ pub fn refer(object: &[u8], id: &str) -> Result<Vec<u8>, Malformed> {
 
 /// Sections and symbols keep their numbers, so nothing that names them changes.
 fn rewrite(bytes: &[u8], id: &str, defines: bool) -> Result<Vec<u8>, Malformed> {
-    let sections = host::sections(bytes)?.ok_or_else(|| Malformed::new("its host code is not a 64-bit ELF object"))?;
+    let sections = host::sections(bytes)?
+        .ok_or_else(|| Malformed::new("its host code is not a 64-bit ELF object"))?;
     let damaged = host::damaged_elf(bytes);
-    let symbols = sections.symbols(LE, bytes, elf::SHT_SYMTAB).map_err(&damaged)?;
-    let names = sections.section(symbols.string_section()).map_or(0, |names| names.sh_size(LE));
-    let name = u32::try_from(names).map_err(|_| Malformed::new("its symbols' names take over 4 GiB"))?;
+    let symbols = sections
+        .symbols(LE, bytes, elf::SHT_SYMTAB)
+        .map_err(&damaged)?;
+    let names = sections
+        .section(symbols.string_section())
+        .map_or(0, |names| names.sh_size(LE));
+    let name =
+        u32::try_from(names).map_err(|_| Malformed::new("its symbols' names take over 4 GiB"))?;
     // Global, hidden, and absolute if it is defined.
     let place: u16 = if defines { 0xFFF1 } else { 0 };
-    let symbol = [&name.to_le_bytes()[..], &[0x10, 2], &place.to_le_bytes(), &[0; 16]].concat();
+    let symbol = [
+        &name.to_le_bytes()[..],
+        &[0x10, 2],
+        &place.to_le_bytes(),
+        &[0; 16],
+    ]
+    .concat();
 
     let (mut out, mut headers, mut copied) = (bytes[..HEADER_SIZE].to_vec(), Vec::<u8>::new(), 0);
     for (index, section) in sections.enumerate() {
@@ -77,7 +95,9 @@ fn rewrite(bytes: &[u8], id: &str, defines: bool) -> Result<Vec<u8>, Malformed> 
         } else if index.0 != 0 {
             // `icpx -fsycl` would take finished images under this name for device code.
             if defines && name.starts_with(BUNDLE.as_bytes()) {
-                header.sh_name.set(LE, section.sh_name(LE) + BUNDLE.len() as u32);
+                header
+                    .sh_name
+                    .set(LE, section.sh_name(LE) + BUNDLE.len() as u32);
             }
             let start = out.len().next_multiple_of(ALIGNMENT);
             let data = section.data(LE, bytes).map_err(&damaged)?;
@@ -90,7 +110,9 @@ fn rewrite(bytes: &[u8], id: &str, defines: bool) -> Result<Vec<u8>, Malformed> 
             match index {
                 _ if index == symbols.section() => out.extend(&symbol),
                 _ if index == symbols.shndx_section() => out.extend([0; 4]),
-                _ if index == symbols.string_section() => out.extend(format!("{PREFIX}{id}\0").bytes()),
+                _ if index == symbols.string_section() => {
+                    out.extend(format!("{PREFIX}{id}\0").bytes())
+                }
                 _ => {}
             }
             header.sh_offset.set(LE, start as u64);

@@ -2,7 +2,9 @@
 
 use crate::Malformed;
 use crate::field::damaged;
+use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
 use object::read::archive::{ArchiveFile, ArchiveMember};
+use std::io::{self, Seek, Write};
 
 /// An archive. Nothing but its first headers is read until it is asked for.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +34,10 @@ pub type IndexEntry<'a> = (&'a [u8], MemberOffset);
 impl<'a> Archive<'a> {
     /// Reads the first headers.
     pub fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        Ok(Self { bytes, file: ArchiveFile::parse(bytes).map_err(damaged("archive"))? })
+        Ok(Self {
+            bytes,
+            file: ArchiveFile::parse(bytes).map_err(damaged("archive"))?,
+        })
     }
 
     /// Whether the members are files of their own.
@@ -42,26 +47,53 @@ impl<'a> Archive<'a> {
 
     /// The members, in order.
     pub fn members(&self) -> impl Iterator<Item = Result<Member<'a>, Malformed>> {
-        self.file.members().map(|member| self.member(&member.map_err(damaged("archive"))?))
+        self.file
+            .members()
+            .map(|member| self.member(&member.map_err(damaged("archive"))?))
     }
 
     fn member(&self, member: &ArchiveMember<'a>) -> Result<Member<'a>, Malformed> {
-        let header = member.header().ok_or_else(|| Malformed::new("an AIX archive"))?;
+        let header = member
+            .header()
+            .ok_or_else(|| Malformed::new("an AIX archive"))?;
         let offset = (std::ptr::from_ref(header).addr() - self.bytes.as_ptr().addr()) as u64;
         let bytes = member.data(self.bytes).map_err(|_| {
             let name = String::from_utf8_lossy(member.name());
-            Malformed::new(format_args!("the archive is cut short in the member {name} at offset {offset}"))
+            Malformed::new(format_args!(
+                "the archive is cut short in the member {name} at offset {offset}"
+            ))
         })?;
-        Ok(Member { name: member.name(), offset: MemberOffset(offset), bytes: (!member.is_thin()).then_some(bytes) })
+        Ok(Member {
+            name: member.name(),
+            offset: MemberOffset(offset),
+            bytes: (!member.is_thin()).then_some(bytes),
+        })
     }
 
     /// The symbol index, if there is one.
-    pub fn index(&self) -> Result<Option<impl Iterator<Item = Result<IndexEntry<'a>, Malformed>>>, Malformed> {
+    pub fn index(
+        &self,
+    ) -> Result<Option<impl Iterator<Item = Result<IndexEntry<'a>, Malformed>>>, Malformed> {
         let symbols = self.file.symbols().map_err(damaged("archive index"))?;
         Ok(symbols.map(|symbols| {
             symbols.map(|symbol| {
-                symbol.map(|symbol| (symbol.name(), MemberOffset(symbol.offset().0))).map_err(damaged("archive index"))
+                symbol
+                    .map(|symbol| (symbol.name(), MemberOffset(symbol.offset().0)))
+                    .map_err(damaged("archive index"))
             })
         }))
     }
+}
+
+/// Writes an archive of named members in the GNU format, with an index and without times or owners.
+pub fn write(
+    members: &[(String, impl AsRef<[u8]>)],
+    out: &mut (impl Write + Seek),
+) -> io::Result<()> {
+    let members = Vec::from_iter(members.iter().map(|(name, content)| {
+        NewArchiveMember::new(content, &DEFAULT_OBJECT_READER, name.clone())
+    }));
+    let is_thin = false;
+    let is_arm64ec = None;
+    ar_archive_writer::write_archive_to_stream(out, &members, ArchiveKind::Gnu, is_thin, is_arm64ec)
 }

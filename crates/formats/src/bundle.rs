@@ -18,7 +18,12 @@ pub(crate) fn parts(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, Malformed> {
     for _ in 0..count {
         let content = fields.range(fields.number(entry, 8)?, fields.number(entry + 8, 8)?)?;
         let id = fields.range(entry + 24, fields.number(entry + 16, 8)?)?;
-        let not_text = |_| Malformed::new(format_args!("the bundle id at offset {} is not text", entry + 24));
+        let not_text = |_| {
+            Malformed::new(format_args!(
+                "the bundle id at offset {} is not text",
+                entry + 24
+            ))
+        };
         parts.push((str::from_utf8(id).map_err(not_text)?, content));
         entry += 24 + id.len() as u64;
     }
@@ -32,12 +37,16 @@ pub fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Malformed> {
         (2, METHOD_ZSTD) => 4,
         (3, METHOD_ZSTD) => 8,
         (version, method) => {
-            return Err(Malformed::new(format_args!("unknown compressed bundle: version {version}, method {method}")));
+            return Err(Malformed::new(format_args!(
+                "unknown compressed bundle: version {version}, method {method}"
+            )));
         }
     };
     let (file_size, plain_size) = (fields.number(8, width)?, fields.number(8 + width, width)?);
     if plain_size > MAX_PLAIN_SIZE {
-        return Err(Malformed::new(format_args!("a bundle of {plain_size} bytes passes the limit, {MAX_PLAIN_SIZE}")));
+        return Err(Malformed::new(format_args!(
+            "a bundle of {plain_size} bytes passes the limit, {MAX_PLAIN_SIZE}"
+        )));
     }
     let header_size = 16 + 2 * width;
     let frame = fields.range(header_size, file_size.saturating_sub(header_size))?;
@@ -46,7 +55,9 @@ pub fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Malformed> {
         .and_then(|decoder| decoder.take(plain_size + 1).read_to_end(&mut plain))
         .map_err(|error| Malformed::new(format_args!("damaged compressed bundle ({error})")))?;
     if plain.len() as u64 != plain_size || !plain.starts_with(BUNDLE.as_bytes()) {
-        return Err(Malformed::new(format_args!("compressed bundle does not hold a bundle of {plain_size} bytes")));
+        return Err(Malformed::new(format_args!(
+            "compressed bundle does not hold a bundle of {plain_size} bytes"
+        )));
     }
     Ok(plain)
 }
@@ -62,8 +73,16 @@ mod tests {
 
     fn compressed(version: u8, width: usize) -> Vec<u8> {
         let frame = zstd::encode_all(&plain()[..], 1).unwrap();
-        let sizes = [16 + 2 * width + frame.len(), plain().len()].map(|size| size.to_le_bytes()[..width].to_vec());
-        [b"CCOB", &[version, 0, 1, 0][..], &sizes.concat(), &[0; 8], &frame].concat()
+        let sizes = [16 + 2 * width + frame.len(), plain().len()]
+            .map(|size| size.to_le_bytes()[..width].to_vec());
+        [
+            b"CCOB",
+            &[version, 0, 1, 0][..],
+            &sizes.concat(),
+            &[0; 8],
+            &frame,
+        ]
+        .concat()
     }
 
     #[test]
@@ -71,7 +90,12 @@ mod tests {
         assert_eq!(parts(&plain()).unwrap(), [("host", &b"code"[..])]);
         assert_eq!(decompress(&compressed(2, 4)).unwrap(), plain());
         assert_eq!(decompress(&compressed(3, 8)).unwrap(), plain());
-        assert!(decompress(&compressed(4, 8)).unwrap_err().to_string().contains("version 4"));
+        assert!(
+            decompress(&compressed(4, 8))
+                .unwrap_err()
+                .to_string()
+                .contains("version 4")
+        );
     }
 
     #[test]

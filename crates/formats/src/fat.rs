@@ -1,6 +1,7 @@
 //! Fat objects: host objects that carry device code, in either offload model.
 
 use crate::magic::{BUNDLE, Magic};
+use crate::target::TargetId;
 use crate::{Malformed, bundle, host, offload_binary};
 use object::read::elf::SectionHeader;
 use object::{LittleEndian as LE, elf};
@@ -10,8 +11,8 @@ pub(crate) const SHT_LLVM_OFFLOADING: elf::SectionType = elf::SectionType(0x6fff
 /// The code of one object for one target.
 #[derive(Clone, Debug)]
 pub struct DeviceCode<'a> {
-    /// The bundle id, such as `sycl-spir64-unknown-unknown`. New-model code gets the id that the old model would use.
-    pub id: String,
+    /// Its target. New-model code gets the id that the old model would use.
+    pub id: TargetId,
     /// Bitcode or SPIR-V, at any alignment.
     pub bytes: &'a [u8],
     /// What `bytes` holds.
@@ -20,13 +21,22 @@ pub struct DeviceCode<'a> {
     pub compile_options: Option<String>,
 }
 
-/// Follows the architecture in the id of a bundle that `-fno-sycl-rdc` has compiled ahead of time. It holds a wrapper object.
-pub const FINISHED_MARK: &str = "_image-";
-
 impl<'a> DeviceCode<'a> {
     /// Code as the old model stores it.
-    pub fn new(id: impl Into<String>, bytes: &'a [u8]) -> Self {
-        Self { id: id.into(), bytes, magic: Magic::of(bytes), compile_options: None }
+    pub fn new(id: TargetId, bytes: &'a [u8]) -> Self {
+        Self {
+            id,
+            bytes,
+            magic: Magic::of(bytes),
+            compile_options: None,
+        }
+    }
+
+    /// Whether it is SYCL code that is yet to be linked.
+    pub fn is_module(&self) -> bool {
+        matches!(self.magic, Some(Magic::Bitcode | Magic::SpirV))
+            && self.id.is_sycl()
+            && !self.id.is_finished()
     }
 
     /// Whether the code came in an offload binary.
@@ -42,14 +52,22 @@ pub struct DeviceSymbols(String);
 impl DeviceSymbols {
     /// The section of a linked file or object, if it has one.
     pub fn read(bytes: &[u8]) -> Result<Option<Self>, Malformed> {
-        let Some(sections) = host::sections(bytes)? else { return Ok(None) };
-        // Names are compared last: most sections fail the other tests, and their names are then never paged in.
+        let Some(sections) = host::sections(bytes)? else {
+            return Ok(None);
+        };
+        // Names are compared last: most sections fail the other tests, and their names are then
+        // never paged in.
         let section = sections.iter().rev().find(|section| {
             section.sh_type(LE) == elf::SHT_PROGBITS
                 && !section.sh_flags(LE).contains(elf::SHF_ALLOC)
-                && sections.section_name(LE, section).is_ok_and(|name| name == b".tgtsym")
+                && sections
+                    .section_name(LE, section)
+                    .is_ok_and(|name| name == b".tgtsym")
         });
-        let content = section.map(|section| section.data(LE, bytes)).transpose().map_err(host::damaged_elf(bytes))?;
+        let content = section
+            .map(|section| section.data(LE, bytes))
+            .transpose()
+            .map_err(host::damaged_elf(bytes))?;
         Ok(content.map(|content| Self(String::from_utf8_lossy(content).into_owned())))
     }
 
@@ -58,9 +76,10 @@ impl DeviceSymbols {
         self.0.split('\0').filter(|entry| !entry.is_empty())
     }
 
-    /// The symbols of the code with the bundle id `id`.
-    pub fn names<'a>(&'a self, id: &str) -> impl Iterator<Item = &'a str> {
-        self.entries().filter_map(move |entry| entry.strip_prefix(id)?.strip_prefix('.'))
+    /// The symbols of one target's code.
+    pub fn names<'a>(&'a self, id: &TargetId) -> impl Iterator<Item = &'a str> {
+        self.entries()
+            .filter_map(move |entry| entry.strip_prefix(id.as_str())?.strip_prefix('.'))
     }
 }
 
@@ -73,18 +92,47 @@ pub struct FatObject<'a> {
     pub device: Vec<DeviceCode<'a>>,
     /// What the bundles of an old-model ELF object define.
     pub symbols: Option<DeviceSymbols>,
+    /// Whether it is an `-flto` object that embeds device code in a form that is not known.
+    pub has_unknown_code: bool,
 }
 
 impl<'a> FatObject<'a> {
+    /// Reads a container of any kind. `keep` takes over what has to be decompressed or decoded.
+    pub fn unpack(
+        mut bytes: &'a [u8],
+        keep: impl Fn(Vec<u8>) -> &'a [u8],
+    ) -> Result<Self, Malformed> {
+        if Magic::of(bytes) == Some(Magic::CompressedBundle) {
+            bytes = keep(bundle::decompress(bytes)?);
+        }
+        let mut object = Self::read(bytes)?;
+        if let Some(binaries) = offload_binary::embedded_in(object.host) {
+            object
+                .device
+                .extend(offload_binary::read_all(keep(binaries))?);
+            object.has_unknown_code = object.device.is_empty();
+        }
+        Ok(object)
+    }
+
     /// Reads an object, a plain bundle, or offload binaries with no object around them.
     pub fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let mut object = Self { host: bytes, ..Self::default() };
+        let mut object = Self {
+            host: bytes,
+            ..Self::default()
+        };
         match Magic::of(bytes) {
             Some(Magic::Elf) => object.read_sections(bytes)?,
-            Some(Magic::OffloadBinary) => (object.host, object.device) = (&[], offload_binary::read_all(bytes)?),
+            Some(Magic::OffloadBinary) => {
+                (object.host, object.device) = (&[], offload_binary::read_all(bytes)?)
+            }
             Some(Magic::Bundle) => {
                 for (id, part) in bundle::parts(bytes)? {
-                    if id.starts_with("host-") { object.host = part } else { object.add_bundle(id, part) }
+                    if id.starts_with("host-") {
+                        object.host = part
+                    } else {
+                        object.add_bundle(id, part)
+                    }
                 }
             }
             _ => {}
@@ -93,14 +141,24 @@ impl<'a> FatObject<'a> {
     }
 
     fn read_sections(&mut self, bytes: &'a [u8]) -> Result<(), Malformed> {
-        let Some(sections) = host::sections(bytes)? else { return Ok(()) };
+        let Some(sections) = host::sections(bytes)? else {
+            return Ok(());
+        };
         let damaged = host::damaged_elf(bytes);
         for section in sections.iter() {
             if section.sh_type(LE) == SHT_LLVM_OFFLOADING {
-                self.device.extend(offload_binary::read_all(section.data(LE, bytes).map_err(&damaged)?)?);
-            } else if section.sh_type(LE) == elf::SHT_PROGBITS && section.sh_flags(LE).contains(elf::SHF_EXCLUDE) {
-                let name = String::from_utf8_lossy(sections.section_name(LE, section).map_err(&damaged)?);
-                if let Some(id) = name.strip_prefix(BUNDLE).filter(|id| !id.starts_with("host-")) {
+                self.device.extend(offload_binary::read_all(
+                    section.data(LE, bytes).map_err(&damaged)?,
+                )?);
+            } else if section.sh_type(LE) == elf::SHT_PROGBITS
+                && section.sh_flags(LE).contains(elf::SHF_EXCLUDE)
+            {
+                let name =
+                    String::from_utf8_lossy(sections.section_name(LE, section).map_err(&damaged)?);
+                if let Some(id) = name
+                    .strip_prefix(BUNDLE)
+                    .filter(|id| !id.starts_with("host-"))
+                {
                     self.add_bundle(id, section.data(LE, bytes).map_err(&damaged)?);
                 }
             }
@@ -114,21 +172,31 @@ impl<'a> FatObject<'a> {
 
     fn add_bundle(&mut self, id: &str, bytes: &'a [u8]) {
         if !bytes.is_empty() {
-            self.device.push(DeviceCode::new(id, bytes));
+            self.device.push(DeviceCode::new(TargetId::new(id), bytes));
         }
     }
 }
 
-/// An object with no code and a placeholder bundle for each id. It makes the compiler driver plan those targets.
-pub fn stub<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
+/// An object with no code and a placeholder bundle for each id. It makes the compiler driver plan
+/// those targets.
+pub fn stub<'a>(ids: impl IntoIterator<Item = &'a TargetId>) -> Vec<u8> {
     use object::{Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind};
-    let mut stub = object::write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    let mut stub =
+        object::write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     for id in ids {
-        let section = stub.add_section(Vec::new(), format!("{BUNDLE}{id}").into(), SectionKind::Other);
-        stub.section_mut(section).flags = SectionFlags::Elf { sh_type: elf::SHT_PROGBITS, sh_flags: elf::SHF_EXCLUDE };
+        let section = stub.add_section(
+            Vec::new(),
+            format!("{BUNDLE}{id}").into(),
+            SectionKind::Other,
+        );
+        stub.section_mut(section).flags = SectionFlags::Elf {
+            sh_type: elf::SHT_PROGBITS,
+            sh_flags: elf::SHF_EXCLUDE,
+        };
         stub.append_section_data(section, &[0], 1);
     }
-    stub.write().expect("an object without symbols or relocations is valid")
+    stub.write()
+        .expect("an object without symbols or relocations is valid")
 }
 
 #[cfg(test)]
@@ -137,21 +205,33 @@ mod tests {
 
     #[test]
     fn finds_device_bundles_only() {
-        let bytes = stub(["sycl-spir64", "host-x86_64", "sycl-spirv64"]);
+        let bytes = stub(&["sycl-spir64", "host-x86_64", "sycl-spirv64"].map(TargetId::new));
         let object = FatObject::read(&bytes).unwrap();
-        assert_eq!(object.device.iter().map(|code| &*code.id).collect::<Vec<_>>(), ["sycl-spir64", "sycl-spirv64"]);
+        assert_eq!(
+            object
+                .device
+                .iter()
+                .map(|code| code.id.as_str())
+                .collect::<Vec<_>>(),
+            ["sycl-spir64", "sycl-spirv64"]
+        );
         assert_eq!(object.symbols.unwrap().entries().count(), 0);
     }
 
     #[test]
     fn rejects_every_cut() {
-        let bytes = stub(["sycl-spir64"]);
+        let bytes = stub(&["sycl-spir64"].map(TargetId::new));
         assert!((4..bytes.len()).all(|length| FatObject::read(&bytes[..length]).is_err()));
     }
 
     #[test]
     fn lists_symbols_by_whole_id() {
         let symbols = DeviceSymbols("sycl-gen.a\0sycl-gen-pvc.b\0sycl-gen.c.1\0".into());
-        assert_eq!(symbols.names("sycl-gen").collect::<Vec<_>>(), ["a", "c.1"]);
+        assert_eq!(
+            symbols
+                .names(&TargetId::new("sycl-gen"))
+                .collect::<Vec<_>>(),
+            ["a", "c.1"]
+        );
     }
 }

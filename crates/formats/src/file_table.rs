@@ -1,4 +1,5 @@
-//! The table in which `sycl-post-link` names its outputs: a line of titles, then a line for each image.
+//! The table in which `sycl-post-link` names its outputs: a line of titles, then a line for each
+//! image.
 
 use std::iter;
 
@@ -35,11 +36,17 @@ impl FileTable {
             "[Code|Properties|Symbols]" => (true, true),
             other => return Err(ParseError::Titles(other.into())),
         };
-        let mut table =
-            Self { code: Vec::new(), properties: properties.then(Vec::new), symbols: symbols.then(Vec::new) };
+        let mut table = Self {
+            code: Vec::new(),
+            properties: properties.then(Vec::new),
+            symbols: symbols.then(Vec::new),
+        };
         for (line, number) in lines.zip(2..) {
             let mut cells = line.split('|');
-            for column in iter::once(&mut table.code).chain(&mut table.properties).chain(&mut table.symbols) {
+            for column in iter::once(&mut table.code)
+                .chain(&mut table.properties)
+                .chain(&mut table.symbols)
+            {
                 column.push(cells.next().ok_or(ParseError::Row(number))?.into());
             }
             if cells.next().is_some() {
@@ -51,12 +58,26 @@ impl FileTable {
 
     /// Writes the table.
     pub fn to_text(&self) -> String {
-        let columns =
-            [("Code", Some(&self.code)), ("Properties", self.properties.as_ref()), ("Symbols", self.symbols.as_ref())];
-        let (titles, columns): (Vec<_>, Vec<_>) =
-            columns.into_iter().filter_map(|(title, files)| Some((title, files?))).unzip();
-        let row = |index: usize| columns.iter().map(|files| &*files[index]).collect::<Vec<_>>().join("|") + "\n";
-        iter::once(format!("[{}]\n", titles.join("|"))).chain((0..self.code.len()).map(row)).collect()
+        let columns = [
+            ("Code", Some(&self.code)),
+            ("Properties", self.properties.as_ref()),
+            ("Symbols", self.symbols.as_ref()),
+        ];
+        let (titles, columns): (Vec<_>, Vec<_>) = columns
+            .into_iter()
+            .filter_map(|(title, files)| Some((title, files?)))
+            .unzip();
+        let row = |index: usize| {
+            columns
+                .iter()
+                .map(|files| &*files[index])
+                .collect::<Vec<_>>()
+                .join("|")
+                + "\n"
+        };
+        iter::once(format!("[{}]\n", titles.join("|")))
+            .chain((0..self.code.len()).map(row))
+            .collect()
     }
 }
 
@@ -66,17 +87,33 @@ mod tests {
 
     #[test]
     fn tables_read_and_write_back() {
-        for text in ["[Code]\n", "[Code|Symbols]\na b.bc|a b.sym\n", "[Code|Properties|Symbols]\na|b|c\nd|e|f\n"] {
+        for text in [
+            "[Code]\n",
+            "[Code|Symbols]\na b.bc|a b.sym\n",
+            "[Code|Properties|Symbols]\na|b|c\nd|e|f\n",
+        ] {
             assert_eq!(FileTable::parse(text).unwrap().to_text(), text);
         }
         let table = FileTable::parse("[Code|Symbols]\na|b\n").unwrap();
-        assert_eq!((table.properties, table.symbols), (None, Some(vec!["b".into()])));
+        assert_eq!(
+            (table.properties, table.symbols),
+            (None, Some(vec!["b".into()]))
+        );
     }
 
     #[test]
     fn ragged_rows_are_refused() {
-        assert!(matches!(FileTable::parse("[Code|Symbols]\na|b\nc\n"), Err(ParseError::Row(3))));
-        assert!(matches!(FileTable::parse("[Code]\na|b\n"), Err(ParseError::Row(2))));
-        assert!(matches!(FileTable::parse("a|b\n"), Err(ParseError::Titles(_))));
+        assert!(matches!(
+            FileTable::parse("[Code|Symbols]\na|b\nc\n"),
+            Err(ParseError::Row(3))
+        ));
+        assert!(matches!(
+            FileTable::parse("[Code]\na|b\n"),
+            Err(ParseError::Row(2))
+        ));
+        assert!(matches!(
+            FileTable::parse("a|b\n"),
+            Err(ParseError::Titles(_))
+        ));
     }
 }

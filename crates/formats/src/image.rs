@@ -26,7 +26,8 @@ impl Image {
     /// Replaces the code by a zstd frame, unless it is shorter than 512 bytes or is one already.
     pub fn compress(&mut self, level: i32) -> io::Result<()> {
         if self.code.len() >= MIN_COMPRESSED_INPUT && !self.is_compressed() {
-            // The runtime needs the frame to state the plain size, which only one-shot compression does.
+            // The runtime needs the frame to state the plain size, which only one-shot compression
+            // does.
             self.code = zstd::bulk::compress(&self.code, level)?;
             self.code.shrink_to_fit();
         }
@@ -35,7 +36,10 @@ impl Image {
 
     /// Whether some set has a property of this name.
     pub fn has_property(&self, name: &str) -> bool {
-        self.properties.iter().flat_map(|set| &set.properties).any(|(key, _)| key == name)
+        self.properties
+            .iter()
+            .flat_map(|set| &set.properties)
+            .any(|(key, _)| key == name)
     }
 
     pub(crate) fn is_compressed(&self) -> bool {
@@ -48,7 +52,10 @@ mod tests {
     use super::*;
 
     fn compressed(length: usize) -> Image {
-        let mut image = Image { code: vec![7; length], ..Image::default() };
+        let mut image = Image {
+            code: vec![7; length],
+            ..Image::default()
+        };
         image.compress(10).unwrap();
         image
     }
@@ -61,7 +68,10 @@ mod tests {
     #[test]
     fn a_frame_states_its_plain_size() {
         let frame = compressed(512).code;
-        assert_eq!(zstd::zstd_safe::get_frame_content_size(&frame).unwrap(), Some(512));
+        assert_eq!(
+            zstd::zstd_safe::get_frame_content_size(&frame).unwrap(),
+            Some(512)
+        );
         assert_eq!(zstd::decode_all(&frame[..]).unwrap(), [7; 512]);
     }
 }

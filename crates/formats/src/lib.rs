@@ -16,6 +16,7 @@ pub mod property;
 pub mod registered;
 pub mod spirv;
 pub mod syclbin;
+pub mod target;
 pub mod wrapper;
 
 pub use field::Malformed;

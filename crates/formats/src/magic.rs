@@ -42,6 +42,9 @@ impl Magic {
 
     /// The kind of the file that starts with `bytes`.
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        MAGICS.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|&(_, kind)| kind)
+        MAGICS
+            .iter()
+            .find(|(magic, _)| bytes.starts_with(magic))
+            .map(|&(_, kind)| kind)
     }
 }

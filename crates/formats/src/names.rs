@@ -4,16 +4,27 @@ use std::borrow::Cow;
 
 /// The name as the source spells it.
 pub fn demangled(name: &str) -> Cow<'_, str> {
-    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
+    let symbol = name
+        .starts_with("_Z")
+        .then(|| cpp_demangle::Symbol::new(name).ok())
+        .flatten();
     let text = symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok());
     // A kernel's symbol is that of the name of its type.
-    text.map_or(name.into(), |text| text.strip_prefix("typeinfo name for ").unwrap_or(&text).to_owned().into())
+    text.map_or(name.into(), |text| {
+        text.strip_prefix("typeinfo name for ")
+            .unwrap_or(&text)
+            .to_owned()
+            .into()
+    })
 }
 
-/// Whether a kernel's name is made of something local to its source: a `static` function, or an unnamed namespace.
+/// Whether a kernel's name is made of something local to its source: a `static` function, or an
+/// unnamed namespace.
 pub fn is_local(name: &str) -> bool {
-    // The demangled text does not show that a name is internal. The tree does, and only its `Debug` form is public.
-    let is_static = |symbol: cpp_demangle::Symbol<&str>| format!("{symbol:?}").contains("LocalSourceName");
+    // The demangled text does not show that a name is internal. The tree does, and only its `Debug`
+    // form is public.
+    let is_static =
+        |symbol: cpp_demangle::Symbol<&str>| format!("{symbol:?}").contains("LocalSourceName");
     name.contains("_GLOBAL__N_") || cpp_demangle::Symbol::new(name).is_ok_and(is_static)
 }
 
@@ -23,8 +34,21 @@ mod tests {
 
     #[test]
     fn tells_local_names() {
-        let local = ["_ZTSZL6launchRN4sycl3_V15queueEPiEUlvE_", "_ZTSZN2nsL3runEvE1K", "_ZTSN12_GLOBAL__N_11KE"];
-        let shared = ["_ZTS12KernelL2Norm", "_ZTS1KIL5Color1EE", "_ZTS1KILi128EE", "_ZTSZ3runvEUlvE_", "k"];
-        assert_eq!((local.map(is_local), shared.map(is_local)), ([true; 3], [false; 5]));
+        let local = [
+            "_ZTSZL6launchRN4sycl3_V15queueEPiEUlvE_",
+            "_ZTSZN2nsL3runEvE1K",
+            "_ZTSN12_GLOBAL__N_11KE",
+        ];
+        let shared = [
+            "_ZTS12KernelL2Norm",
+            "_ZTS1KIL5Color1EE",
+            "_ZTS1KILi128EE",
+            "_ZTSZ3runvEUlvE_",
+            "k",
+        ];
+        assert_eq!(
+            (local.map(is_local), shared.map(is_local)),
+            ([true; 3], [false; 5])
+        );
     }
 }

@@ -5,6 +5,7 @@ use crate::abi::Abi;
 use crate::fat::DeviceCode;
 use crate::field::Fields;
 use crate::magic::Magic;
+use crate::target::TargetId;
 use memchr::memmem;
 
 const FORMAT: &str = "offload binary";
@@ -42,7 +43,8 @@ pub fn read_all(mut bytes: &[u8]) -> Result<Vec<DeviceCode<'_>>, Malformed> {
     Ok(all)
 }
 
-/// The entries and the length of the binary that `bytes` start with. Version 1 has one entry, and version 2 any number.
+/// The entries and the length of the binary that `bytes` start with. Version 1 has one entry, and
+/// version 2 any number.
 pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), Malformed> {
     let all = Fields::new(FORMAT, bytes);
     let version = all.number(4, 4)?;
@@ -50,13 +52,26 @@ pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), Malformed
         return Err(all.expected(0, "its magic number, and version 1 or 2"));
     }
     let binary = Fields::new(FORMAT, all.range(0, all.number(8, 8)?)?);
-    let (first, count) = (binary.number(16, 8)?, if version == 1 { 1 } else { binary.number(24, 8)? });
+    let (first, count) = (
+        binary.number(16, 8)?,
+        if version == 1 {
+            1
+        } else {
+            binary.number(24, 8)?
+        },
+    );
     binary.range(first, count.saturating_mul(ENTRY_SIZE))?;
     let pair_size = if version == 1 { 16 } else { 24 };
     let entry = |offset: u64| {
-        let (pairs, count) = (binary.number(offset + 8, 8)?, binary.number(offset + 16, 8)?);
+        let (pairs, count) = (
+            binary.number(offset + 8, 8)?,
+            binary.number(offset + 16, 8)?,
+        );
         if count > MAX_STRINGS || count > 0 && binary.range(pairs, count * pair_size).is_err() {
-            return Err(binary.expected(offset + 8, format_args!("the place of at most {MAX_STRINGS} strings")));
+            return Err(binary.expected(
+                offset + 8,
+                format_args!("the place of at most {MAX_STRINGS} strings"),
+            ));
         }
         let string = |pair: u64| {
             let value = match version {
@@ -69,11 +84,15 @@ pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), Malformed
             offset,
             image_kind: binary.number(offset, 2)?,
             offload_kind: binary.number(offset + 2, 2)?,
-            strings: (0..count).map(|index| string(pairs + index * pair_size)).collect::<Result<_, Malformed>>()?,
+            strings: (0..count)
+                .map(|index| string(pairs + index * pair_size))
+                .collect::<Result<_, Malformed>>()?,
             image: binary.range_at(binary, offset + 24)?,
         })
     };
-    let entries = (0..count).map(|index| entry(first + index * ENTRY_SIZE)).collect::<Result<_, _>>()?;
+    let entries = (0..count)
+        .map(|index| entry(first + index * ENTRY_SIZE))
+        .collect::<Result<_, _>>()?;
     Ok((entries, binary.bytes.len()))
 }
 
@@ -82,14 +101,30 @@ pub(crate) fn syclbin_header(size: u64, abi: Abi) -> Vec<u8> {
     // An empty table of strings still has its first NUL, padded to 8 bytes.
     let (strings, image) = (HEADER_SIZE + ENTRY_SIZE, HEADER_SIZE + ENTRY_SIZE + 8);
     let (version, kinds) = (1u32, SYCL << 16 | abi.syclbin_kind());
-    let fields = [image + size, HEADER_SIZE, ENTRY_SIZE, kinds, strings, 0, image, size, 0];
-    [MAGIC, &version.to_le_bytes(), fields.map(u64::to_le_bytes).as_flattened()].concat()
+    let fields = [
+        image + size,
+        HEADER_SIZE,
+        ENTRY_SIZE,
+        kinds,
+        strings,
+        0,
+        image,
+        size,
+        0,
+    ];
+    [
+        MAGIC,
+        &version.to_le_bytes(),
+        fields.map(u64::to_le_bytes).as_flattened(),
+    ]
+    .concat()
 }
 
-/// The binaries in host bitcode, back to back. `None` if `host` is not bitcode that has a section for them.
+/// The binaries in host bitcode, back to back. `None` if `host` is not bitcode that has a section
+/// for them.
 ///
-/// After `-flto` that section is still an array constant. LLVM writes an array of bytes with 8 bits for each, so the
-/// binaries are in the file as they are, but they may start at any bit.
+/// After `-flto` that section is still an array constant. LLVM writes an array of bytes with 8 bits
+/// for each, so the binaries are in the file as they are, but they may start at any bit.
 pub fn embedded_in(host: &[u8]) -> Option<Vec<u8>> {
     if Magic::of(host) != Some(Magic::Bitcode) {
         return None;
@@ -109,7 +144,10 @@ pub fn embedded_in(host: &[u8]) -> Option<Vec<u8>> {
                 continue;
             }
             // A size that is wrong is reported when the binaries are read.
-            let binary = fields.number(8, 8).and_then(|size| fields.range(0, size.max(16))).unwrap_or(fields.bytes);
+            let binary = fields
+                .number(8, 8)
+                .and_then(|size| fields.range(0, size.max(16)))
+                .unwrap_or(fields.bytes);
             binaries.extend_from_slice(binary);
             rest = &fields.bytes[binary.len()..];
         }
@@ -132,10 +170,15 @@ fn device_code<'a>(entry: &Entry<'a>) -> DeviceCode<'a> {
     let id = match architecture {
         "" | "generic" => format!("{kind}-{triple}"),
         // Beside a GPU target, the compiler labels these with its architecture too.
-        _ if triple.starts_with("spir") && !triple.starts_with("spir64_gen") => format!("{kind}-{triple}"),
+        _ if triple.starts_with("spir") && !triple.starts_with("spir64_gen") => {
+            format!("{kind}-{triple}")
+        }
         _ => format!("{kind}-{triple}-{architecture}"),
     };
-    DeviceCode { compile_options: Some(compile_options.into()), ..DeviceCode::new(id, entry.image) }
+    DeviceCode {
+        compile_options: Some(compile_options.into()),
+        ..DeviceCode::new(TargetId::new(id), entry.image)
+    }
 }
 
 #[cfg(test)]
@@ -143,16 +186,41 @@ mod tests {
     use super::*;
 
     fn binary(architecture: &[u8; 8]) -> Vec<u8> {
-        let numbers = [144, 32, 40, 8 << 16 | 2, 72, 2, 136, 8, 104, 112, 120, 128u64].map(u64::to_le_bytes).concat();
+        let numbers = [
+            144,
+            32,
+            40,
+            8 << 16 | 2,
+            72,
+            2,
+            136,
+            8,
+            104,
+            112,
+            120,
+            128u64,
+        ]
+        .map(u64::to_le_bytes)
+        .concat();
         let strings = b"triple\0\0nvptx64\0arch\0\0\0\0";
-        [b"\x10\xff\x10\xad\x01\0\0\0", &numbers[..], strings, architecture, b"BC\xc0\xdecode"].concat()
+        [
+            b"\x10\xff\x10\xad\x01\0\0\0",
+            &numbers[..],
+            strings,
+            architecture,
+            b"BC\xc0\xdecode",
+        ]
+        .concat()
     }
 
     #[test]
     fn reads_joined_binaries() {
         let bytes = [binary(b"generic\0"), vec![0; 8], binary(b"sm_80\0\0\0")].concat();
         let all = read_all(&bytes).unwrap();
-        assert_eq!(all.iter().map(|code| &*code.id).collect::<Vec<_>>(), ["sycl-nvptx64", "sycl-nvptx64-sm_80"]);
+        assert_eq!(
+            all.iter().map(|code| code.id.as_str()).collect::<Vec<_>>(),
+            ["sycl-nvptx64", "sycl-nvptx64-sm_80"]
+        );
         assert_eq!(all[1].bytes, b"BC\xc0\xdecode");
     }
 
@@ -160,9 +228,9 @@ mod tests {
     fn tells_older_sycl_code_from_hip() {
         let mut bytes = binary(b"generic\0");
         bytes[34] = 4;
-        assert_eq!(read_all(&bytes).unwrap()[0].id, "hip-nvptx64");
+        assert_eq!(read_all(&bytes).unwrap()[0].id.as_str(), "hip-nvptx64");
         bytes[120..133].copy_from_slice(b"compile-opts\0");
-        assert_eq!(read_all(&bytes).unwrap()[0].id, "sycl-nvptx64");
+        assert_eq!(read_all(&bytes).unwrap()[0].id.as_str(), "sycl-nvptx64");
     }
 
     #[test]
@@ -170,9 +238,15 @@ mod tests {
         let binary = binary(b"generic\0");
         for bit in 0..8 {
             let padded = [&[0], &binary[..], &[0]].concat();
-            let shifted =
-                padded.windows(2).map(|pair| (u16::from_le_bytes([pair[0], pair[1]]) << bit).to_le_bytes()[1]);
-            let host = [b"BC\xc0\xde", &shifted.collect::<Vec<_>>()[..], b".llvm.offloading"].concat();
+            let shifted = padded
+                .windows(2)
+                .map(|pair| (u16::from_le_bytes([pair[0], pair[1]]) << bit).to_le_bytes()[1]);
+            let host = [
+                b"BC\xc0\xde",
+                &shifted.collect::<Vec<_>>()[..],
+                b".llvm.offloading",
+            ]
+            .concat();
             assert_eq!(embedded_in(&host).unwrap(), binary);
             assert_eq!(embedded_in(&host[..host.len() - 1]), None);
         }
@@ -181,10 +255,30 @@ mod tests {
     #[test]
     fn finds_a_binary_of_version_2_in_host_bitcode() {
         // One entry, whose one string has its size in a third field.
-        let numbers = [120, 32, 1, 8 << 16 | 2, 72, 1, 112, 8, 96, 104, 6u64].map(u64::to_le_bytes).concat();
-        let binary = [MAGIC, b"\x02\0\0\0", &numbers, b"triple\0\0spir64\0\0BC\xc0\xdecode"].concat();
-        let host = [b"BC\xc0\xde", MAGIC, b"chance", &binary, b".llvm.offloading"].concat();
-        assert_eq!(read_all(&embedded_in(&host).unwrap()).unwrap()[0].id, "sycl-spir64");
+        let numbers = [120, 32, 1, 8 << 16 | 2, 72, 1, 112, 8, 96, 104, 6u64]
+            .map(u64::to_le_bytes)
+            .concat();
+        let binary = [
+            MAGIC,
+            b"\x02\0\0\0",
+            &numbers,
+            b"triple\0\0spir64\0\0BC\xc0\xdecode",
+        ]
+        .concat();
+        let host = [
+            b"BC\xc0\xde",
+            MAGIC,
+            b"chance",
+            &binary,
+            b".llvm.offloading",
+        ]
+        .concat();
+        assert_eq!(
+            read_all(&embedded_in(&host).unwrap()).unwrap()[0]
+                .id
+                .as_str(),
+            "sycl-spir64"
+        );
     }
 
     #[test]

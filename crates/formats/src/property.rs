@@ -65,22 +65,39 @@ impl Value {
     /// An array of whole bytes.
     pub fn bytes(data: impl Into<Vec<u8>>) -> Self {
         let data = data.into();
-        Self::Bytes { bits: data.len() as u64 * 8, data }
+        Self::Bytes {
+            bits: data.len() as u64 * 8,
+            data,
+        }
     }
 
     /// The number, if this is one.
     pub fn integer(&self) -> Option<u32> {
-        if let Self::Integer(number) = self { Some(*number) } else { None }
+        if let Self::Integer(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     /// The payload of an array. A number has none.
     pub fn data(&self) -> &[u8] {
-        if let Self::Bytes { data, .. } = self { data } else { &[] }
+        if let Self::Bytes { data, .. } = self {
+            data
+        } else {
+            &[]
+        }
     }
 
     /// The payload as 32-bit numbers.
     pub fn words(&self) -> Vec<u32> {
-        self.data().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+        self.data()
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(u32::from_le_bytes)
+            .collect()
     }
 
     /// The payload as text.
@@ -90,14 +107,19 @@ impl Value {
 
     /// Whether the payload has this bit, and it is set.
     pub fn bit(&self, index: u64) -> bool {
-        self.data().get((index / 8) as usize).is_some_and(|byte| byte >> (index % 8) & 1 == 1)
+        self.data()
+            .get((index / 8) as usize)
+            .is_some_and(|byte| byte >> (index % 8) & 1 == 1)
     }
 
     /// Reads an array as files hold it: a count of bits, then just enough bytes for them.
     pub(crate) fn from_counted(counted: &[u8]) -> Option<Self> {
         let (bits, data) = counted.split_first_chunk()?;
         let bits = u64::from_le_bytes(*bits);
-        (bits.div_ceil(8) == data.len() as u64).then(|| Self::Bytes { bits, data: data.into() })
+        (bits.div_ceil(8) == data.len() as u64).then(|| Self::Bytes {
+            bits,
+            data: data.into(),
+        })
     }
 }
 
@@ -114,12 +136,20 @@ pub struct PropertySet {
 pub type PropertySets = Vec<PropertySet>;
 
 /// The keys and values of one set. An absent set has none.
-pub fn in_set<'a>(sets: &'a [PropertySet], set: &str) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
-    let properties = sets.iter().find(|known| known.name == set).map_or(&[][..], |set| &set.properties);
+pub fn in_set<'a>(
+    sets: &'a [PropertySet],
+    set: &str,
+) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
+    let properties = sets
+        .iter()
+        .find(|known| known.name == set)
+        .map_or(&[][..], |set| &set.properties);
     properties.iter().map(|(key, value)| (&**key, value))
 }
 
 /// The value of one property.
 pub fn find<'a>(sets: &'a [PropertySet], set: &str, key: &str) -> Option<&'a Value> {
-    in_set(sets, set).find(|&(known, _)| known == key).map(|(_, value)| value)
+    in_set(sets, set)
+        .find(|&(known, _)| known == key)
+        .map(|(_, value)| value)
 }

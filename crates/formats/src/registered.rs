@@ -1,4 +1,5 @@
-//! Finds the images that a program, a shared library or a wrapper object registers with the SYCL runtime.
+//! Finds the images that a program, a shared library or a wrapper object registers with the SYCL
+//! runtime.
 //!
 //! Symbols may have been stripped, so descriptors are found by their shape.
 
@@ -43,10 +44,15 @@ impl<'a> RegisteredImage<'a> {
             return Ok(self.code.into());
         }
         let size = self.plain_size().filter(|&size| size <= MAX_PLAIN_BYTES);
-        let size = size.ok_or_else(|| io::Error::other("expected a zstd frame that states a size of at most 4 GiB"))?;
+        let size = size.ok_or_else(|| {
+            io::Error::other("expected a zstd frame that states a size of at most 4 GiB")
+        })?;
         // Memory is taken as the data comes, whatever the frame claims.
         let mut plain = Vec::new();
-        zstd::Decoder::with_buffer(self.code)?.single_frame().take(size).read_to_end(&mut plain)?;
+        zstd::Decoder::with_buffer(self.code)?
+            .single_frame()
+            .take(size)
+            .read_to_end(&mut plain)?;
         Ok(plain.into())
     }
 
@@ -75,7 +81,9 @@ pub enum Error {
         address: u64,
     },
     /// The file was linked for a runtime that is newer than syclink.
-    #[error("the image record at address {address:#x} has version {version}, whose layout syclink does not know")]
+    #[error(
+        "the image record at address {address:#x} has version {version}, whose layout syclink does not know"
+    )]
     Version {
         /// What the record states.
         version: u16,
@@ -85,11 +93,13 @@ pub enum Error {
 }
 
 const MAX_PLAIN_BYTES: u64 = 4 << 30;
-/// A word with a higher version is taken for other data, not for the image record of a future release.
+/// A word with a higher version is taken for other data, not for the image record of a future
+/// release.
 const MAX_RECORD_VERSION: u16 = 15;
 const SET_SIZE: u64 = 24;
 const PROPERTY_SIZE: u64 = 32;
-/// The second word of an entry of the new offload model: version 1, kind 8. The old model has the name there.
+/// The second word of an entry of the new offload model: version 1, kind 8. The old model has the
+/// name there.
 const NEW_ENTRY_MARK: u64 = 0x0008_0001;
 
 /// Every image of an ELF file, in the order of their descriptors' addresses.
@@ -109,7 +119,8 @@ pub fn images(file: &[u8]) -> Result<Vec<RegisteredImage<'_>>, Error> {
     Ok(images)
 }
 
-/// The runtime that the first image of an ELF file was linked for. `None` if the file registers no image.
+/// The runtime that the first image of an ELF file was linked for. `None` if the file registers no
+/// image.
 pub fn abi(file: &[u8]) -> Result<Option<Abi>, Error> {
     if !memory::may_register(file)? {
         return Ok(None);
@@ -118,28 +129,61 @@ pub fn abi(file: &[u8]) -> Result<Option<Abi>, Error> {
     Ok(first.map(|descriptor| descriptor.abi))
 }
 
-/// The names of the kernels that the host code of a linked file can launch, and that are not among its `images`.
+/// The names of the kernels that the host code of a linked file can launch, and that are not among
+/// its `images`.
 ///
-/// The compiler stores each as a string that starts like the symbol of a type's name. No other string of a program does.
-pub fn kernels_named<'a>(file: &'a [u8], images: &[RegisteredImage<'a>]) -> Result<BTreeSet<&'a str>, Error> {
+/// The compiler stores each as a string that starts like the symbol of a type's name. No other
+/// string of a program does.
+pub fn kernels_named<'a>(
+    file: &'a [u8],
+    images: &[RegisteredImage<'a>],
+) -> Result<BTreeSet<&'a str>, Error> {
     let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
-    let mut code: Vec<_> = images.iter().map(|image| image.code.as_ptr_range()).collect();
+    let mut code: Vec<_> = images
+        .iter()
+        .map(|image| image.code.as_ptr_range())
+        .collect();
     code.sort_unstable_by_key(|range| range.start);
-    let keys = images.iter().flat_map(|image| &image.properties).flat_map(|set| &set.properties).map(|(key, _)| &**key);
-    let mut own: FxHashSet<&str> = keys.chain(images.iter().flat_map(|image| image.entries.iter().copied())).collect();
+    let keys = images
+        .iter()
+        .flat_map(|image| &image.properties)
+        .flat_map(|set| &set.properties)
+        .map(|(key, _)| &**key);
+    let mut own: FxHashSet<&str> = keys
+        .chain(
+            images
+                .iter()
+                .flat_map(|image| image.entries.iter().copied()),
+        )
+        .collect();
     // The sets of virtual functions are named after types too.
-    for (_, value) in images.iter().flat_map(|image| &image.properties).flat_map(|set| &set.properties) {
+    for (_, value) in images
+        .iter()
+        .flat_map(|image| &image.properties)
+        .flat_map(|set| &set.properties)
+    {
         if let Value::Bytes { data, .. } = value {
-            own.extend(str::from_utf8(data).unwrap_or_default().trim_end_matches('\0').split(','));
+            own.extend(
+                str::from_utf8(data)
+                    .unwrap_or_default()
+                    .trim_end_matches('\0')
+                    .split(','),
+            );
         }
     }
     let mut names = BTreeSet::new();
     for data in Memory::new(file)?.constants() {
-        for start in
-            memchr::memmem::find_iter(data, b"_ZTS").filter(|&start| !data[..start].last().is_some_and(is_letter))
+        for start in memchr::memmem::find_iter(data, b"_ZTS")
+            .filter(|&start| !data[..start].last().is_some_and(is_letter))
         {
-            let (name, rest) = data[start..].split_at(data[start..].iter().take_while(|byte| is_letter(byte)).count());
-            let in_image = code[..code.partition_point(|range| range.start <= name.as_ptr())].last();
+            let (name, rest) = data[start..].split_at(
+                data[start..]
+                    .iter()
+                    .take_while(|byte| is_letter(byte))
+                    .count(),
+            );
+            let in_image =
+                code[..code.partition_point(|range| range.start <= name.as_ptr())].last();
             if rest.first() == Some(&0)
                 && name.len() > 4
                 && !in_image.is_some_and(|range| range.contains(&name.as_ptr()))
@@ -166,28 +210,40 @@ struct Head {
 
 impl Head {
     fn read(word: u64) -> Option<Self> {
-        let [version_low, version_high, KIND_SYCL, format, 0, 0, 0, 0] = word.to_le_bytes() else { return None };
+        let [version_low, version_high, KIND_SYCL, format, 0, 0, 0, 0] = word.to_le_bytes() else {
+            return None;
+        };
         let version = u16::from_le_bytes([version_low, version_high]);
-        (1..=MAX_RECORD_VERSION).contains(&version).then_some(Self { version, format })
+        (1..=MAX_RECORD_VERSION)
+            .contains(&version)
+            .then_some(Self { version, format })
     }
 }
 
 fn descriptors(memory: &Memory<'_>) -> impl Iterator<Item = Result<Descriptor, Error>> {
-    memory.words().filter_map(|(address, word)| descriptor(memory, address, word))
+    memory
+        .words()
+        .filter_map(|(address, word)| descriptor(memory, address, word))
 }
 
 /// `None` unless this word opens a descriptor.
 fn descriptor(memory: &Memory<'_>, address: u64, word: u64) -> Option<Result<Descriptor, Error>> {
     let count = word >> 16;
-    if word & 0xFFFF != u64::from(DESCRIPTOR_VERSION) || !(1..=u64::from(u16::MAX)).contains(&count) {
+    if word & 0xFFFF != u64::from(DESCRIPTOR_VERSION) || !(1..=u64::from(u16::MAX)).contains(&count)
+    {
         return None;
     }
-    let [_, first, 0, 0] = memory.record::<{ DESCRIPTOR_SIZE as usize / 8 }>(address)? else { return None };
+    let [_, first, 0, 0] = memory.record::<{ DESCRIPTOR_SIZE as usize / 8 }>(address)? else {
+        return None;
+    };
     let [head] = memory.record(first)?;
     let Head { version, .. } = Head::read(head)?;
     Some(match Abi::of_record_version(version) {
         Some(abi) => Ok(Descriptor { first, count, abi }),
-        None => Err(Error::Version { version, address: first }),
+        None => Err(Error::Version {
+            version,
+            address: first,
+        }),
     })
 }
 
@@ -195,18 +251,33 @@ fn image<'a>(memory: &Memory<'a>, address: u64, abi: Abi) -> Result<RegisteredIm
     /// Both layouts end with the ranges of the code, the entries and the property sets.
     const RANGES_SIZE: u64 = 48;
     let malformed = |what| Error::Record { what, address };
-    let [head, target, compile_options, link_options] = memory.record(address).ok_or(malformed("image"))?;
+    let [head, target, compile_options, link_options] =
+        memory.record(address).ok_or(malformed("image"))?;
     let ranges = memory.record(address + abi.record_size() - RANGES_SIZE);
-    let [code, code_end, entries, entries_end, sets, sets_end] = ranges.ok_or(malformed("image"))?;
-    let has_new_entries = entries != entries_end && memory.record(entries) == Some([0, NEW_ENTRY_MARK]);
-    let options = |address| if address == 0 { Some("") } else { memory.string(address) };
+    let [code, code_end, entries, entries_end, sets, sets_end] =
+        ranges.ok_or(malformed("image"))?;
+    let has_new_entries =
+        entries != entries_end && memory.record(entries) == Some([0, NEW_ENTRY_MARK]);
+    let options = |address| {
+        if address == 0 {
+            Some("")
+        } else {
+            memory.string(address)
+        }
+    };
     Ok(RegisteredImage {
         compressed: Head::read(head).ok_or(malformed("image"))?.format == FORMAT_COMPRESSED,
-        target: memory.string(target).ok_or(malformed("target of the image"))?,
-        compile_options: options(compile_options).ok_or(malformed("compile options of the image"))?,
+        target: memory
+            .string(target)
+            .ok_or(malformed("target of the image"))?,
+        compile_options: options(compile_options)
+            .ok_or(malformed("compile options of the image"))?,
         link_options: options(link_options).ok_or(malformed("link options of the image"))?,
-        code: memory.range(code, code_end).ok_or(malformed("code range of the image"))?,
-        entries: entry_names(memory, entries, entries_end, has_new_entries).ok_or(malformed("entries of the image"))?,
+        code: memory
+            .range(code, code_end)
+            .ok_or(malformed("code range of the image"))?,
+        entries: entry_names(memory, entries, entries_end, has_new_entries)
+            .ok_or(malformed("entries of the image"))?,
         properties: array(memory, sets, sets_end, SET_SIZE)
             .ok_or(malformed("property sets of the image"))?
             .map(|address| property_set(memory, address))
@@ -216,20 +287,37 @@ fn image<'a>(memory: &Memory<'a>, address: u64, abi: Abi) -> Result<RegisteredIm
     })
 }
 
-fn entry_names<'a>(memory: &Memory<'a>, begin: u64, end: u64, is_new: bool) -> Option<Vec<&'a str>> {
+fn entry_names<'a>(
+    memory: &Memory<'a>,
+    begin: u64,
+    end: u64,
+    is_new: bool,
+) -> Option<Vec<&'a str>> {
     let (size, name_field) = if is_new { (56, 24) } else { (32, 8) };
-    let name = |entry| memory.record(entry + name_field).and_then(|[name]| memory.string(name));
+    let name = |entry| {
+        memory
+            .record(entry + name_field)
+            .and_then(|[name]| memory.string(name))
+    };
     array(memory, begin, end, size)?.map(name).collect()
 }
 
 fn property_set(memory: &Memory<'_>, address: u64) -> Result<PropertySet, Error> {
-    let malformed = || Error::Record { what: "property set", address };
+    let malformed = || Error::Record {
+        what: "property set",
+        address,
+    };
     let [name, begin, end] = memory.record(address).ok_or_else(malformed)?;
     Ok(PropertySet {
         name: memory.string(name).ok_or_else(malformed)?.to_owned().into(),
         properties: array(memory, begin, end, PROPERTY_SIZE)
             .ok_or_else(malformed)?
-            .map(|address| property(memory, address).ok_or(Error::Record { what: "property", address }))
+            .map(|address| {
+                property(memory, address).ok_or(Error::Record {
+                    what: "property",
+                    address,
+                })
+            })
             .collect::<Result<_, _>>()?,
     })
 }
@@ -245,7 +333,14 @@ fn property(memory: &Memory<'_>, address: u64) -> Option<(Cow<'static, str>, Val
 }
 
 /// The addresses of an array's elements, if the file holds them all.
-fn array(memory: &Memory<'_>, begin: u64, end: u64, size: u64) -> Option<impl Iterator<Item = u64> + use<>> {
+fn array(
+    memory: &Memory<'_>,
+    begin: u64,
+    end: u64,
+    size: u64,
+) -> Option<impl Iterator<Item = u64> + use<>> {
     let length = memory.range(begin, end)?.len() as u64;
-    length.is_multiple_of(size).then(|| (0..length / size).map(move |index| begin + index * size))
+    length
+        .is_multiple_of(size)
+        .then(|| (0..length / size).map(move |index| begin + index * size))
 }

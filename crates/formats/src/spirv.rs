@@ -75,12 +75,17 @@ struct Declarations<'a> {
 impl<'a> Outline<'a> {
     /// Reads a module in little-endian order.
     pub fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let (mut outline, mut declared, mut current) = (Self::default(), Declarations::default(), None);
+        let (mut outline, mut declared, mut current) =
+            (Self::default(), Declarations::default(), None);
         for_each_instruction(bytes, |opcode, words, instruction| {
             let (op, text) = (Op::from_u32(opcode), |word: u64| instruction.text(4 * word));
             match (op, words, &mut current) {
-                (Some(Op::EntryPoint), &[_, function, ..], _) => outline.kernels.push((text(3)?, FunctionId(function))),
-                (Some(Op::Decorate), &[id, kind, .., linkage], _) if kind == Decoration::LinkageAttributes as u32 => {
+                (Some(Op::EntryPoint), &[_, function, ..], _) => {
+                    outline.kernels.push((text(3)?, FunctionId(function)))
+                }
+                (Some(Op::Decorate), &[id, kind, .., linkage], _)
+                    if kind == Decoration::LinkageAttributes as u32 =>
+                {
                     declared.linkage.insert(id, (text(3)?, linkage));
                 }
                 (Some(Op::Function), &[_, id, ..], _) => current = Some((id, Function::default())),
@@ -88,7 +93,9 @@ impl<'a> Outline<'a> {
                 (Some(Op::FunctionParameter), &[ty, id], Some((_, function))) => {
                     function.parameters.push(declared.parameter(ty, id))
                 }
-                (Some(Op::FunctionCall), &[_, _, callee, ..], Some((_, function))) => function.callees.push(callee),
+                (Some(Op::FunctionCall), &[_, _, callee, ..], Some((_, function))) => {
+                    function.callees.push(callee)
+                }
                 _ => {}
             }
             if let Some((_, function)) = &mut current {
@@ -96,7 +103,9 @@ impl<'a> Outline<'a> {
             }
             if let Some((id, function)) = current.take_if(|_| op == Some(Op::FunctionEnd)) {
                 match declared.linkage.get(&id) {
-                    Some(&(name, linkage)) if linkage == LinkageType::Import as u32 => outline.imports.push(name),
+                    Some(&(name, linkage)) if linkage == LinkageType::Import as u32 => {
+                        outline.imports.push(name)
+                    }
                     Some(&(name, _)) => outline.exports.push(name),
                     None => {}
                 }
@@ -104,8 +113,15 @@ impl<'a> Outline<'a> {
             }
             Ok(())
         })?;
-        if current.is_some() || outline.kernels.iter().any(|(_, id)| !outline.functions.contains_key(&id.0)) {
-            return Err(Fields::new(FORMAT, bytes).expected(bytes.len() as u64, "the rest of a function"));
+        if current.is_some()
+            || outline
+                .kernels
+                .iter()
+                .any(|(_, id)| !outline.functions.contains_key(&id.0))
+        {
+            return Err(
+                Fields::new(FORMAT, bytes).expected(bytes.len() as u64, "the rest of a function")
+            );
         }
         // The stock translator makes each kernel an exported function too.
         let kernels: FxHashSet<_> = outline.kernels.iter().map(|&(name, _)| name).collect();
@@ -115,7 +131,9 @@ impl<'a> Outline<'a> {
 
     /// What a kernel takes, after the compiler has removed what it does not use.
     pub fn parameters(&self, kernel: FunctionId) -> &[Parameter] {
-        self.functions.get(&kernel.0).map_or(&[], |function| &function.parameters)
+        self.functions
+            .get(&kernel.0)
+            .map_or(&[], |function| &function.parameters)
     }
 
     /// The size of a kernel and of all the functions that it reaches.
@@ -126,8 +144,14 @@ impl<'a> Outline<'a> {
     fn reach(&self, kernel: FunctionId) -> impl Iterator<Item = &Function> {
         let (mut pending, mut seen) = (vec![kernel.0], FxHashSet::from_iter([kernel.0]));
         std::iter::from_fn(move || {
-            let function = std::iter::from_fn(|| pending.pop()).find_map(|id| self.functions.get(&id))?;
-            pending.extend(function.callees.iter().filter(|&&callee| seen.insert(callee)));
+            let function =
+                std::iter::from_fn(|| pending.pop()).find_map(|id| self.functions.get(&id))?;
+            pending.extend(
+                function
+                    .callees
+                    .iter()
+                    .filter(|&&callee| seen.insert(callee)),
+            );
             Some(function)
         })
     }
@@ -148,26 +172,44 @@ fn for_each_instruction<'a>(
         }
         let instruction = module.range(position, 4 * (head >> 16))?;
         words.clear();
-        words.extend(instruction.as_chunks().0[1..].iter().copied().map(u32::from_le_bytes));
-        visit(head as u32 & 0xFFFF, &words, Fields { start: position as usize, ..Fields::new(FORMAT, instruction) })?;
+        words.extend(
+            instruction.as_chunks().0[1..]
+                .iter()
+                .copied()
+                .map(u32::from_le_bytes),
+        );
+        visit(
+            head as u32 & 0xFFFF,
+            &words,
+            Fields {
+                start: position as usize,
+                ..Fields::new(FORMAT, instruction)
+            },
+        )?;
         position += instruction.len() as u64;
     }
     Ok(())
 }
 
-/// Whether syclink has written a module. The stock translator has a number in Khronos's registry of generators.
+/// Whether syclink has written a module. The stock translator has a number in Khronos's registry of
+/// generators.
 pub fn is_from_syclink(module: &[u8]) -> bool {
     const GENERATOR: std::ops::Range<usize> = 8..12;
     module.get(GENERATOR) == Some(&[0; 4])
 }
 
-/// An image that is SPIR-V, or the SPIR-V that `ocloc` has kept in one: in a zebin, or in an archive of several.
+/// An image that is SPIR-V, or the SPIR-V that `ocloc` has kept in one: in a zebin, or in an
+/// archive of several.
 pub fn in_image(image: &[u8]) -> Option<&[u8]> {
     let module = match Magic::of(image)? {
         Magic::Elf => host::section(image, ".spv")?,
         Magic::Archive => {
             let archive = Archive::read(image).ok()?;
-            archive.members().flatten().find(|member| member.name == b"generic_ir")?.bytes?
+            archive
+                .members()
+                .flatten()
+                .find(|member| member.name == b"generic_ir")?
+                .bytes?
         }
         _ => image,
     };
@@ -181,12 +223,18 @@ impl Declarations<'_> {
             (Op::Decorate, &[id, kind, BY_VALUE]) if kind == Decoration::FuncParamAttr as u32 => {
                 _ = self.by_value.insert(id)
             }
-            (Op::Decorate, &[id, kind]) if kind == Decoration::CPacked as u32 => _ = self.packed.insert(id),
+            (Op::Decorate, &[id, kind]) if kind == Decoration::CPacked as u32 => {
+                _ = self.packed.insert(id)
+            }
             (Op::Constant, &[_, id, low]) => _ = self.constants.insert(id, low.into()),
             (Op::Constant, &[_, id, low, high]) => {
-                _ = self.constants.insert(id, u64::from(low) | u64::from(high) << 32)
+                _ = self
+                    .constants
+                    .insert(id, u64::from(low) | u64::from(high) << 32)
             }
-            _ => self.types.extend(self.as_type(op, words).map(|ty| (words[0], ty))),
+            _ => self
+                .types
+                .extend(self.as_type(op, words).map(|ty| (words[0], ty))),
         }
     }
 
@@ -194,7 +242,11 @@ impl Declarations<'_> {
         let layout = |id: u32| self.types.get(&id)?.layout;
         let scalar = |parameter: fn(u64) -> Parameter, bits: u32| {
             let size = u64::from(bits.div_ceil(8)).max(1);
-            Type { parameter: parameter(size), layout: Some((size, size)), pointee: None }
+            Type {
+                parameter: parameter(size),
+                layout: Some((size, size)),
+                pointee: None,
+            }
         };
         let composite = |layout: Option<(u64, u64)>| Type {
             parameter: layout.map_or(Parameter::Other, |(size, _)| Parameter::Composite(size)),
@@ -205,26 +257,48 @@ impl Declarations<'_> {
             (Op::TypeInt, &[_, bits, ..]) => scalar(Parameter::Integer, bits),
             (Op::TypeFloat, &[_, bits, ..]) => scalar(Parameter::Float, bits),
             (Op::TypePointer, &[_, class, pointee]) => {
-                let parameter =
-                    if class == StorageClass::Workgroup as u32 { Parameter::Local } else { Parameter::Pointer };
-                Type { parameter, layout: Some((8, 8)), pointee: Some(pointee) }
+                let parameter = if class == StorageClass::Workgroup as u32 {
+                    Parameter::Local
+                } else {
+                    Parameter::Pointer
+                };
+                Type {
+                    parameter,
+                    layout: Some((8, 8)),
+                    pointee: Some(pointee),
+                }
             }
             (Op::TypeVector, &[_, element, count]) => {
-                let size = || layout(element)?.0.checked_mul(u64::from(count).next_power_of_two());
+                let size = || {
+                    layout(element)?
+                        .0
+                        .checked_mul(u64::from(count).next_power_of_two())
+                };
                 composite(size().map(|size| (size, size.max(1))))
             }
-            (Op::TypeArray, &[_, element, count]) => composite(
-                layout(element)
-                    .and_then(|(size, alignment)| Some((size.checked_mul(*self.constants.get(&count)?)?, alignment))),
-            ),
+            (Op::TypeArray, &[_, element, count]) => {
+                composite(layout(element).and_then(|(size, alignment)| {
+                    Some((size.checked_mul(*self.constants.get(&count)?)?, alignment))
+                }))
+            }
             (Op::TypeStruct, &[id, ref fields @ ..]) => {
                 let add = |(end, most): (u64, u64), &field: &u32| {
-                    let (size, alignment) =
-                        layout(field).map(|it| if self.packed.contains(&id) { (it.0, 1) } else { it })?;
-                    Some((end.checked_next_multiple_of(alignment)?.checked_add(size)?, most.max(alignment)))
+                    let (size, alignment) = layout(field).map(|it| {
+                        if self.packed.contains(&id) {
+                            (it.0, 1)
+                        } else {
+                            it
+                        }
+                    })?;
+                    Some((
+                        end.checked_next_multiple_of(alignment)?.checked_add(size)?,
+                        most.max(alignment),
+                    ))
                 };
                 let whole = fields.iter().try_fold((0, 1), add);
-                composite(whole.and_then(|(end, most)| Some((end.checked_next_multiple_of(most)?, most))))
+                composite(
+                    whole.and_then(|(end, most)| Some((end.checked_next_multiple_of(most)?, most))),
+                )
             }
             _ => return None,
         })
@@ -232,7 +306,10 @@ impl Declarations<'_> {
 
     fn parameter(&self, ty: u32, id: u32) -> Parameter {
         match self.types.get(&ty) {
-            Some(Type { pointee: Some(pointee), .. }) if self.by_value.contains(&id) => {
+            Some(Type {
+                pointee: Some(pointee),
+                ..
+            }) if self.by_value.contains(&id) => {
                 let layout = self.types.get(pointee).and_then(|pointee| pointee.layout);
                 layout.map_or(Parameter::Other, |(size, _)| Parameter::Composite(size))
             }

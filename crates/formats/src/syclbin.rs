@@ -1,7 +1,9 @@
 //! SYCLBIN files: device code that a program loads while it runs.
 //!
-//! Version 1 is one entry of an offload binary, with tables of its own. Version 2 has an entry for each part.
+//! Version 1 is one entry of an offload binary, with tables of its own. Version 2 has an entry for
+//! each part.
 
+mod join;
 mod read;
 mod write;
 
@@ -11,6 +13,7 @@ use crate::registered::RegisteredImage;
 use std::fmt;
 use std::str::FromStr;
 
+pub use join::{JoinError, Joiner};
 pub use read::is_syclbin;
 
 pub(crate) const BODY_MAGIC: &[u8; 4] = b"IBYS";
@@ -23,8 +26,16 @@ const IR: &str = "SYCLBIN/ir module metadata";
 const NATIVE: &str = "SYCLBIN/native device code image metadata";
 
 /// The architectures that a target's triple may start with.
-const TARGETS: [&str; 8] =
-    ["spir64", "spirv64", "spir64_x86_64", "spir64_gen", "spir64_fpga", "spir", "nvptx64", "amdgcn"];
+const TARGETS: [&str; 8] = [
+    "spir64",
+    "spirv64",
+    "spir64_x86_64",
+    "spir64_gen",
+    "spir64_fpga",
+    "spir",
+    "nvptx64",
+    "amdgcn",
+];
 
 /// A whole file. Metadata is the text of property sets, which is known to parse.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,7 +79,11 @@ pub enum State {
 }
 
 impl State {
-    const ALL: [(Self, &str); 3] = [(Self::Input, "input"), (Self::Object, "object"), (Self::Executable, "executable")];
+    const ALL: [(Self, &str); 3] = [
+        (Self::Input, "input"),
+        (Self::Object, "object"),
+        (Self::Executable, "executable"),
+    ];
 
     /// The global metadata of a file in this state.
     pub fn metadata(self) -> String {
@@ -81,7 +96,9 @@ impl FromStr for State {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let found = Self::ALL.iter().find(|(_, name)| *name == text);
-        found.map(|&(state, _)| state).ok_or_else(|| format!("'{text}' is not one of input, object and executable"))
+        found
+            .map(|&(state, _)| state)
+            .ok_or_else(|| format!("'{text}' is not one of input, object and executable"))
     }
 }
 
@@ -93,12 +110,24 @@ impl fmt::Display for State {
 
 /// The metadata of a binary of SPIR-V.
 pub fn ir_metadata(triple: &str) -> String {
-    text(IR, [("type", Value::Integer(0)), ("target", Value::bytes(triple))])
+    text(
+        IR,
+        [
+            ("type", Value::Integer(0)),
+            ("target", Value::bytes(triple)),
+        ],
+    )
 }
 
 /// The metadata of a native binary.
 pub fn native_metadata(triple: &str, architecture: &str) -> String {
-    text(NATIVE, [("arch", Value::bytes(architecture)), ("target", Value::bytes(triple))])
+    text(
+        NATIVE,
+        [
+            ("arch", Value::bytes(architecture)),
+            ("target", Value::bytes(triple)),
+        ],
+    )
 }
 
 fn text<const N: usize>(set: &'static str, properties: [(&'static str, Value); N]) -> String {
@@ -142,10 +171,17 @@ impl<'a> Module<'a> {
     pub fn entries(&self) -> Vec<&'a str> {
         let (mut entries, mut is_listing) = (Vec::new(), false);
         for line in self.metadata.lines() {
-            match line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            match line
+                .strip_prefix('[')
+                .and_then(|rest| rest.strip_suffix(']'))
+            {
                 Some(property::LIBRARY_METADATA) => return Vec::new(),
                 Some(set) => is_listing = set == KERNEL_NAMES || set == EXPORTS,
-                None => entries.extend(line.split_once('=').filter(|_| is_listing).map(|(key, _)| key)),
+                None => entries.extend(
+                    line.split_once('=')
+                        .filter(|_| is_listing)
+                        .map(|(key, _)| key),
+                ),
             }
         }
         entries
@@ -155,8 +191,14 @@ impl<'a> Module<'a> {
 impl Binary<'_> {
     fn target(&self) -> &'static str {
         let sets = properties(self.metadata);
-        let triple = sets.iter().flat_map(|set| &set.properties).find(|(key, _)| key == "target");
+        let triple = sets
+            .iter()
+            .flat_map(|set| &set.properties)
+            .find(|(key, _)| key == "target");
         let architecture = triple.map_or("spir64".into(), |(_, triple)| triple.text());
-        TARGETS.into_iter().find(|&known| architecture.split('-').next() == Some(known)).unwrap_or("unknown")
+        TARGETS
+            .into_iter()
+            .find(|&known| architecture.split('-').next() == Some(known))
+            .unwrap_or("unknown")
     }
 }

@@ -1,4 +1,5 @@
-//! SYCLBIN files and property sets come back as they were written, and damage is told with its offset.
+//! SYCLBIN files and property sets come back as they were written, and damage is told with its
+//! offset.
 
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
@@ -7,15 +8,24 @@ use syclink_formats::property::{self, PropertySet, PropertySets, Value};
 use syclink_formats::syclbin::{self, Binary, Module, State, Syclbin};
 
 fn property_sets() -> impl Strategy<Value = PropertySets> {
-    let array = (vec(any::<u8>(), 0..20), 0..8u64)
-        .prop_map(|(data, spare)| Value::Bytes { bits: (data.len() as u64 * 8).saturating_sub(spare), data });
-    let properties =
-        btree_map("[a-zA-Z_@é][ -<>-~]{0,12}", prop_oneof![any::<u32>().prop_map(Value::Integer), array], 0..4);
+    let array = (vec(any::<u8>(), 0..20), 0..8u64).prop_map(|(data, spare)| Value::Bytes {
+        bits: (data.len() as u64 * 8).saturating_sub(spare),
+        data,
+    });
+    let properties = btree_map(
+        "[a-zA-Z_@é][ -<>-~]{0,12}",
+        prop_oneof![any::<u32>().prop_map(Value::Integer), array],
+        0..4,
+    );
     btree_map("[ -~é]{1,12}", properties, 0..4).prop_map(|sets| {
-        let set = |(name, properties): (String, std::collections::BTreeMap<String, _>)| PropertySet {
-            name: name.into(),
-            properties: properties.into_iter().map(|(key, value)| (key.into(), value)).collect(),
-        };
+        let set =
+            |(name, properties): (String, std::collections::BTreeMap<String, _>)| PropertySet {
+                name: name.into(),
+                properties: properties
+                    .into_iter()
+                    .map(|(key, value)| (key.into(), value))
+                    .collect(),
+            };
         sets.into_iter().map(set).collect()
     })
 }
@@ -29,7 +39,10 @@ fn binaries() -> impl Strategy<Value = Vec<(String, Vec<u8>)>> {
 }
 
 fn borrowed(binaries: &[(String, Vec<u8>)]) -> Vec<Binary<'_>> {
-    binaries.iter().map(|(metadata, code)| Binary { metadata, code }).collect()
+    binaries
+        .iter()
+        .map(|(metadata, code)| Binary { metadata, code })
+        .collect()
 }
 
 fn version_1(file: &Syclbin<'_>) -> Vec<u8> {
@@ -38,15 +51,26 @@ fn version_1(file: &Syclbin<'_>) -> Vec<u8> {
     bytes
 }
 
-/// Writes what the design document describes, with the entries in reverse, since their order means nothing.
+/// Writes what the design document describes, with the entries in reverse, since their order means
+/// nothing.
 fn version_2(file: &Syclbin<'_>) -> Vec<u8> {
-    let mut entries = vec![(vec![("role", "global_metadata".to_owned())], file.metadata.as_bytes().to_vec())];
+    let mut entries = vec![(
+        vec![("role", "global_metadata".to_owned())],
+        file.metadata.as_bytes().to_vec(),
+    )];
     for (index, module) in file.modules.iter().enumerate().rev() {
         let strings = |role: &str| vec![("am_index", index.to_string()), ("role", role.into())];
-        for (role, binary) in module.ir.iter().map(|it| ("ir", it)).chain(module.native.iter().map(|it| ("native", it)))
+        for (role, binary) in module
+            .ir
+            .iter()
+            .map(|it| ("ir", it))
+            .chain(module.native.iter().map(|it| ("native", it)))
         {
             let length = (binary.metadata.len() as u64).to_le_bytes();
-            entries.push((strings(role), [&length, binary.metadata.as_bytes(), binary.code].concat()));
+            entries.push((
+                strings(role),
+                [&length, binary.metadata.as_bytes(), binary.code].concat(),
+            ));
         }
         entries.push((strings("am_metadata"), module.metadata.into()));
     }
@@ -57,12 +81,25 @@ fn version_2(file: &Syclbin<'_>) -> Vec<u8> {
         start + rest.len() - bytes.len() - 1
     };
     for (strings, image) in &entries {
-        let pairs = Vec::from_iter(
-            strings.iter().flat_map(|(key, value)| [add(key.as_bytes()), add(value.as_bytes()), value.len()]),
-        );
-        headers.extend(words(&[8 << 16 | 7, add(&words(&pairs)), strings.len(), add(image), image.len()]));
+        let pairs =
+            Vec::from_iter(strings.iter().flat_map(|(key, value)| {
+                [add(key.as_bytes()), add(value.as_bytes()), value.len()]
+            }));
+        headers.extend(words(&[
+            8 << 16 | 7,
+            add(&words(&pairs)),
+            strings.len(),
+            add(image),
+            image.len(),
+        ]));
     }
-    [&b"\x10\xff\x10\xad\x02\0\0\0"[..], &words(&[start + rest.len(), 32, entries.len()]), &headers, &rest].concat()
+    [
+        &b"\x10\xff\x10\xad\x02\0\0\0"[..],
+        &words(&[start + rest.len(), 32, entries.len()]),
+        &headers,
+        &rest,
+    ]
+    .concat()
 }
 
 proptest! {
@@ -93,13 +130,33 @@ proptest! {
 
 #[test]
 fn a_binary_becomes_an_image_and_a_wrong_field_is_named() {
-    let (global, native) = (State::Object.metadata(), syclbin::native_metadata("spir64_gen-unknown-unknown", "pvc"));
+    let (global, native) = (
+        State::Object.metadata(),
+        syclbin::native_metadata("spir64_gen-unknown-unknown", "pvc"),
+    );
     let metadata = "[SYCL/exported symbols]\nf=1|1\n[SYCL/kernel names]\nk=1|1\n[SYCL/imported symbols]\ng=1|1\n";
-    let module = Module { metadata, ir: Vec::new(), native: vec![Binary { metadata: &native, code: b"code" }] };
-    let mut bytes = version_1(&Syclbin { version: 1, abi: Abi::V8, metadata: &global, modules: vec![module] });
+    let module = Module {
+        metadata,
+        ir: Vec::new(),
+        native: vec![Binary {
+            metadata: &native,
+            code: b"code",
+        }],
+    };
+    let mut bytes = version_1(&Syclbin {
+        version: 1,
+        abi: Abi::V8,
+        metadata: &global,
+        modules: vec![module],
+    });
     let file = Syclbin::read(&bytes).unwrap();
-    let [image] = &file.images()[..] else { panic!("{file:?}") };
-    assert_eq!((file.state(), image.target, &image.entries[..]), (Some(State::Object), "spir64_gen", &["f", "k"][..]));
+    let [image] = &file.images()[..] else {
+        panic!("{file:?}")
+    };
+    assert_eq!(
+        (file.state(), image.target, &image.entries[..]),
+        (Some(State::Object), "spir64_gen", &["f", "k"][..])
+    );
     bytes[80 + 56 + 32 + 24] = 200;
     let expected = "damaged table of SYCLBIN native images: at offset 184, expected an offset and a size within the table of SYCLBIN code of 4 bytes";
     assert_eq!(Syclbin::read(&bytes).unwrap_err().to_string(), expected);

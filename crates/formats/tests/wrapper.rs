@@ -21,17 +21,37 @@ int main(void) { return 0; }
 "#;
 
 fn sample_images() -> Vec<Image> {
-    let properties = property::parse("[a]\nmask=2|JAAAAAAAAAgzAA\nn=1|7\n[empty]\n[b]\nnone=2|AAAAAAAAAAA\n").unwrap();
-    let plain = Image { code: vec![1, 2, 3], entries: vec!["k".into(), "é".into()], properties };
-    let mut compressed = Image { code: vec![9; 1000], entries: vec!["k".into()], ..plain.clone() };
+    let properties =
+        property::parse("[a]\nmask=2|JAAAAAAAAAgzAA\nn=1|7\n[empty]\n[b]\nnone=2|AAAAAAAAAAA\n")
+            .unwrap();
+    let plain = Image {
+        code: vec![1, 2, 3],
+        entries: vec!["k".into(), "é".into()],
+        properties,
+    };
+    let mut compressed = Image {
+        code: vec![9; 1000],
+        entries: vec!["k".into()],
+        ..plain.clone()
+    };
     compressed.compress(3).unwrap();
     vec![plain, compressed, Image::default()]
 }
 
 fn descriptors(images: &[Image]) -> [Descriptor<'_>; 2] {
     [
-        Descriptor { target: "spir64", compile_options: "-g", link_options: "", images },
-        Descriptor { target: "spir64_gen", compile_options: "", link_options: "-x", images: &images[..1] },
+        Descriptor {
+            target: "spir64",
+            compile_options: "-g",
+            link_options: "",
+            images,
+        },
+        Descriptor {
+            target: "spir64_gen",
+            compile_options: "",
+            link_options: "-x",
+            images: &images[..1],
+        },
     ]
 }
 
@@ -47,11 +67,17 @@ fn wrap_for(abi: Abi, descriptors: &[Descriptor<'_>]) -> Vec<u8> {
 
 fn assert_registers(file: &[u8], descriptors: &[Descriptor<'_>]) {
     let found = registered::images(file).unwrap();
-    let expected: Vec<_> = descriptors.iter().flat_map(|d| d.images.iter().map(move |image| (d, image))).collect();
+    let expected: Vec<_> = descriptors
+        .iter()
+        .flat_map(|d| d.images.iter().map(move |image| (d, image)))
+        .collect();
     assert_eq!(found.len(), expected.len());
     for (found, (descriptor, image)) in found.iter().zip(expected) {
         assert_eq!(found.target, descriptor.target);
-        assert_eq!((found.compile_options, found.link_options), (descriptor.compile_options, descriptor.link_options));
+        assert_eq!(
+            (found.compile_options, found.link_options),
+            (descriptor.compile_options, descriptor.link_options)
+        );
         assert_eq!(found.code, image.code);
         assert_eq!(found.entries, image.entries);
         assert_eq!(found.properties, image.properties);
@@ -60,7 +86,10 @@ fn assert_registers(file: &[u8], descriptors: &[Descriptor<'_>]) {
 
 fn run(folder: &Path, command: &mut Command) -> String {
     let output = command.current_dir(folder).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{command:?}: {output:?}");
+    assert!(
+        output.status.success() && output.stderr.is_empty(),
+        "{command:?}: {output:?}"
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -86,36 +115,69 @@ fn records_have_the_layout_of_their_runtime() {
         }
         void __sycl_unregister_lib(void *d) {}
         int main(void) { return 0; }"#;
-    let images = [3, 5].map(|length| Image { code: vec![1; length], ..Image::default() });
+    let images = [3, 5].map(|length| Image {
+        code: vec![1; length],
+        ..Image::default()
+    });
     let descriptors = &descriptors(&images)[..1];
-    for (abi, manifest, expected) in [(Abi::V8, "*manifest[2],", "96 2 5"), (Abi::V9, "", "80 3 5")] {
+    for (abi, manifest, expected) in [
+        (Abi::V8, "*manifest[2],", "96 2 5"),
+        (Abi::V9, "", "80 3 5"),
+    ] {
         let (object, folder) = (wrap_for(abi, descriptors), tempfile::tempdir().unwrap());
         assert_registers(&object, descriptors);
         assert_eq!(registered::abi(&object).unwrap(), Some(abi));
         fs::write(folder.path().join("wrapper.o"), object).unwrap();
-        fs::write(folder.path().join("reader.c"), READER.replace("MANIFEST", manifest)).unwrap();
-        run(folder.path(), Command::new("cc").args(["reader.c", "wrapper.o", "-o", "out"]));
-        assert_eq!(run(folder.path(), &mut Command::new(folder.path().join("out"))), expected);
+        fs::write(
+            folder.path().join("reader.c"),
+            READER.replace("MANIFEST", manifest),
+        )
+        .unwrap();
+        run(
+            folder.path(),
+            Command::new("cc").args(["reader.c", "wrapper.o", "-o", "out"]),
+        );
+        assert_eq!(
+            run(folder.path(), &mut Command::new(folder.path().join("out"))),
+            expected
+        );
     }
 }
 
 #[test]
 fn records_of_a_later_version_are_not_passed_over() {
     let mut object = wrap_for(Abi::V9, &descriptors(&sample_images()));
-    let head = object.windows(8).position(|word| word == [3, 0, 4, 0, 0, 0, 0, 0]).unwrap();
+    let head = object
+        .windows(8)
+        .position(|word| word == [3, 0, 4, 0, 0, 0, 0, 0])
+        .unwrap();
     object[head] = 4;
-    assert!(registered::images(&object).unwrap_err().to_string().contains("has version 4"));
+    assert!(
+        registered::images(&object)
+            .unwrap_err()
+            .to_string()
+            .contains("has version 4")
+    );
 }
 
 #[test]
 fn more_images_than_a_descriptor_counts() {
-    let image = |number: u32| Image { code: number.to_le_bytes().into(), ..Image::default() };
+    let image = |number: u32| Image {
+        code: number.to_le_bytes().into(),
+        ..Image::default()
+    };
     let images: Vec<_> = (0..70_000).map(image).collect();
     let (object, folder) = (wrap(&descriptors(&images)), tempfile::tempdir().unwrap());
     assert_registers(&object, &descriptors(&images));
     fs::write(folder.path().join("wrapper.o"), object).unwrap();
-    run(folder.path(), Command::new("cc").args(["-shared", "-Wl,--gc-sections", "wrapper.o", "-o", "out"]));
-    assert_registers(&fs::read(folder.path().join("out")).unwrap(), &descriptors(&images));
+    run(
+        folder.path(),
+        Command::new("cc").args(["-shared", "-Wl,--gc-sections", "wrapper.o", "-o", "out"]),
+    );
+    assert_registers(
+        &fs::read(folder.path().join("out")).unwrap(),
+        &descriptors(&images),
+    );
 }
 
 #[test]
@@ -129,7 +191,9 @@ fn more_descriptors_than_an_object_has_sections() {
 fn damage_never_panics() {
     let object = wrap(&descriptors(&sample_images()));
     assert!(registered::images(&object[..object.len() / 2]).is_err());
-    for (position, value) in (0..object.len()).flat_map(|position| [(position, 0), (position, 0xFF)]) {
+    for (position, value) in
+        (0..object.len()).flat_map(|position| [(position, 0), (position, 0xFF)])
+    {
         let mut damaged = object.clone();
         damaged[position] = value;
         _ = registered::images(&damaged);
@@ -143,13 +207,34 @@ fn every_linker_keeps_and_registers_the_images() {
     let folder = folder.path();
     fs::write(folder.join("wrapper.o"), wrap(&descriptors(&images))).unwrap();
     fs::write(folder.join("runtime.c"), RUNTIME).unwrap();
-    run(folder, Command::new("cc").args(["-fPIC", "-c", "runtime.c"]));
+    run(
+        folder,
+        Command::new("cc").args(["-fPIC", "-c", "runtime.c"]),
+    );
 
     for linker in ["-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold"] {
-        for kind in [&["-no-pie"][..], &["-pie"], &["-shared"], &["-shared", "-Wl,-z,pack-relative-relocs"]] {
-            let common = ["-s", "-Wl,--gc-sections,-z,text", "runtime.o", "wrapper.o", "-o", "out"];
-            run(folder, Command::new("cc").arg(linker).args(kind).args(common));
-            assert_registers(&fs::read(folder.join("out")).unwrap(), &descriptors(&images));
+        for kind in [
+            &["-no-pie"][..],
+            &["-pie"],
+            &["-shared"],
+            &["-shared", "-Wl,-z,pack-relative-relocs"],
+        ] {
+            let common = [
+                "-s",
+                "-Wl,--gc-sections,-z,text",
+                "runtime.o",
+                "wrapper.o",
+                "-o",
+                "out",
+            ];
+            run(
+                folder,
+                Command::new("cc").arg(linker).args(kind).args(common),
+            );
+            assert_registers(
+                &fs::read(folder.join("out")).unwrap(),
+                &descriptors(&images),
+            );
             if kind[0] != "-shared" {
                 let printed = run(folder, &mut Command::new(folder.join("out")));
                 assert_eq!(

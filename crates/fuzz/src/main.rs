@@ -7,23 +7,27 @@ use syclink_bitcode::Bitcode;
 use syclink_formats::abi::Abi;
 use syclink_formats::property::{self, Meaning, PropertySet};
 use syclink_formats::syclbin::Syclbin;
-use syclink_formats::{archive::Archive, bundle, fat::FatObject, offload_binary, registered, spirv};
-use syclink_link::{Code, Delegation, Input, Inputs, Options, Toolchain, ToolchainError};
+use syclink_formats::{
+    archive::Archive, bundle, fat::FatObject, offload_binary, registered, spirv,
+};
+use syclink_link::{Code, Delegate, DelegateError, Delegation, Input, Modules, Options};
+use syclink_plan::DeviceOptions;
 
 /// An error is as good an answer as any, so a target only tells how far it came.
 type Target = fn(&[u8]) -> Option<()>;
 
-static TARGET: LazyLock<Target> = LazyLock::new(|| match std::env::var("SYCLINK_FUZZ_TARGET").as_deref() {
-    Ok("bitcode") => bitcode,
-    Ok("offload-binaries") => offload_binaries,
-    Ok("bundles") => bundles,
-    Ok("syclbin") => syclbin,
-    Ok("properties") => properties,
-    Ok("plans") => |bytes| syclink_driver::parse_only::plan(str::from_utf8(bytes).ok()?),
-    Ok("scripts") => |bytes| syclink_driver::parse_only::script(str::from_utf8(bytes).ok()?),
-    Ok("link") => link,
-    other => panic!("SYCLINK_FUZZ_TARGET is {other:?}"),
-});
+static TARGET: LazyLock<Target> =
+    LazyLock::new(|| match std::env::var("SYCLINK_FUZZ_TARGET").as_deref() {
+        Ok("bitcode") => bitcode,
+        Ok("offload-binaries") => offload_binaries,
+        Ok("bundles") => bundles,
+        Ok("syclbin") => syclbin,
+        Ok("properties") => properties,
+        Ok("plans") => |bytes| syclink_frontend::fuzzing::read_plan(str::from_utf8(bytes).ok()?),
+        Ok("scripts") => |bytes| syclink_host::fuzzing::read_script(str::from_utf8(bytes).ok()?),
+        Ok("link") => link,
+        other => panic!("SYCLINK_FUZZ_TARGET is {other:?}"),
+    });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     TARGET(bytes);
@@ -34,27 +38,43 @@ fn bitcode(bytes: &[u8]) -> Option<()> {
         let bitcode = Bitcode::open(bytes).ok()?;
         let module = bitcode.read_module().ok()?;
         let metadata = bitcode.read_metadata(&module).ok()?;
-        module.globals.entries().for_each(|(id, _)| _ = bitcode.read_body(&module, &metadata, id));
+        module
+            .globals
+            .entries()
+            .for_each(|(id, _)| _ = bitcode.read_body(&module, &metadata, id));
     }
     Some(())
 }
 
 fn offload_binaries(bytes: &[u8]) -> Option<()> {
     let embedded = offload_binary::embedded_in(bytes);
-    offload_binary::read_all(embedded.as_deref().unwrap_or(bytes)).ok().map(drop)
+    offload_binary::read_all(embedded.as_deref().unwrap_or(bytes))
+        .ok()
+        .map(drop)
 }
 
 /// Also the objects and archives that bundles come in.
 fn bundles(bytes: &[u8]) -> Option<()> {
     _ = (FatObject::read(bytes), bundle::decompress(bytes));
     let archive = Archive::read(bytes).ok()?;
-    archive.members().map_while(Result::ok).for_each(|member| _ = member.bytes.map(FatObject::read));
-    archive.index().ok()??.map_while(Result::ok).last().map(drop)
+    archive
+        .members()
+        .map_while(Result::ok)
+        .for_each(|member| _ = member.bytes.map(FatObject::read));
+    archive
+        .index()
+        .ok()??
+        .map_while(Result::ok)
+        .last()
+        .map(drop)
 }
 
 /// Also the other files that hold images, and the images' SPIR-V.
 fn syclbin(bytes: &[u8]) -> Option<()> {
-    let images = Syclbin::read(bytes).map(|file| file.images()).or_else(|_| registered::images(bytes)).ok()?;
+    let images = Syclbin::read(bytes)
+        .map(|file| file.images())
+        .or_else(|_| registered::images(bytes))
+        .ok()?;
     _ = registered::kernels_named(bytes, &images);
     for image in images {
         decode(&image.properties);
@@ -62,7 +82,11 @@ fn syclbin(bytes: &[u8]) -> Option<()> {
         let outline = spirv::Outline::read(&code).ok()?;
         let fingerprints = spirv::Fingerprints::read(&code).ok()?;
         for &(name, kernel) in &outline.kernels {
-            _ = (outline.parameters(kernel), outline.reached_bytes(kernel), fingerprints.of(name));
+            _ = (
+                outline.parameters(kernel),
+                outline.reached_bytes(kernel),
+                fingerprints.of(name),
+            );
         }
     }
     Some(())
@@ -77,18 +101,23 @@ fn properties(bytes: &[u8]) -> Option<()> {
 
 fn decode(sets: &[PropertySet]) {
     for set in sets {
-        set.properties.iter().for_each(|(key, value)| _ = Meaning::of(&set.name, key, value, Abi::V9).to_string());
+        set.properties
+            .iter()
+            .for_each(|(key, value)| _ = Meaning::of(&set.name, key, value, Abi::V9).to_string());
     }
 }
 
 struct NoTools;
 
-impl Toolchain for NoTools {
-    fn finish(&self, _: Delegation<'_>) -> Result<Vec<syclink_formats::image::Image>, ToolchainError> {
+impl Delegate for NoTools {
+    fn finish(
+        &self,
+        _: Delegation<'_>,
+    ) -> Result<Vec<syclink_formats::image::Image>, DelegateError> {
         Ok(Vec::new())
     }
 
-    fn kernels_fit_for(&self, _: &str, _: &str) -> Result<Vec<String>, ToolchainError> {
+    fn kernels_fit_for(&self, _: &str, _: &str) -> Result<Vec<String>, DelegateError> {
         Ok(Vec::new())
     }
 }
@@ -97,22 +126,40 @@ impl Toolchain for NoTools {
 fn link(bitcode: &[u8]) -> Option<()> {
     const COMMON: &str = "-properties -symbols -device-globals -emit-param-info -emit-exported-symbols \
         -emit-imported-symbols -split-esimd -lower-esimd";
-    const TRANSLATOR: [&str; 2] = ["-spirv-ext=+all", "-spirv-debug-info-version=nonsemantic-shader-200"];
+    const TRANSLATOR: [&str; 2] = [
+        "-spirv-ext=+all",
+        "-spirv-debug-info-version=nonsemantic-shader-200",
+    ];
     static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
-        rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(syclink_link::STACK_SIZE).build().unwrap()
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(1)
+            .stack_size(syclink_link::STACK_SIZE)
+            .build()
+            .unwrap()
     });
-    let inputs = Inputs { objects: vec![Input { name: "input", bitcode }], merged: true, ..Inputs::default() };
+    let inputs = Modules {
+        objects: vec![Input {
+            name: "input",
+            bitcode,
+        }],
+        merged: true,
+        ..Modules::default()
+    };
     for (code, own) in [
-        (Code::Spirv, "-spec-const=native -split=auto -generate-device-image-default-spec-consts"),
+        (
+            Code::Spirv,
+            "-spec-const=native -split=auto -generate-device-image-default-spec-consts",
+        ),
         (
             Code::BareBitcode,
             "-spec-const=emulation -split=kernel -allow-device-image-dependencies -emit-program-metadata",
         ),
     ] {
         let words = Vec::from_iter(COMMON.split_whitespace().chain(own.split(' ')));
-        let mut options = Options::parse(&words, &TRANSLATOR).unwrap();
+        let mut options = Options::new(DeviceOptions::parse(words).unwrap(), &TRANSLATOR).unwrap();
         (options.code, options.map) = (code, true);
-        POOL.install(|| syclink_link::link(&inputs, &options, &NoTools)).ok()?;
+        POOL.install(|| syclink_link::link(&inputs, &options, &NoTools))
+            .ok()?;
     }
     Some(())
 }

@@ -12,7 +12,8 @@ id! {
     pub AttributeGroupId
 }
 
-/// One of LLVM's own attributes, by its stable number in bitcode. Those that the link looks at have a name here.
+/// One of LLVM's own attributes, by its stable number in bitcode. Those that the link looks at have
+/// a name here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AttributeKind(pub u32);
 
@@ -92,8 +93,14 @@ impl Attributes {
     /// The attributes that `list` gives to `place`.
     pub fn at(&self, list: Option<AttributeListId>, place: Place) -> AttributeSet<'_> {
         let groups = list.map_or(&[][..], |list| &self.group_ids[self.lists[list]]);
-        let group = groups.iter().map(|&id| self.groups[id]).find(|group| group.place == place);
-        AttributeSet { all: group.map_or(&[], |group| &self.attributes[group.attributes]), text: &self.text }
+        let group = groups
+            .iter()
+            .map(|&id| self.groups[id])
+            .find(|group| group.place == place);
+        AttributeSet {
+            all: group.map_or(&[], |group| &self.attributes[group.attributes]),
+            text: &self.text,
+        }
     }
 }
 
@@ -108,7 +115,9 @@ pub struct AttributeSet<'a> {
 impl<'a> AttributeSet<'a> {
     /// Whether the flag is set.
     pub fn has(self, kind: AttributeKind) -> bool {
-        self.all.iter().any(|attribute| matches!(*attribute, Attribute::Flag(found) if found == kind))
+        self.all
+            .iter()
+            .any(|attribute| matches!(*attribute, Attribute::Flag(found) if found == kind))
     }
 
     /// The value of an integer attribute.
@@ -129,14 +138,18 @@ impl<'a> AttributeSet<'a> {
 
     /// The keys and values of all text attributes.
     pub fn texts(self) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
-        self.all.iter().filter_map(move |attribute| match *attribute {
-            Attribute::Text { key, value } => Some((&self.text[key], &self.text[value])),
-            _ => None,
-        })
+        self.all
+            .iter()
+            .filter_map(move |attribute| match *attribute {
+                Attribute::Text { key, value } => Some((&self.text[key], &self.text[value])),
+                _ => None,
+            })
     }
 
     /// The value of a text attribute.
     pub fn text(self, key: &str) -> Option<&'a [u8]> {
-        self.texts().find(|&(found, _)| found == key.as_bytes()).map(|(_, value)| value)
+        self.texts()
+            .find(|&(found, _)| found == key.as_bytes())
+            .map(|(_, value)| value)
     }
 }

@@ -7,7 +7,8 @@ id! {
     pub ConstantId
 }
 
-/// The value of a constant. Its operands are globals or other constants, which may come later in the table.
+/// The value of a constant. Its operands are globals or other constants, which may come later in
+/// the table.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub enum ConstantKind {

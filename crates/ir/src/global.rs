@@ -37,7 +37,11 @@ impl Linkage {
 
     /// Whether a definition may be dropped when nothing refers to it.
     pub fn is_discardable(self) -> bool {
-        self.is_local() || matches!(self, Self::LinkOnceAny | Self::LinkOnceOdr | Self::AvailableExternally)
+        self.is_local()
+            || matches!(
+                self,
+                Self::LinkOnceAny | Self::LinkOnceOdr | Self::AvailableExternally
+            )
     }
 }
 
@@ -91,7 +95,10 @@ impl CallingConvention {
 
     /// Whether the host can launch a function of this convention.
     pub fn is_kernel(self) -> bool {
-        matches!(self, Self::PTX_KERNEL | Self::SPIR_KERNEL | Self::AMDGPU_KERNEL)
+        matches!(
+            self,
+            Self::PTX_KERNEL | Self::SPIR_KERNEL | Self::AMDGPU_KERNEL
+        )
     }
 }
 
@@ -110,9 +117,18 @@ impl Alignment {
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub enum GlobalKind {
-    Function { convention: CallingConvention, has_body: bool },
-    Variable { initializer: Option<ValueId>, constant: bool, externally_initialized: bool },
-    Alias { target: ValueId },
+    Function {
+        convention: CallingConvention,
+        has_body: bool,
+    },
+    Variable {
+        initializer: Option<ValueId>,
+        constant: bool,
+        externally_initialized: bool,
+    },
+    Alias {
+        target: ValueId,
+    },
 }
 
 /// A function, variable or alias.

@@ -12,7 +12,8 @@ id! {
     pub BlockId
 }
 
-/// The optional flags of an instruction or constant expression. Each bit has one meaning, whatever carries it.
+/// The optional flags of an instruction or constant expression. Each bit has one meaning, whatever
+/// carries it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flags(pub u16);
 
@@ -130,7 +131,8 @@ pub enum TailCall {
 pub struct Call {
     pub callee: ValueId,
     pub function_type: TypeId,
-    /// An argument whose parameter has the type `metadata` holds the number of a [`NodeId`](crate::NodeId) instead.
+    /// An argument whose parameter has the type `metadata` holds the number of a
+    /// [`NodeId`](crate::NodeId) instead.
     pub arguments: List<ValueId>,
     pub attributes: Option<AttributeListId>,
     pub convention: CallingConvention,

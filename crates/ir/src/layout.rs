@@ -19,41 +19,69 @@ impl Layout {
 }
 
 impl Module<'_> {
-    /// The layout of a type on a SPIR target, where every scalar and vector is aligned to its size rounded up to a power
-    /// of two. `None` if the type has no size, or one beyond 64 bits.
+    /// The layout of a type on a SPIR target, where every scalar and vector is aligned to its size
+    /// rounded up to a power of two. `None` if the type has no size, or one beyond 64 bits.
     pub fn layout(&self, ty: TypeId) -> Option<Layout> {
         let natural = |bits: u64| {
             let size = bits.div_ceil(8);
-            Some(Layout { size, alignment: size.checked_next_power_of_two()? })
+            Some(Layout {
+                size,
+                alignment: size.checked_next_power_of_two()?,
+            })
         };
         match self.types[ty] {
             Type::Vector { element, len } => natural(self.scalar_bits(element)? * u64::from(len)),
             Type::Array { element, len } => {
                 let element = self.layout(element)?;
-                Some(Layout { size: element.stride()?.checked_mul(len)?, alignment: element.alignment })
+                Some(Layout {
+                    size: element.stride()?.checked_mul(len)?,
+                    alignment: element.alignment,
+                })
             }
             Type::Struct { .. } => self.struct_layout(ty, |_, _| ()),
-            _ => natural(self.scalar_bits(ty)?).map(|it| Layout { alignment: it.alignment.min(8), ..it }),
+            _ => natural(self.scalar_bits(ty)?).map(|it| Layout {
+                alignment: it.alignment.min(8),
+                ..it
+            }),
         }
     }
 
     /// The layout of a struct, after calling `visit` with the type and offset of each field.
     pub fn struct_layout(&self, ty: TypeId, mut visit: impl FnMut(TypeId, u64)) -> Option<Layout> {
-        let Type::Struct { fields, packed, .. } = self.types[ty] else { return None };
-        let mut whole = Layout { size: 0, alignment: 1 };
+        let Type::Struct { fields, packed, .. } = self.types[ty] else {
+            return None;
+        };
+        let mut whole = Layout {
+            size: 0,
+            alignment: 1,
+        };
         for &field in &self.types.lists[fields] {
             let layout = self.layout(field)?;
             let alignment = if packed { 1 } else { layout.alignment };
             let offset = whole.size.checked_next_multiple_of(alignment)?;
             visit(field, offset);
-            whole = Layout { size: offset.checked_add(layout.stride()?)?, alignment: whole.alignment.max(alignment) };
+            whole = Layout {
+                size: offset.checked_add(layout.stride()?)?,
+                alignment: whole.alignment.max(alignment),
+            };
         }
-        Some(Layout { size: whole.stride()?, ..whole })
+        Some(Layout {
+            size: whole.stride()?,
+            ..whole
+        })
     }
 
     /// The width of a pointer.
     pub fn pointer_bits(&self) -> u32 {
-        if self.data_layout.split('-').any(|part| part.starts_with("p:32:")) { 32 } else { 64 }
+        if self
+            .data_layout
+            .split('-')
+            .any(|part| part.starts_with("p:32:"))
+        {
+            32
+        } else {
+            64
+        }
     }
 
     fn scalar_bits(&self, ty: TypeId) -> Option<u64> {

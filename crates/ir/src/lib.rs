@@ -6,9 +6,10 @@
 //! - [`Metadata`]: the module's metadata nodes, debug information included;
 //! - [`Body`]: the code of one function.
 //!
-//! Everything lives in flat tables behind 32-bit ids, and there are no use lists. An id means something only in the
-//! module (or body) that it came from; [`Scope`] looks ids up. Whoever builds these tables makes sure that every id is
-//! in range and that neither types nor constants form cycles, so lookups do not fail. Operand types are not verified.
+//! Everything lives in flat tables behind 32-bit ids, and there are no use lists. An id means
+//! something only in the module (or body) that it came from; [`Scope`] looks ids up. Whoever builds
+//! these tables makes sure that every id is in range and that neither types nor constants form
+//! cycles, so lookups do not fail. Operand types are not verified.
 
 mod attribute;
 mod constant;

@@ -46,7 +46,8 @@ pub enum SpecSource {
         offset: u32,
         ty: TypeId,
     },
-    /// No value: the instruction is the store by which unoptimised code passes the constant's name, and is dropped.
+    /// No value: the instruction is the store by which unoptimised code passes the constant's name,
+    /// and is dropped.
     Name,
 }
 
@@ -59,7 +60,10 @@ pub enum SpecDestination {
     /// It is stored through this pointer.
     Memory(ValueId),
     /// It is the length of a private array, whose address is the call's result.
-    ArrayLength { element: TypeId, alignment: Alignment },
+    ArrayLength {
+        element: TypeId,
+        alignment: Alignment,
+    },
 }
 
 /// A call that reads a specialization constant, and what replaces it in one image.

@@ -3,7 +3,8 @@
 use crate::{GlobalId, InstructionId, List, Pool, Table, ValueId, id};
 
 id! {
-    /// A metadata node. The module's nodes come first; the ids after them belong to the body at hand.
+    /// A metadata node. The module's nodes come first; the ids after them belong to the body at
+    /// hand.
     pub NodeId
 }
 
@@ -30,7 +31,8 @@ pub enum Node<'a> {
         distinct: bool,
         operands: List<Option<NodeId>>,
     },
-    /// A specialised node (`DISubprogram`, `DILocation`, ...): its bitcode record code, and that record's fields.
+    /// A specialised node (`DISubprogram`, `DILocation`, ...): its bitcode record code, and that
+    /// record's fields.
     Debug {
         code: u32,
         fields: List<Field>,
@@ -71,7 +73,8 @@ pub struct Metadata<'a> {
     pub kinds: Table<KindId, String>,
     /// Named metadata, in file order.
     pub named: Vec<NamedMetadata>,
-    /// The attachments of variables and function declarations, sorted by global. Definitions keep theirs in the body.
+    /// The attachments of variables and function declarations, sorted by global. Definitions keep
+    /// theirs in the body.
     pub attachments: Vec<(GlobalId, Attachment)>,
     /// The entries of `spirv.ExecutionMode`, sorted by kernel once they are asked for.
     pub execution_modes: std::sync::OnceLock<Vec<(GlobalId, NodeId)>>,
@@ -80,7 +83,10 @@ pub struct Metadata<'a> {
 impl Metadata<'_> {
     /// The operands of the named metadata, or none.
     pub fn named(&self, name: &str) -> &[NodeId] {
-        self.named.iter().find(|named| named.name == name).map_or(&[], |named| &named.operands)
+        self.named
+            .iter()
+            .find(|named| named.name == name)
+            .map_or(&[], |named| &named.operands)
     }
 
     /// The attachments of a variable or a function declaration.
@@ -90,9 +96,15 @@ impl Metadata<'_> {
 }
 
 /// The attachments of `owner` in a list that is sorted by owner.
-pub(crate) fn attached<I: Ord + Copy>(list: &[(I, Attachment)], owner: I) -> impl Iterator<Item = Attachment> {
+pub(crate) fn attached<I: Ord + Copy>(
+    list: &[(I, Attachment)],
+    owner: I,
+) -> impl Iterator<Item = Attachment> {
     let first = list.partition_point(|&(other, _)| other < owner);
-    list[first..].iter().take_while(move |&&(other, _)| other == owner).map(|&(_, attachment)| attachment)
+    list[first..]
+        .iter()
+        .take_while(move |&&(other, _)| other == owner)
+        .map(|&(_, attachment)| attachment)
 }
 
 /// The source position of an instruction.

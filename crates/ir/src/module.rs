@@ -2,14 +2,15 @@
 
 use crate::metadata::attached;
 use crate::{
-    Attachment, Attributes, BlockId, Comdat, ComdatId, Constant, ConstantId, ConstantKind, Constants, DebugRecord,
-    Global, GlobalId, Id, Instruction, InstructionId, Location, Metadata, Node, NodeId, Nodes, Op, OperandBundle, Pool,
-    Table, Type, TypeId, Types, id,
+    Attachment, Attributes, BlockId, Comdat, ComdatId, Constant, ConstantId, ConstantKind,
+    Constants, DebugRecord, Global, GlobalId, Id, Instruction, InstructionId, Location, Metadata,
+    Node, NodeId, Nodes, Op, OperandBundle, Pool, Table, Type, TypeId, Types, id,
 };
 
 id! {
-    /// An operand. The numbering is that of bitcode: the module's globals, the module's constants, and then, within a
-    /// body, its arguments, its own constants and the results of its instructions.
+    /// An operand. The numbering is that of bitcode: the module's globals, the module's constants,
+    /// and then, within a body, its arguments, its own constants and the results of its
+    /// instructions.
     pub ValueId
 }
 
@@ -81,7 +82,10 @@ pub struct Body<'a> {
 impl Body<'_> {
     /// The instructions of a block.
     pub fn block(&self, block: BlockId) -> impl DoubleEndedIterator<Item = InstructionId> + use<> {
-        let first = block.0.checked_sub(1).map_or(0, |previous| self.terminators[BlockId(previous)].0 + 1);
+        let first = block
+            .0
+            .checked_sub(1)
+            .map_or(0, |previous| self.terminators[BlockId(previous)].0 + 1);
         (first..self.terminators[block].0 + 1).map(InstructionId)
     }
 
@@ -115,7 +119,9 @@ impl<'a> Scope<'a> {
     /// What the id stands for.
     #[inline]
     pub fn value(self, id: ValueId) -> Value<'a> {
-        let constant = |table: &'a Constants, index| Value::Constant(table.table[ConstantId::from_index(index)], table);
+        let constant = |table: &'a Constants, index| {
+            Value::Constant(table.table[ConstantId::from_index(index)], table)
+        };
         let Some(index) = id.index().checked_sub(self.module.globals.len()) else {
             return Value::Global(GlobalId(id.0));
         };
@@ -147,8 +153,20 @@ impl<'a> Scope<'a> {
     /// The zero-extended value of an integer constant (or of every lane of a splat).
     pub fn integer(self, id: ValueId) -> Option<u64> {
         match self.value(id) {
-            Value::Constant(Constant { kind: ConstantKind::Integer(value), .. }, _) => Some(value),
-            Value::Constant(Constant { kind: ConstantKind::Zero, .. }, _) => Some(0),
+            Value::Constant(
+                Constant {
+                    kind: ConstantKind::Integer(value),
+                    ..
+                },
+                _,
+            ) => Some(value),
+            Value::Constant(
+                Constant {
+                    kind: ConstantKind::Zero,
+                    ..
+                },
+                _,
+            ) => Some(0),
             _ => None,
         }
     }
@@ -157,7 +175,10 @@ impl<'a> Scope<'a> {
     pub fn strip_casts(self, mut value: ValueId) -> ValueId {
         let base = |operands: &[ValueId]| {
             let (base, indices) = operands.split_first()?;
-            indices.iter().all(|&index| self.integer(index) == Some(0)).then_some(*base)
+            indices
+                .iter()
+                .all(|&index| self.integer(index) == Some(0))
+                .then_some(*base)
         };
         // Unreachable code may cast a value to itself.
         const MAX_CASTS: usize = 64;
@@ -189,25 +210,63 @@ impl<'a> Scope<'a> {
             Op::Return(Some(value))
             | Op::Negate(value)
             | Op::Freeze(value)
-            | Op::Branch { condition: value, .. }
+            | Op::Branch {
+                condition: value, ..
+            }
             | Op::Cast { value, .. }
-            | Op::ExtractValue { aggregate: value, .. }
+            | Op::ExtractValue {
+                aggregate: value, ..
+            }
             | Op::Alloca { count: value, .. }
             | Op::Load { pointer: value, .. }
             | Op::VaArg { list: value } => &[value],
             Op::Binary { left, right, .. }
             | Op::Compare { left, right, .. }
-            | Op::ExtractElement { vector: left, index: right }
-            | Op::InsertValue { aggregate: left, element: right, .. }
-            | Op::Store { pointer: left, value: right, .. }
-            | Op::AtomicRmw { pointer: left, value: right, .. } => &[left, right],
-            Op::Select { condition: first, then: second, otherwise: third }
-            | Op::InsertElement { vector: first, element: second, index: third }
-            | Op::Shuffle { left: first, right: second, mask: third }
-            | Op::CompareExchange { pointer: first, expected: second, new: third, .. } => &[first, second, third],
+            | Op::ExtractElement {
+                vector: left,
+                index: right,
+            }
+            | Op::InsertValue {
+                aggregate: left,
+                element: right,
+                ..
+            }
+            | Op::Store {
+                pointer: left,
+                value: right,
+                ..
+            }
+            | Op::AtomicRmw {
+                pointer: left,
+                value: right,
+                ..
+            } => &[left, right],
+            Op::Select {
+                condition: first,
+                then: second,
+                otherwise: third,
+            }
+            | Op::InsertElement {
+                vector: first,
+                element: second,
+                index: third,
+            }
+            | Op::Shuffle {
+                left: first,
+                right: second,
+                mask: third,
+            }
+            | Op::CompareExchange {
+                pointer: first,
+                expected: second,
+                new: third,
+                ..
+            } => &[first, second, third],
             Op::GetElementPtr { operands, .. } => &body.operands[operands],
             Op::Switch { cases: edges, .. } | Op::Phi(edges) => {
-                body.edges[edges].iter().for_each(|&(value, _)| visit(value));
+                body.edges[edges]
+                    .iter()
+                    .for_each(|&(value, _)| visit(value));
                 return if let Op::Switch { value, .. } = op {
                     visit(value)
                 };
@@ -218,10 +277,15 @@ impl<'a> Scope<'a> {
                     Type::Function { parameters, .. } => &types.lists[parameters],
                     _ => &[],
                 };
-                let is_value =
-                    |index: usize| !parameters.get(index).is_some_and(|&ty| matches!(types[ty], Type::Metadata));
+                let is_value = |index: usize| {
+                    !parameters
+                        .get(index)
+                        .is_some_and(|&ty| matches!(types[ty], Type::Metadata))
+                };
                 let arguments = body.operands[call.arguments].iter().enumerate();
-                arguments.filter(|&(index, _)| is_value(index)).for_each(|(_, &argument)| visit(argument));
+                arguments
+                    .filter(|&(index, _)| is_value(index))
+                    .for_each(|(_, &argument)| visit(argument));
                 &[call.callee]
             }
         };
@@ -268,17 +332,26 @@ impl<'a> Scope<'a> {
 
     /// The entries of `spirv.ExecutionMode` for one kernel. Each starts with that kernel.
     pub fn execution_modes(self, kernel: GlobalId) -> impl Iterator<Item = NodeId> + use<'a> {
-        let with_kernel = |&entry: &NodeId| match self.value(self.node_value(*self.tuple(entry).first()?)?) {
-            Value::Global(global) => Some((global, entry)),
-            _ => None,
-        };
+        let with_kernel =
+            |&entry: &NodeId| match self.value(self.node_value(*self.tuple(entry).first()?)?) {
+                Value::Global(global) => Some((global, entry)),
+                _ => None,
+            };
         let all = self.metadata.execution_modes.get_or_init(|| {
-            let mut all = Vec::from_iter(self.metadata.named("spirv.ExecutionMode").iter().filter_map(with_kernel));
+            let mut all = Vec::from_iter(
+                self.metadata
+                    .named("spirv.ExecutionMode")
+                    .iter()
+                    .filter_map(with_kernel),
+            );
             all.sort_by_key(|&(global, _)| global);
             all
         });
         let start = all.partition_point(|&(global, _)| global < kernel);
-        all[start..].iter().take_while(move |&&(global, _)| global == kernel).map(|&(_, entry)| entry)
+        all[start..]
+            .iter()
+            .take_while(move |&&(global, _)| global == kernel)
+            .map(|&(_, entry)| entry)
     }
 
     /// The name of an attachment.

@@ -81,7 +81,10 @@ impl<I, T> Default for Table<I, T> {
 
 impl<I, T> From<Vec<T>> for Table<I, T> {
     fn from(items: Vec<T>) -> Self {
-        Self { items, id: PhantomData }
+        Self {
+            items,
+            id: PhantomData,
+        }
     }
 }
 
@@ -132,7 +135,11 @@ pub struct List<T> {
 
 impl<T> List<T> {
     /// The list without items, which is valid in every pool.
-    pub const EMPTY: Self = Self { start: 0, len: 0, item: PhantomData };
+    pub const EMPTY: Self = Self {
+        start: 0,
+        len: 0,
+        item: PhantomData,
+    };
 
     /// The number of items.
     pub fn len(self) -> usize {
@@ -166,7 +173,10 @@ impl<T> Pool<T> {
     }
 
     /// Stores a list whose items may fail to decode.
-    pub fn try_add<E>(&mut self, items: impl IntoIterator<Item = Result<T, E>>) -> Result<List<T>, E> {
+    pub fn try_add<E>(
+        &mut self,
+        items: impl IntoIterator<Item = Result<T, E>>,
+    ) -> Result<List<T>, E> {
         let start = self.0.len();
         for item in items {
             self.0.push(item?);
@@ -186,7 +196,11 @@ impl<T> Pool<T> {
 
     fn list_from(&self, start: usize) -> List<T> {
         let end = u32::try_from(self.0.len()).expect("pools have 32-bit positions");
-        List { start: start as u32, len: end - start as u32, item: PhantomData }
+        List {
+            start: start as u32,
+            len: end - start as u32,
+            item: PhantomData,
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 use crate::{List, Pool, Table, id};
 
 id! {
-    /// A type of one module. Equal ids mean equal types; named structs may be equal in shape and differ in id.
+    /// A type of one module. Equal ids mean equal types; named structs may be equal in shape and
+    /// differ in id.
     pub TypeId
 }
 
@@ -98,7 +99,9 @@ impl Types {
     pub fn member(&self, aggregate: TypeId, index: u64) -> Option<TypeId> {
         match self[aggregate] {
             Type::Vector { element, .. } | Type::Array { element, .. } => Some(element),
-            Type::Struct { fields, .. } => self.lists[fields].get(usize::try_from(index).ok()?).copied(),
+            Type::Struct { fields, .. } => self.lists[fields]
+                .get(usize::try_from(index).ok()?)
+                .copied(),
             _ => None,
         }
     }

@@ -1,12 +1,15 @@
 //! Finds kernels that two modules define under one name, with different code.
 //!
-//! The runtime knows a kernel only by its name. A template's kernel is in every object that uses it, and the first copy
-//! serves for all. But two sources may also give one name to different kernels, and then one launches the other's.
+//! The runtime knows a kernel only by its name. A template's kernel is in every object that uses
+//! it, and the first copy serves for all. But two sources may also give one name to different
+//! kernels, and then one launches the other's.
 //!
-//! The copies are compared by a [`Fingerprint`] of all that each reaches in its own module. If these differ:
+//! The copies are compared by a [`Fingerprint`] of all that each reaches in its own module. If
+//! these differ:
 //! - a name that is local to its source is a clash, since nothing says that the two are one kernel;
 //! - so is any other name, if the compiler would have made the same code of the same source;
-//! - if it might not have, as at another `-O` level, both copies are tried, and clash if they compute other values.
+//! - if it might not have, as at another `-O` level, both copies are tried, and clash if they
+//!   compute other values.
 
 mod fingerprint;
 mod machine;
@@ -29,11 +32,21 @@ pub(crate) type Definition = (usize, GlobalId);
 
 /// The clashes among modules that are each linked by themselves, as under `-fno-sycl-rdc`.
 pub fn clashes(modules: &[Input<'_>]) -> Result<Vec<Diagnostic>, Error> {
-    let opened = first_error(modules.par_iter().enumerate().map(|(order, &module)| File::open(module, order)))?;
+    let opened = first_error(
+        modules
+            .par_iter()
+            .enumerate()
+            .map(|(order, &module)| File::open(module, order)),
+    )?;
     let mut files = Vec::from_iter(opened.into_iter().flatten());
     let (mut first, mut pairs) = (FxHashMap::default(), Vec::new());
     for (number, file) in files.iter().enumerate() {
-        for (global, symbol) in file.bitcode.symbols().entries().filter(|(_, symbol)| may_be_kernel(symbol)) {
+        for (global, symbol) in file
+            .bitcode
+            .symbols()
+            .entries()
+            .filter(|(_, symbol)| may_be_kernel(symbol))
+        {
             match first.entry(symbol.name) {
                 Entry::Occupied(earlier) => pairs.push([*earlier.get(), (number, global)]),
                 Entry::Vacant(place) => _ = place.insert((number, global)),
@@ -49,7 +62,10 @@ pub(crate) fn may_be_kernel(symbol: &syclink_bitcode::Symbol<'_>) -> bool {
 }
 
 /// Each pair is the definition of a name that serves, and another one.
-pub(crate) fn compare(files: &mut [File<'_>], pairs: &[[Definition; 2]]) -> Result<Vec<Diagnostic>, Error> {
+pub(crate) fn compare(
+    files: &mut [File<'_>],
+    pairs: &[[Definition; 2]],
+) -> Result<Vec<Diagnostic>, Error> {
     let _phase = tracing::info_span!("compare kernels").entered();
     let mut wanted = vec![FxHashSet::default(); files.len()];
     for &(file, global) in pairs.iter().flatten() {
@@ -64,8 +80,18 @@ pub(crate) fn compare(files: &mut [File<'_>], pairs: &[[Definition; 2]]) -> Resu
 
     let files = &*files;
     let judge = |&[(first, kernel), (second, twin)]: &[Definition; 2]| {
-        let kept = Copy { file: &files[first], all: &prints[first], kernel, print: prints[first].get(kernel)? };
-        let other = Copy { file: &files[second], all: &prints[second], kernel: twin, print: prints[second].get(twin)? };
+        let kept = Copy {
+            file: &files[first],
+            all: &prints[first],
+            kernel,
+            print: prints[first].get(kernel)?,
+        };
+        let other = Copy {
+            file: &files[second],
+            all: &prints[second],
+            kernel: twin,
+            print: prints[second].get(twin)?,
+        };
         clash(&kept, &other)
     };
     let mut found: Vec<_> = pairs.par_iter().filter_map(judge).collect();
@@ -86,7 +112,11 @@ impl Copy<'_, '_> {
     /// Whether its module may have optimised it with knowledge that the other copy's module lacks.
     fn has_other_surroundings_than(&self, other: &Self) -> bool {
         // It may have inlined a function that the other only declares.
-        other.print.needed.iter().any(|name| self.all.defines(self.file, name))
+        other
+            .print
+            .needed
+            .iter()
+            .any(|name| self.all.defines(self.file, name))
             || self.all.shares_local_function(self.file, self.print)
     }
 }
@@ -106,11 +136,22 @@ fn clash<'c, 'a>(kept: &Copy<'c, 'a>, other: &Copy<'c, 'a>) -> Option<Diagnostic
         return None;
     }
     let (first, second) = (kept.file.name, other.file.name);
-    let title = format!("kernel '{}' has different code in {first} and in {second}", demangled(name));
+    let title = format!(
+        "kernel '{}' has different code in {first} and in {second}",
+        demangled(name)
+    );
     let hint = match is_local(name) {
-        true => "its name is local to each source, and the runtime has one table of names; rename one of them",
-        false => "give each kernel a name of its own, or compile both sources with the same macros and options",
+        true => {
+            "its name is local to each source, and the runtime has one table of names; rename one of them"
+        }
+        false => {
+            "give each kernel a name of its own, or compile both sources with the same macros and options"
+        }
     };
     let clash = Diagnostic::of_fault(Fault::Clash, name, title);
-    Some(clash.note("note", "both will launch the same one of the two").note("hint", hint))
+    Some(
+        clash
+            .note("note", "both will launch the same one of the two")
+            .note("hint", hint),
+    )
 }

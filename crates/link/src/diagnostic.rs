@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// The kinds of fault that give a wrong value or a missing kernel. Each is an error unless the user allows it.
+/// The kinds of fault that give a wrong value or a missing kernel. Each is an error unless the user
+/// allows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fault {
     /// One kernel name has different code.
@@ -19,7 +20,13 @@ pub enum Fault {
 
 impl Fault {
     /// Every kind.
-    pub const ALL: [Self; 5] = [Self::Clash, Self::Undefined, Self::ImageScope, Self::Target, Self::Stale];
+    pub const ALL: [Self; 5] = [
+        Self::Clash,
+        Self::Undefined,
+        Self::ImageScope,
+        Self::Target,
+        Self::Stale,
+    ];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -47,12 +54,18 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// One without notes, of something that may be meant.
     pub fn new(title: String) -> Self {
-        Self { title, ..Self::default() }
+        Self {
+            title,
+            ..Self::default()
+        }
     }
 
     /// One without notes, of a fault.
     pub fn of_fault(fault: Fault, symbol: &str, title: String) -> Self {
-        Self { fault: Some((fault, symbol.into())), ..Self::new(title) }
+        Self {
+            fault: Some((fault, symbol.into())),
+            ..Self::new(title)
+        }
     }
 
     /// Adds a note.
@@ -65,6 +78,8 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.title)?;
-        self.notes.iter().try_for_each(|(label, text)| write!(f, "\n  = {label}: {text}"))
+        self.notes
+            .iter()
+            .try_for_each(|(label, text)| write!(f, "\n  = {label}: {text}"))
     }
 }

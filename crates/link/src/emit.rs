@@ -13,20 +13,22 @@ use crate::properties;
 use crate::spec_constant::SpecConstants;
 use crate::spirv::{Emitter, SMALL_IMAGE_SYMBOLS};
 use crate::split::{Maker, Planned};
-use crate::{Error, TASK_ITEMS, Toolchain, extract, first_error};
+use crate::{Delegate, Error, TASK_ITEMS, extract, first_error};
 
 /// The images of each group, in the order of the plan.
 pub(crate) fn emit(
     splitter: &Splitter<'_>,
     planned: &[Planned],
-    toolchain: &dyn Toolchain,
+    delegate: &dyn Delegate,
 ) -> Result<Vec<Vec<Image>>, Error> {
     let marked = splitter.marked;
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for (index, image) in planned.iter().enumerate() {
         match &image.maker {
             Maker::Native(closure) => ours.push((index, closure)),
-            Maker::Stock(symbol, feature) => theirs.push((index, Cause::foreign(marked, *symbol, *feature))),
+            Maker::Stock(symbol, feature) => {
+                theirs.push((index, Cause::foreign(marked, *symbol, *feature)))
+            }
         }
     }
     let emit_ours = || {
@@ -40,14 +42,19 @@ pub(crate) fn emit(
                     None => Ok(extract::bitcode(splitter, closure, constants)),
                 };
                 match images(marked, closure, code) {
-                    Err(Error::Unsupported { reason, detail }) => Ok((index, Err(Cause { reason, detail }))),
+                    Err(Error::Unsupported { reason, detail }) => {
+                        Ok((index, Err(Cause { reason, detail })))
+                    }
                     images => Ok((index, Ok(images?))),
                 }
             },
         ))
     };
     // The stock tools take longest, so they start first.
-    let (theirs, ours) = rayon::join(|| delegation::finish(splitter, planned, theirs, toolchain), emit_ours);
+    let (theirs, ours) = rayon::join(
+        || delegation::finish(splitter, planned, theirs, delegate),
+        emit_ours,
+    );
     let (mut all, mut declined) = (theirs?, Vec::new());
     for (index, images) in ours? {
         match images {
@@ -55,7 +62,7 @@ pub(crate) fn emit(
             Err(cause) => declined.push((index, cause)),
         }
     }
-    all.extend(delegation::finish(splitter, planned, declined, toolchain)?);
+    all.extend(delegation::finish(splitter, planned, declined, delegate)?);
 
     all.sort_by_key(|&(index, _)| index);
     let mut groups = vec![Vec::new(); planned.last().map_or(0, |last| last.group + 1)];
@@ -68,16 +75,23 @@ pub(crate) fn emit(
     Ok(groups)
 }
 
-/// The image of a closure and, if asked for, its twin with the default values of specialization constants.
+/// The image of a closure and, if asked for, its twin with the default values of specialization
+/// constants.
 fn images(
     marked: &Marked<'_>,
     closure: &Closure,
     mut code: impl FnMut(&Closure, &SpecConstants<'_>) -> Result<Vec<u8>, Error> + Send,
 ) -> Result<Vec<Image>, Error> {
-    let Marked { program, options, .. } = marked;
+    let Marked {
+        program, options, ..
+    } = marked;
     let mut image = |constants: &SpecConstants<'_>| {
         let describe = || {
-            let entries = closure.entries.iter().map(|&entry| program.name(entry).to_owned()).collect();
+            let entries = closure
+                .entries
+                .iter()
+                .map(|&entry| program.name(entry).to_owned())
+                .collect();
             (entries, properties::properties(marked, closure, constants))
         };
         let (code, (entries, properties)) = if closure.members.len() > SMALL_IMAGE_SYMBOLS {
@@ -85,16 +99,24 @@ fn images(
         } else {
             (code(closure, constants), describe())
         };
-        Ok::<_, Error>(Image { code: code?, entries, properties })
+        Ok::<_, Error>(Image {
+            code: code?,
+            entries,
+            properties,
+        })
     };
-    let constants = match options.spec_constants {
+    let constants = match options.post_link.spec_constants {
         Some(mode) => SpecConstants::lower(marked, closure, Some(mode))?,
         None => SpecConstants::default(),
     };
     let mut images = vec![image(&constants)?];
-    if options.default_spec_constants_image && !constants.constants.is_empty() {
+    if options.post_link.default_spec_constants_image && !constants.constants.is_empty() {
         let mut twin = image(&SpecConstants::lower(marked, closure, None)?)?;
-        properties::add(&mut twin.properties, MISC, [(HAS_DEFAULT_CONSTANTS.into(), Value::Integer(1))]);
+        properties::add(
+            &mut twin.properties,
+            MISC,
+            [(HAS_DEFAULT_CONSTANTS.into(), Value::Integer(1))],
+        );
         images.push(twin);
     }
     Ok(images)

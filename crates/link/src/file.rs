@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use syclink_bitcode::Bitcode;
 use syclink_ir::{Body, GlobalId, GlobalKind, Metadata, Module, Scope, Value};
+use syclink_plan::Reason;
 use tracing::debug_span;
 
 use crate::{Error, Input};
@@ -36,8 +37,16 @@ impl<'a> File<'a> {
     /// Opens the modules of an input: one, or several after `ld -r`.
     pub fn open(input: Input<'a>, order: usize) -> Result<Vec<Self>, Error> {
         let _step = debug_span!("open module").entered();
-        let open = |bytes| Ok(Self { name: input.name, order, bitcode: Bitcode::open(bytes)?, decoded: None });
-        let files = syclink_bitcode::split_modules(input.bitcode).and_then(|all| all.into_iter().map(open).collect());
+        let open = |bytes| {
+            Ok(Self {
+                name: input.name,
+                order,
+                bitcode: Bitcode::open(bytes)?,
+                decoded: None,
+            })
+        };
+        let files = syclink_bitcode::split_modules(input.bitcode)
+            .and_then(|all| all.into_iter().map(open).collect());
         files.map_err(|error| unreadable(input.name, &error))
     }
 
@@ -55,20 +64,36 @@ impl<'a> File<'a> {
 
     /// The tables of a file that is decoded.
     pub fn scope(&self) -> Scope<'_> {
-        let (module, metadata) = self.decoded.as_ref().expect("a file is decoded before its globals are read");
-        Scope { module, metadata, body: None }
+        let (module, metadata) = self
+            .decoded
+            .as_ref()
+            .expect("a file is decoded before its globals are read");
+        Scope {
+            module,
+            metadata,
+            body: None,
+        }
     }
 
     /// Reads a global of a file that is decoded.
     pub fn read(&self, global: GlobalId) -> Result<Contents<'a>, Error> {
-        let (module, metadata) = self.decoded.as_ref().expect("a file is decoded before its globals are read");
+        let (module, metadata) = self
+            .decoded
+            .as_ref()
+            .expect("a file is decoded before its globals are read");
         let mut pending = match module.globals[global].kind {
             GlobalKind::Function { has_body: true, .. } => {
                 let _step = debug_span!("decode function").entered();
                 let body = self.bitcode.read_body(module, metadata, global);
-                return Ok(Contents::Function(Box::new(body.map_err(|error| unreadable(self.name, &error))?)));
+                return Ok(Contents::Function(Box::new(
+                    body.map_err(|error| unreadable(self.name, &error))?,
+                )));
             }
-            GlobalKind::Variable { initializer: Some(value), .. } | GlobalKind::Alias { target: value } => vec![value],
+            GlobalKind::Variable {
+                initializer: Some(value),
+                ..
+            }
+            | GlobalKind::Alias { target: value } => vec![value],
             _ => Vec::new(),
         };
         let (mut seen, mut references) = (FxHashSet::default(), Vec::new());
@@ -89,5 +114,12 @@ impl<'a> File<'a> {
 
 fn unreadable(file: &str, error: &syclink_bitcode::Error) -> Error {
     let detail = format!("{file}: cannot read its device code: {error}");
-    if error.is_unsupported() { Error::Unsupported { reason: "bitcode", detail } } else { Error::Input(detail) }
+    if error.is_unsupported() {
+        Error::Unsupported {
+            reason: Reason::Bitcode,
+            detail,
+        }
+    } else {
+        Error::Input(detail)
+    }
 }

@@ -1,12 +1,18 @@
 //! The attributes and the metadata that syclink knows, and what becomes of each.
 //!
-//! A name that is not here may stand for a feature of a new release, so its image goes to the stock tools. A name that
-//! ends with `*` stands for all that start so.
+//! A name that is not here may stand for a feature of a new release, so its image goes to the stock
+//! tools. A name that ends with `*` stands for all that start so.
 
 /// Names that share a treatment.
 pub(crate) struct Known {
     /// What syclink does with them, or why a device has no use for them.
-    #[cfg_attr(not(test), expect(dead_code, reason = "it is for readers, and a test checks it against the manual"))]
+    #[cfg_attr(
+        not(test),
+        expect(
+            dead_code,
+            reason = "it is for readers, and a test checks it against the manual"
+        )
+    )]
     pub reason: &'static str,
     pub names: &'static [&'static str],
 }
@@ -14,7 +20,8 @@ pub(crate) struct Known {
 const READ: &str = "syclink reads it";
 const LOWERED: &str = "the front end has turned it into metadata or code already";
 const OPTIMISER: &str = "it only informs LLVM's optimiser";
-const FLOAT_MODEL: &str = "it permits less exact arithmetic, which each instruction's own flags say too";
+const FLOAT_MODEL: &str =
+    "it permits less exact arithmetic, which each instruction's own flags say too";
 const HOST: &str = "it concerns the host's code generator, linker or tools";
 const DESCRIPTION: &str = "it describes the source, and no driver needs it to run a kernel";
 const DELEGATED: &str = "only code that is delegated anyway gives it a meaning";
@@ -111,8 +118,14 @@ pub(crate) const ATTRIBUTES: &[Known] = &[
             "tune-cpu",
         ],
     },
-    Known { reason: DESCRIPTION, names: &["sycl-entry-point"] },
-    Known { reason: DELEGATED, names: &["genx_byte_offset", "genx_volatile"] },
+    Known {
+        reason: DESCRIPTION,
+        names: &["sycl-entry-point"],
+    },
+    Known {
+        reason: DELEGATED,
+        names: &["genx_byte_offset", "genx_volatile"],
+    },
 ];
 
 /// What is attached to functions, variables and instructions.
@@ -148,7 +161,12 @@ pub(crate) const ATTACHMENTS: &[Known] = &[
     },
     Known {
         reason: LOWERED,
-        names: &["parallel_for_work_item", "sycl_declared_aspects", "work_group_scope", "work_item_scope"],
+        names: &[
+            "parallel_for_work_item",
+            "sycl_declared_aspects",
+            "work_group_scope",
+            "work_item_scope",
+        ],
     },
     Known {
         reason: OPTIMISER,
@@ -177,7 +195,17 @@ pub(crate) const ATTACHMENTS: &[Known] = &[
             "vcall_visibility",
         ],
     },
-    Known { reason: HOST, names: &["DIAssignID", "annotation", "guid", "heapallocsite", "nosanitize", "srcloc"] },
+    Known {
+        reason: HOST,
+        names: &[
+            "DIAssignID",
+            "annotation",
+            "guid",
+            "heapallocsite",
+            "nosanitize",
+            "srcloc",
+        ],
+    },
     Known {
         reason: DESCRIPTION,
         names: &[
@@ -208,9 +236,18 @@ pub(crate) const NAMED_METADATA: &[Known] = &[
             "sycl_types_that_use_aspects",
         ],
     },
-    Known { reason: LOWERED, names: &["sycl_aspects"] },
-    Known { reason: OPTIMISER, names: &["llvm.errno.tbaa"] },
-    Known { reason: FLOAT_MODEL, names: &["opencl.enable.FP_CONTRACT"] },
+    Known {
+        reason: LOWERED,
+        names: &["sycl_aspects"],
+    },
+    Known {
+        reason: OPTIMISER,
+        names: &["llvm.errno.tbaa"],
+    },
+    Known {
+        reason: FLOAT_MODEL,
+        names: &["opencl.enable.FP_CONTRACT"],
+    },
     Known {
         reason: HOST,
         names: &[
@@ -237,19 +274,38 @@ pub(crate) const NAMED_METADATA: &[Known] = &[
 /// The last of LLVM 23's own attributes, by its number in bitcode (`LLVMBitCodes.h`).
 const LAST_ATTRIBUTE_KIND: u32 = 108;
 
-/// LLVM's own attributes that change how a function is called, and that SPIR-V cannot express. The emitter writes
-/// `byval`, `sret`, `zeroext` and `signext`. All others are promises or hints, which may be dropped.
-const CALLING_ATTRIBUTES: [(u32, &str); 6] =
-    [(7, "naked"), (23, "returns_twice"), (38, "inalloca"), (47, "swifterror"), (65, "preallocated"), (69, "byref")];
+/// LLVM's own attributes that change how a function is called, and that SPIR-V cannot express. The
+/// emitter writes `byval`, `sret`, `zeroext` and `signext`. All others are promises or hints, which
+/// may be dropped.
+const CALLING_ATTRIBUTES: [(u32, &str); 6] = [
+    (7, "naked"),
+    (23, "returns_twice"),
+    (38, "inalloca"),
+    (47, "swifterror"),
+    (65, "preallocated"),
+    (69, "byref"),
+];
 
 pub(crate) fn is_among(table: &[Known], name: &[u8]) -> bool {
-    let mut names = table.iter().flat_map(|known| known.names).map(|known| known.as_bytes());
-    names.any(|known| known == name || known.strip_suffix(b"*").is_some_and(|start| name.starts_with(start)))
+    let mut names = table
+        .iter()
+        .flat_map(|known| known.names)
+        .map(|known| known.as_bytes());
+    names.any(|known| {
+        known == name
+            || known
+                .strip_suffix(b"*")
+                .is_some_and(|start| name.starts_with(start))
+    })
 }
 
-/// What to call one of LLVM's own attributes in a message, unless it is translated or may be dropped.
+/// What to call one of LLVM's own attributes in a message, unless it is translated or may be
+/// dropped.
 pub(crate) fn unknown_attribute_kind(kind: u32) -> Option<String> {
-    match CALLING_ATTRIBUTES.iter().find(|&&(number, _)| number == kind) {
+    match CALLING_ATTRIBUTES
+        .iter()
+        .find(|&&(number, _)| number == kind)
+    {
         Some((_, name)) => Some((*name).into()),
         None => (kind > LAST_ATTRIBUTE_KIND).then(|| format!("number {kind}")),
     }
@@ -266,10 +322,15 @@ mod tests {
             if *reason == READ {
                 continue;
             }
-            let row =
-                manual.lines().find(|line| line.contains(reason)).unwrap_or_else(|| panic!("no row for: {reason}"));
+            let row = manual
+                .lines()
+                .find(|line| line.contains(reason))
+                .unwrap_or_else(|| panic!("no row for: {reason}"));
             for name in *names {
-                assert!(row.contains(&format!("`{name}`")), "{name} is not in the row for: {reason}");
+                assert!(
+                    row.contains(&format!("`{name}`")),
+                    "{name} is not in the row for: {reason}"
+                );
             }
         }
     }

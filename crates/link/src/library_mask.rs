@@ -27,12 +27,17 @@ const DOUBLE_IMF: &str = "cdfnorm cdfnorminv ceil copysign cospi dadd ddiv dmul 
 
 /// The bit of `DeviceLibReqMask` that a call to the undefined function sets, or 0.
 pub(crate) fn library_bit(name: &str) -> u32 {
-    let Some(name) = name.strip_prefix("__devicelib_") else { return 0 };
+    let Some(name) = name.strip_prefix("__devicelib_") else {
+        return 0;
+    };
     let listed = |list: &str, name: &str| list.split(' ').any(|listed| listed == name);
     if let Some(name) = name.strip_prefix("imf_") {
         // What follows the first underscore is an accuracy or a rounding mode.
         let function = name.split('_').next().unwrap_or(name);
-        return if name.contains("double") || listed(DOUBLE_MATH, function) || listed(DOUBLE_IMF, function) {
+        return if name.contains("double")
+            || listed(DOUBLE_MATH, function)
+            || listed(DOUBLE_IMF, function)
+        {
             for_doubles(IMF)
         } else if name.contains("bf16") || name.contains("bfloat16") {
             IMF_BFLOAT16

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use syclink_ir::{Attachment, Id, Linkage, Module, NodeId, Place, Scope, SymbolId, Table, Type, TypeId};
+use syclink_ir::{
+    Attachment, Id, Linkage, Module, NodeId, Place, Scope, SymbolId, Table, Type, TypeId,
+};
 
 use crate::library_mask::library_bit;
 use crate::names;
@@ -84,7 +86,8 @@ pub(crate) struct Marks<'a> {
     pub omitted_arguments: Option<NodeId>,
 }
 
-/// A program with the marks of its symbols, and the options of the link: all that the later phases read.
+/// A program with the marks of its symbols, and the options of the link: all that the later phases
+/// read.
 pub(crate) struct Marked<'a> {
     pub program: &'a Program<'a>,
     pub marks: Table<SymbolId, Marks<'a>>,
@@ -95,77 +98,130 @@ pub(crate) struct Marked<'a> {
 
 impl<'a> Marked<'a> {
     pub fn new(program: &'a Program<'a>, options: &'a Options) -> Self {
-        let symbols = (0..program.symbols.len()).into_par_iter().map(SymbolId::from_index);
-        let unknown: Vec<_> = program.units.par_iter().map(|unit| Unknown::of(unit, options.code)).collect();
+        let symbols = (0..program.symbols.len())
+            .into_par_iter()
+            .map(SymbolId::from_index);
+        let unknown: Vec<_> = program
+            .units
+            .par_iter()
+            .map(|unit| Unknown::of(unit, options.code))
+            .collect();
         let read = |symbol| {
             let mut marks = Marks::read(program, symbol, options);
-            if unknown[program.symbols[symbol].unit.index()].in_symbol(program, symbol).is_some() {
+            if unknown[program.symbols[symbol].unit.index()]
+                .in_symbol(program, symbol)
+                .is_some()
+            {
                 marks.needs(Foreign::Unknown);
             }
             marks
         };
         let mut marks: Vec<_> = symbols.map(read).collect();
 
-        let may_be_callee = |&id: &SymbolId| marks[id.index()].referenced_indirectly && !program.global(id).is_kernel();
+        let may_be_callee = |&id: &SymbolId| {
+            marks[id.index()].referenced_indirectly && !program.global(id).is_kernel()
+        };
         let candidates: Vec<_> = program.symbols.ids().filter(may_be_callee).collect();
         if !candidates.is_empty() {
             marks.par_iter_mut().enumerate().for_each(|(index, marks)| {
-                marks.indirect_callees = indirect_callees(program, SymbolId::from_index(index), &candidates);
+                marks.indirect_callees =
+                    indirect_callees(program, SymbolId::from_index(index), &candidates);
             });
         }
-        Self { program, marks: marks.into(), registered_kernels: registered_kernels(program), options }
+        Self {
+            program,
+            marks: marks.into(),
+            registered_kernels: registered_kernels(program),
+            options,
+        }
     }
 
-    /// Whether this is a user's variable with `device_image_scope`. The sanitizers' runtime knows of the copies of theirs.
+    /// Whether this is a user's variable with `device_image_scope`. The sanitizers' runtime knows
+    /// of the copies of theirs.
     pub fn is_image_scoped(&self, symbol: SymbolId) -> bool {
         let marks = &self.marks[symbol];
         marks.image_scope
             && marks.device_global_size.is_some()
-            && self.options.device_globals
+            && self.options.post_link.device_globals
             && !names::is_reserved(self.program.name(symbol))
     }
 
     /// A symbol and its file, for a message.
     pub fn place(&self, symbol: SymbolId) -> String {
-        format!("{}: '{}'", self.program.unit(symbol).name, names::demangled(self.program.name(symbol)))
+        format!(
+            "{}: '{}'",
+            self.program.unit(symbol).name,
+            names::demangled(self.program.name(symbol))
+        )
     }
 
-    /// The numbers in one of a symbol's attachments. An aspect may be a pair of its name and its number.
-    pub fn numbers(&self, symbol: SymbolId, node: Option<NodeId>) -> impl Iterator<Item = u64> + use<'a> {
+    /// The numbers in one of a symbol's attachments. An aspect may be a pair of its name and its
+    /// number.
+    pub fn numbers(
+        &self,
+        symbol: SymbolId,
+        node: Option<NodeId>,
+    ) -> impl Iterator<Item = u64> + use<'a> {
         let scope = self.program.scope(symbol);
-        node.map_or(&[][..], |node| scope.tuple(node)).iter().filter_map(move |&operand| {
-            scope.node_integer(operand).or_else(|| scope.node_integer(*scope.tuple(operand?).get(1)?))
-        })
+        node.map_or(&[][..], |node| scope.tuple(node))
+            .iter()
+            .filter_map(move |&operand| {
+                scope
+                    .node_integer(operand)
+                    .or_else(|| scope.node_integer(*scope.tuple(operand?).get(1)?))
+            })
     }
 
-    /// The name and the number of each aspect that a function needs. The name is empty if only the number is given.
+    /// The name and the number of each aspect that a function needs. The name is empty if only the
+    /// number is given.
     pub fn aspects(&self, function: SymbolId) -> impl Iterator<Item = (&'a [u8], i32)> + use<'a> {
         let scope = self.program.scope(function);
-        self.marks[function].aspects.map_or(&[][..], |node| scope.tuple(node)).iter().filter_map(move |&operand| {
-            let (name, number) = match *scope.tuple(operand?) {
-                [name, number] => (scope.node_text(name)?, number),
-                _ => (&[][..], operand),
-            };
-            Some((name, scope.node_integer(number)? as i32))
-        })
+        self.marks[function]
+            .aspects
+            .map_or(&[][..], |node| scope.tuple(node))
+            .iter()
+            .filter_map(move |&operand| {
+                let (name, number) = match *scope.tuple(operand?) {
+                    [name, number] => (scope.node_text(name)?, number),
+                    _ => (&[][..], operand),
+                };
+                Some((name, scope.node_integer(number)? as i32))
+            })
     }
 
     /// The strings in one of a symbol's attachments.
-    pub fn texts(&self, symbol: SymbolId, node: Option<NodeId>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    pub fn texts(
+        &self,
+        symbol: SymbolId,
+        node: Option<NodeId>,
+    ) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let scope = self.program.scope(symbol);
-        node.map_or(&[][..], |node| scope.tuple(node)).iter().filter_map(move |&operand| scope.node_text(operand))
+        node.map_or(&[][..], |node| scope.tuple(node))
+            .iter()
+            .filter_map(move |&operand| scope.node_text(operand))
     }
 }
 
 impl<'a> Marks<'a> {
     fn read(program: &'a Program<'a>, symbol: SymbolId, options: &Options) -> Self {
         let mut marks = Self::default();
-        program.attributes(symbol, Place::Whole).texts().for_each(|(key, value)| marks.note_attribute(key, value));
+        program
+            .attributes(symbol, Place::Whole)
+            .texts()
+            .for_each(|(key, value)| marks.note_attribute(key, value));
 
         let scope = program.scope(symbol);
-        let note = |attachment: Attachment| marks.note_attachment(scope.name_of(attachment), attachment.node);
-        let of_body = scope.body.iter().flat_map(|body| &body.attachments).copied();
-        of_body.chain(scope.metadata.attached_to(program.symbols[symbol].global)).for_each(note);
+        let note = |attachment: Attachment| {
+            marks.note_attachment(scope.name_of(attachment), attachment.node)
+        };
+        let of_body = scope
+            .body
+            .iter()
+            .flat_map(|body| &body.attachments)
+            .copied();
+        of_body
+            .chain(scope.metadata.attached_to(program.symbols[symbol].global))
+            .for_each(note);
 
         let global = program.global(symbol);
         let undefined = global.is_function() && !global.is_definition();
@@ -176,27 +232,35 @@ impl<'a> Marks<'a> {
             "llvm.global.annotations" if appending => marks.special = Special::Annotations,
             "__devicelib_assert_fail" => marks.special = Special::AssertFail,
             name if names::is_sanitizer_metadata(name) => marks.needs(Foreign::Sanitizer),
-            name if name.starts_with("_Z33__regcall3____builtin_invoke_simd") => marks.needs(Foreign::InvokeSimd),
+            name if name.starts_with("_Z33__regcall3____builtin_invoke_simd") => {
+                marks.needs(Foreign::InvokeSimd)
+            }
             name if options.code == Code::Bitcode && names::is_matrix_access(name) => {
                 marks.needs(Foreign::MatrixAccess)
             }
-            name if undefined && names::is_bfloat16_conversion(name) => marks.special = Special::Bfloat16Conversion,
-            name if undefined && names::reads_spec_constant(name) => marks.special = Special::SpecConstantReader,
+            name if undefined && names::is_bfloat16_conversion(name) => {
+                marks.special = Special::Bfloat16Conversion
+            }
+            name if undefined && names::reads_spec_constant(name) => {
+                marks.special = Special::SpecConstantReader
+            }
             _ => {}
         }
         if undefined {
             marks.library_bit = library_bit(global.name);
         }
         if marks.special == Special::Bfloat16Conversion && options.runtime_has_bfloat16 {
-            (marks.special, marks.library_bit) = (Special::default(), crate::library_mask::BFLOAT16);
+            (marks.special, marks.library_bit) =
+                (Special::default(), crate::library_mask::BFLOAT16);
         }
         if options.rules >= Rules::Dpcpp2026_0 {
             marks.register_alloc_mode = None;
         }
-        let crosses_images =
-            options.image_dependencies && global.is_function() && (undefined || marks.module_id.is_some());
-        marks.importable =
-            marks.special == Special::Bfloat16Conversion || crosses_images && names::may_be_imported(global.name);
+        let crosses_images = options.post_link.image_dependencies
+            && global.is_function()
+            && (undefined || marks.module_id.is_some());
+        marks.importable = marks.special == Special::Bfloat16Conversion
+            || crosses_images && names::may_be_imported(global.name);
         marks
     }
 
@@ -246,27 +310,49 @@ impl<'a> Marks<'a> {
 fn registered_kernels<'a>(program: &'a Program<'a>) -> Vec<(&'a [u8], SymbolId)> {
     let mut pairs = Vec::new();
     for unit in program.units.iter() {
-        let scope = Scope { module: &unit.module, metadata: &unit.metadata, body: None };
-        let lists = unit.metadata.named("sycl_registered_kernels").iter().flat_map(|&list| scope.tuple(list));
+        let scope = Scope {
+            module: &unit.module,
+            metadata: &unit.metadata,
+            body: None,
+        };
+        let lists = unit
+            .metadata
+            .named("sycl_registered_kernels")
+            .iter()
+            .flat_map(|&list| scope.tuple(list));
         pairs.extend(lists.filter_map(|&pair| match *scope.tuple(pair?) {
             [name, mangled] => Some((scope.node_text(name)?, scope.node_text(mangled)?)),
             _ => None,
         }));
     }
     let symbols = program.symbols.ids().take_while(|_| !pairs.is_empty());
-    let by_name: FxHashMap<_, _> = symbols.map(|symbol| (program.name(symbol).as_bytes(), symbol)).collect();
-    pairs.into_iter().filter_map(|(name, mangled)| Some((name, *by_name.get(mangled)?))).collect()
+    let by_name: FxHashMap<_, _> = symbols
+        .map(|symbol| (program.name(symbol).as_bytes(), symbol))
+        .collect();
+    pairs
+        .into_iter()
+        .filter_map(|(name, mangled)| Some((name, *by_name.get(mangled)?)))
+        .collect()
 }
 
 /// The candidates that have the type of an indirect call in `caller`.
-fn indirect_callees(program: &Program<'_>, caller: SymbolId, candidates: &[SymbolId]) -> Vec<SymbolId> {
-    let indirect = program.calls(caller).filter(|(_, _, callee)| callee.is_none());
+fn indirect_callees(
+    program: &Program<'_>,
+    caller: SymbolId,
+    candidates: &[SymbolId],
+) -> Vec<SymbolId> {
+    let indirect = program
+        .calls(caller)
+        .filter(|(_, _, callee)| callee.is_none());
     let mut types: Vec<_> = indirect.map(|(_, call, _)| call.function_type).collect();
     types.sort_unstable();
     types.dedup();
     let module = &program.unit(caller).module;
     let fits = |&callee: &SymbolId| {
-        let signature = (&program.unit(callee).module, program.global(callee).value_type);
+        let signature = (
+            &program.unit(callee).module,
+            program.global(callee).value_type,
+        );
         types.iter().any(|&ty| same_shape((module, ty), signature))
     };
     candidates.iter().copied().filter(fits).collect()
@@ -283,16 +369,39 @@ fn same_shape((left, a): (&Module<'_>, TypeId), (right, b): (&Module<'_>, TypeId
         (Type::Integer { bits: a }, Type::Integer { bits: b }) => a == b,
         (Type::Float(a), Type::Float(b)) => a == b,
         (Type::Pointer(a), Type::Pointer(b)) => a == b,
-        (Type::Vector { element: a, len: m }, Type::Vector { element: b, len: n }) => m == n && same(a, b),
-        (Type::Array { element: a, len: m }, Type::Array { element: b, len: n }) => m == n && same(a, b),
-        (Type::Struct { fields: a, packed: p, .. }, Type::Struct { fields: b, packed: q, .. }) => {
-            p == q && all_same(a, b)
+        (Type::Vector { element: a, len: m }, Type::Vector { element: b, len: n }) => {
+            m == n && same(a, b)
+        }
+        (Type::Array { element: a, len: m }, Type::Array { element: b, len: n }) => {
+            m == n && same(a, b)
         }
         (
-            Type::Function { result: r, parameters: a, variadic: v },
-            Type::Function { result: s, parameters: b, variadic: w },
+            Type::Struct {
+                fields: a,
+                packed: p,
+                ..
+            },
+            Type::Struct {
+                fields: b,
+                packed: q,
+                ..
+            },
+        ) => p == q && all_same(a, b),
+        (
+            Type::Function {
+                result: r,
+                parameters: a,
+                variadic: v,
+            },
+            Type::Function {
+                result: s,
+                parameters: b,
+                variadic: w,
+            },
         ) => v == w && same(r, s) && all_same(a, b),
-        (Type::Target { name: a, .. }, Type::Target { name: b, .. }) => left.types.names[a] == right.types.names[b],
+        (Type::Target { name: a, .. }, Type::Target { name: b, .. }) => {
+            left.types.names[a] == right.types.names[b]
+        }
         (a, b) => std::mem::discriminant(&a) == std::mem::discriminant(&b),
     }
 }

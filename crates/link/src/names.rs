@@ -3,7 +3,8 @@
 pub use syclink_formats::names::{demangled, is_local};
 use syclink_spirv::{base_name, is_open_cl_function};
 
-/// The starts of the names of OpenCL C's builtins, other than those of `OpenCL.std` (OpenCL C 3.0, section 6.15).
+/// The starts of the names of OpenCL C's builtins, other than those of `OpenCL.std` (OpenCL C 3.0,
+/// section 6.15).
 const OPEN_CL_FAMILIES: &str = "as_ async_work_group_ atom_ atomic_ convert_ get_enqueued_ get_global_ get_group_id \
     get_image_ get_local_ get_max_sub_group_ get_num_ get_sub_group_ get_work_dim intel_ read_image sub_group_ to_global \
     to_local to_private vload vstore wait_group_events work_group_ write_image";
@@ -12,8 +13,14 @@ const OPEN_CL_FUNCTIONS: &str = "all any barrier dot get_fence isequal isfinite 
 
 /// Whether this is a C++ function that the translator or the device provides.
 pub(crate) fn is_mangled_builtin(name: &str) -> bool {
-    let base = name.strip_prefix("_Z").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    base.is_some_and(|base| ["__spirv_", "__sycl_", "__esimd_"].iter().any(|prefix| base.starts_with(prefix)))
+    let base = name
+        .strip_prefix("_Z")
+        .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    base.is_some_and(|base| {
+        ["__spirv_", "__sycl_", "__esimd_"]
+            .iter()
+            .any(|prefix| base.starts_with(prefix))
+    })
 }
 
 /// Whether the name belongs to the implementation, so that no user is expected to define it.
@@ -30,8 +37,12 @@ pub(crate) fn is_from_driver(name: &str) -> bool {
     let base = base_name(name);
     base != name
         && (is_open_cl_function(base)
-            || OPEN_CL_FUNCTIONS.split(' ').any(|function| function == base)
-            || OPEN_CL_FAMILIES.split(' ').any(|start| base.starts_with(start)))
+            || OPEN_CL_FUNCTIONS
+                .split(' ')
+                .any(|function| function == base)
+            || OPEN_CL_FAMILIES
+                .split(' ')
+                .any(|start| base.starts_with(start)))
 }
 
 /// Whether one image may take the function from another, when images may depend on each other.
@@ -41,19 +52,36 @@ pub(crate) fn may_be_imported(name: &str) -> bool {
 
 /// Whether the function is one of those in the two bfloat16 library images.
 pub(crate) fn is_bfloat16_conversion(name: &str) -> bool {
-    let Some(rest) = name.strip_prefix("__devicelib_Convert") else { return false };
-    let width = rest.strip_prefix("FToBF16INTEL").or_else(|| rest.strip_prefix("BF16ToFINTEL"));
-    matches!(width, Some("" | "Vec1" | "Vec2" | "Vec3" | "Vec4" | "Vec8" | "Vec16"))
+    let Some(rest) = name.strip_prefix("__devicelib_Convert") else {
+        return false;
+    };
+    let width = rest
+        .strip_prefix("FToBF16INTEL")
+        .or_else(|| rest.strip_prefix("BF16ToFINTEL"));
+    matches!(
+        width,
+        Some("" | "Vec1" | "Vec2" | "Vec3" | "Vec4" | "Vec8" | "Vec16")
+    )
 }
 
 /// Whether the function is one that the stock tools rewrite in code for joint matrices.
 pub(crate) fn is_matrix_access(name: &str) -> bool {
-    matches!(base_name(name), "__spirv_AccessChain" | "joint_matrix_layout_to_spv")
+    matches!(
+        base_name(name),
+        "__spirv_AccessChain" | "joint_matrix_layout_to_spv"
+    )
 }
 
-/// Whether the variable is a sanitizer's list of kernels. Since 2026.2 the name ends with an id of its module.
+/// Whether the variable is a sanitizer's list of kernels. Since 2026.2 the name ends with an id of
+/// its module.
 pub(crate) fn is_sanitizer_metadata(name: &str) -> bool {
-    ["__AsanKernelMetadata", "__MsanKernelMetadata", "__TsanKernelMetadata"].iter().any(|start| name.starts_with(start))
+    [
+        "__AsanKernelMetadata",
+        "__MsanKernelMetadata",
+        "__TsanKernelMetadata",
+    ]
+    .iter()
+    .any(|start| name.starts_with(start))
 }
 
 /// Whether calls to the function read a specialization constant.

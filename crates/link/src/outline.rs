@@ -23,9 +23,18 @@ impl<'a> Outline<'a> {
         let mut outline = Self::default();
         for bytes in syclink_bitcode::split_modules(bitcode)? {
             let module = Bitcode::open(bytes)?.read_module()?;
-            for global in module.globals.iter().filter(|global| global.is_function() && !global.linkage.is_local()) {
-                let is_external =
-                    || module.attributes.at(global.attributes, Place::Whole).text("sycl-module-id").is_some();
+            for global in module
+                .globals
+                .iter()
+                .filter(|global| global.is_function() && !global.linkage.is_local())
+            {
+                let is_external = || {
+                    module
+                        .attributes
+                        .at(global.attributes, Place::Whole)
+                        .text("sycl-module-id")
+                        .is_some()
+                };
                 match global.is_definition() {
                     true if global.is_kernel() => outline.kernels.push(global.name),
                     true if is_external() => outline.exports.push(global.name),
@@ -39,7 +48,8 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// Whether an undefined function of this name must come from another module, rather than from the device.
+/// Whether an undefined function of this name must come from another module, rather than from the
+/// device.
 pub fn is_users(name: &str) -> bool {
     !is_reserved(name) || is_bfloat16_conversion(name)
 }

@@ -1,8 +1,8 @@
 //! The result of resolution: every symbol that the link keeps, and what each refers to.
 
 use syclink_ir::{
-    AttributeSet, Body, Call, Global, GlobalId, GlobalKind, InstructionId, List, Metadata, Module, Op, Place, Pool,
-    Scope, SymbolId, Table, Value, ValueId, id,
+    AttributeSet, Body, Call, Global, GlobalId, GlobalKind, InstructionId, List, Metadata, Module,
+    Op, Place, Pool, Scope, SymbolId, Table, Value, ValueId, id,
 };
 
 id! {
@@ -32,13 +32,17 @@ pub(crate) struct Program<'a> {
     pub units: Table<UnitId, Unit<'a>>,
     pub symbols: Table<SymbolId, Symbol<'a>>,
     pub references: Pool<SymbolId>,
-    /// Whether it was read from a merged module, so that its symbols have the order that `llvm-link` gives them.
+    /// Whether it was read from a merged module, so that its symbols have the order that
+    /// `llvm-link` gives them.
     pub merged: bool,
 }
 
 impl Drop for Program<'_> {
     fn drop(&mut self) {
-        let (symbols, units) = (std::mem::take(&mut self.symbols), std::mem::take(&mut self.units));
+        let (symbols, units) = (
+            std::mem::take(&mut self.symbols),
+            std::mem::take(&mut self.units),
+        );
         rayon::join(|| crate::drop_in_parallel(symbols.into()), || drop(units));
     }
 }
@@ -61,18 +65,31 @@ impl<'a> Program<'a> {
     }
 
     pub fn attributes(&self, symbol: SymbolId, place: Place) -> AttributeSet<'_> {
-        self.unit(symbol).module.attributes.at(self.global(symbol).attributes, place)
+        self.unit(symbol)
+            .module
+            .attributes
+            .at(self.global(symbol).attributes, place)
     }
 
     /// Looks up the ids in the symbol's definition.
     pub fn scope(&self, symbol: SymbolId) -> Scope<'_> {
         let unit = self.unit(symbol);
-        Scope { module: &unit.module, metadata: &unit.metadata, body: self.symbols[symbol].body.as_deref() }
+        Scope {
+            module: &unit.module,
+            metadata: &unit.metadata,
+            body: self.symbols[symbol].body.as_deref(),
+        }
     }
 
     /// The calls in a function, each with its callee unless it is indirect.
-    pub fn calls(&self, function: SymbolId) -> impl Iterator<Item = (InstructionId, Call, Option<SymbolId>)> {
-        let instructions = self.symbols[function].body.iter().flat_map(|body| body.instructions.entries());
+    pub fn calls(
+        &self,
+        function: SymbolId,
+    ) -> impl Iterator<Item = (InstructionId, Call, Option<SymbolId>)> {
+        let instructions = self.symbols[function]
+            .body
+            .iter()
+            .flat_map(|body| body.instructions.entries());
         instructions.filter_map(move |(id, instruction)| match instruction.op {
             Op::Call(call) => Some((id, call, self.symbol_at(function, call.callee))),
             _ => None,
@@ -101,6 +118,8 @@ impl<'a> Program<'a> {
     }
 
     pub fn is_for(&self, architecture: &str) -> bool {
-        self.units.first().is_some_and(|unit| unit.module.triple.contains(architecture))
+        self.units
+            .first()
+            .is_some_and(|unit| unit.module.triple.contains(architecture))
     }
 }

@@ -19,10 +19,13 @@ pub(crate) struct Routes {
 }
 
 impl Routes {
-    /// The ways from kernels. What no kernel reaches is reached from another entry point, or else from a variable.
+    /// The ways from kernels. What no kernel reaches is reached from another entry point, or else
+    /// from a variable.
     pub fn new(marked: &Marked<'_>, entries: &[SymbolId]) -> Self {
         let program = marked.program;
-        let (kernels, others): (Vec<_>, Vec<_>) = entries.iter().partition(|&&entry| program.global(entry).is_kernel());
+        let (kernels, others): (Vec<_>, Vec<_>) = entries
+            .iter()
+            .partition(|&&entry| program.global(entry).is_kernel());
         let is_pinned = |&symbol: &SymbolId| {
             let global = program.global(symbol);
             !global.is_function()
@@ -31,7 +34,11 @@ impl Routes {
                 && global.name != "llvm.used"
         };
         let mut routes = Self::none(program);
-        for starts in [kernels, others, program.symbols.ids().filter(is_pinned).collect()] {
+        for starts in [
+            kernels,
+            others,
+            program.symbols.ids().filter(is_pinned).collect(),
+        ] {
             routes.extend(marked, starts);
         }
         routes
@@ -45,7 +52,10 @@ impl Routes {
     }
 
     fn none(program: &Program<'_>) -> Self {
-        Self { users: vec![None; program.symbols.len()].into(), order: Vec::new() }
+        Self {
+            users: vec![None; program.symbols.len()].into(),
+            order: Vec::new(),
+        }
     }
 
     fn extend(&mut self, marked: &Marked<'_>, starts: Vec<SymbolId>) {
@@ -54,7 +64,11 @@ impl Routes {
             if self.users[symbol].is_none() {
                 self.users[symbol] = Some(user);
                 self.order.push(symbol);
-                let used = marked.program.references(symbol).iter().chain(&marked.marks[symbol].indirect_callees);
+                let used = marked
+                    .program
+                    .references(symbol)
+                    .iter()
+                    .chain(&marked.marks[symbol].indirect_callees);
                 pending.extend(used.map(|&used| (symbol, used)));
             }
         }
@@ -63,7 +77,9 @@ impl Routes {
     /// The way from its start to `symbol`, both included. It is empty if there is none.
     pub fn to(&self, symbol: SymbolId) -> Vec<SymbolId> {
         let start = self.users[symbol].map(|_| symbol);
-        let mut way = Vec::from_iter(std::iter::successors(start, |&at| self.users[at].filter(|&user| user != at)));
+        let mut way = Vec::from_iter(std::iter::successors(start, |&at| {
+            self.users[at].filter(|&user| user != at)
+        }));
         way.reverse();
         way
     }
@@ -71,20 +87,35 @@ impl Routes {
 
 /// The place of the first call from `user` to `used`, if the code has debug information.
 pub(crate) fn call_site(program: &Program<'_>, user: SymbolId, used: SymbolId) -> Option<String> {
-    let mut calls = program.calls(user).filter(|&(_, _, callee)| callee == Some(used));
+    let mut calls = program
+        .calls(user)
+        .filter(|&(_, _, callee)| callee == Some(used));
     calls.find_map(|(call, ..)| position(program.scope(user), call))
 }
 
 /// `file:line` of an instruction of the scope's body.
 pub(crate) fn position(scope: Scope<'_>, instruction: InstructionId) -> Option<String> {
     let locations = &scope.body?.locations;
-    let (_, location) = locations[locations.binary_search_by_key(&instruction, |&(owner, _)| owner).ok()?];
+    let (_, location) = locations[locations
+        .binary_search_by_key(&instruction, |&(owner, _)| owner)
+        .ok()?];
     let operands = |node: NodeId| {
         let (node, lists) = scope.node(node);
-        let fields = if let Node::Debug { fields, .. } = node { &lists.fields[fields] } else { &[] };
-        fields.iter().filter_map(|field| if let Field::Node(node) = field { *node } else { None })
+        let fields = if let Node::Debug { fields, .. } = node {
+            &lists.fields[fields]
+        } else {
+            &[]
+        };
+        fields.iter().filter_map(|field| {
+            if let Field::Node(node) = field {
+                *node
+            } else {
+                None
+            }
+        })
     };
-    let file = operands(location.scope).find(|&node| matches!(scope.node(node).0, Node::Debug { code: FILE, .. }))?;
+    let file = operands(location.scope)
+        .find(|&node| matches!(scope.node(node).0, Node::Debug { code: FILE, .. }))?;
     let name = String::from_utf8_lossy(scope.node_text(operands(file).next())?);
     (location.line > 0).then(|| format!("{name}:{}", location.line))
 }

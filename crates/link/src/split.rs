@@ -34,7 +34,8 @@ impl Planned {
     }
 }
 
-/// The first image also gets `strays`: variables that need an image, and that no entry point brings into one.
+/// The first image also gets `strays`: variables that need an image, and that no entry point brings
+/// into one.
 pub(crate) fn split(
     marked: &Marked<'_>,
     splitter: &Splitter<'_>,
@@ -48,7 +49,11 @@ pub(crate) fn split(
             Some((feature, symbol)) => Maker::Stock(symbol, feature),
             None => Maker::Native(splitter.clean_up(&extract)),
         };
-        Planned { group, extract, maker }
+        Planned {
+            group,
+            extract,
+            maker,
+        }
     };
     let plan_group = |(group, entries)| {
         let whole = plan(group, entries);
@@ -57,20 +62,37 @@ pub(crate) fn split(
             None => [Some(whole), None],
         }
     };
-    groups.into_par_iter().enumerate().flat_map_iter(|group| plan_group(group).into_iter().flatten()).collect()
+    groups
+        .into_par_iter()
+        .enumerate()
+        .flat_map_iter(|group| plan_group(group).into_iter().flatten())
+        .collect()
 }
 
 fn foreign_feature(marked: &Marked<'_>, closure: &Closure) -> Option<(Foreign, SymbolId)> {
-    closure.members.iter().filter_map(|member| Some((marked.marks[member.symbol].foreign?, member.symbol))).max()
+    closure
+        .members
+        .iter()
+        .filter_map(|member| Some((marked.marks[member.symbol].foreign?, member.symbol)))
+        .max()
 }
 
-/// The entry points with and without ESIMD code, if there are both and they are to have separate images.
-fn esimd_partition(marked: &Marked<'_>, splitter: &Splitter<'_>, image: &Planned) -> Option<(Group, Group)> {
-    if !matches!(image.maker, Maker::Stock(_, Foreign::Esimd)) || !marked.options.split_esimd || splitter.whole {
+/// The entry points with and without ESIMD code, if there are both and they are to have separate
+/// images.
+fn esimd_partition(
+    marked: &Marked<'_>,
+    splitter: &Splitter<'_>,
+    image: &Planned,
+) -> Option<(Group, Group)> {
+    if !matches!(image.maker, Maker::Stock(_, Foreign::Esimd))
+        || !marked.options.post_link.split_esimd
+        || splitter.whole
+    {
         return None;
     }
     let has_esimd = |&entry: &SymbolId| {
-        foreign_feature(marked, &splitter.extract(vec![entry])).is_some_and(|(feature, _)| feature == Foreign::Esimd)
+        foreign_feature(marked, &splitter.extract(vec![entry]))
+            .is_some_and(|(feature, _)| feature == Foreign::Esimd)
     };
     let (esimd, plain): (Group, Group) = image.extract.entries.iter().copied().partition(has_esimd);
     (!esimd.is_empty() && !plain.is_empty()).then_some((esimd, plain))

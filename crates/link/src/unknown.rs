@@ -19,7 +19,8 @@ pub(crate) struct Unknown {
 
 impl Unknown {
     pub fn of(unit: &Unit<'_>, code: Code) -> Self {
-        // Bitcode keeps all for its next reader. Only what may steer the split or become a property would be lost.
+        // Bitcode keeps all for its next reader. Only what may steer the split or become a property
+        // would be lost.
         let counts = |name: &[u8]| code == Code::Spirv || name.starts_with(b"sycl");
         let is_unknown = |table, name: &[u8]| counts(name) && !known::is_among(table, name);
 
@@ -37,11 +38,18 @@ impl Unknown {
             | Attribute::RangeList(kind, _) => known::unknown_attribute_kind(kind.0),
         };
         let groups = attributes.groups.entries().filter_map(|(id, group)| {
-            Some((id, attributes.attributes[group.attributes].iter().find_map(name_if_unknown)?))
+            Some((
+                id,
+                attributes.attributes[group.attributes]
+                    .iter()
+                    .find_map(name_if_unknown)?,
+            ))
         });
         let mut named = unit.metadata.named.iter().map(|named| &named.name);
         Self {
-            named_metadata: named.find(|name| is_unknown(NAMED_METADATA, name.as_bytes())).cloned(),
+            named_metadata: named
+                .find(|name| is_unknown(NAMED_METADATA, name.as_bytes()))
+                .cloned(),
             attribute_groups: groups.collect(),
             is_unknown_attachment: unit
                 .metadata
@@ -55,13 +63,19 @@ impl Unknown {
     /// The first unknown thing that a symbol of the module has, worded to follow "has".
     pub fn in_symbol(&self, program: &Program<'_>, symbol: SymbolId) -> Option<String> {
         if let Some(name) = &self.named_metadata {
-            return Some(format!("the metadata !{} in its module", name.escape_debug()));
+            return Some(format!(
+                "the metadata !{} in its module",
+                name.escape_debug()
+            ));
         }
         if let Some(name) = self.attribute_of(program, symbol) {
             return Some(format!("the attribute {name}"));
         }
         let kind = self.attachment_of(program, symbol)?;
-        Some(format!("the metadata !{}", program.unit(symbol).metadata.kinds[kind].escape_debug()))
+        Some(format!(
+            "the metadata !{}",
+            program.unit(symbol).metadata.kinds[kind].escape_debug()
+        ))
     }
 
     /// Of the symbol itself, of its parameters, or of a call in it.
@@ -71,23 +85,50 @@ impl Unknown {
         }
         let attributes = &program.unit(symbol).module.attributes;
         let in_list = |list: AttributeListId| {
-            attributes.group_ids[attributes.lists[list]].iter().find_map(|group| {
-                let index = self.attribute_groups.binary_search_by_key(group, |(id, _)| *id).ok()?;
-                Some(self.attribute_groups[index].1.as_str())
-            })
+            attributes.group_ids[attributes.lists[list]]
+                .iter()
+                .find_map(|group| {
+                    let index = self
+                        .attribute_groups
+                        .binary_search_by_key(group, |(id, _)| *id)
+                        .ok()?;
+                    Some(self.attribute_groups[index].1.as_str())
+                })
         };
-        let instructions = program.scope(symbol).body.into_iter().flat_map(|body| body.instructions.iter());
-        let of_calls = instructions.filter_map(|it| if let Op::Call(call) = it.op { call.attributes } else { None });
-        program.global(symbol).attributes.into_iter().chain(of_calls).find_map(in_list)
+        let instructions = program
+            .scope(symbol)
+            .body
+            .into_iter()
+            .flat_map(|body| body.instructions.iter());
+        let of_calls = instructions.filter_map(|it| {
+            if let Op::Call(call) = it.op {
+                call.attributes
+            } else {
+                None
+            }
+        });
+        program
+            .global(symbol)
+            .attributes
+            .into_iter()
+            .chain(of_calls)
+            .find_map(in_list)
     }
 
     /// Of the symbol itself, or of an instruction in it.
     fn attachment_of(&self, program: &Program<'_>, symbol: SymbolId) -> Option<KindId> {
         let scope = program.scope(symbol);
         let of_body = scope.body.into_iter().flat_map(|body| {
-            body.attachments.iter().copied().chain(body.instruction_attachments.iter().map(|&(_, it)| it))
+            body.attachments
+                .iter()
+                .copied()
+                .chain(body.instruction_attachments.iter().map(|&(_, it)| it))
         });
-        let all = scope.metadata.attached_to(program.symbols[symbol].global).chain(of_body);
-        all.map(|attachment| attachment.kind).find(|kind| self.is_unknown_attachment[kind.index()])
+        let all = scope
+            .metadata
+            .attached_to(program.symbols[symbol].global)
+            .chain(of_body);
+        all.map(|attachment| attachment.kind)
+            .find(|kind| self.is_unknown_attachment[kind.index()])
     }
 }

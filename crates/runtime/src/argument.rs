@@ -21,7 +21,10 @@ pub(crate) enum Form<'a> {
 impl Argument<'_> {
     /// A struct, an array or any other value, laid out as in C++.
     pub fn value<T: Pod>(value: &[T]) -> Self {
-        Self(Form::Value(bytemuck::cast_slice(value).into(), Parameter::Composite(size_of_val(value) as u64)))
+        Self(Form::Value(
+            bytemuck::cast_slice(value).into(),
+            Parameter::Composite(size_of_val(value) as u64),
+        ))
     }
 
     /// This many bytes that each work-group shares.
@@ -36,7 +39,12 @@ impl Argument<'_> {
 
     /// The four arguments that an accessor to all of `memory` becomes. `range` counts elements.
     pub fn accessor(memory: Self, range: &[u64]) -> [Self; 4] {
-        [memory, Self::value(range), Self::value(range), Self::value(&vec![0u64; range.len()])]
+        [
+            memory,
+            Self::value(range),
+            Self::value(range),
+            Self::value(&vec![0u64; range.len()]),
+        ]
     }
 }
 
@@ -69,20 +77,34 @@ pub(crate) enum Expected {
 }
 
 /// What a kernel takes in its source: `None` for each parameter that the compiler has removed.
-pub(crate) fn original_parameters(kept: Vec<Expected>, removed: Option<&Value>) -> Vec<Option<Expected>> {
+pub(crate) fn original_parameters(
+    kept: Vec<Expected>,
+    removed: Option<&Value>,
+) -> Vec<Option<Expected>> {
     let is_removed = |index: usize| removed.is_some_and(|mask| mask.bit(index as u64));
     let (mut kept, mut all) = (kept.into_iter().peekable(), Vec::new());
     while kept.peek().is_some() || is_removed(all.len()) {
-        all.push(if is_removed(all.len()) { None } else { kept.next() });
+        all.push(if is_removed(all.len()) {
+            None
+        } else {
+            kept.next()
+        });
     }
     all
 }
 
 /// The arguments that are passed on.
-pub(crate) fn check<'a>(parameters: &[Option<Expected>], arguments: &[Argument<'a>]) -> Result<Vec<Form<'a>>> {
+pub(crate) fn check<'a>(
+    parameters: &[Option<Expected>],
+    arguments: &[Argument<'a>],
+) -> Result<Vec<Form<'a>>> {
     if parameters.len() != arguments.len() {
-        let listed = parameters.iter().map(|parameter| parameter.map_or("one that is unused".into(), describe));
-        let listed = Some(Vec::from_iter(listed).join(", ")).filter(|it| !it.is_empty()).map(|it| format!(": {it}"));
+        let listed = parameters
+            .iter()
+            .map(|parameter| parameter.map_or("one that is unused".into(), describe));
+        let listed = Some(Vec::from_iter(listed).join(", "))
+            .filter(|it| !it.is_empty())
+            .map(|it| format!(": {it}"));
         return Err(Error::Argument(format!(
             "it takes {} arguments, not {}{}",
             parameters.len(),
@@ -99,7 +121,11 @@ pub(crate) fn check<'a>(parameters: &[Option<Expected>], arguments: &[Argument<'
         let given = match *form {
             Form::Value(_, kind) => kind,
             Form::Memory(_) | Form::Null => Parameter::Pointer,
-            Form::Local(0) => return Err(Error::Argument(format!("argument {number} is local memory of no size"))),
+            Form::Local(0) => {
+                return Err(Error::Argument(format!(
+                    "argument {number} is local memory of no size"
+                )));
+            }
             Form::Local(_) => Parameter::Local,
         };
         let wrong = || {
@@ -109,14 +135,20 @@ pub(crate) fn check<'a>(parameters: &[Option<Expected>], arguments: &[Argument<'
                 describe(Expected::Exactly(given))
             ))
         };
-        if accepts(expected, given) { Ok(form.clone()) } else { Err(wrong()) }
+        if accepts(expected, given) {
+            Ok(form.clone())
+        } else {
+            Err(wrong())
+        }
     });
     checked.collect()
 }
 
 fn accepts(expected: Expected, given: Parameter) -> bool {
     let size = |parameter| match parameter {
-        Parameter::Integer(size) | Parameter::Float(size) | Parameter::Composite(size) => Some(size),
+        Parameter::Integer(size) | Parameter::Float(size) | Parameter::Composite(size) => {
+            Some(size)
+        }
         _ => None,
     };
     match (expected, given) {
@@ -135,10 +167,14 @@ fn describe(expected: Expected) -> String {
     match expected {
         Expected::Exactly(Parameter::Integer(bytes)) => format!("an integer of {} bits", 8 * bytes),
         Expected::Exactly(Parameter::Float(bytes)) => format!("a float of {} bits", 8 * bytes),
-        Expected::Exactly(Parameter::Composite(bytes)) | Expected::Bytes(bytes) => format!("a value of {bytes} bytes"),
+        Expected::Exactly(Parameter::Composite(bytes)) | Expected::Bytes(bytes) => {
+            format!("a value of {bytes} bytes")
+        }
         Expected::Exactly(Parameter::Pointer) => "a pointer".into(),
         Expected::Exactly(Parameter::Local) => "local memory".into(),
-        Expected::Exactly(Parameter::Other) => "an image or a sampler, which cannot be passed".into(),
+        Expected::Exactly(Parameter::Other) => {
+            "an image or a sampler, which cannot be passed".into()
+        }
         Expected::AnyValue => "a value".into(),
     }
 }

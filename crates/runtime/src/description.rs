@@ -34,7 +34,8 @@ pub struct Description {
     /// The PCI ids, or zero.
     pub vendor_id: u32,
     pub device_id: u32,
-    /// As in `-fsycl-targets`, such as `intel_gpu_pvc`. If it is unknown, the driver judges each native image.
+    /// As in `-fsycl-targets`, such as `intel_gpu_pvc`. If it is unknown, the driver judges each
+    /// native image.
     pub architecture: Option<String>,
     /// By their names in SYCL, such as `fp64`.
     pub aspects: BTreeSet<String>,

@@ -28,11 +28,17 @@ impl Device {
     pub fn all() -> Result<Vec<Self>> {
         let (mut devices, mut faults) = (Vec::new(), Vec::new());
         for found in [cuda::devices(), opencl::devices()] {
-            found.map_or_else(|fault| faults.push(fault.to_string()), |found| devices.extend(found));
+            found.map_or_else(
+                |fault| faults.push(fault.to_string()),
+                |found| devices.extend(found),
+            );
         }
         devices.sort_by_key(|device| device.description.kind != Kind::Gpu);
         if devices.is_empty() {
-            Err(Error::Driver(format!("no device is found: {}", faults.join("; "))))
+            Err(Error::Driver(format!(
+                "no device is found: {}",
+                faults.join("; ")
+            )))
         } else {
             Ok(devices)
         }
@@ -51,7 +57,8 @@ impl Device {
     }
 }
 
-/// Memory on a device. Its [`Memory`](crate::Memory) keeps it alive, and keeps reads and writes within it.
+/// Memory on a device. Its [`Memory`](crate::Memory) keeps it alive, and keeps reads and writes
+/// within it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Allocation {
     Buffer(opencl3::types::cl_mem),
@@ -72,14 +79,19 @@ pub(crate) trait Driver {
     fn write(&self, memory: Allocation, content: &[u8]) -> Result<()>;
     fn read(&self, memory: Allocation, content: &mut [u8]) -> Result<()>;
     /// A refusal of the code is an [`Error::Build`] with the log.
-    fn build(self: Rc<Self>, units: &[Unit<'_>], options: &BuildOptions) -> Result<Box<dyn Program>>;
+    fn build(
+        self: Rc<Self>,
+        units: &[Unit<'_>],
+        options: &BuildOptions,
+    ) -> Result<Box<dyn Program>>;
 }
 
 pub(crate) trait Program {
     fn parameters(&self, kernel: &str) -> Result<Vec<Expected>>;
     fn write_variable(&self, symbol: &str, value: &[u8]) -> Result<()>;
     fn read_variable(&self, symbol: &str, value: &mut [u8]) -> Result<()>;
-    /// The arguments have been checked. Only `Runtime::launch` calls this, whose caller vouches for the kernel.
+    /// The arguments have been checked. Only `Runtime::launch` calls this, whose caller vouches for
+    /// the kernel.
     fn launch(&self, kernel: &str, range: &Range, arguments: &[Form<'_>]) -> Result<()>;
 }
 
@@ -91,24 +103,47 @@ pub(crate) struct Range {
 
 impl Range {
     /// `global` and `local` are in SYCL's order. `required` is what the kernel demands, or empty.
-    pub fn new(global: &[usize], local: Option<&[usize]>, required: &[u64], device: &Description) -> Result<Self> {
+    pub fn new(
+        global: &[usize],
+        local: Option<&[usize]>,
+        required: &[u64],
+        device: &Description,
+    ) -> Result<Self> {
         let wrong = |cause: String| Err(Error::Argument(cause));
         if !(1..=3).contains(&global.len()) {
-            return wrong(format!("a range has 1 to 3 dimensions, not {}", global.len()));
+            return wrong(format!(
+                "a range has 1 to 3 dimensions, not {}",
+                global.len()
+            ));
         }
         let reversed = |extents: &[usize]| Vec::from_iter(extents.iter().rev().copied());
-        let required = Vec::from_iter(required.iter().take(global.len()).rev().map(|&extent| extent as usize));
+        let required = Vec::from_iter(
+            required
+                .iter()
+                .take(global.len())
+                .rev()
+                .map(|&extent| extent as usize),
+        );
         let local = local.or((required.len() == global.len()).then_some(&required));
         if let Some(local) = local {
             if local.len() != global.len()
-                || global.iter().zip(local).any(|(all, part)| all.checked_rem(*part) != Some(0))
+                || global
+                    .iter()
+                    .zip(local)
+                    .any(|(all, part)| all.checked_rem(*part) != Some(0))
             {
-                return wrong(format!("work-groups of {local:?} do not divide the range {global:?}"));
+                return wrong(format!(
+                    "work-groups of {local:?} do not divide the range {global:?}"
+                ));
             }
             if required.len() == local.len() && required != local {
-                return wrong(format!("it needs work-groups of {required:?}, not {local:?}"));
+                return wrong(format!(
+                    "it needs work-groups of {required:?}, not {local:?}"
+                ));
             }
-            if local.iter().fold(1, |size: u64, &extent| size.saturating_mul(extent as u64))
+            if local
+                .iter()
+                .fold(1, |size: u64, &extent| size.saturating_mul(extent as u64))
                 > device.max_work_group_size
             {
                 return wrong(format!(
@@ -117,7 +152,10 @@ impl Range {
                 ));
             }
         }
-        Ok(Self { global: reversed(global), local: local.map(reversed) })
+        Ok(Self {
+            global: reversed(global),
+            local: local.map(reversed),
+        })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -57,12 +57,20 @@ impl Image {
 
     /// For a bfloat16 library, whether it is the native one.
     pub(crate) fn is_native_library(&self) -> Option<bool> {
-        self.property(LIBRARY_METADATA, "bfloat16")?.integer().map(|kind| kind == 1)
+        self.property(LIBRARY_METADATA, "bfloat16")?
+            .integer()
+            .map(|kind| kind == 1)
     }
 
     pub(crate) fn code(&self) -> Result<Cow<'_, [u8]>> {
-        let stored = RegisteredImage { code: &self.code, compressed: self.compressed, ..RegisteredImage::default() };
-        stored.plain_code().map_err(|cause| Error::File(format!("{self}: {cause}")))
+        let stored = RegisteredImage {
+            code: &self.code,
+            compressed: self.compressed,
+            ..RegisteredImage::default()
+        };
+        stored
+            .plain_code()
+            .map_err(|cause| Error::File(format!("{self}: {cause}")))
     }
 }
 
@@ -88,8 +96,9 @@ impl ImageSet {
     ///
     /// # Safety
     ///
-    /// The images must be sound, as the code of a shared library must be. Drivers parse them inside this process, and
-    /// may do anything with a damaged one. Nothing can check that for native code.
+    /// The images must be sound, as the code of a shared library must be. Drivers parse them inside
+    /// this process, and may do anything with a damaged one. Nothing can check that for native
+    /// code.
     #[allow(unsafe_code)]
     pub unsafe fn load(&mut self, path: impl AsRef<Path>) -> Result<FileId> {
         let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
@@ -107,20 +116,27 @@ impl ImageSet {
     pub unsafe fn load_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<FileId> {
         let fail = |cause: &dyn fmt::Display| Error::File(format!("{name}: {cause}"));
         let images = match Magic::of(bytes) {
-            _ if syclbin::is_syclbin(bytes) => Syclbin::read(bytes).map_err(|cause| fail(&cause))?.images(),
+            _ if syclbin::is_syclbin(bytes) => {
+                Syclbin::read(bytes).map_err(|cause| fail(&cause))?.images()
+            }
             Some(Magic::Elf) => registered::images(bytes).map_err(|cause| fail(&cause))?,
             _ => Vec::new(),
         };
         if images.is_empty() {
-            return Err(fail(&"it has no linked SYCL images; `syclink link` makes them from objects"));
+            return Err(fail(
+                &"it has no linked SYCL images; `syclink link` makes them from objects",
+            ));
         }
         Ok(self.add(name, images))
     }
 
     pub(crate) fn add(&mut self, name: &str, images: Vec<RegisteredImage<'_>>) -> FileId {
         let (id, file) = (FileId(self.loads), Arc::from(name));
-        let images: Vec<_> =
-            images.into_iter().enumerate().map(|(number, it)| self.adopt(it, (id, number), &file)).collect();
+        let images: Vec<_> = images
+            .into_iter()
+            .enumerate()
+            .map(|(number, it)| self.adopt(it, (id, number), &file))
+            .collect();
         self.loads += 1;
         images.iter().for_each(|image| self.index(image));
         self.files.insert(id, images);
@@ -129,18 +145,34 @@ impl ImageSet {
 
     /// The symbol of the first kernel of each image that is `wanted`.
     pub(crate) fn one_kernel_of_each(&self, wanted: impl Fn(&Image) -> bool) -> Vec<String> {
-        let first_kernel = |image: &Arc<Image>| image.entries.iter().find(|&it| self.kernels.contains_key(it)).cloned();
-        self.images().filter(|image| wanted(image)).filter_map(first_kernel).collect()
+        let first_kernel = |image: &Arc<Image>| {
+            image
+                .entries
+                .iter()
+                .find(|&it| self.kernels.contains_key(it))
+                .cloned()
+        };
+        self.images()
+            .filter(|image| wanted(image))
+            .filter_map(first_kernel)
+            .collect()
     }
 
     /// Removes a file. A bfloat16 library stays for as long as another file that has brought it.
     pub fn unload(&mut self, file: FileId) {
         self.files.remove(&file);
         (self.kernels, self.exports) = Default::default();
-        Vec::from_iter(self.images().cloned()).iter().for_each(|image| self.index(image));
+        Vec::from_iter(self.images().cloned())
+            .iter()
+            .for_each(|image| self.index(image));
     }
 
-    fn adopt(&self, image: RegisteredImage<'_>, id: (FileId, usize), file: &Arc<str>) -> Arc<Image> {
+    fn adopt(
+        &self,
+        image: RegisteredImage<'_>,
+        id: (FileId, usize),
+        file: &Arc<str>,
+    ) -> Arc<Image> {
         let image = Image {
             id,
             file: file.clone(),
@@ -154,20 +186,31 @@ impl ImageSet {
             abi: image.abi,
         };
         let kind = image.is_native_library();
-        let known = kind.and_then(|_| self.images().find(|known| known.is_native_library() == kind));
+        let known = kind.and_then(|_| {
+            self.images()
+                .find(|known| known.is_native_library() == kind)
+        });
         known.cloned().unwrap_or_else(|| image.into())
     }
 
     fn index(&mut self, image: &Arc<Image>) {
         let add = |holders: &mut Vec<Arc<Image>>| {
-            if image.is_native_library().is_none() || !holders.iter().any(|known| Arc::ptr_eq(known, image)) {
+            if image.is_native_library().is_none()
+                || !holders.iter().any(|known| Arc::ptr_eq(known, image))
+            {
                 holders.push(image.clone());
             }
         };
-        let exports: std::collections::HashSet<_> =
-            property::in_set(&image.properties, EXPORTS).map(|(name, _)| name).collect();
-        exports.iter().for_each(|&name| add(self.exports.entry(name.into()).or_default()));
-        let kernels = image.entries.iter().filter(|entry| !exports.contains(entry.as_str()));
+        let exports: std::collections::HashSet<_> = property::in_set(&image.properties, EXPORTS)
+            .map(|(name, _)| name)
+            .collect();
+        exports
+            .iter()
+            .for_each(|&name| add(self.exports.entry(name.into()).or_default()));
+        let kernels = image
+            .entries
+            .iter()
+            .filter(|entry| !exports.contains(entry.as_str()));
         kernels.for_each(|name| add(self.kernels.entry(name.clone()).or_default()));
     }
 

@@ -13,8 +13,9 @@
 //! # Ok::<(), syclink_runtime::Error>(())
 //! ```
 //!
-//! A [`Runtime`] holds one [`Device`] and an [`ImageSet`]. What it would build is decided by [`ImageSet::choose`], from a
-//! [`Description`] alone, so that can be asked for a device that is not there. OpenCL and CUDA are loaded when they are needed.
+//! A [`Runtime`] holds one [`Device`] and an [`ImageSet`]. What it would build is decided by
+//! [`ImageSet::choose`], from a [`Description`] alone, so that can be asked for a device that is
+//! not there. OpenCL and CUDA are loaded when they are needed.
 
 mod argument;
 mod choice;

@@ -16,13 +16,22 @@ impl Memory {
     pub(crate) fn new(driver: &Rc<dyn Driver>, content: &[u8], is_addressed: bool) -> Result<Self> {
         // Drivers refuse a size of zero.
         let allocation = driver.allocate(content.len().max(1), is_addressed)?;
-        let memory = Self { driver: driver.clone(), allocation, bytes: content.len() };
+        let memory = Self {
+            driver: driver.clone(),
+            allocation,
+            bytes: content.len(),
+        };
         memory.write(content).map(|()| memory)
     }
 
-    /// The address that kernels know it by, to be put in a struct or in other memory. An OpenCL buffer has none.
+    /// The address that kernels know it by, to be put in a struct or in other memory. An OpenCL
+    /// buffer has none.
     pub fn address(&self) -> Option<u64> {
-        if let Allocation::Address(address) = self.allocation { Some(address) } else { None }
+        if let Allocation::Address(address) = self.allocation {
+            Some(address)
+        } else {
+            None
+        }
     }
 
     /// Replaces the content, from its start.
@@ -30,7 +39,11 @@ impl Memory {
         match bytemuck::cast_slice(values) {
             [] => Ok(()),
             content if content.len() <= self.bytes => self.driver.write(self.allocation, content),
-            content => Err(Error::Argument(format!("{} bytes do not fit into {}", content.len(), self.bytes))),
+            content => Err(Error::Argument(format!(
+                "{} bytes do not fit into {}",
+                content.len(),
+                self.bytes
+            ))),
         }
     }
 
@@ -38,7 +51,8 @@ impl Memory {
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let mut values = vec![T::zeroed(); self.bytes.checked_div(size_of::<T>()).unwrap_or(0)];
         if !values.is_empty() {
-            self.driver.read(self.allocation, bytemuck::cast_slice_mut(&mut values))?;
+            self.driver
+                .read(self.allocation, bytemuck::cast_slice_mut(&mut values))?;
         }
         Ok(values)
     }

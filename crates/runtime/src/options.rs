@@ -22,7 +22,10 @@ impl BuildOptions {
             return Self::default();
         }
         let number = |key| image.property(MISC, key).and_then(|value| value.integer());
-        let (is_esimd, is_level_zero) = (number(IS_ESIMD) == Some(1), device.backend == Backend::LevelZero);
+        let (is_esimd, is_level_zero) = (
+            number(IS_ESIMD) == Some(1),
+            device.backend == Backend::LevelZero,
+        );
         let level = match number("optLevel").filter(|_| !is_esimd) {
             Some(0) if is_level_zero => "-ze-opt-disable",
             Some(0) => "-cl-opt-disable",
@@ -37,7 +40,9 @@ impl BuildOptions {
             (Some(0), _) | (_, Some(0)) => "-ze-intel-enable-auto-large-GRF-mode",
             _ => "",
         };
-        let has_own_registers = number("sycl-grf-size").or(number("sycl-register-alloc-mode")).is_some();
+        let has_own_registers = number("sycl-grf-size")
+            .or(number("sycl-register-alloc-mode"))
+            .is_some();
         let is_pvc = device.is_intel_gpu() && device.device_id & 0xFF00 == 0x0B00;
         let rewritten = image.compile_options.split(' ').map(|option| match option {
             "-ftarget-compile-fast" if device.is_intel_gpu() => COMPILE_FAST,
@@ -45,26 +50,46 @@ impl BuildOptions {
             "-foffload-fp32-prec-div" | "-foffload-fp32-prec-sqrt" if is_level_zero => {
                 "-ze-fp32-correctly-rounded-divide-sqrt"
             }
-            "-foffload-fp32-prec-div" | "-foffload-fp32-prec-sqrt" => "-cl-fp32-correctly-rounded-divide-sqrt",
+            "-foffload-fp32-prec-div" | "-foffload-fp32-prec-sqrt" => {
+                "-cl-fp32-correctly-rounded-divide-sqrt"
+            }
             _ => match option.strip_prefix(REGISTERS_OF_DEVICE) {
-                Some(mode) => mode.strip_prefix("pvc:").filter(|_| is_pvc && !has_own_registers).unwrap_or_default(),
+                Some(mode) => mode
+                    .strip_prefix("pvc:")
+                    .filter(|_| is_pvc && !has_own_registers)
+                    .unwrap_or_default(),
                 None => option,
             },
         });
-        let added = [level, registers, if is_esimd { "-vc-codegen -disable-finalizer-msg" } else { "" }];
-        let mut compile = Vec::from_iter(rewritten.chain(added).filter(|option| !option.is_empty()));
+        let added = [
+            level,
+            registers,
+            if is_esimd {
+                "-vc-codegen -disable-finalizer-msg"
+            } else {
+                ""
+            },
+        ];
+        let mut compile =
+            Vec::from_iter(rewritten.chain(added).filter(|option| !option.is_empty()));
         compile.dedup_by(|later, earlier| later == earlier && later.ends_with("-divide-sqrt"));
-        Self { compile: compile.join(" "), link: image.link_options.clone() }
+        Self {
+            compile: compile.join(" "),
+            link: image.link_options.clone(),
+        }
     }
 
-    /// Applies `SYCL_PROGRAM_COMPILE_OPTIONS` and `SYCL_PROGRAM_LINK_OPTIONS`, which replace the options, and their
-    /// `SYCL_PROGRAM_APPEND_*` forms.
+    /// Applies `SYCL_PROGRAM_COMPILE_OPTIONS` and `SYCL_PROGRAM_LINK_OPTIONS`, which replace the
+    /// options, and their `SYCL_PROGRAM_APPEND_*` forms.
     pub(crate) fn overridden(self, variable: impl Fn(String) -> Option<String>) -> Self {
         let apply = |step: &str, own: String| {
             let options = variable(format!("SYCL_PROGRAM_{step}_OPTIONS")).unwrap_or(own);
             let added = variable(format!("SYCL_PROGRAM_APPEND_{step}_OPTIONS")).unwrap_or_default();
             format!("{options} {added}").trim().to_owned()
         };
-        Self { compile: apply("COMPILE", self.compile), link: apply("LINK", self.link) }
+        Self {
+            compile: apply("COMPILE", self.compile),
+            link: apply("LINK", self.link),
+        }
     }
 }

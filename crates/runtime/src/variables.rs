@@ -20,7 +20,11 @@ fn layouts(image: &Image) -> impl Iterator<Item = (&str, Parts)> {
 }
 
 fn end(parts: impl IntoIterator<Item = (Option<u32>, u32, u32)>) -> usize {
-    parts.into_iter().map(|(_, offset, size)| offset as usize + size as usize).max().unwrap_or(0)
+    parts
+        .into_iter()
+        .map(|(_, offset, size)| offset as usize + size as usize)
+        .max()
+        .unwrap_or(0)
 }
 
 /// The key of the constant that a user calls `name`, if a value of `bytes` suits it.
@@ -40,11 +44,22 @@ pub(crate) fn constant_key(images: &ImageSet, name: &str, bytes: usize) -> Resul
 
 /// The id and the bytes of each scalar that is set in a SPIR-V image.
 pub(crate) fn native_constants(image: &Image, set: &Constants) -> Vec<(u32, Vec<u8>)> {
-    let known = layouts(image).filter(|_| image.is_spirv()).filter_map(|(key, parts)| Some((set.get(key)?, parts)));
+    let known = layouts(image)
+        .filter(|_| image.is_spirv())
+        .filter_map(|(key, parts)| Some((set.get(key)?, parts)));
     let scalar = |value: &[u8], (id, offset, size): (Option<u32>, u32, u32)| {
-        Some((id?, value.get(offset as usize..)?.get(..size as usize)?.to_vec()))
+        Some((
+            id?,
+            value.get(offset as usize..)?.get(..size as usize)?.to_vec(),
+        ))
     };
-    known.flat_map(|(value, parts)| parts.into_iter().filter_map(move |part| scalar(value, part))).collect()
+    known
+        .flat_map(|(value, parts)| {
+            parts
+                .into_iter()
+                .filter_map(move |part| scalar(value, part))
+        })
+        .collect()
 }
 
 /// The buffer in which native code finds its constants. `None` if the image has no constants.
@@ -52,7 +67,9 @@ pub(crate) fn emulated_constants(image: &Image, set: &Constants) -> Option<Vec<u
     let (mut buffer, mut start) = (image.property(CONSTANT_DEFAULTS, "all")?.data().to_vec(), 0);
     for (key, parts) in layouts(image) {
         if let Some((value, slot)) = set.get(key).zip(buffer.get_mut(start..)) {
-            slot.iter_mut().zip(value).for_each(|(old, new)| *old = *new);
+            slot.iter_mut()
+                .zip(value)
+                .for_each(|(old, new)| *old = *new);
         }
         start += end(parts);
     }
@@ -72,12 +89,21 @@ pub(crate) struct Global<'a> {
 
 pub(crate) fn globals(image: &Image) -> impl Iterator<Item = Global<'_>> {
     property::in_set(&image.properties, DEVICE_GLOBALS).filter_map(|(key, value)| {
-        let Meaning::DeviceGlobal { size, image_scope } = Meaning::of(DEVICE_GLOBALS, key, value, image.abi) else {
+        let Meaning::DeviceGlobal { size, image_scope } =
+            Meaning::of(DEVICE_GLOBALS, key, value, image.abi)
+        else {
             return None;
         };
         let mapped = image.property("SYCL/program metadata", &format!("{key}@global_id_mapping"));
-        let symbol = mapped.and_then(|name| str::from_utf8(name.data()).ok()).unwrap_or(key);
-        Some(Global { key, symbol, bytes: size as usize, has_image_scope: image_scope })
+        let symbol = mapped
+            .and_then(|name| str::from_utf8(name.data()).ok())
+            .unwrap_or(key);
+        Some(Global {
+            key,
+            symbol,
+            bytes: size as usize,
+            has_image_scope: image_scope,
+        })
     })
 }
 
@@ -85,5 +111,7 @@ pub(crate) fn globals(image: &Image) -> impl Iterator<Item = Global<'_>> {
 pub(crate) fn global<'a>(images: &'a ImageSet, name: &str) -> Result<Global<'a>> {
     let all = || images.images().flat_map(|image| globals(image));
     let key = names::find("device global", name, all().map(|global| global.key))?;
-    Ok(all().find(|global| global.key == key).expect("the key is one of theirs"))
+    Ok(all()
+        .find(|global| global.key == key)
+        .expect("the key is one of theirs"))
 }

@@ -5,7 +5,9 @@ mod layout;
 mod words;
 
 use smallvec::SmallVec;
-use spirv::{AddressingModel, Decoration, ExecutionMode, ExecutionModel, LinkageType, MemoryModel, Op};
+use spirv::{
+    AddressingModel, Decoration, ExecutionMode, ExecutionModel, LinkageType, MemoryModel, Op,
+};
 use syclink_ir::{Linkage, Scope, SymbolId};
 
 pub(crate) use self::declarations::Declarations;
@@ -13,7 +15,9 @@ use self::layout::{Placements, Stretch, relocate};
 pub(crate) use self::words::{MAX_WORDS, Words};
 use crate::debug::DebugWriter;
 use crate::feature::{Feature, Version};
-use crate::fragment::{Declaration, Fragment, Identity, Kind, Section, Summary, Word, string_words};
+use crate::fragment::{
+    Declaration, Fragment, Identity, Kind, Section, Summary, Word, string_words,
+};
 use crate::lower::builtin_variable_name;
 use crate::{Options, Unsupported, unsupported};
 
@@ -29,8 +33,8 @@ pub struct Part<'a> {
     pub name: &'a str,
     /// The linkage of its definition, or `None` if the fragment is a declaration.
     pub linkage: Option<Linkage>,
-    /// Its code, or why it has none. That matters only if it is needed, which builtins and the names of specialization
-    /// constants no longer are.
+    /// Its code, or why it has none. That matters only if it is needed, which builtins and the
+    /// names of specialization constants no longer are.
     pub fragment: std::result::Result<&'a Fragment, &'a Unsupported>,
     /// What the fragment was translated from. Debug records are read from it.
     pub scope: Scope<'a>,
@@ -43,17 +47,23 @@ impl<'a> Part<'a> {
 
     /// Whether the module offers it to others.
     fn is_visible(&self) -> bool {
-        self.linkage.is_some_and(|linkage| !linkage.is_local() && linkage != Linkage::AvailableExternally)
+        self.linkage
+            .is_some_and(|linkage| !linkage.is_local() && linkage != Linkage::AvailableExternally)
     }
 }
 
 /// A failure, and the symbol to blame.
 type Result<T> = std::result::Result<T, (SymbolId, Unsupported)>;
 
-/// The module of all visible definitions in `parts`, which are sorted by symbol, and of what they refer to.
+/// The module of all visible definitions in `parts`, which are sorted by symbol, and of what they
+/// refer to.
 pub fn assemble(parts: &[Part<'_>], options: &Options) -> Result<Vec<u8>> {
     let mut module = Module::new(parts, options);
-    for (index, _) in parts.iter().enumerate().filter(|(_, part)| part.is_visible()) {
+    for (index, _) in parts
+        .iter()
+        .enumerate()
+        .filter(|(_, part)| part.is_visible())
+    {
         module.id_of(index)?;
     }
     let mut next = 0;
@@ -113,7 +123,8 @@ impl<'a> Module<'a> {
         }
     }
 
-    /// The id of a part. A variable is written at once, since it must precede its users; a function is queued.
+    /// The id of a part. A variable is written at once, since it must precede its users; a function
+    /// is queued.
     fn id_of(&mut self, index: usize) -> Result<u32> {
         if self.placed[index].id == 0 {
             self.placed[index].id = self.declarations.new_id();
@@ -138,12 +149,18 @@ impl<'a> Module<'a> {
             ids.push(self.declare(index, declaration, &ids)?);
         }
         let base = self.declarations.bound;
-        self.declarations.bound =
-            base.checked_add(fragment.summary.locals).ok_or_else(|| blame(part, "more ids than SPIR-V has"))?;
+        self.declarations.bound = base
+            .checked_add(fragment.summary.locals)
+            .ok_or_else(|| blame(part, "more ids than SPIR-V has"))?;
         match (fragment.summary.kind, part.linkage) {
             // A variable stands among the types and constants, which may refer to it.
             (Kind::Variable, _) => {
-                let relocated = |section| fragment.section(section).iter().map(|&word| relocate(word, base, &ids));
+                let relocated = |section| {
+                    fragment
+                        .section(section)
+                        .iter()
+                        .map(|&word| relocate(word, base, &ids))
+                };
                 self.decorations.0.extend(relocated(Section::Decorations));
                 self.declarations.words.0.extend(relocated(Section::Code));
             }
@@ -156,7 +173,8 @@ impl<'a> Module<'a> {
         if fragment.summary.kind == Kind::Kernel {
             return Ok(());
         }
-        self.name(part, ids[0]).ok_or_else(|| blame(part, "a name that is too long for SPIR-V"))
+        self.name(part, ids[0])
+            .ok_or_else(|| blame(part, "a name that is too long for SPIR-V"))
     }
 
     /// Gives a part its name and linkage.
@@ -178,10 +196,17 @@ impl<'a> Module<'a> {
         let text = || string_words(name.as_bytes());
         if let Some(linkage) = linkage {
             self.declarations.features.insert(Feature::Linkage);
-            let operands = [id, Decoration::LinkageAttributes as u32].into_iter().chain(text()).chain([linkage as u32]);
+            let operands = [id, Decoration::LinkageAttributes as u32]
+                .into_iter()
+                .chain(text())
+                .chain([linkage as u32]);
             self.decorations.write(Op::Decorate, operands)?;
         }
-        if name.is_empty() { Some(()) } else { self.names.write(Op::Name, [id].into_iter().chain(text())) }
+        if name.is_empty() {
+            Some(())
+        } else {
+            self.names.write(Op::Name, [id].into_iter().chain(text()))
+        }
     }
 
     /// The id of a declaration of part `user`, given the ids of the earlier ones.
@@ -201,15 +226,23 @@ impl<'a> Module<'a> {
                     _ => Ok(id),
                 }
             }
-            Declaration::OpenCl => Ok(*self.open_cl.get_or_insert_with(|| self.declarations.new_id())),
+            Declaration::OpenCl => Ok(*self
+                .open_cl
+                .get_or_insert_with(|| self.declarations.new_id())),
             Declaration::Debug(item) => {
-                let debug =
-                    self.debug.get_or_insert_with(|| DebugWriter::new(&mut self.declarations, self.options.debug));
+                let debug = self.debug.get_or_insert_with(|| {
+                    DebugWriter::new(&mut self.declarations, self.options.debug)
+                });
                 Ok(debug.item(&mut self.declarations, part.scope, ids[0], item))
             }
-            Declaration::Instruction { opcode, ty, ref operands, identity } => {
-                let operands =
-                    &part.translated()?.section(Section::Operands)[operands.start as usize..operands.end as usize];
+            Declaration::Instruction {
+                opcode,
+                ty,
+                ref operands,
+                identity,
+            } => {
+                let operands = &part.translated()?.section(Section::Operands)
+                    [operands.start as usize..operands.end as usize];
                 if operands.len() > MAX_WORDS - 2 - usize::from(ty.is_some()) {
                     self.options
                         .check([Feature::LongComposites].into_iter().collect())
@@ -222,11 +255,14 @@ impl<'a> Module<'a> {
                     operands.iter().map(relocate),
                     identity,
                 );
-                let declared = declared.ok_or_else(|| blame(part, "a declaration of more than 65,535 words"))?;
+                let declared = declared
+                    .ok_or_else(|| blame(part, "a declaration of more than 65,535 words"))?;
                 if declared.is_new {
                     self.identify(declared.id, identity);
                 }
-                self.placed[user].variables.extend((opcode == Op::Variable as u16).then_some(declared.id));
+                self.placed[user]
+                    .variables
+                    .extend((opcode == Op::Variable as u16).then_some(declared.id));
                 Ok(declared.id)
             }
         }
@@ -235,17 +271,31 @@ impl<'a> Module<'a> {
     fn identify(&mut self, id: u32, identity: Identity) {
         match identity {
             Identity::None => {}
-            Identity::PackedStruct => self.decorations.short(Op::Decorate, [id, Decoration::CPacked as u32]),
-            Identity::SideEffects => self.decorations.short(Op::Decorate, [id, Decoration::SideEffectsINTEL as u32]),
-            Identity::SpecId(spec_id) => self.decorations.short(Op::Decorate, [id, Decoration::SpecId as u32, spec_id]),
+            Identity::PackedStruct => self
+                .decorations
+                .short(Op::Decorate, [id, Decoration::CPacked as u32]),
+            Identity::SideEffects => self
+                .decorations
+                .short(Op::Decorate, [id, Decoration::SideEffectsINTEL as u32]),
+            Identity::SpecId(spec_id) => self
+                .decorations
+                .short(Op::Decorate, [id, Decoration::SpecId as u32, spec_id]),
             Identity::BuiltIn(builtin) => {
-                self.name_as(id, builtin_variable_name(builtin), Some(LinkageType::Import));
-                self.decorations.short(Op::Decorate, [id, Decoration::Constant as u32]);
-                self.decorations.short(Op::Decorate, [id, Decoration::BuiltIn as u32, builtin]);
+                self.name_as(
+                    id,
+                    builtin_variable_name(builtin),
+                    Some(LinkageType::Import),
+                );
+                self.decorations
+                    .short(Op::Decorate, [id, Decoration::Constant as u32]);
+                self.decorations
+                    .short(Op::Decorate, [id, Decoration::BuiltIn as u32, builtin]);
             }
             Identity::ConstantData { alignment } => {
-                self.decorations.short(Op::Decorate, [id, Decoration::Constant as u32]);
-                self.decorations.short(Op::Decorate, [id, Decoration::Alignment as u32, alignment]);
+                self.decorations
+                    .short(Op::Decorate, [id, Decoration::Constant as u32]);
+                self.decorations
+                    .short(Op::Decorate, [id, Decoration::Alignment as u32, alignment]);
             }
         }
     }
@@ -255,34 +305,59 @@ impl<'a> Module<'a> {
         let mut entry_points = Words::default();
         let mut visited_by = vec![usize::MAX; self.parts.len()];
         let (mut pending, mut interface) = (Vec::new(), Vec::new());
-        for &kernel in self.functions.iter().filter(|&&index| self.placed[index].summary.kind == Kind::Kernel) {
+        for &kernel in self
+            .functions
+            .iter()
+            .filter(|&&index| self.placed[index].summary.kind == Kind::Kernel)
+        {
             let mut forbids_contraction = false;
             pending.push(kernel);
             while let Some(index) = pending.pop() {
                 let (summary, placed) = (self.placed[index].summary, &self.placed[index]);
                 forbids_contraction |= summary.forbids_contraction;
-                interface.extend(placed.variables.iter().chain((summary.kind == Kind::Variable).then_some(&placed.id)));
+                interface.extend(
+                    placed
+                        .variables
+                        .iter()
+                        .chain((summary.kind == Kind::Variable).then_some(&placed.id)),
+                );
                 let uses = placed.uses.iter().map(|&used| used as usize);
-                pending.extend(uses.filter(|&used| std::mem::replace(&mut visited_by[used], kernel) != kernel));
+                pending.extend(
+                    uses.filter(|&used| std::mem::replace(&mut visited_by[used], kernel) != kernel),
+                );
             }
-            // Before 1.4 the interface lists only input and output variables, which kernels do not have.
+            // Before 1.4 the interface lists only input and output variables, which kernels do not
+            // have.
             interface.retain(|_| version >= Version(4));
             interface.sort_unstable();
             interface.dedup();
             let (part, id) = (self.parts[kernel], self.placed[kernel].id);
-            let head = [ExecutionModel::Kernel as u32, id].into_iter().chain(string_words(part.name.as_bytes()));
+            let head = [ExecutionModel::Kernel as u32, id]
+                .into_iter()
+                .chain(string_words(part.name.as_bytes()));
             let written = entry_points.write(Op::EntryPoint, head.chain(interface.drain(..)));
             written.ok_or_else(|| blame(part, "more variables than an entry point can list"))?;
             if forbids_contraction {
-                self.execution_modes.short(Op::ExecutionMode, [id, ExecutionMode::ContractionOff as u32]);
+                self.execution_modes.short(
+                    Op::ExecutionMode,
+                    [id, ExecutionMode::ContractionOff as u32],
+                );
             }
         }
         Ok(entry_points)
     }
 
     fn finish(mut self) -> Result<Vec<u8>> {
-        let Declarations { mut features, bound, .. } = self.declarations;
-        let version = features.requirements().map(|it| it.version).max().unwrap_or_default();
+        let Declarations {
+            mut features,
+            bound,
+            ..
+        } = self.declarations;
+        let version = features
+            .requirements()
+            .map(|it| it.version)
+            .max()
+            .unwrap_or_default();
         let entry_points = self.entry_points(version)?;
         if entry_points.0.is_empty() {
             features.insert(Feature::Linkage);
@@ -293,8 +368,17 @@ impl<'a> Module<'a> {
 
         const GENERATOR: u32 = 0;
         let mut head = Words::with_capacity(96);
-        head.0.extend([spirv::MAGIC_NUMBER, 1 << 16 | u32::from(version.0) << 8, GENERATOR, bound, 0]);
-        features.requirements().filter_map(|it| it.capability).for_each(|it| head.short(Op::Capability, [it]));
+        head.0.extend([
+            spirv::MAGIC_NUMBER,
+            1 << 16 | u32::from(version.0) << 8,
+            GENERATOR,
+            bound,
+            0,
+        ]);
+        features
+            .requirements()
+            .filter_map(|it| it.capability)
+            .for_each(|it| head.short(Op::Capability, [it]));
         let mut previous = None;
         for extension in features.requirements().filter_map(|it| it.extension) {
             if previous.replace(extension) != Some(extension) {
@@ -302,18 +386,37 @@ impl<'a> Module<'a> {
             }
         }
         let debug_set = self.debug.as_ref().map(|debug| debug.set);
-        for (id, name) in [(self.open_cl, "OpenCL.std"), (debug_set, "NonSemantic.Shader.DebugInfo.200")] {
+        for (id, name) in [
+            (self.open_cl, "OpenCL.std"),
+            (debug_set, "NonSemantic.Shader.DebugInfo.200"),
+        ] {
             if let Some(id) = id {
-                head.write(Op::ExtInstImport, [id].into_iter().chain(string_words(name.as_bytes())));
+                head.write(
+                    Op::ExtInstImport,
+                    [id].into_iter().chain(string_words(name.as_bytes())),
+                );
             }
         }
-        head.short(Op::MemoryModel, [AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32]);
+        head.short(
+            Op::MemoryModel,
+            [
+                AddressingModel::Physical64 as u32,
+                MemoryModel::OpenCL as u32,
+            ],
+        );
 
         let mut source = Words::default();
-        if let Some(language) = self.parts.iter().find_map(|part| part.fragment.ok()?.summary.source) {
+        if let Some(language) = self
+            .parts
+            .iter()
+            .find_map(|part| part.fragment.ok()?.summary.source)
+        {
             source.short(Op::Source, language);
         }
-        let (strings, records) = self.debug.map(|debug| (debug.strings, debug.records)).unwrap_or_default();
+        let (strings, records) = self
+            .debug
+            .map(|debug| (debug.strings, debug.records))
+            .unwrap_or_default();
         Ok(layout::bytes(&[
             Stretch::Words(&head),
             Stretch::Words(&entry_points),

@@ -144,6 +144,10 @@ impl Features {
 
 impl FromIterator<Feature> for Features {
     fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
-        Self(features.into_iter().fold(0, |bits, feature| bits | 1 << feature as u8))
+        Self(
+            features
+                .into_iter()
+                .fold(0, |bits, feature| bits | 1 << feature as u8),
+        )
     }
 }

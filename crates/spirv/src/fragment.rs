@@ -26,8 +26,14 @@ pub(crate) enum Declaration {
     OpenCl,
     /// A part of the debug information.
     Debug(Item),
-    /// A type, a constant or a variable without a symbol. Its operands are earlier declarations and literals.
-    Instruction { opcode: u16, ty: Option<Word>, operands: Range<u32>, identity: Identity },
+    /// A type, a constant or a variable without a symbol. Its operands are earlier declarations and
+    /// literals.
+    Instruction {
+        opcode: u16,
+        ty: Option<Word>,
+        operands: Range<u32>,
+        identity: Identity,
+    },
 }
 
 /// What sets a declaration apart from others with the same words.
@@ -94,17 +100,28 @@ pub struct Fragment {
 }
 
 impl Fragment {
-    pub(crate) fn new(summary: Summary, declarations: &[Declaration], sections: &[Vec<Word>; SECTIONS]) -> Self {
+    pub(crate) fn new(
+        summary: Summary,
+        declarations: &[Declaration],
+        sections: &[Vec<Word>; SECTIONS],
+    ) -> Self {
         let mut end = 0;
         let ends = sections.each_ref().map(|section| {
             end += section.len();
             end
         });
-        Self { summary, declarations: declarations.into(), words: sections.concat().into(), ends }
+        Self {
+            summary,
+            declarations: declarations.into(),
+            words: sections.concat().into(),
+            ends,
+        }
     }
 
     pub(crate) fn section(&self, section: Section) -> &[Word] {
-        let start = (section as usize).checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        let start = (section as usize)
+            .checked_sub(1)
+            .map_or(0, |previous| self.ends[previous]);
         &self.words[start..self.ends[section as usize]]
     }
 }

@@ -7,7 +7,10 @@ pub fn base_name(name: &str) -> &str {
 
 /// The base name, and the mangled template arguments and parameters that follow it.
 pub(crate) fn split(name: &str) -> (&str, &str) {
-    name.strip_prefix("_Z").and_then(number).and_then(|(len, rest)| rest.split_at_checked(len)).unwrap_or((name, ""))
+    name.strip_prefix("_Z")
+        .and_then(number)
+        .and_then(|(len, rest)| rest.split_at_checked(len))
+        .unwrap_or((name, ""))
 }
 
 fn number(text: &str) -> Option<(usize, &str)> {
@@ -34,14 +37,36 @@ pub(crate) enum Kind {
 pub(crate) fn element(text: &str) -> Option<(Element, &str)> {
     if let Some((lanes, rest)) = text.strip_prefix("Dv").and_then(number) {
         let (scalar, rest) = element(rest.strip_prefix('_')?)?;
-        return Some((Element { lanes: lanes.try_into().ok()?, ..scalar }, rest));
+        return Some((
+            Element {
+                lanes: lanes.try_into().ok()?,
+                ..scalar
+            },
+            rest,
+        ));
     }
-    let half = ["DF16_", "Dh", "N4sycl3_V16detail9half_impl4halfE"].iter().find_map(|code| text.strip_prefix(code));
+    let half = ["DF16_", "Dh", "N4sycl3_V16detail9half_impl4halfE"]
+        .iter()
+        .find_map(|code| text.strip_prefix(code));
     if let Some(rest) = half {
-        return Some((Element { kind: Kind::Float, bits: 16, lanes: 1 }, rest));
+        return Some((
+            Element {
+                kind: Kind::Float,
+                bits: 16,
+                lanes: 1,
+            },
+            rest,
+        ));
     }
     if let Some(rest) = text.strip_prefix("N4sycl3_V13ext6oneapi8bfloat16E") {
-        return Some((Element { kind: Kind::Unsigned, bits: 16, lanes: 1 }, rest));
+        return Some((
+            Element {
+                kind: Kind::Unsigned,
+                bits: 16,
+                lanes: 1,
+            },
+            rest,
+        ));
     }
     let (code, rest) = text.split_at_checked(1)?;
     let (kind, bits) = match code {
@@ -57,10 +82,18 @@ pub(crate) fn element(text: &str) -> Option<(Element, &str)> {
         "d" => (Kind::Float, 64),
         _ => return None,
     };
-    Some((Element { kind, bits, lanes: 1 }, rest))
+    Some((
+        Element {
+            kind,
+            bits,
+            lanes: 1,
+        },
+        rest,
+    ))
 }
 
-/// What the first pointer parameter of a builtin points to. In a template, that is its first argument.
+/// What the first pointer parameter of a builtin points to. In a template, that is its first
+/// argument.
 pub(crate) fn first_pointee(signature: &str) -> Option<Element> {
     let mut rest = match signature.strip_prefix('I') {
         Some(arguments) => arguments,
@@ -78,7 +111,8 @@ pub(crate) fn first_pointee(signature: &str) -> Option<Element> {
     element(rest.trim_start_matches(['r', 'V', 'K'])).map(|(element, _)| element)
 }
 
-/// The elements of the matrix in an access chain, and its scope, rows, columns and use. These are template arguments.
+/// The elements of the matrix in an access chain, and its scope, rows, columns and use. These are
+/// template arguments.
 pub(crate) fn matrix(signature: &str) -> Option<(Element, [u32; 4])> {
     let (element, mut rest) = element(signature.strip_prefix('I')?)?;
     let [rows, columns, role, scope] = ["Lm", "Lm", "MatrixUseE", "4FlagE"].map(|before| {
@@ -93,7 +127,8 @@ pub(crate) fn matrix(signature: &str) -> Option<(Element, [u32; 4])> {
 pub(crate) fn texel_kind(signature: &str, writes: bool) -> Option<Kind> {
     let mut rest = signature.strip_prefix('I')?;
     if writes {
-        // The arguments are the image, the coordinate and the texel, which may be a back-reference to the coordinate.
+        // The arguments are the image, the coordinate and the texel, which may be a back-reference
+        // to the coordinate.
         let (len, image) = number(rest)?;
         let (coordinate, texel) = element(image.get(len..)?)?;
         if texel.starts_with('S') {
@@ -112,7 +147,10 @@ mod tests {
 
     #[test]
     fn base_names() {
-        assert_eq!(base_name("_Z22__spirv_ControlBarrieriii"), "__spirv_ControlBarrier");
+        assert_eq!(
+            base_name("_Z22__spirv_ControlBarrieriii"),
+            "__spirv_ControlBarrier"
+        );
         assert_eq!(base_name("__spirv_SpecConstant"), "__spirv_SpecConstant");
         assert_eq!(base_name("_ZN2ns1fEv"), "_ZN2ns1fEv");
         assert_eq!(base_name("_Z99short"), "_Z99short");
@@ -121,8 +159,14 @@ mod tests {
     #[test]
     fn pointees() {
         let pointee = |signature| first_pointee(signature).map(|it| (it.kind, it.bits, it.lanes));
-        assert_eq!(pointee("iPU3AS3fPU3AS1Kfmm9ocl_event"), Some((Kind::Float, 32, 1)));
-        assert_eq!(pointee("iPU3AS3Dv4_tPU3AS1KS_mm9ocl_event"), Some((Kind::Unsigned, 16, 4)));
+        assert_eq!(
+            pointee("iPU3AS3fPU3AS1Kfmm9ocl_event"),
+            Some((Kind::Float, 32, 1))
+        );
+        assert_eq!(
+            pointee("iPU3AS3Dv4_tPU3AS1KS_mm9ocl_event"),
+            Some((Kind::Unsigned, 16, 4))
+        );
         assert_eq!(pointee("PU3AS1KDF16_m"), Some((Kind::Float, 16, 1)));
         assert_eq!(pointee("IU3AS1KaaLm8EE"), Some((Kind::Signed, 8, 1)));
         assert_eq!(pointee("PU3AS16Structm"), None);

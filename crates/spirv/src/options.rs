@@ -28,15 +28,25 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Applies the option `-name=value` of `llvm-spirv`. `None` if it is not one that the emitter can honour.
+    /// Applies the option `-name=value` of `llvm-spirv`. `None` if it is not one that the emitter
+    /// can honour.
     pub fn set(&mut self, name: &str, value: &str) -> Option<()> {
         match name {
             "spirv-max-version" => {
-                let max = value.strip_prefix("1.")?.parse().ok().map(Version).filter(|&max| max <= NEWEST)?;
+                let max = value
+                    .strip_prefix("1.")?
+                    .parse()
+                    .ok()
+                    .map(Version)
+                    .filter(|&max| max <= NEWEST)?;
                 self.too_new = features(|it| it.version > max);
             }
-            "spirv-ext" => value.split(',').try_for_each(|change| self.change_extension(change))?,
-            "spirv-debug-info-version" => self.has_known_debug_form = value == "nonsemantic-shader-200",
+            "spirv-ext" => value
+                .split(',')
+                .try_for_each(|change| self.change_extension(change))?,
+            "spirv-debug-info-version" => {
+                self.has_known_debug_form = value == "nonsemantic-shader-200"
+            }
             // Images with unknown intrinsics go to the stock translator, which gets this.
             "spirv-allow-unknown-intrinsics" => {}
             _ => return None,
@@ -46,7 +56,10 @@ impl Options {
 
     fn change_extension(&mut self, change: &str) -> Option<()> {
         let (sign, name) = change.split_at_checked(1)?;
-        let named = features(|it| it.extension.is_some_and(|extension| name == extension || name == "all"));
+        let named = features(|it| {
+            it.extension
+                .is_some_and(|extension| name == extension || name == "all")
+        });
         self.disabled = match sign {
             "+" => self.disabled.without(named),
             "-" => self.disabled.union(named),
@@ -62,16 +75,22 @@ impl Options {
     pub(crate) fn check(&self, needed: Features) -> Result<()> {
         match needed.requirements().find(|it| !self.allows(it.feature)) {
             None => Ok(()),
-            Some(Requirement { extension: Some(name), .. }) => {
-                Err(unsupported(format!("{name}, which is not allowed")))
-            }
-            Some(Requirement { version, .. }) => {
-                Err(unsupported(format!("SPIR-V 1.{}, which is not allowed", version.0)))
-            }
+            Some(Requirement {
+                extension: Some(name),
+                ..
+            }) => Err(unsupported(format!("{name}, which is not allowed"))),
+            Some(Requirement { version, .. }) => Err(unsupported(format!(
+                "SPIR-V 1.{}, which is not allowed",
+                version.0
+            ))),
         }
     }
 }
 
 fn features(wanted: impl Fn(&Requirement) -> bool) -> Features {
-    REQUIREMENTS.iter().filter(|it| wanted(it)).map(|it| it.feature).collect()
+    REQUIREMENTS
+        .iter()
+        .filter(|it| wanted(it))
+        .map(|it| it.feature)
+        .collect()
 }

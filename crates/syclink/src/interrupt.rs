@@ -1,9 +1,8 @@
 //! Lets a link clean up after a signal that asks it to end.
 //!
-//! The signal is passed on to all that the link has started. Their failure unwinds the link like any other, which removes
-//! its temporary files and leaves an earlier output as it was.
+//! The signal is passed on to all that the link has started. Their failure unwinds the link like
+//! any other, which removes its temporary files and leaves an earlier output as it was.
 
-use crate::failure::Failure;
 use rustix::process::{getpid, set_child_subreaper};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -11,6 +10,7 @@ use signal_hook::{flag, low_level};
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use syclink_plan::{Error, Result};
 
 /// Puts the first interrupt off until this is dropped. A second one ends the process at once.
 pub struct Interrupt {
@@ -19,17 +19,24 @@ pub struct Interrupt {
 }
 
 impl Interrupt {
-    pub fn defer() -> Result<Self, Failure> {
-        let this = Self { received: Arc::default(), signal: Arc::default() };
-        this.catch_signals().map_err(|error| Failure::Other(format!("cannot catch signals: {error}").into()))?;
+    pub fn defer() -> Result<Self> {
+        let this = Self {
+            received: Arc::default(),
+            signal: Arc::default(),
+        };
+        this.catch_signals()
+            .map_err(|error| Error::message(format!("cannot catch signals: {error}")))?;
         Ok(this)
     }
 
     fn catch_signals(&self) -> io::Result<()> {
         // A handler would undo `nohup`, here and in the children.
         let ignored = ignored_signals();
-        let signals =
-            Vec::from_iter([SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|it| ignored >> (it - 1) & 1 == 0));
+        let signals = Vec::from_iter(
+            [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+                .into_iter()
+                .filter(|it| ignored >> (it - 1) & 1 == 0),
+        );
         for &signal in &signals {
             flag::register_conditional_default(signal, self.received.clone())?;
             flag::register_usize(signal, self.signal.clone(), signal as usize)?;
@@ -38,7 +45,8 @@ impl Interrupt {
         let mut arrivals = Signals::new(signals)?;
         std::thread::Builder::new().spawn(move || {
             for signal in &mut arrivals {
-                // What outlives the signal and its own parent is then found again, when the link has unwound.
+                // What outlives the signal and its own parent is then found again, when the link
+                // has unwound.
                 _ = set_child_subreaper(Some(getpid()));
                 syclink_backend::signal_descendants(std::process::id(), signal);
             }
@@ -50,16 +58,12 @@ impl Interrupt {
     pub fn flag(&self) -> Arc<AtomicBool> {
         self.received.clone()
     }
-
-    /// Fails if the user has interrupted the link.
-    pub fn check(&self) -> Result<(), Failure> {
-        if self.received.load(Ordering::Relaxed) { Err(Failure::Other("interrupted".into())) } else { Ok(()) }
-    }
 }
 
 impl Drop for Interrupt {
     fn drop(&mut self) {
-        // With the flag set, later interrupts are not put off. Shells stop only for a child that died of the signal.
+        // With the flag set, later interrupts are not put off. Shells stop only for a child that
+        // died of the signal.
         if self.received.swap(true, Ordering::Relaxed) {
             syclink_backend::signal_descendants(std::process::id(), SIGKILL);
             _ = low_level::emulate_default_handler(self.signal.load(Ordering::Relaxed) as i32);
@@ -71,5 +75,6 @@ impl Drop for Interrupt {
 fn ignored_signals() -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .unwrap_or(0)
 }

@@ -1,91 +1,72 @@
-//! The syclink command.
+//! The syclink command: reads its own options, and prints. The crate `syclink-pipeline` makes the
+//! link.
 
 mod address_space;
-mod ahead;
-mod allow;
-mod audit;
-mod cache;
-mod check;
 mod cli;
-mod contents;
-mod delegations;
-mod device;
-mod diff;
-mod direct;
-mod doctor;
-mod extract;
-mod failure;
-mod findings;
-mod inspect;
+mod commands;
+mod exit;
 mod interrupt;
-mod launch;
-mod link;
-mod merged;
-mod output;
-mod post_link;
+mod printer;
 mod repro;
-mod request;
-mod run;
-mod self_check;
 mod session;
-mod setup;
+mod settings;
+mod stand_ins;
 mod stats;
-mod syclbin;
-mod target;
 mod timing;
-mod toolchain;
 
-use cli::{Action, Cli, Settings};
-use failure::Failure;
+use cli::{Action, Cli};
+use commands::{
+    cache, check, diff, doctor, extract, generate, inspect, launch, link, run_batch, why,
+};
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
-use syclink_driver::{ForeignLink, LinkerWrapper, PostLink};
+use syclink_plan::Result;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    failure::catching_panics(|| run(std::env::args_os().collect())).unwrap_or_else(Failure::report)
+    let arguments = Vec::from_iter(std::env::args_os());
+    address_space::fit_allocator(&arguments);
+    exit::catching_panics(|| run(arguments)).unwrap_or_else(exit::report)
 }
 
-fn run(arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
-    address_space::fit_allocator(&arguments);
-    let called_as = arguments.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
-    let (words, settings) = (arguments.get(1..).unwrap_or_default(), Settings::from_environment);
-    match (called_as, called_as.strip_prefix(setup::LAUNCHER_PREFIX)) {
-        (LinkerWrapper::NAME, _) => return launch::linker_wrapper(words, &settings()),
-        (PostLink::NAME, _) => return launch::post_link(words, &settings()),
-        (inspect::dump::NAME, _) => return inspect::dump::run(&arguments).map(|()| ExitCode::SUCCESS),
-        (name, _) if ForeignLink::is_linker(name) => return launch::linker(name, words, &settings()),
-        (_, Some(name)) if setup::is_compiler(name) => return launch::compiler(name.as_ref(), words, &settings()),
-        // rustc and cgo take the program that they are given for `cc`.
-        _ if words.first().is_some_and(|word| is_for_driver(word.as_encoded_bytes())) => {
-            return launch::compiler("cc".as_ref(), words, &settings());
-        }
-        _ => {}
+fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+    if let Some(result) = stand_ins::run(&arguments) {
+        return result;
     }
     let Cli { settings, action } = Cli::read(arguments);
-    let is_fine = match action {
-        Action::Launch(command) => return launch::compiler(command[0].as_ref(), &command[1..], &settings),
-        Action::Link(options) => launch::direct(options.read(&settings)?, &settings).map(|()| true),
-        Action::Archive(options) => launch::direct(options.read_archive(&settings)?, &settings).map(|()| true),
-        Action::Inspect(options) => inspect::run(&options).map(|()| true),
-        Action::Extract { file, output } => extract::run(&file, &output).map(|()| true),
-        Action::Diff { left, right } => diff::run(&left, &right),
-        Action::Check { program } => check::run(&program),
-        Action::Why { subject, command } => launch::why(&subject, command, &settings).map(|()| true),
-        Action::Run(options) => run::run(&options).map(|()| true),
-        Action::Doctor => launch::doctor(&settings),
-        Action::Cache(action) => output::print(&settings.cache.manage(action)?).map(|()| true),
-        Action::StandIns { folder } => setup::make_stand_ins(&folder).map(|()| true),
-        Action::Generate { what } => setup::generate(what).map(|()| true),
-        Action::RunBatch { batch } => session::run_batch(&batch).map(|()| true),
-    };
-    Ok(if is_fine? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    match action {
+        Action::Launch(command) => {
+            return launch::run(command[0].as_ref(), &command[1..], &settings);
+        }
+        Action::Diff { left, right } => return diff::run(&left, &right),
+        Action::Check { program } => return check::run(&program),
+        Action::Doctor => return doctor::run(&settings),
+        Action::Link(options) => link::run(options, &settings)?,
+        Action::Archive(options) => link::run_archive(options, &settings)?,
+        Action::Inspect(options) => inspect::run(&options)?,
+        Action::Extract { file, output } => extract::run(&file, &output)?,
+        Action::Why { subject, command } => {
+            why::run(&subject, without_launcher(command), &settings)?
+        }
+        #[cfg(feature = "run")]
+        Action::Run(options) => commands::run::run(&options)?,
+        Action::Cache(action) => cache::run(action, &settings.cache)?,
+        Action::StandIns { folder } => stand_ins::make_links(&folder)?,
+        Action::Generate { what } => generate::run(what, Cli::definition())?,
+        Action::RunBatch { batch } => run_batch::run(&batch)?,
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
-/// Whether a first argument is a response file or an option with one dash, of which syclink has only `-h` and `-V`.
-fn is_for_driver(word: &[u8]) -> bool {
-    matches!(word, [b'@', ..] | [b'-', b'A'..=b'z', ..]) && word != b"-h" && word != b"-V"
+/// A command may have been copied from a build that uses syclink.
+fn without_launcher(command: Vec<OsString>) -> Vec<OsString> {
+    if command.len() > 1
+        && std::path::Path::new(&command[0]).ends_with("syclink")
+        && let Action::Launch(launched) = Cli::read(command.clone()).action
+    {
+        return launched;
+    }
+    command
 }

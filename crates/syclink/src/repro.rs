@@ -1,51 +1,95 @@
 //! `--repro`: packs a link's inputs and its command for a bug report.
 //!
-//! Each file is stored under its absolute path, below `repro/root`. The script runs in the copy of the current folder, so
-//! relative paths stay as they are, and absolute ones become relative.
+//! Each file is stored under its absolute path, below `repro/root`. The script runs in the copy of
+//! the current folder, so relative paths stay as they are, and absolute ones become relative.
 
-use crate::failure::Failure;
-use crate::output::Outputs;
-use crate::request::Request;
-use crate::session::Session;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Component, Path, PathBuf};
-use syclink_driver::{Files, KeptPlans, Scratch, Store};
-use syclink_files::NewFile;
+use syclink_files::{NewFile, Store};
+use syclink_frontend::{PlanCache, Planner, Request};
+use syclink_host::{Files, Scratch, response_file};
+use syclink_pipeline::Context;
+use syclink_plan::{Error, Result};
 
 /// Those that change the output or the messages.
-const VARIABLES: [&str; 7] =
-    ["ALLOW", "DELEGATE", "DEVICE_DEBUG", "DEVICE_FLAGS", "DEVICE_OPT_LEVEL", "STRICT", "VERIFY"];
+const VARIABLES: [&str; 7] = [
+    "ALLOW",
+    "DELEGATE",
+    "DEVICE_DEBUG",
+    "DEVICE_FLAGS",
+    "DEVICE_OPT_LEVEL",
+    "STRICT",
+    "VERIFY",
+];
 /// They name places that mean nothing elsewhere, and an address may hold a password.
 const PRIVATE_OPTIONS: [&str; 4] = ["--cache", "--repro", "--slurm", "--toolchain"];
 const SYSTEM_FOLDERS: [&str; 4] = ["/lib", "/lib64", "/usr/bin", "/usr/lib"];
 
 /// Comes before the link, so that the file is there however that ends.
-pub fn write(path: &Path, request: &Request, session: &Session<'_>) -> Result<(), Failure> {
+pub fn write(path: &Path, request: &Request, context: &Context<'_>) -> Result<()> {
     let (scratch, store) = (Scratch::new()?, Store::default());
     // Planning opens the inputs, and if it fails the link will tell why.
     let files = Files::new(&store, &[]);
-    let plan =
-        catch_unwind(AssertUnwindSafe(|| request.plan(&files, &scratch, &KeptPlans::default(), session.settings)));
-    if let Ok(Err(syclink_driver::Error::NoDeviceLink)) = plan {
+    let planner = Planner {
+        scratch: &scratch,
+        cache: &PlanCache::default(),
+    };
+    let plan = catch_unwind(AssertUnwindSafe(|| {
+        request.plan(&files, planner, context.config.device_settings())
+    }));
+    if let Ok(Err(Error::NoDeviceLink)) = plan {
         return Ok(());
     }
-    Outputs::of_reports(session.settings)?.spare_opened(&files)?;
-    let words = without_private_options(syclink_driver::expanded(&Vec::from_iter(std::env::args_os()))?);
-    let folder = std::env::current_dir().map_err(|error| Failure::file("the current folder", error))?;
-    let outputs = words.windows(2).filter(|pair| matches!(&*pair[0], "-o" | "--output")).map(|pair| pair[1].as_str());
-    let outputs =
-        outputs.chain(words.iter().filter_map(|word| word.strip_prefix("-o").or(word.strip_prefix("--output="))));
-    let outputs = BTreeSet::from_iter(outputs.filter(|it| !it.is_empty()).map(|it| absolute(&folder, it.as_ref())));
+    for (input, id) in files.used() {
+        context.reports.protect_open_file(input, id)?;
+    }
+    let words = without_private_options(response_file::expanded(&Vec::from_iter(
+        std::env::args_os(),
+    ))?);
+    let folder =
+        std::env::current_dir().map_err(|error| Error::file("the current folder", error))?;
+    let outputs = words
+        .windows(2)
+        .filter(|pair| matches!(&*pair[0], "-o" | "--output"))
+        .map(|pair| pair[1].as_str());
+    let outputs = outputs.chain(
+        words
+            .iter()
+            .filter_map(|word| word.strip_prefix("-o").or(word.strip_prefix("--output="))),
+    );
+    let outputs = BTreeSet::from_iter(
+        outputs
+            .filter(|it| !it.is_empty())
+            .map(|it| absolute(&folder, it.as_ref())),
+    );
 
-    let named = words[1..].iter().flat_map(|word| pieces(word)).map(|(_, path, _)| Path::new(path));
-    let mut files =
-        BTreeSet::from_iter(named.chain(store.files().map(|(path, _)| path)).map(|path| absolute(&folder, path)));
-    files.retain(|file| file.is_file() && !outputs.contains(file) && !is_installed(file, &folder) && !is_program(file));
-    let folders = BTreeSet::from_iter(files.iter().chain(&outputs).filter_map(|file| file.parent()).chain([&*folder]));
-    let is_packed = |path: &Path| files.contains(path) || outputs.contains(path) || folders.contains(path);
+    let named = words[1..]
+        .iter()
+        .flat_map(|word| pieces(word))
+        .map(|(_, path, _)| Path::new(path));
+    let mut files = BTreeSet::from_iter(
+        named
+            .chain(store.files().map(|(path, _)| path))
+            .map(|path| absolute(&folder, path)),
+    );
+    files.retain(|file| {
+        file.is_file()
+            && !outputs.contains(file)
+            && !is_installed(file, &folder)
+            && !is_program(file)
+    });
+    let folders = BTreeSet::from_iter(
+        files
+            .iter()
+            .chain(&outputs)
+            .filter_map(|file| file.parent())
+            .chain([&*folder]),
+    );
+    let is_packed =
+        |path: &Path| files.contains(path) || outputs.contains(path) || folders.contains(path);
     let script = script(&words, &folder, &|path| is_packed(&absolute(&folder, path)));
     Ok(NewFile::write(path, |file| pack(file, &script, &folders, &files))?.put_in_place()?)
 }
@@ -67,9 +111,15 @@ fn pieces(word: &str) -> Vec<(&str, &str, &str)> {
     let is_option = word.starts_with('-');
     let parts = word.split_inclusive(|letter| is_option && matches!(letter, ',' | '='));
     Vec::from_iter(parts.map(|part| {
-        let (part, after) = part.split_at(if is_option { part.trim_end_matches([',', '=']).len() } else { part.len() });
-        let before =
-            ["-L", "-T", "-o", "-I", "@"].into_iter().find(|start| part.starts_with(start)).unwrap_or_default();
+        let (part, after) = part.split_at(if is_option {
+            part.trim_end_matches([',', '=']).len()
+        } else {
+            part.len()
+        });
+        let before = ["-L", "-T", "-o", "-I", "@"]
+            .into_iter()
+            .find(|start| part.starts_with(start))
+            .unwrap_or_default();
         (before, &part[before.len()..], after)
     }))
 }
@@ -78,7 +128,11 @@ fn pieces(word: &str) -> Vec<(&str, &str, &str)> {
 fn absolute(folder: &Path, path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in folder.join(path).components() {
-        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
+        if part == Component::ParentDir {
+            _ = plain.pop()
+        } else {
+            plain.push(part)
+        }
     }
     plain
 }
@@ -86,12 +140,14 @@ fn absolute(folder: &Path, path: &Path) -> PathBuf {
 /// Whether a file belongs to the system or to DPC++, which whoever replays the link has too.
 fn is_installed(file: &Path, folder: &Path) -> bool {
     let is_toolchain = |place: &Path| !folder.starts_with(place) && place.join("bin/icpx").exists();
-    SYSTEM_FOLDERS.iter().any(|system| file.starts_with(system)) || file.ancestors().any(is_toolchain)
+    SYSTEM_FOLDERS.iter().any(|system| file.starts_with(system))
+        || file.ancestors().any(is_toolchain)
 }
 
 /// A compiler finds its parts from its own place, so a copy of it would not work.
 fn is_program(file: &Path) -> bool {
-    file.parent().is_some_and(|folder| folder.ends_with("bin")) && !file.to_string_lossy().ends_with(".o")
+    file.parent().is_some_and(|folder| folder.ends_with("bin"))
+        && !file.to_string_lossy().ends_with(".o")
 }
 
 fn script(words: &[String], folder: &Path, is_packed: &dyn Fn(&Path) -> bool) -> String {
@@ -100,14 +156,30 @@ fn script(words: &[String], folder: &Path, is_packed: &dyn Fn(&Path) -> bool) ->
     let root = format!(".{}", "/..".repeat(folder.components().count() - 1));
     let relative = |word: &String| {
         let moved = pieces(word).into_iter().flat_map(|(before, path, after)| {
-            [before, if path.starts_with('/') && is_packed(path.as_ref()) { &root } else { "" }, path, after]
+            [
+                before,
+                if path.starts_with('/') && is_packed(path.as_ref()) {
+                    &root
+                } else {
+                    ""
+                },
+                path,
+                after,
+            ]
         });
         quote(&String::from_iter(moved))
     };
     let variables = VARIABLES.map(|name| format!("SYCLINK_{name}"));
-    let set =
-        variables.iter().filter_map(|name| Some(format!("export {name}={}\n", quote(&std::env::var(name).ok()?))));
-    let name = Path::new(&words[0]).file_name().unwrap_or_default().to_string_lossy();
+    let set = variables.iter().filter_map(|name| {
+        Some(format!(
+            "export {name}={}\n",
+            quote(&std::env::var(name).ok()?)
+        ))
+    });
+    let name = Path::new(&words[0])
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
     format!(
         "#!/usr/bin/env bash\n# From syclink {}.\nset -e\ncd \"$(dirname \"$0\")/root\"{}\nunset SYCLINK_REPRO\n{}exec -a {} syclink {}\n",
         env!("CARGO_PKG_VERSION"),
@@ -118,7 +190,12 @@ fn script(words: &[String], folder: &Path, is_packed: &dyn Fn(&Path) -> bool) ->
     )
 }
 
-fn pack(out: &File, script: &str, folders: &BTreeSet<&Path>, files: &BTreeSet<PathBuf>) -> io::Result<()> {
+fn pack(
+    out: &File,
+    script: &str,
+    folders: &BTreeSet<&Path>,
+    files: &BTreeSet<PathBuf>,
+) -> io::Result<()> {
     let mut archive = tar::Builder::new(io::BufWriter::new(out));
     archive.mode(tar::HeaderMode::Deterministic);
     let header = |kind, size| {
@@ -136,8 +213,14 @@ fn pack(out: &File, script: &str, folders: &BTreeSet<&Path>, files: &BTreeSet<Pa
         script.as_bytes(),
     )?;
     for folder in folders {
-        archive.append_data(&mut header(tar::EntryType::Directory, 0), place(folder), io::empty())?;
+        archive.append_data(
+            &mut header(tar::EntryType::Directory, 0),
+            place(folder),
+            io::empty(),
+        )?;
     }
-    files.iter().try_for_each(|file| archive.append_path_with_name(file, place(file)))?;
+    files
+        .iter()
+        .try_for_each(|file| archive.append_path_with_name(file, place(file)))?;
     io::Write::flush(&mut archive.into_inner()?)
 }

@@ -1,78 +1,52 @@
-//! What a link holds from its start to its end: the cache, the limits on its processes, and the user's interrupt.
+//! What surrounds a link: its threads, its cache, the user's interrupt, and the reports at its end.
 
-use crate::address_space;
-use crate::cli::Settings;
-use crate::failure::Failure;
 use crate::interrupt::Interrupt;
-use crate::stats::Stats;
+use crate::printer::{self, Printer};
+use crate::settings::Settings;
 use crate::timing::Timer;
-use std::num::NonZeroUsize;
-use std::path::Path;
+use crate::{address_space, stats};
 use std::process::ExitStatus;
-use std::time::Duration;
-use syclink_backend::{Cluster, Jobserver, Limits, Runner};
-use syclink_cache::Cache;
-use syclink_files::NewFile;
+use syclink_backend::Jobserver;
+use syclink_pipeline::{Context, Outcome, Severity};
+use syclink_plan::Result;
 
-pub struct Session<'a> {
-    pub settings: &'a Settings,
-    pub cache: Cache,
-    pub interrupt: Interrupt,
-    jobserver: Option<Jobserver>,
-}
-
-/// What a command has made. None of it is in place yet.
-#[derive(Default)]
-pub struct Done {
-    pub stats: Stats,
-    /// The text for `--map`.
-    pub map: String,
-    pub files: Vec<NewFile>,
-    /// The status of the stock tools, if they have made the link.
-    pub status: ExitStatus,
-}
-
-impl<'a> Session<'a> {
-    /// Runs `work` on a pool of threads. Then writes the reports, and only if that succeeds puts any file in place.
-    pub fn run(
-        settings: &'a Settings,
-        work: impl FnOnce(&Self) -> Result<Done, Failure> + Send,
-    ) -> Result<ExitStatus, Failure> {
-        let timer = Timer::start(settings.trace.is_some());
-        let jobserver = Jobserver::inherit();
-        let interrupt = Interrupt::defer()?;
-        let session = Self { settings, cache: settings.cache.open(interrupt.flag()), interrupt, jobserver };
-        let result = address_space::thread_pool(settings.threads)?.install(|| work(&session));
-        // Nobody wants to wait for uploads after Ctrl-C.
-        session.interrupt.check()?;
-        let report = session.cache.finish();
-        session.interrupt.check()?;
-        report.warnings.iter().for_each(|warning| eprintln!("syclink: warning: {warning}"));
-
-        let Done { stats, map, files, status } = result?;
-        if stats.is_of_link {
-            let stats = Stats { cache_hits: report.hits, shared_cache_hits: report.shared_hits, ..stats };
-            stats.reports(&map, &timer, settings)?.into_iter().try_for_each(NewFile::put_in_place)?;
-        }
-        files.into_iter().try_for_each(NewFile::put_in_place)?;
-        Ok(status)
-    }
-
-    /// `most_jobs` is the limit that the compiler command sets.
-    pub fn runner(&self, most_jobs: Option<NonZeroUsize>) -> Runner<'_> {
-        let Settings { memory, slurm, slurm_wait, .. } = self.settings;
-        let threads = NonZeroUsize::new(rayon::current_num_threads()).unwrap_or(NonZeroUsize::MIN);
-        let processes = most_jobs.map_or(threads, |most| most.min(threads));
-        let limits = Limits { processes, memory: memory.map(|size| size.0), jobserver: self.jobserver.clone() };
-        let cluster = slurm.clone().map(|folder| Cluster { folder, patience: Duration::from_secs(*slurm_wait) });
-        Runner::new(&self.cache, limits, cluster, self.interrupt.flag())
-    }
-}
-
-/// The work of a cluster's node, on the cores that Slurm has given it.
-pub fn run_batch(batch: &Path) -> Result<(), Failure> {
+/// Runs `work` on a pool of threads. Then writes the reports, and only if that succeeds puts any
+/// file in place.
+pub fn run(
+    settings: &Settings,
+    work: impl FnOnce(&Context<'_>) -> Result<Outcome> + Send,
+) -> Result<ExitStatus> {
+    let timer = Timer::start(settings.trace.is_some());
+    let jobserver = Jobserver::inherit();
     let interrupt = Interrupt::defer()?;
-    let processes = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    let limits = Limits { processes, memory: None, jobserver: None };
-    Ok(syclink_backend::run_batch(batch, limits, interrupt.flag())?)
+    let cache = settings.cache.open(interrupt.flag());
+    let printer = Printer::default();
+    let context = Context {
+        config: &settings.config(),
+        reporter: &printer,
+        cache: &cache,
+        reports: settings.reports()?,
+        interrupted: interrupt.flag(),
+        jobserver,
+    };
+    let result = address_space::thread_pool(settings.threads)?.install(|| work(&context));
+
+    // Nobody wants to wait for uploads after Ctrl-C.
+    context.check_interrupt()?;
+    let cache_report = cache.finish();
+    context.check_interrupt()?;
+    for warning in &cache_report.warnings {
+        printer::message(Severity::Warning, warning);
+    }
+
+    let outcome = result?;
+    printer.check()?;
+    let mut files = Vec::new();
+    if let Some(link_stats) = &outcome.stats {
+        files = stats::write_reports(link_stats, &outcome.map, &cache_report, timer, settings)?;
+    }
+    for file in files.into_iter().chain(outcome.files) {
+        file.put_in_place()?;
+    }
+    Ok(outcome.status)
 }

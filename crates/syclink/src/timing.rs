@@ -1,94 +1,137 @@
-//! Records the time spent in `tracing` spans. Those of level `INFO` are phases; finer ones matter only to a trace.
+//! Records the time spent in `tracing` spans. Those of level `INFO` are phases; finer ones matter
+//! only to a trace.
 
-use serde_json::{Value, json};
+use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use tracing::level_filters::LevelFilter;
-use tracing::span::{Attributes, Id, Record};
-use tracing::{Event, Level, Metadata, Subscriber};
+use tracing::span::Id;
+use tracing::{Level, Subscriber};
+use tracing_chrome::{ChromeLayerBuilder, FlushGuard};
+use tracing_subscriber::Layer;
+use tracing_subscriber::layer::{Context, SubscriberExt};
+use tracing_subscriber::registry::LookupSpan;
 
-/// A span, which is entered once.
-struct Span {
-    metadata: &'static Metadata<'static>,
-    /// Zero for the main thread.
-    thread: usize,
-    entered: Instant,
-    elapsed: Duration,
+/// The time of one phase, summed over its runs.
+#[derive(Clone)]
+pub struct Phase {
+    pub name: &'static str,
+    pub time: Duration,
 }
 
 /// The time of the whole run and of its phases.
-#[derive(Clone)]
 pub struct Timer {
     start: Instant,
-    finest: Level,
-    spans: Arc<Mutex<Vec<Span>>>,
+    phases: Shared<Vec<Phase>>,
+    /// The events are complete once the guard is dropped.
+    trace: Option<(FlushGuard, Shared<Vec<u8>>)>,
 }
 
 impl Timer {
     /// Starts to gather the spans of all threads. There is one timer in a process.
     pub fn start(for_trace: bool) -> Self {
-        let finest = if for_trace { Level::DEBUG } else { Level::INFO };
-        let timer = Self { start: Instant::now(), finest, spans: Arc::default() };
-        tracing::subscriber::set_global_default(timer.clone()).expect("no other timer was started");
+        let mut timer = Self {
+            start: Instant::now(),
+            phases: Shared::default(),
+            trace: None,
+        };
+        let mut chrome = None;
+        if for_trace {
+            let events = Shared::default();
+            let (layer, guard) = ChromeLayerBuilder::new()
+                .writer(events.clone())
+                .include_locations(false)
+                .build();
+            chrome = Some(layer);
+            timer.trace = Some((guard, events));
+        }
+        let finest = if for_trace {
+            LevelFilter::DEBUG
+        } else {
+            LevelFilter::INFO
+        };
+        let subscriber = tracing_subscriber::registry()
+            .with(PhaseTotals(timer.phases.clone()))
+            .with(chrome)
+            .with(finest);
+        tracing::subscriber::set_global_default(subscriber).expect("no other timer was started");
         timer
     }
 
     /// The phases in the order in which they first began, then `total`.
-    pub fn phases(&self) -> Vec<(&'static str, Duration)> {
-        let mut phases: Vec<(&str, Duration)> = Vec::new();
-        for span in self.spans().iter().filter(|span| *span.metadata.level() <= Level::INFO) {
-            match phases.iter_mut().find(|(name, _)| *name == span.metadata.name()) {
-                Some((_, elapsed)) => *elapsed += span.elapsed,
-                None => phases.push((span.metadata.name(), span.elapsed)),
-            }
-        }
-        phases.push(("total", self.start.elapsed()));
+    pub fn phases(&self) -> Vec<Phase> {
+        let mut phases = self.phases.lock().clone();
+        phases.push(Phase {
+            name: "total",
+            time: self.start.elapsed(),
+        });
         phases
     }
 
     /// All spans, in the Trace Event Format.
-    pub fn trace(&self) -> Value {
-        let micros = |time: Duration| time.as_secs_f64() * 1e6;
-        let event = |span: &Span| {
-            let (start, length) = (micros(span.entered - self.start), micros(span.elapsed));
-            json!({"name": span.metadata.name(), "ph": "X", "pid": 0, "tid": span.thread, "ts": start, "dur": length})
+    pub fn into_trace(self) -> String {
+        let Some((guard, events)) = self.trace else {
+            return String::new();
         };
-        json!({"traceEvents": Vec::from_iter(self.spans().iter().map(event))})
-    }
-
-    fn spans(&self) -> MutexGuard<'_, Vec<Span>> {
-        self.spans.lock().expect("nothing panics under the lock")
+        drop(guard);
+        format!(
+            "{{\"traceEvents\": {}}}\n",
+            String::from_utf8_lossy(&events.lock())
+        )
     }
 }
 
-impl Subscriber for Timer {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.is_span() && *metadata.level() <= self.finest
+/// Adds up the time of each phase.
+struct PhaseTotals(Shared<Vec<Phase>>);
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for PhaseTotals {
+    fn on_enter(&self, id: &Id, context: Context<'_, S>) {
+        let Some(span) = context
+            .span(id)
+            .filter(|span| *span.metadata().level() <= Level::INFO)
+        else {
+            return;
+        };
+        let mut phases = self.0.lock();
+        if !phases.iter().any(|phase| phase.name == span.name()) {
+            phases.push(Phase {
+                name: span.name(),
+                time: Duration::ZERO,
+            });
+        }
+        span.extensions_mut().replace(Instant::now());
     }
 
-    fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(self.finest.into())
+    fn on_exit(&self, id: &Id, context: Context<'_, S>) {
+        if let Some(span) = context.span(id)
+            && let Some(entered) = span.extensions_mut().remove::<Instant>()
+            && let Some(phase) = self
+                .0
+                .lock()
+                .iter_mut()
+                .find(|phase| phase.name == span.name())
+        {
+            phase.time += entered.elapsed();
+        }
+    }
+}
+
+/// A value that the subscriber fills and the timer reads.
+#[derive(Clone, Default)]
+struct Shared<T>(Arc<Mutex<T>>);
+
+impl<T> Shared<T> {
+    fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().expect("nothing panics under the lock")
+    }
+}
+
+impl Write for Shared<Vec<u8>> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.lock().write(bytes)
     }
 
-    fn new_span(&self, span: &Attributes<'_>) -> Id {
-        let thread = rayon::current_thread_index().map_or(0, |index| index + 1);
-        let mut spans = self.spans();
-        spans.push(Span { metadata: span.metadata(), thread, entered: Instant::now(), elapsed: Duration::ZERO });
-        Id::from_u64(spans.len() as u64)
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
-
-    fn enter(&self, id: &Id) {
-        self.spans()[id.into_u64() as usize - 1].entered = Instant::now();
-    }
-
-    fn exit(&self, id: &Id) {
-        let span = &mut self.spans()[id.into_u64() as usize - 1];
-        span.elapsed += span.entered.elapsed();
-    }
-
-    fn record(&self, _: &Id, _: &Record<'_>) {}
-
-    fn record_follows_from(&self, _: &Id, _: &Id) {}
-
-    fn event(&self, _: &Event<'_>) {}
 }

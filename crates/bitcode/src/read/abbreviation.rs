@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
-/// How one number is stored. Literals, fixed widths and chunks are read by the same code, without a branch on the form.
+/// How one number is stored. Literals, fixed widths and chunks are read by the same code, without a
+/// branch on the form.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Scalar {
     literal: u64,
@@ -20,12 +21,21 @@ pub struct Scalar {
 
 impl Scalar {
     /// The form of all numbers in records without an abbreviation.
-    pub const VBR6: Self = Self { literal: 0, width: 6, more: 1 << 5, char6: false };
+    pub const VBR6: Self = Self {
+        literal: 0,
+        width: 6,
+        more: 1 << 5,
+        char6: false,
+    };
 
     #[inline(always)]
     pub fn read(&self, bits: &mut Bits<'_>) -> u64 {
         let value = bits.chunks(self.width, self.more.into()) | self.literal;
-        if self.char6 { CHAR6[value as usize].into() } else { value }
+        if self.char6 {
+            CHAR6[value as usize].into()
+        } else {
+            value
+        }
     }
 }
 
@@ -51,10 +61,13 @@ impl Abbreviations {
 
     #[inline]
     pub fn get(&self, index: usize) -> Option<(&[Scalar], &Tail)> {
-        self.layouts.get(index).map(|(scalars, tail)| (&self.scalars[*scalars], tail))
+        self.layouts
+            .get(index)
+            .map(|(scalars, tail)| (&self.scalars[*scalars], tail))
     }
 
-    /// Reads a definition. The zeros beyond the end of the file are no valid part, so a false count ends there.
+    /// Reads a definition. The zeros beyond the end of the file are no valid part, so a false count
+    /// ends there.
     pub fn define(&mut self, bits: &mut Bits<'_>) -> Result<()> {
         let mut left = bits.vbr(5);
         let mut tail = Tail::None;
@@ -86,15 +99,29 @@ enum Part {
 fn read_part(bits: &mut Bits<'_>) -> Result<Part> {
     let zero = Scalar::default();
     if bits.fixed(1) == 1 {
-        return Ok(Part::Scalar(Scalar { literal: bits.vbr(8), ..zero }));
+        return Ok(Part::Scalar(Scalar {
+            literal: bits.vbr(8),
+            ..zero
+        }));
     }
     Ok(match bits.fixed(3) {
         form::ARRAY => Part::Array,
         form::BLOB => Part::Blob,
-        form::CHAR6 => Part::Scalar(Scalar { width: 6, char6: true, ..zero }),
+        form::CHAR6 => Part::Scalar(Scalar {
+            width: 6,
+            char6: true,
+            ..zero
+        }),
         form => Part::Scalar(match (form, bits.vbr(5)) {
-            (form::FIXED, width @ ..=32) | (form::VBR, width @ 0) => Scalar { width: width as u32, ..zero },
-            (form::VBR, width @ 2..=32) => Scalar { width: width as u32, more: 1 << (width - 1), ..zero },
+            (form::FIXED, width @ ..=32) | (form::VBR, width @ 0) => Scalar {
+                width: width as u32,
+                ..zero
+            },
+            (form::VBR, width @ 2..=32) => Scalar {
+                width: width as u32,
+                more: 1 << (width - 1),
+                ..zero
+            },
             _ => return Err(malformed()),
         }),
     })

@@ -3,8 +3,8 @@
 /// Where a number of more than 64 bits leaves the position: beyond the end of every file.
 const OVERFLOWED: usize = usize::MAX / 2;
 
-/// A position in a run of bytes. Beyond their end all bits are zero, so nothing here fails, and callers
-/// check the position once per record.
+/// A position in a run of bytes. Beyond their end all bits are zero, so nothing here fails, and
+/// callers check the position once per record.
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
     pub bytes: &'a [u8],
@@ -55,8 +55,9 @@ impl Bits<'_> {
         value
     }
 
-    /// Reads numbers in 6-bit chunks. Most of a file has this form, so the ends of all numbers in a window
-    /// are found at once, and short numbers are put together without a branch on their length.
+    /// Reads numbers in 6-bit chunks. Most of a file has this form, so the ends of all numbers in a
+    /// window are found at once, and short numbers are put together without a branch on their
+    /// length.
     #[inline(always)]
     pub fn vbr6_run(&mut self, numbers: &mut [u64]) {
         const TOP_BITS: u64 = 0o40_40_40_40_40_40_40_40_40;
@@ -70,7 +71,10 @@ impl Bits<'_> {
             let len = ends.trailing_zeros() + 1;
             if len <= SHORT {
                 let chunks = window & (ends ^ (ends - 1));
-                *number = chunks & 0x1F | chunks >> 1 & 0x3E0 | chunks >> 2 & 0x7C00 | chunks >> 3 & 0xF_8000;
+                *number = chunks & 0x1F
+                    | chunks >> 1 & 0x3E0
+                    | chunks >> 2 & 0x7C00
+                    | chunks >> 3 & 0xF_8000;
                 (window, ends) = (window >> len, ends >> len);
                 self.position += len as usize;
             } else {

@@ -1,8 +1,8 @@
 //! Function blocks: all but the instructions themselves.
 
 use syclink_ir::{
-    Body, DebugRecord, DebugRecordKind, DebugValue, GlobalId, Id, Instruction, InstructionId, Location, Metadata,
-    Module, Op, OperandBundle, Type, ValueId,
+    Body, DebugRecord, DebugRecordKind, DebugValue, GlobalId, Id, Instruction, InstructionId,
+    Location, Metadata, Module, Op, OperandBundle, Type, ValueId,
 };
 
 use super::constants;
@@ -29,7 +29,8 @@ pub fn read<'a>(
     index: &BodyIndex,
     function: GlobalId,
 ) -> Result<Body<'a>> {
-    let Type::Function { parameters, .. } = module.types[module.globals[function].value_type] else {
+    let Type::Function { parameters, .. } = module.types[module.globals[function].value_type]
+    else {
         return Err(Error::missing("function", function.0.into()));
     };
     let expected = block.estimate(BITS_PER_INSTRUCTION);
@@ -79,7 +80,11 @@ pub struct BodyReader<'r, 'a> {
 impl<'a> BodyReader<'_, 'a> {
     /// The record comes in parts, which travel in registers.
     fn record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
-        let mut record = Record { code, fields, blob: &[] };
+        let mut record = Record {
+            code,
+            fields,
+            blob: &[],
+        };
         match record.code {
             code::BLOCK_COUNT => self.declared_blocks = record.number()?,
             code::LOCATION | code::SAME_LOCATION => self.location(record)?,
@@ -92,13 +97,19 @@ impl<'a> BodyReader<'_, 'a> {
 
     /// Names of values and orders of use lists are skipped.
     fn nested_block(&mut self, stream: &Stream<'a>, block: Block) -> Result<()> {
-        if !matches!(block.id, block::CONSTANTS | block::METADATA | block::ATTACHMENTS) {
+        if !matches!(
+            block.id,
+            block::CONSTANTS | block::METADATA | block::ATTACHMENTS
+        ) {
             return Ok(());
         }
         let repeated = self.nested_blocks & 1 << block.id != 0;
         self.nested_blocks |= 1 << block.id;
         if repeated || (block.id == block::CONSTANTS && !self.body.instructions.is_empty()) {
-            return Err(Error::unsupported(format!("block {} is out of place in a function", block.id)));
+            return Err(Error::unsupported(format!(
+                "block {} is out of place in a function",
+                block.id
+            )));
         }
         match block.id {
             block::CONSTANTS => self.constants(stream, block),
@@ -107,13 +118,16 @@ impl<'a> BodyReader<'_, 'a> {
                 stream.records(Some(block), |record| self.nodes.record(record))
             }
             _ => {
-                self.body.instruction_attachments.reserve(block.estimate(BITS_PER_ATTACHMENT));
+                self.body
+                    .instruction_attachments
+                    .reserve(block.estimate(BITS_PER_ATTACHMENT));
                 stream.records(Some(block), |record| self.attachments(record))
             }
         }
     }
 
-    /// LLVM lists here only what instructions use, so the operands of these constants count as used.
+    /// LLVM lists here only what instructions use, so the operands of these constants count as
+    /// used.
     fn constants(&mut self, stream: &Stream<'a>, block: Block) -> Result<()> {
         let arguments = self.module.value_count()..self.values.count();
         let constants = constants::read(stream, block, &self.module.types, arguments)?;
@@ -131,11 +145,16 @@ impl<'a> BodyReader<'_, 'a> {
     fn attachments(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
         let owner = match record.fields.len() % 2 {
             0 => None,
-            _ => Some(InstructionId::from_index(record.index(self.body.instructions.len(), "instruction")?)),
+            _ => Some(InstructionId::from_index(
+                record.index(self.body.instructions.len(), "instruction")?,
+            )),
         };
         for attachment in record.each(|record| self.nodes.attachment(record, self.kind_count)) {
             match owner {
-                Some(instruction) => self.body.instruction_attachments.push((instruction, attachment?)),
+                Some(instruction) => self
+                    .body
+                    .instruction_attachments
+                    .push((instruction, attachment?)),
                 None => self.body.attachments.push(attachment?),
             }
         }
@@ -155,10 +174,18 @@ impl<'a> BodyReader<'_, 'a> {
             let (line, column) = (record.narrow()?, record.narrow()?);
             let scope = self.nodes.optional_node(record.number()?);
             let inlined_at = self.nodes.optional_node(record.number()?);
-            scope.map(|scope| Location { line, column, scope, inlined_at, implicit: record.optional() != 0 })
+            scope.map(|scope| Location {
+                line,
+                column,
+                scope,
+                inlined_at,
+                implicit: record.optional() != 0,
+            })
         };
         let location = location.ok_or_else(|| Error::damaged("a source position has no scope"))?;
-        self.body.locations.push((self.last_instruction()?, location));
+        self.body
+            .locations
+            .push((self.last_instruction()?, location));
         Ok(())
     }
 
@@ -171,49 +198,95 @@ impl<'a> BodyReader<'_, 'a> {
         } else {
             let (variable, expression) = (node()?, node()?);
             match code {
-                code::DEBUG_DECLARE => DebugRecordKind::Declare { variable, expression, address: node()? },
-                code::DEBUG_ASSIGN => {
-                    DebugRecordKind::Assign { variable, expression, value: node()?, store: [node()?, node()?, node()?] }
-                }
-                code::DEBUG_VALUE => DebugRecordKind::Value { variable, expression, value: DebugValue::Node(node()?) },
+                code::DEBUG_DECLARE => DebugRecordKind::Declare {
+                    variable,
+                    expression,
+                    address: node()?,
+                },
+                code::DEBUG_ASSIGN => DebugRecordKind::Assign {
+                    variable,
+                    expression,
+                    value: node()?,
+                    store: [node()?, node()?, node()?],
+                },
+                code::DEBUG_VALUE => DebugRecordKind::Value {
+                    variable,
+                    expression,
+                    value: DebugValue::Node(node()?),
+                },
                 _ => {
                     // This is no use by code, and never refers forward.
-                    let id = index(self.values.distance_to_id(record.number()?), self.values.count(), "value")?;
-                    DebugRecordKind::Value { variable, expression, value: DebugValue::Direct(ValueId::from_index(id)) }
+                    let id = index(
+                        self.values.distance_to_id(record.number()?),
+                        self.values.count(),
+                        "value",
+                    )?;
+                    DebugRecordKind::Value {
+                        variable,
+                        expression,
+                        value: DebugValue::Direct(ValueId::from_index(id)),
+                    }
                 }
             }
         };
-        self.body.debug_records.push(DebugRecord { before: self.last_instruction()?, location, kind });
+        self.body.debug_records.push(DebugRecord {
+            before: self.last_instruction()?,
+            location,
+            kind,
+        });
         Ok(())
     }
 
     /// A bundle comes before its call.
     fn bundle(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
         let tag = record.index(self.module.bundle_tags.len(), "operand bundle tag")? as u32;
-        let operands = self.body.operands.try_add(record.each(|record| match record.fields {
-            [METADATA_OPERAND, ..] => Err(Error::unsupported("metadata in an operand bundle")),
-            _ => self.values.any(record),
-        }))?;
+        let operands = self
+            .body
+            .operands
+            .try_add(record.each(|record| match record.fields {
+                [METADATA_OPERAND, ..] => Err(Error::unsupported("metadata in an operand bundle")),
+                _ => self.values.any(record),
+            }))?;
         let call = InstructionId::from_index(self.body.instructions.len());
-        self.body.bundles.push(OperandBundle { call, tag, operands });
+        self.body.bundles.push(OperandBundle {
+            call,
+            tag,
+            operands,
+        });
         Ok(())
     }
 
     fn finish(self) -> Result<Body<'a>> {
         let mut body = self.body;
-        let ends_in_terminator =
-            body.terminators.last().is_some_and(|last| last.index() + 1 == body.instructions.len());
+        let ends_in_terminator = body
+            .terminators
+            .last()
+            .is_some_and(|last| last.index() + 1 == body.instructions.len());
         if !ends_in_terminator || body.terminators.len() as u64 != self.declared_blocks {
-            return Err(Error::damaged("a function does not have the basic blocks that it declares"));
+            return Err(Error::damaged(
+                "a function does not have the basic blocks that it declares",
+            ));
         }
-        let is_call = |id| matches!(body.instructions.get(id), Some(Instruction { op: Op::Call(_), .. }));
+        let is_call = |id| {
+            matches!(
+                body.instructions.get(id),
+                Some(Instruction {
+                    op: Op::Call(_),
+                    ..
+                })
+            )
+        };
         if !body.bundles.iter().all(|bundle| is_call(bundle.call)) {
             return Err(Error::damaged("an operand bundle has no call"));
         }
-        self.used_blocks.check(body.terminators.len(), "basic block")?;
-        body.nodes = self.nodes.finish(body.first_node as usize, self.values.count())?;
+        self.used_blocks
+            .check(body.terminators.len(), "basic block")?;
+        body.nodes = self
+            .nodes
+            .finish(body.first_node as usize, self.values.count())?;
         (body.value_types, body.references) = self.values.finish()?;
-        body.instruction_attachments.sort_by_key(|&(instruction, _)| instruction);
+        body.instruction_attachments
+            .sort_by_key(|&(instruction, _)| instruction);
         Ok(body)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use syclink_ir::{Constant, ConstantId, ConstantKind, Constants, Id, List, Type, TypeId, Types, ValueId};
+use syclink_ir::{
+    Constant, ConstantId, ConstantKind, Constants, Id, List, Type, TypeId, Types, ValueId,
+};
 
 use super::attributes::skip_range;
 use super::limits::CONSTANT_DEPTH;
@@ -16,9 +18,20 @@ use crate::error::{Error, Result};
 const BITS_PER_CONSTANT: usize = 16;
 
 /// Reads the constants whose ids follow `arguments`, which is an empty range outside a function.
-pub fn read(stream: &Stream<'_>, block: Block, types: &Types, arguments: Range<usize>) -> Result<Constants> {
-    let mut reader = ConstantReader { types, constants: Constants::default() };
-    reader.constants.table.reserve(block.estimate(BITS_PER_CONSTANT));
+pub fn read(
+    stream: &Stream<'_>,
+    block: Block,
+    types: &Types,
+    arguments: Range<usize>,
+) -> Result<Constants> {
+    let mut reader = ConstantReader {
+        types,
+        constants: Constants::default(),
+    };
+    reader
+        .constants
+        .table
+        .reserve(block.estimate(BITS_PER_CONSTANT));
     let mut current_type = None;
     let mut any_operands = false;
     stream.records(Some(block), |mut record| {
@@ -26,7 +39,9 @@ pub fn read(stream: &Stream<'_>, block: Block, types: &Types, arguments: Range<u
             current_type = Some(record.ty(types)?);
             return Ok(());
         }
-        let ty = current_type.or_else(|| initial_type(types)).ok_or_else(mistyped)?;
+        let ty = current_type
+            .or_else(|| initial_type(types))
+            .ok_or_else(mistyped)?;
         current_type = Some(ty);
         let kind = reader.constant(record, ty)?;
         any_operands |= has_operands(kind);
@@ -35,20 +50,36 @@ pub fn read(stream: &Stream<'_>, block: Block, types: &Types, arguments: Range<u
     })?;
     let constants = reader.constants;
     if any_operands {
-        let mut check = OperandCheck { constants: &constants, arguments, depths: vec![0; constants.table.len()] };
-        block.locate(constants.table.ids().try_for_each(|id| check.depth(id, 1).map(drop)))?;
+        let mut check = OperandCheck {
+            constants: &constants,
+            arguments,
+            depths: vec![0; constants.table.len()],
+        };
+        block.locate(
+            constants
+                .table
+                .ids()
+                .try_for_each(|id| check.depth(id, 1).map(drop)),
+        )?;
     }
     Ok(constants)
 }
 
 pub fn has_operands(kind: ConstantKind) -> bool {
     use ConstantKind::*;
-    matches!(kind, Aggregate(_) | Cast { .. } | Binary { .. } | GetElementPtr { .. })
+    matches!(
+        kind,
+        Aggregate(_) | Cast { .. } | Binary { .. } | GetElementPtr { .. }
+    )
 }
 
 /// Constants are `i32` until a record says otherwise.
 fn initial_type(types: &Types) -> Option<TypeId> {
-    types.table.entries().find(|(_, ty)| matches!(ty, Type::Integer { bits: 32 })).map(|(id, _)| id)
+    types
+        .table
+        .entries()
+        .find(|(_, ty)| matches!(ty, Type::Integer { bits: 32 }))
+        .map(|(id, _)| id)
 }
 
 struct ConstantReader<'r> {
@@ -60,7 +91,9 @@ impl ConstantReader<'_> {
     fn constant(&mut self, mut record: Record<'_, '_>, ty: TypeId) -> Result<ConstantKind> {
         let scalar = self.types[self.types.scalar(ty)];
         Ok(match (record.code, scalar) {
-            (_, Type::Void | Type::Label | Type::Metadata | Type::Function { .. }) => return Err(mistyped()),
+            (_, Type::Void | Type::Label | Type::Metadata | Type::Function { .. }) => {
+                return Err(mistyped());
+            }
             (code::ZERO, _) => ConstantKind::Zero,
             (code::UNDEF, _) => ConstantKind::Undef,
             (code::POISON, _) => ConstantKind::Poison,
@@ -73,7 +106,9 @@ impl ConstantReader<'_> {
             }
             (code::FLOAT, Type::Float(kind)) => match kind.bits() {
                 bits @ ..=64 => ConstantKind::Float(truncate(record.number()?, bits)),
-                _ => ConstantKind::Wide(self.constants.numbers.add(record.take(2)?.iter().copied())),
+                _ => {
+                    ConstantKind::Wide(self.constants.numbers.add(record.take(2)?.iter().copied()))
+                }
             },
             (code::INTEGER | code::WIDE_INTEGER | code::FLOAT, _) => return Err(mistyped()),
             (code::AGGREGATE, _) => {
@@ -83,12 +118,20 @@ impl ConstantReader<'_> {
             (code::STRING | code::C_STRING | code::DATA, _) => self.elements(record, ty)?,
             (code::CAST, _) => {
                 let (op, _source_type) = (record.coded()?, record.number()?);
-                ConstantKind::Cast { op, value: value(&mut record)? }
+                ConstantKind::Cast {
+                    op,
+                    value: value(&mut record)?,
+                }
             }
             (code::BINARY, _) => {
                 let op = decode_binary(record.number()?, matches!(scalar, Type::Float(_)))?;
                 let (left, right) = (value(&mut record)?, value(&mut record)?);
-                ConstantKind::Binary { op, left, right, flags: FlagBits::of_binary(op).decode(record.optional()) }
+                ConstantKind::Binary {
+                    op,
+                    left,
+                    right,
+                    flags: FlagBits::of_binary(op).decode(record.optional()),
+                }
             }
             (code::GEP | code::GEP_IN_RANGE, _) => self.address(record)?,
             (code::INLINE_ASSEMBLY, _) => ConstantKind::InlineAssembly {
@@ -113,7 +156,9 @@ impl ConstantReader<'_> {
             _ => return Err(mistyped()),
         };
         match (record.code, bits) {
-            (_, 8) => Ok(ConstantKind::Bytes(self.constants.bytes.add(record.bytes().chain(terminator)))),
+            (_, 8) => Ok(ConstantKind::Bytes(
+                self.constants.bytes.add(record.bytes().chain(terminator)),
+            )),
             (code::DATA, 16 | 32 | 64) => {
                 let elements = record.fields.iter().map(|&element| truncate(element, bits));
                 Ok(ConstantKind::Elements(self.constants.numbers.add(elements)))
@@ -130,10 +175,18 @@ impl ConstantReader<'_> {
             let bits = record.number()?;
             skip_range(&mut record, bits)?;
         }
-        let typed_value = |record: &mut Record<'_, '_>| record.number().and_then(|_type| value(record));
+        let typed_value =
+            |record: &mut Record<'_, '_>| record.number().and_then(|_type| value(record));
         let base = typed_value(&mut record);
-        let operands = self.constants.operands.try_add(std::iter::once(base).chain(record.each(typed_value)))?;
-        Ok(ConstantKind::GetElementPtr { source, operands, flags })
+        let operands = self
+            .constants
+            .operands
+            .try_add(std::iter::once(base).chain(record.each(typed_value)))?;
+        Ok(ConstantKind::GetElementPtr {
+            source,
+            operands,
+            flags,
+        })
     }
 
     fn counted_bytes(&mut self, record: &mut Record<'_, '_>) -> Result<List<u8>> {
@@ -148,7 +201,11 @@ impl ConstantReader<'_> {
             Type::Struct { fields, .. } => fields.len() as u64,
             _ => return Err(mistyped()),
         };
-        if expected == count as u64 { Ok(()) } else { Err(mistyped()) }
+        if expected == count as u64 {
+            Ok(())
+        } else {
+            Err(mistyped())
+        }
     }
 }
 
@@ -187,7 +244,9 @@ impl OperandCheck<'_> {
         let mut deepest = Ok(0);
         constants.for_each_operand(constants.table[id].kind, |operand| {
             if let Ok(so_far) = deepest {
-                deepest = self.operand_depth(operand, level + 1).map(|depth| depth.max(so_far));
+                deepest = self
+                    .operand_depth(operand, level + 1)
+                    .map(|depth| depth.max(so_far));
             }
         });
         let depth = CONSTANT_DEPTH.check(u64::from(deepest?) + 1)?;
@@ -198,7 +257,9 @@ impl OperandCheck<'_> {
     fn operand_depth(&mut self, operand: ValueId, level: u32) -> Result<u32> {
         match operand.index().checked_sub(self.arguments.end) {
             None if operand.index() < self.arguments.start => Ok(0),
-            Some(index) if index < self.depths.len() => self.depth(ConstantId::from_index(index), level),
+            Some(index) if index < self.depths.len() => {
+                self.depth(ConstantId::from_index(index), level)
+            }
             _ => Err(Error::missing("constant", operand.0.into())),
         }
     }

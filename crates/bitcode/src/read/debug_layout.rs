@@ -14,8 +14,15 @@ impl NodeFields {
     /// The layouts are those of LLVM 19 to 22, which only ever appended fields.
     pub fn of(code: u32, fields: &[u64]) -> Result<Self> {
         const ANY: usize = usize::MAX;
-        // Since LLVM 21 a bit of the first field says that sizes and offsets are nodes instead of numbers.
-        let if_flag = |flag: u64, mask: u32| if fields.first().is_some_and(|bits| bits & flag != 0) { mask } else { 0 };
+        // Since LLVM 21 a bit of the first field says that sizes and offsets are nodes instead of
+        // numbers.
+        let if_flag = |flag: u64, mask: u32| {
+            if fields.first().is_some_and(|bits| bits & flag != 0) {
+                mask
+            } else {
+                0
+            }
+        };
         let (known_len, mask) = match code {
             LOCATION => (8, at([3, 4])),
             GENERIC => (ANY, u32::MAX << 3),
@@ -24,9 +31,11 @@ impl NodeFields {
             BASIC_TYPE => (9, at([2]) | if_flag(2, at([3]))),
             FILE => (6, at([1, 2, 4, 5])),
             DERIVED_TYPE => (15, at([2, 3, 5, 6, 11, 13]) | if_flag(2, at([7, 9]))),
-            COMPOSITE_TYPE => {
-                (26, at([2, 3, 5, 6, 11, 13, 14, 15, 16, 17, 18, 19, 20, 21, 23, 25]) | if_flag(4, at([7, 9])))
-            }
+            COMPOSITE_TYPE => (
+                26,
+                at([2, 3, 5, 6, 11, 13, 14, 15, 16, 17, 18, 19, 20, 21, 23, 25])
+                    | if_flag(4, at([7, 9])),
+            ),
             SUBROUTINE_TYPE => (4, at([2])),
             COMPILE_UNIT => (23, at([2, 3, 5, 7, 9, 10, 11, 12, 13, 15, 20, 21])),
             SUBPROGRAM => (21, at([1, 2, 3, 4, 6, 8, 12, 13, 14, 15, 17, 18, 19])),
@@ -49,7 +58,8 @@ impl NodeFields {
             FIXED_POINT_TYPE => (ANY, at([2]) | if_flag(2, at([3]))),
             unknown => return Err(Error::unknown("metadata record", unknown)),
         };
-        // A later field might be a node, which could not be renumbered. Zero means the same either way.
+        // A later field might be a node, which could not be renumbered. Zero means the same either
+        // way.
         if fields.iter().skip(known_len).any(|&field| field != 0) {
             return Err(Error::unknown("field in metadata record", code));
         }

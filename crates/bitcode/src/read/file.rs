@@ -6,7 +6,8 @@ use super::stream::{Block, Stream};
 use crate::codes::{EPOCH, MAGIC, TOP_LEVEL_ID_WIDTH, block, entry, record};
 use crate::error::{Error, Result};
 
-/// The modules in `bytes`: several when `ld -r` joined sections. Zero padding may come before, between and after them.
+/// The modules in `bytes`: several when `ld -r` joined sections. Zero padding may come before,
+/// between and after them.
 pub fn split_modules(bytes: &[u8]) -> Result<Vec<&[u8]>> {
     let mut modules = Vec::new();
     let mut start = padding(bytes);
@@ -30,9 +31,11 @@ impl<'a> File<'a> {
         let stream = Stream::new(bytes);
         let (mut module, mut strings) = (None, None);
         let len = top_level(bytes, |block| match block.id {
-            block::IDENTIFICATION => stream.records(Some(block), |mut record| match (record.code, record.optional()) {
-                (record::EPOCH, epoch) if epoch != EPOCH => Err(Error::unknown("epoch", epoch)),
-                _ => Ok(()),
+            block::IDENTIFICATION => stream.records(Some(block), |mut record| {
+                match (record.code, record.optional()) {
+                    (record::EPOCH, epoch) if epoch != EPOCH => Err(Error::unknown("epoch", epoch)),
+                    _ => Ok(()),
+                }
             }),
             block::MODULE => match module.replace(block) {
                 Some(_) => Err(Error::unsupported("several modules share one string table")),
@@ -63,13 +66,18 @@ fn top_level(bytes: &[u8], mut visit: impl FnMut(Block) -> Result<()>) -> Result
     if !bytes.starts_with(&MAGIC) {
         return Err(Error::damaged("the signature of LLVM bitcode is missing").at(0));
     }
-    let mut bits = Bits { bytes, position: MAGIC.len() * 8 };
+    let mut bits = Bits {
+        bytes,
+        position: MAGIC.len() * 8,
+    };
     loop {
         let offset = bits.position / 8;
         // Neither padding nor the next file's signature starts like a block.
         if bits.fixed(TOP_LEVEL_ID_WIDTH) != entry::ENTER_BLOCK {
             return Ok(offset);
         }
-        Block::skip(&mut bits, bytes.len() * 8).and_then(&mut visit).map_err(|error| error.at(offset))?;
+        Block::skip(&mut bits, bytes.len() * 8)
+            .and_then(&mut visit)
+            .map_err(|error| error.at(offset))?;
     }
 }

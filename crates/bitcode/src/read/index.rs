@@ -30,7 +30,10 @@ pub struct BodyIndex {
 
 impl BodyIndex {
     pub fn new(bitcode: &Bitcode<'_>, module: &Module<'_>) -> Result<Self> {
-        let stack = module.data_layout.split('-').find_map(|part| part.strip_prefix('A')?.parse().ok());
+        let stack = module
+            .data_layout
+            .split('-')
+            .find_map(|part| part.strip_prefix('A')?.parse().ok());
         Ok(Self {
             bodies: find_bodies(bitcode)?,
             implied: find_implied(module),
@@ -39,7 +42,11 @@ impl BodyIndex {
     }
 
     pub fn body(&self, function: GlobalId) -> Result<Block> {
-        self.bodies.get(function).copied().flatten().ok_or_else(|| Error::missing("function", function.0.into()))
+        self.bodies
+            .get(function)
+            .copied()
+            .flatten()
+            .ok_or_else(|| Error::missing("function", function.0.into()))
     }
 
     /// LLVM lists the type of every instruction in the type table, so none has to be added.
@@ -53,21 +60,37 @@ impl BodyIndex {
 /// Bodies come in the order of the functions that have one.
 fn find_bodies(bitcode: &Bitcode<'_>) -> Result<Table<GlobalId, Option<Block>>> {
     let mut blocks = Vec::from_iter(bitcode.block(block::FUNCTION));
-    let expected = bitcode.symbols.iter().filter(|symbol| symbol.is_function && symbol.is_definition).count();
+    let expected = bitcode
+        .symbols
+        .iter()
+        .filter(|symbol| symbol.is_function && symbol.is_definition)
+        .count();
     if let Some(rest) = bitcode.after_first_body.filter(|_| expected > 1) {
-        bitcode.stream.enter(rest).visit_while(|entry| match entry {
-            Entry::Block(block) if block.id == block::FUNCTION => {
-                blocks.push(block);
-                Ok(blocks.len() < expected)
-            }
-            _ => Ok(false),
-        })?;
+        bitcode
+            .stream
+            .enter(rest)
+            .visit_while(|entry| match entry {
+                Entry::Block(block) if block.id == block::FUNCTION => {
+                    blocks.push(block);
+                    Ok(blocks.len() < expected)
+                }
+                _ => Ok(false),
+            })?;
     }
     if blocks.len() != expected {
-        return Err(Error::damaged(format!("{expected} functions have {} bodies", blocks.len())));
+        return Err(Error::damaged(format!(
+            "{expected} functions have {} bodies",
+            blocks.len()
+        )));
     }
     let mut blocks = blocks.into_iter();
-    let bodies = bitcode.symbols.iter().map(|it| if it.is_function && it.is_definition { blocks.next() } else { None });
+    let bodies = bitcode.symbols.iter().map(|it| {
+        if it.is_function && it.is_definition {
+            blocks.next()
+        } else {
+            None
+        }
+    });
     Ok(bodies.collect())
 }
 
@@ -77,11 +100,21 @@ fn find_implied(module: &Module<'_>) -> FxHashMap<Implied, TypeId> {
         Type::Integer { bits: 1 } => Some(Implied::Boolean),
         Type::Pointer(space) => Some(Implied::Pointer(space)),
         Type::Vector { element, len } => Some(Implied::Vector { element, len }),
-        Type::Struct { name: None, fields, packed: false } => match types.lists[fields] {
-            [value, flag] if matches!(types[flag], Type::Integer { bits: 1 }) => Some(Implied::WithFlag(value)),
+        Type::Struct {
+            name: None,
+            fields,
+            packed: false,
+        } => match types.lists[fields] {
+            [value, flag] if matches!(types[flag], Type::Integer { bits: 1 }) => {
+                Some(Implied::WithFlag(value))
+            }
             _ => None,
         },
         _ => None,
     };
-    types.table.entries().filter_map(|(id, &ty)| Some((implied(ty)?, id))).collect()
+    types
+        .table
+        .entries()
+        .filter_map(|(id, &ty)| Some((implied(ty)?, id)))
+        .collect()
 }

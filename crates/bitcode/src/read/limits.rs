@@ -9,15 +9,35 @@ pub struct Limit {
     what: &'static str,
 }
 
-/// Bounds every table, since each is filled from one block. The sum of a few such counts still fits an id.
-pub const BLOCK_FIELDS: Limit = Limit { most: 1 << 28, what: "fields in a block" };
+/// Bounds every table, since each is filled from one block. The sum of a few such counts still fits
+/// an id.
+pub const BLOCK_FIELDS: Limit = Limit {
+    most: 1 << 28,
+    what: "fields in a block",
+};
 /// Consumers may recurse over types and constants.
-pub const TYPE_DEPTH: Limit = Limit { most: 1024, what: "levels of nested types" };
-pub const CONSTANT_DEPTH: Limit = Limit { most: 256, what: "levels of nested constants" };
-/// Types share their members, so a short table could otherwise describe a tree that takes years to walk.
-pub const TYPE_PARTS: Limit = Limit { most: 1 << 22, what: "parts in a type" };
-pub const INTEGER_BITS: Limit = Limit { most: 1 << 12, what: "bits in an integer type" };
-pub const VECTOR_LANES: Limit = Limit { most: 1 << 20, what: "lanes in a vector" };
+pub const TYPE_DEPTH: Limit = Limit {
+    most: 1024,
+    what: "levels of nested types",
+};
+pub const CONSTANT_DEPTH: Limit = Limit {
+    most: 256,
+    what: "levels of nested constants",
+};
+/// Types share their members, so a short table could otherwise describe a tree that takes years to
+/// walk.
+pub const TYPE_PARTS: Limit = Limit {
+    most: 1 << 22,
+    what: "parts in a type",
+};
+pub const INTEGER_BITS: Limit = Limit {
+    most: 1 << 12,
+    what: "bits in an integer type",
+};
+pub const VECTOR_LANES: Limit = Limit {
+    most: 1 << 20,
+    what: "lanes in a vector",
+};
 
 /// Abbreviations can store fields in no bits at all. Real blocks stay far below one field per bit.
 pub const FIELDS_PER_BIT: usize = 2;
@@ -27,7 +47,11 @@ pub const MOST_RESERVED: usize = 1 << 16;
 impl Limit {
     #[inline]
     pub fn check(self, count: u64) -> Result<u32> {
-        if count <= self.most { Ok(count as u32) } else { Err(self.exceeded()) }
+        if count <= self.most {
+            Ok(count as u32)
+        } else {
+            Err(self.exceeded())
+        }
     }
 
     #[cold]
@@ -51,6 +75,10 @@ impl Demand {
     }
 
     pub fn check(self, defined: usize, what: &str) -> Result<()> {
-        if self.count <= defined as u64 { Ok(()) } else { Err(Error::missing(what, self.count - 1)) }
+        if self.count <= defined as u64 {
+            Ok(())
+        } else {
+            Err(Error::missing(what, self.count - 1))
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Blocks of metadata.
 
 use syclink_ir::{
-    Attachment, Field, GlobalId, Id, KindId, Metadata, Module, NamedMetadata, Node, NodeId, Nodes, ValueId,
+    Attachment, Field, GlobalId, Id, KindId, Metadata, Module, NamedMetadata, Node, NodeId, Nodes,
+    ValueId,
 };
 
 use super::Bitcode;
@@ -18,33 +19,42 @@ const BITS_PER_NODE: usize = 64;
 
 pub fn read<'a>(bitcode: &Bitcode<'a>, module: &Module<'a>) -> Result<Metadata<'a>> {
     let mut metadata = Metadata::default();
-    bitcode.stream.records(bitcode.block(block::METADATA_KINDS), |mut record| {
-        if record.number()? != metadata.kinds.len() as u64 {
-            return Err(Error::unsupported("metadata kinds are out of order"));
-        }
-        metadata.kinds.push(record.text()?);
-        Ok(())
-    })?;
+    bitcode
+        .stream
+        .records(bitcode.block(block::METADATA_KINDS), |mut record| {
+            if record.number()? != metadata.kinds.len() as u64 {
+                return Err(Error::unsupported("metadata kinds are out of order"));
+            }
+            metadata.kinds.push(record.text()?);
+            Ok(())
+        })?;
 
     let mut reader = NodeReader::default();
     let mut name = None;
-    bitcode.stream.records(bitcode.block(block::METADATA), |mut record| {
-        match record.code {
-            code::NAME => name = Some(record.text()?),
-            code::NAMED => metadata.named.push(NamedMetadata {
-                name: name.take().ok_or_else(|| Error::damaged("named metadata has no name"))?,
-                operands: record.fields.iter().map(|&id| reader.node(id)).collect(),
-            }),
-            code::GLOBAL_ATTACHMENT => {
-                let global = GlobalId::from_index(record.index(module.globals.len(), "global")?);
-                for attachment in record.each(|record| reader.attachment(record, metadata.kinds.len())) {
-                    metadata.attachments.push((global, attachment?));
+    bitcode
+        .stream
+        .records(bitcode.block(block::METADATA), |mut record| {
+            match record.code {
+                code::NAME => name = Some(record.text()?),
+                code::NAMED => metadata.named.push(NamedMetadata {
+                    name: name
+                        .take()
+                        .ok_or_else(|| Error::damaged("named metadata has no name"))?,
+                    operands: record.fields.iter().map(|&id| reader.node(id)).collect(),
+                }),
+                code::GLOBAL_ATTACHMENT => {
+                    let global =
+                        GlobalId::from_index(record.index(module.globals.len(), "global")?);
+                    for attachment in
+                        record.each(|record| reader.attachment(record, metadata.kinds.len()))
+                    {
+                        metadata.attachments.push((global, attachment?));
+                    }
                 }
+                _ => reader.record(record)?,
             }
-            _ => reader.record(record)?,
-        }
-        Ok(())
-    })?;
+            Ok(())
+        })?;
     metadata.attachments.sort_by_key(|&(global, _)| global);
     metadata.nodes = reader.finish(0, module.value_count())?;
     Ok(metadata)
@@ -77,7 +87,10 @@ impl<'a> NodeReader<'a> {
     #[inline]
     pub fn attachment(&mut self, record: &mut Record<'_, '_>, kinds: usize) -> Result<Attachment> {
         let kind = KindId::from_index(record.index(kinds, "metadata kind")?);
-        Ok(Attachment { kind, node: self.node(record.number()?) })
+        Ok(Attachment {
+            kind,
+            node: self.node(record.number()?),
+        })
     }
 
     pub fn record(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
@@ -92,18 +105,26 @@ impl<'a> NodeReader<'a> {
             }
             code::TUPLE | code::DISTINCT_TUPLE => Node::Tuple {
                 distinct: record.code == code::DISTINCT_TUPLE,
-                operands: self.nodes.operands.add(record.fields.iter().map(|&field| optional(field))),
+                operands: self
+                    .nodes
+                    .operands
+                    .add(record.fields.iter().map(|&field| optional(field))),
             },
             code => {
                 let node_fields = NodeFields::of(code, record.fields)?;
                 let fields = record.fields.iter().enumerate().map(|(index, &field)| {
                     if node_fields.contains(index) {
-                        Field::Node(optional(field.saturating_add(debug::is_required(code, index).into())))
+                        Field::Node(optional(
+                            field.saturating_add(debug::is_required(code, index).into()),
+                        ))
                     } else {
                         Field::Number(field)
                     }
                 });
-                Node::Debug { code, fields: self.nodes.fields.add(fields) }
+                Node::Debug {
+                    code,
+                    fields: self.nodes.fields.add(fields),
+                }
             }
         };
         self.nodes.table.push(node);
@@ -114,15 +135,23 @@ impl<'a> NodeReader<'a> {
     fn strings(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
         let damaged = || Error::damaged("metadata strings lie outside their record");
         let count = record.narrow::<u32>()? as usize;
-        let (lengths, mut text) = record.blob.split_at_checked(record.narrow()?).ok_or_else(damaged)?;
+        let (lengths, mut text) = record
+            .blob
+            .split_at_checked(record.narrow()?)
+            .ok_or_else(damaged)?;
         if count * 6 > lengths.len() * 8 {
             return Err(damaged());
         }
         BLOCK_FIELDS.check((self.nodes.table.len() + count) as u64)?;
         self.nodes.table.reserve(count);
-        let mut lengths = Bits { bytes: lengths, position: 0 };
+        let mut lengths = Bits {
+            bytes: lengths,
+            position: 0,
+        };
         for _ in 0..count {
-            let string = text.split_off(..lengths.vbr(6) as usize).ok_or_else(damaged)?;
+            let string = text
+                .split_off(..lengths.vbr(6) as usize)
+                .ok_or_else(damaged)?;
             self.nodes.table.push(Node::String(string));
         }
         Ok(())
@@ -130,7 +159,8 @@ impl<'a> NodeReader<'a> {
 
     /// The nodes, whose ids start at `first`. `values` is the number of values in scope.
     pub fn finish(self, first: usize, values: usize) -> Result<Nodes<'a>> {
-        self.used_nodes.check(first + self.nodes.table.len(), "metadata node")?;
+        self.used_nodes
+            .check(first + self.nodes.table.len(), "metadata node")?;
         self.used_values.check(values, "value")?;
         Ok(self.nodes)
     }

@@ -54,7 +54,8 @@ pub struct Bitcode<'a> {
 }
 
 impl<'a> Bitcode<'a> {
-    /// Reads the symbols of one module. The bytes may have any alignment, and those of bodies are not touched.
+    /// Reads the symbols of one module. The bytes may have any alignment, and those of bodies are
+    /// not touched.
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         let file = File::read(bytes)?;
         let stream = Stream::new(bytes);
@@ -85,7 +86,15 @@ impl<'a> Bitcode<'a> {
             Some(info) => stream.with_block_info(info)?,
             None => stream,
         };
-        Ok(Self { file, stream, triple, symbols, blocks, after_first_body, body_index: OnceLock::new() })
+        Ok(Self {
+            file,
+            stream,
+            triple,
+            symbols,
+            blocks,
+            after_first_body,
+            body_index: OnceLock::new(),
+        })
     }
 
     /// The target triple.
@@ -103,17 +112,34 @@ impl<'a> Bitcode<'a> {
         self.file.module.locate(module::read(self))
     }
 
-    /// Reads the metadata that is not private to a function. `module` is what [`Self::read_module`] returned.
+    /// Reads the metadata that is not private to a function. `module` is what [`Self::read_module`]
+    /// returned.
     pub fn read_metadata(&self, module: &Module<'a>) -> Result<Metadata<'a>> {
-        self.block(block::METADATA).unwrap_or(self.file.module).locate(metadata::read(self, module))
+        self.block(block::METADATA)
+            .unwrap_or(self.file.module)
+            .locate(metadata::read(self, module))
     }
 
     /// Reads the code of a function that the module defines. Many threads may do so at once.
-    pub fn read_body(&self, module: &Module<'a>, metadata: &Metadata<'a>, function: GlobalId) -> Result<Body<'a>> {
-        let index = self.body_index.get_or_init(|| self.file.module.locate(BodyIndex::new(self, module)));
+    pub fn read_body(
+        &self,
+        module: &Module<'a>,
+        metadata: &Metadata<'a>,
+        function: GlobalId,
+    ) -> Result<Body<'a>> {
+        let index = self
+            .body_index
+            .get_or_init(|| self.file.module.locate(BodyIndex::new(self, module)));
         let index = index.as_ref().map_err(Error::clone)?;
         let block = self.file.module.locate(index.body(function))?;
-        block.locate(body::read(&self.stream, block, module, metadata, index, function))
+        block.locate(body::read(
+            &self.stream,
+            block,
+            module,
+            metadata,
+            index,
+            function,
+        ))
     }
 
     fn block(&self, id: u32) -> Option<Block> {
@@ -124,21 +150,34 @@ impl<'a> Bitcode<'a> {
 impl<'a> File<'a> {
     /// Takes the name that a record starts with.
     fn name(&self, record: &mut Record<'_, '_>) -> Result<&'a str> {
-        let (start, len) = (record.narrow::<u32>()? as usize, record.narrow::<u32>()? as usize);
-        self.strings.get(start..start + len).ok_or_else(|| Error::damaged("a name lies outside the string table"))
+        let (start, len) = (
+            record.narrow::<u32>()? as usize,
+            record.narrow::<u32>()? as usize,
+        );
+        self.strings
+            .get(start..start + len)
+            .ok_or_else(|| Error::damaged("a name lies outside the string table"))
     }
 
-    /// Takes the name from the record of a global, and looks at the fields that all three kinds have in one place.
+    /// Takes the name from the record of a global, and looks at the fields that all three kinds
+    /// have in one place.
     fn symbol(&self, record: &mut Record<'_, '_>) -> Result<Symbol<'a>> {
         let name = self.name(record)?;
-        let &[_, _, contents, linkage, ..] = record.fields else { return Err(record::too_short()) };
+        let &[_, _, contents, linkage, ..] = record.fields else {
+            return Err(record::too_short());
+        };
         let is_definition = match record.code {
             codes::module::VARIABLE => contents != 0,
             codes::module::FUNCTION => contents == 0,
             _ => true,
         };
         let is_function = record.code == codes::module::FUNCTION;
-        Ok(Symbol { name, linkage: Linkage::decode(linkage)?, is_definition, is_function })
+        Ok(Symbol {
+            name,
+            linkage: Linkage::decode(linkage)?,
+            is_definition,
+            is_function,
+        })
     }
 }
 
@@ -149,7 +188,10 @@ fn find_block(blocks: &[Block], id: u32) -> Option<Block> {
 /// Blocks with ids that LLVM has not given out are skipped, as LLVM skips them.
 fn add_block(blocks: &mut Vec<Block>, block: Block) -> Result<()> {
     if find_block(blocks, block.id).is_some() {
-        return Err(Error::unsupported(format!("block {} comes twice", block.id)));
+        return Err(Error::unsupported(format!(
+            "block {} comes twice",
+            block.id
+        )));
     }
     if (block.id as usize) < block::COUNT {
         blocks.push(block);

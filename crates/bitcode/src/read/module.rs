@@ -1,8 +1,8 @@
 //! The records of the module block: globals and what describes the module as a whole.
 
 use syclink_ir::{
-    AddressSpace, AttributeListId, CallingConvention, Comdat, ComdatId, Global, GlobalKind, Id, Module, Type, TypeId,
-    ValueId,
+    AddressSpace, AttributeListId, CallingConvention, Comdat, ComdatId, Global, GlobalKind, Id,
+    Module, Type, TypeId, ValueId,
 };
 
 use super::limits::Demand;
@@ -16,7 +16,10 @@ use crate::error::{Error, Result};
 pub fn read<'a>(bitcode: &Bitcode<'a>) -> Result<Module<'a>> {
     let stream = &bitcode.stream;
     let types = types::read(stream, bitcode.block(block::TYPES))?;
-    let (groups, lists) = (bitcode.block(block::ATTRIBUTE_GROUPS), bitcode.block(block::ATTRIBUTE_LISTS));
+    let (groups, lists) = (
+        bitcode.block(block::ATTRIBUTE_GROUPS),
+        bitcode.block(block::ATTRIBUTE_LISTS),
+    );
     let module = Module {
         triple: bitcode.triple.clone(),
         attributes: attributes::read(stream, groups, lists, &types)?,
@@ -26,19 +29,27 @@ pub fn read<'a>(bitcode: &Bitcode<'a>) -> Result<Module<'a>> {
         ..Module::default()
     };
 
-    let mut reader = ModuleReader { module, values: Demand::default(), pointers: Default::default() };
+    let mut reader = ModuleReader {
+        module,
+        values: Demand::default(),
+        pointers: Default::default(),
+    };
     reader.module.globals.reserve(bitcode.symbols.len());
     for (id, &ty) in reader.module.types.table.entries() {
         if let Type::Pointer(space) = ty {
             reader.pointers.insert(space, id);
         }
     }
-    stream.enter(bitcode.file.module).visit_while(|entry| match entry {
-        Entry::Block(block) => Ok(block.id != block::FUNCTION),
-        Entry::Record(record) => reader.record(bitcode, record).map(|()| true),
-    })?;
+    stream
+        .enter(bitcode.file.module)
+        .visit_while(|entry| match entry {
+            Entry::Block(block) => Ok(block.id != block::FUNCTION),
+            Entry::Record(record) => reader.record(bitcode, record).map(|()| true),
+        })?;
 
-    let ModuleReader { mut module, values, .. } = reader;
+    let ModuleReader {
+        mut module, values, ..
+    } = reader;
     if let Some(block) = bitcode.block(block::CONSTANTS) {
         let globals = module.globals.len();
         module.constants = constants::read(stream, block, &module.types, globals..globals)?;
@@ -49,7 +60,9 @@ pub fn read<'a>(bitcode: &Bitcode<'a>) -> Result<Module<'a>> {
 
 fn read_names(bitcode: &Bitcode<'_>, block: u32) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    bitcode.stream.records(bitcode.block(block), |record| record.text().map(|name| names.push(name)))?;
+    bitcode.stream.records(bitcode.block(block), |record| {
+        record.text().map(|name| names.push(name))
+    })?;
     Ok(names)
 }
 
@@ -68,7 +81,10 @@ impl<'a> ModuleReader<'a> {
             code::ASSEMBLY => self.module.assembly = record.bytes().collect(),
             code::SECTION_NAME => self.module.sections.push(record.text()?),
             code::COMDAT => {
-                self.module.comdats.push(Comdat { name: bitcode.file.name(&mut record)?, selection: record.coded()? });
+                self.module.comdats.push(Comdat {
+                    name: bitcode.file.name(&mut record)?,
+                    selection: record.coded()?,
+                });
             }
             code::VARIABLE | code::FUNCTION | code::ALIAS => {
                 let symbol = bitcode.file.symbol(&mut record)?;
@@ -87,53 +103,154 @@ impl<'a> ModuleReader<'a> {
         Ok(())
     }
 
-    /// The fields after these say nothing about device code. Intel's compiler appends two of its own.
-    fn variable(&mut self, symbol: Symbol<'a>, value_type: TypeId, fields: &[u64]) -> Result<Global<'a>> {
-        let [bits, initializer, _, alignment, section, visibility, thread_local, unnamed, external, rest @ ..] =
-            padded::<13>(fields);
+    /// The fields after these say nothing about device code. Intel's compiler appends two of its
+    /// own.
+    fn variable(
+        &mut self,
+        symbol: Symbol<'a>,
+        value_type: TypeId,
+        fields: &[u64],
+    ) -> Result<Global<'a>> {
+        let [
+            bits,
+            initializer,
+            _,
+            alignment,
+            section,
+            visibility,
+            thread_local,
+            unnamed,
+            external,
+            rest @ ..,
+        ] = padded::<13>(fields);
         let [_dll_storage, comdat, attributes, dso_local] = rest;
         if bits & variable::EXPLICIT_TYPE == 0 || thread_local != 0 {
-            return Err(Error::unsupported(format!("`{}` is thread-local or has a typed pointer", symbol.name)));
+            return Err(Error::unsupported(format!(
+                "`{}` is thread-local or has a typed pointer",
+                symbol.name
+            )));
         }
         let kind = GlobalKind::Variable {
-            initializer: initializer.checked_sub(1).map(|id| ValueId(self.values.note(id))),
+            initializer: initializer
+                .checked_sub(1)
+                .map(|id| ValueId(self.values.note(id))),
             constant: bits & variable::CONSTANT != 0,
             externally_initialized: external != 0,
         };
         let space = bits >> variable::ADDRESS_SPACE_SHIFT;
-        let common = CommonFields { space, visibility, unnamed, dso_local, alignment, section, comdat, attributes };
+        let common = CommonFields {
+            space,
+            visibility,
+            unnamed,
+            dso_local,
+            alignment,
+            section,
+            comdat,
+            attributes,
+        };
         self.global(symbol, kind, value_type, common)
     }
 
-    fn function(&mut self, symbol: Symbol<'a>, value_type: TypeId, fields: &[u64]) -> Result<Global<'a>> {
-        let [convention, _, _, attributes, alignment, section, visibility, collector, unnamed, rest @ ..] =
-            padded::<16>(fields);
-        let [prologue, _dll_storage, comdat, prefix, personality, dso_local, space] = rest;
+    fn function(
+        &mut self,
+        symbol: Symbol<'a>,
+        value_type: TypeId,
+        fields: &[u64],
+    ) -> Result<Global<'a>> {
+        let [
+            convention,
+            _,
+            _,
+            attributes,
+            alignment,
+            section,
+            visibility,
+            collector,
+            unnamed,
+            rest @ ..,
+        ] = padded::<16>(fields);
+        let [
+            prologue,
+            _dll_storage,
+            comdat,
+            prefix,
+            personality,
+            dso_local,
+            space,
+        ] = rest;
         if collector | prologue | prefix | personality != 0 {
             let what = "a personality, a garbage collector, or prefix or prologue data";
             return Err(Error::unsupported(format!("`{}` has {what}", symbol.name)));
         }
-        if !matches!(self.module.types[value_type], Type::Function { .. }) || convention > call::CONVENTION_MASK {
-            return Err(Error::damaged(format!("`{}` has no function type or calling convention", symbol.name)));
+        if !matches!(self.module.types[value_type], Type::Function { .. })
+            || convention > call::CONVENTION_MASK
+        {
+            return Err(Error::damaged(format!(
+                "`{}` has no function type or calling convention",
+                symbol.name
+            )));
         }
         let convention = CallingConvention(convention as u16);
-        let kind = GlobalKind::Function { convention, has_body: symbol.is_definition };
-        let common = CommonFields { space, visibility, unnamed, dso_local, alignment, section, comdat, attributes };
+        let kind = GlobalKind::Function {
+            convention,
+            has_body: symbol.is_definition,
+        };
+        let common = CommonFields {
+            space,
+            visibility,
+            unnamed,
+            dso_local,
+            alignment,
+            section,
+            comdat,
+            attributes,
+        };
         self.global(symbol, kind, value_type, common)
     }
 
-    fn alias(&mut self, symbol: Symbol<'a>, value_type: TypeId, fields: &[u64]) -> Result<Global<'a>> {
-        let [space, target, _, visibility, _dll_storage, _thread_local, unnamed, dso_local] = padded(fields);
-        let kind = GlobalKind::Alias { target: ValueId(self.values.note(target)) };
-        let common = CommonFields { space, visibility, unnamed, dso_local, ..CommonFields::default() };
+    fn alias(
+        &mut self,
+        symbol: Symbol<'a>,
+        value_type: TypeId,
+        fields: &[u64],
+    ) -> Result<Global<'a>> {
+        let [
+            space,
+            target,
+            _,
+            visibility,
+            _dll_storage,
+            _thread_local,
+            unnamed,
+            dso_local,
+        ] = padded(fields);
+        let kind = GlobalKind::Alias {
+            target: ValueId(self.values.note(target)),
+        };
+        let common = CommonFields {
+            space,
+            visibility,
+            unnamed,
+            dso_local,
+            ..CommonFields::default()
+        };
         self.global(symbol, kind, value_type, common)
     }
 
-    fn global(&mut self, symbol: Symbol<'a>, kind: GlobalKind, ty: TypeId, fields: CommonFields) -> Result<Global<'a>> {
+    fn global(
+        &mut self,
+        symbol: Symbol<'a>,
+        kind: GlobalKind,
+        ty: TypeId,
+        fields: CommonFields,
+    ) -> Result<Global<'a>> {
         let module = &mut self.module;
         let address_space = AddressSpace(narrow(fields.space)?);
         let add_pointer = || module.types.table.push(Type::Pointer(address_space));
-        let pointer_type = *self.pointers.entry(address_space).or_insert_with(add_pointer);
+        let pointer_type = *self
+            .pointers
+            .entry(address_space)
+            .or_insert_with(add_pointer);
         Ok(Global {
             name: symbol.name,
             kind,
@@ -145,10 +262,16 @@ impl<'a> ModuleReader<'a> {
             unnamed_address: Coded::decode(fields.unnamed)?,
             dso_local: fields.dso_local != 0,
             alignment: Coded::decode(fields.alignment)?,
-            section: optional_index(fields.section, module.sections.len(), "section")?.map(|index| index as u32),
-            comdat: optional_index(fields.comdat, module.comdats.len(), "comdat")?.map(ComdatId::from_index),
-            attributes: optional_index(fields.attributes, module.attributes.lists.len(), "attribute list")?
-                .map(AttributeListId::from_index),
+            section: optional_index(fields.section, module.sections.len(), "section")?
+                .map(|index| index as u32),
+            comdat: optional_index(fields.comdat, module.comdats.len(), "comdat")?
+                .map(ComdatId::from_index),
+            attributes: optional_index(
+                fields.attributes,
+                module.attributes.lists.len(),
+                "attribute list",
+            )?
+            .map(AttributeListId::from_index),
         })
     }
 }

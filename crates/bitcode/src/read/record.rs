@@ -50,11 +50,14 @@ impl<'r> Record<'r, '_> {
 
     #[inline(always)]
     pub fn ty(&mut self, types: &Types) -> Result<TypeId> {
-        self.index(types.table.len(), "type").map(TypeId::from_index)
+        self.index(types.table.len(), "type")
+            .map(TypeId::from_index)
     }
 
     pub fn take(&mut self, count: u64) -> Result<&'r [u64]> {
-        self.fields.split_off(..narrow::<usize>(count)?).ok_or_else(too_short)
+        self.fields
+            .split_off(..narrow::<usize>(count)?)
+            .ok_or_else(too_short)
     }
 
     /// The remaining fields, one byte each.
@@ -69,7 +72,10 @@ impl<'r> Record<'r, '_> {
 
     /// Decodes items until no field is left.
     #[inline]
-    pub fn each<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> impl Iterator<Item = Result<T>> {
+    pub fn each<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> impl Iterator<Item = Result<T>> {
         std::iter::from_fn(move || (!self.fields.is_empty()).then(|| item(self)))
     }
 }
@@ -85,13 +91,20 @@ pub fn narrow<T: TryFrom<u64>>(number: u64) -> Result<T> {
 
 #[inline(always)]
 pub fn index(number: u64, count: usize, what: &str) -> Result<usize> {
-    if number < count as u64 { Ok(number as usize) } else { Err(Error::missing(what, number)) }
+    if number < count as u64 {
+        Ok(number as usize)
+    } else {
+        Err(Error::missing(what, number))
+    }
 }
 
 /// An index that is stored plus one, so that zero means none.
 #[inline]
 pub fn optional_index(number: u64, count: usize, what: &str) -> Result<Option<usize>> {
-    number.checked_sub(1).map(|number| index(number, count, what)).transpose()
+    number
+        .checked_sub(1)
+        .map(|number| index(number, count, what))
+        .transpose()
 }
 
 #[cold]

@@ -20,7 +20,8 @@ pub struct Block {
 }
 
 impl Block {
-    /// Reads the header that follows [`entry::ENTER_BLOCK`] and moves behind the block, which must end by `limit`.
+    /// Reads the header that follows [`entry::ENTER_BLOCK`] and moves behind the block, which must
+    /// end by `limit`.
     pub fn skip(bits: &mut Bits<'_>, limit: usize) -> Result<Self> {
         let id = narrow(bits.vbr(8))?;
         let id_width = narrow(bits.vbr(4))?;
@@ -34,10 +35,16 @@ impl Block {
             return Err(Error::damaged("a block is cut short"));
         }
         bits.position = end;
-        Ok(Self { id, id_width, start, end })
+        Ok(Self {
+            id,
+            id_width,
+            start,
+            end,
+        })
     }
 
-    /// How many items to make room for, if each takes about `bits`. Larger tables grow as they fill.
+    /// How many items to make room for, if each takes about `bits`. Larger tables grow as they
+    /// fill.
     pub fn estimate(self, bits: usize) -> usize {
         (self.bit_len() / bits).min(MOST_RESERVED)
     }
@@ -66,7 +73,10 @@ pub struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, shared: Vec::new() }
+        Self {
+            bytes,
+            shared: Vec::new(),
+        }
     }
 
     /// This stream with the abbreviations of a `BLOCKINFO` block.
@@ -78,7 +88,13 @@ impl<'a> Stream<'a> {
         loop {
             let mut next_target = None;
             cursor.visit_while(|entry| {
-                if let Entry::Record(mut record @ Record { code: record::SET_BLOCK_ID, .. }) = entry {
+                if let Entry::Record(
+                    mut record @ Record {
+                        code: record::SET_BLOCK_ID,
+                        ..
+                    },
+                ) = entry
+                {
                     next_target = Some(record.narrow::<usize>()?);
                 }
                 Ok(next_target.is_none())
@@ -90,14 +106,20 @@ impl<'a> Stream<'a> {
             }
             target = next_target;
             if target.is_none() {
-                return Ok(Self { bytes: self.bytes, shared });
+                return Ok(Self {
+                    bytes: self.bytes,
+                    shared,
+                });
             }
         }
     }
 
     pub fn enter(&self, block: Block) -> Cursor<'_, 'a> {
         Cursor {
-            bits: Bits { bytes: self.bytes, position: block.start },
+            bits: Bits {
+                bytes: self.bytes,
+                position: block.start,
+            },
             block,
             shared: self.shared.get(block.id as usize),
             own: Abbreviations::default(),
@@ -108,13 +130,22 @@ impl<'a> Stream<'a> {
 
     /// Visits each entry of a block, and gives errors the entry's offset.
     #[inline]
-    pub fn entries(&self, block: Block, mut visit: impl FnMut(Entry<'_, 'a>) -> Result<()>) -> Result<()> {
-        self.enter(block).visit_while(|entry| visit(entry).map(|()| true))
+    pub fn entries(
+        &self,
+        block: Block,
+        mut visit: impl FnMut(Entry<'_, 'a>) -> Result<()>,
+    ) -> Result<()> {
+        self.enter(block)
+            .visit_while(|entry| visit(entry).map(|()| true))
     }
 
     /// Visits each record of a block, if there is one.
     #[inline]
-    pub fn records(&self, block: Option<Block>, mut visit: impl FnMut(Record<'_, 'a>) -> Result<()>) -> Result<()> {
+    pub fn records(
+        &self,
+        block: Option<Block>,
+        mut visit: impl FnMut(Record<'_, 'a>) -> Result<()>,
+    ) -> Result<()> {
         let Some(block) = block else { return Ok(()) };
         self.entries(block, |entry| match entry {
             Entry::Record(record) => visit(record),
@@ -137,7 +168,10 @@ pub struct Cursor<'s, 'a> {
 impl<'a> Cursor<'_, 'a> {
     /// Visits entries until the block ends or `visit` returns false.
     #[inline]
-    pub fn visit_while(&mut self, mut visit: impl FnMut(Entry<'_, 'a>) -> Result<bool>) -> Result<()> {
+    pub fn visit_while(
+        &mut self,
+        mut visit: impl FnMut(Entry<'_, 'a>) -> Result<bool>,
+    ) -> Result<()> {
         loop {
             let position = self.bits.position;
             match self.step(&mut visit) {
@@ -148,9 +182,13 @@ impl<'a> Cursor<'_, 'a> {
         }
     }
 
-    /// The rest of the block, for reading later. Only nested blocks and unabbreviated records may follow.
+    /// The rest of the block, for reading later. Only nested blocks and unabbreviated records may
+    /// follow.
     pub fn rest(&self) -> Block {
-        Block { start: self.bits.position.min(self.block.end), ..self.block }
+        Block {
+            start: self.bits.position.min(self.block.end),
+            ..self.block
+        }
     }
 
     /// Reads one entry, and says whether to go on.
@@ -160,7 +198,9 @@ impl<'a> Cursor<'_, 'a> {
             entry::END_BLOCK => {
                 self.bits.align();
                 if self.bits.position != self.block.end {
-                    return Err(Error::damaged("a block does not have the length that it states"));
+                    return Err(Error::damaged(
+                        "a block does not have the length that it states",
+                    ));
                 }
                 Ok(false)
             }
@@ -170,7 +210,11 @@ impl<'a> Cursor<'_, 'a> {
                 let mut blob = &[][..];
                 let len = self.read_fields(id, &mut blob)?;
                 let (&code, fields) = self.fields[..len].split_first().ok_or_else(too_short)?;
-                visit(Entry::Record(Record { code: narrow(code)?, fields, blob }))
+                visit(Entry::Record(Record {
+                    code: narrow(code)?,
+                    fields,
+                    blob,
+                }))
             }
         }
     }
@@ -181,10 +225,15 @@ impl<'a> Cursor<'_, 'a> {
         // A copy stays in registers.
         let mut bits = self.bits;
         let (fields, end) = (&mut self.fields, self.block.end);
-        let (scalars, tail) = match id.checked_sub(entry::FIRST_ABBREVIATION).map(|index| index as usize) {
+        let (scalars, tail) = match id
+            .checked_sub(entry::FIRST_ABBREVIATION)
+            .map(|index| index as usize)
+        {
             None => Some((&[Scalar::VBR6][..], &Tail::Array(Scalar::VBR6))),
             Some(index) => match self.shared {
-                Some(shared) => shared.get(index).or_else(|| self.own.get(index - shared.len())),
+                Some(shared) => shared
+                    .get(index)
+                    .or_else(|| self.own.get(index - shared.len())),
                 None => self.own.get(index),
             },
         }
@@ -243,7 +292,10 @@ fn read_count(bits: &mut Bits<'_>, end: usize) -> Result<usize> {
 fn read_blob<'a>(bits: &mut Bits<'a>, end: usize) -> Result<&'a [u8]> {
     let len = narrow::<u32>(bits.vbr(6))? as usize;
     bits.align();
-    let blob = bits.bytes[..end / 8].get(bits.position / 8..).and_then(|rest| rest.get(..len)).ok_or_else(overrun)?;
+    let blob = bits.bytes[..end / 8]
+        .get(bits.position / 8..)
+        .and_then(|rest| rest.get(..len))
+        .ok_or_else(overrun)?;
     bits.position += len * 8;
     bits.align();
     Ok(blob)

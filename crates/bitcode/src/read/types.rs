@@ -46,11 +46,18 @@ fn read_type(mut record: Record<'_, '_>, types: &mut Types, name: &mut List<u8>)
             bits => Type::Integer { bits },
         },
         code::POINTER => Type::Pointer(AddressSpace(record.narrow()?)),
-        code::ARRAY => Type::Array { len: record.number()?, element: record.ty(types)? },
+        code::ARRAY => Type::Array {
+            len: record.number()?,
+            element: record.ty(types)?,
+        },
         code::VECTOR => read_vector(record, types)?,
         code::LITERAL_STRUCT | code::NAMED_STRUCT => {
             let name = (record.code == code::NAMED_STRUCT).then(take_name);
-            Type::Struct { name, packed: record.flag()?, fields: read_list(record, types)? }
+            Type::Struct {
+                name,
+                packed: record.flag()?,
+                fields: read_list(record, types)?,
+            }
         }
         code::OPAQUE => Type::Opaque { name: take_name() },
         code::FUNCTION => Type::Function {
@@ -60,11 +67,23 @@ fn read_type(mut record: Record<'_, '_>, types: &mut Types, name: &mut List<u8>)
         },
         code::TARGET => {
             let count = record.number()?;
-            let parameters = read_list(Record { fields: record.take(count)?, ..record }, types)?;
+            let parameters = read_list(
+                Record {
+                    fields: record.take(count)?,
+                    ..record
+                },
+                types,
+            )?;
             let integers = types.integers.try_add(record.each(Record::narrow))?;
-            Type::Target { name: take_name(), types: parameters, integers }
+            Type::Target {
+                name: take_name(),
+                types: parameters,
+                integers,
+            }
         }
-        code::TYPED_POINTER => return Err(Error::unsupported("typed pointers, which LLVM 17 removed")),
+        code::TYPED_POINTER => {
+            return Err(Error::unsupported("typed pointers, which LLVM 17 removed"));
+        }
         unknown => return Err(Error::unknown("type record", unknown)),
     })
 }
@@ -75,16 +94,22 @@ fn read_vector(mut record: Record<'_, '_>, types: &Types) -> Result<Type> {
         return Err(Error::unsupported("scalable vectors"));
     }
     match types[element] {
-        Type::Integer { .. } | Type::Float(_) | Type::Pointer(_) | Type::Target { .. } if len > 0 => {
+        Type::Integer { .. } | Type::Float(_) | Type::Pointer(_) | Type::Target { .. }
+            if len > 0 =>
+        {
             Ok(Type::Vector { element, len })
         }
-        _ => Err(Error::damaged("a vector has no lanes, or lanes that are not scalars")),
+        _ => Err(Error::damaged(
+            "a vector has no lanes, or lanes that are not scalars",
+        )),
     }
 }
 
 fn read_list(mut record: Record<'_, '_>, types: &mut Types) -> Result<List<TypeId>> {
     let count = types.table.len();
-    types.lists.try_add(record.each(|record| Ok(TypeId(record.index(count, "type")? as u32))))
+    types
+        .lists
+        .try_add(record.each(|record| Ok(TypeId(record.index(count, "type")? as u32))))
 }
 
 /// The size of the tree that a type unfolds to.
@@ -97,12 +122,24 @@ struct Extent {
 fn extent(ty: Type, types: &Types, extents: &Table<TypeId, Extent>) -> Result<Extent> {
     let (first, others) = match ty {
         Type::Vector { element, .. } | Type::Array { element, .. } => (Some(element), List::EMPTY),
-        Type::Struct { fields: members, .. } | Type::Target { types: members, .. } => (None, members),
-        Type::Function { result, parameters, .. } => (Some(result), parameters),
+        Type::Struct {
+            fields: members, ..
+        }
+        | Type::Target { types: members, .. } => (None, members),
+        Type::Function {
+            result, parameters, ..
+        } => (Some(result), parameters),
         _ => (None, List::EMPTY),
     };
-    let members = first.iter().chain(&types.lists[others]).map(|&member| extents[member]);
-    let (depth, parts) =
-        members.fold((0, 0), |(depth, parts), member| (member.depth.max(depth), parts + u64::from(member.parts)));
-    Ok(Extent { depth: TYPE_DEPTH.check(u64::from(depth) + 1)?, parts: TYPE_PARTS.check(parts + 1)? })
+    let members = first
+        .iter()
+        .chain(&types.lists[others])
+        .map(|&member| extents[member]);
+    let (depth, parts) = members.fold((0, 0), |(depth, parts), member| {
+        (member.depth.max(depth), parts + u64::from(member.parts))
+    });
+    Ok(Extent {
+        depth: TYPE_DEPTH.check(u64::from(depth) + 1)?,
+        parts: TYPE_PARTS.check(parts + 1)?,
+    })
 }

@@ -24,7 +24,14 @@ pub struct Values<'r> {
 impl<'r> Values<'r> {
     pub fn new(module: &'r Module<'r>, types: Vec<TypeId>) -> Self {
         let first = module.value_count();
-        Self { module, first, types, used: Demand::default(), globals: Vec::new(), expressions: Vec::new() }
+        Self {
+            module,
+            first,
+            types,
+            used: Demand::default(),
+            globals: Vec::new(),
+            expressions: Vec::new(),
+        }
     }
 
     /// The number of values so far, which is the id of the next.
@@ -95,7 +102,10 @@ impl<'r> Values<'r> {
 
     #[inline]
     fn note_shared(&mut self, id: usize) {
-        match id.checked_sub(self.module.globals.len()).map(|index| ConstantId(index as u32)) {
+        match id
+            .checked_sub(self.module.globals.len())
+            .map(|index| ConstantId(index as u32))
+        {
             None => self.globals.push(GlobalId(id as u32)),
             Some(constant) if has_operands(self.module.constants.table[constant].kind) => {
                 self.expressions.push(constant);
@@ -111,7 +121,9 @@ impl<'r> Values<'r> {
         let mut seen = FxHashSet::default();
         while let Some(constant) = self.expressions.pop() {
             if seen.insert(constant) {
-                constants.for_each_operand(constants.table[constant].kind, |operand| self.note_shared(operand.index()));
+                constants.for_each_operand(constants.table[constant].kind, |operand| {
+                    self.note_shared(operand.index())
+                });
             }
         }
         self.globals.sort_unstable();

@@ -20,7 +20,8 @@ impl BitWriter {
         self.pending |= value << self.pending_len;
         self.pending_len += width;
         if self.pending_len >= 32 {
-            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
+            self.bytes
+                .extend_from_slice(&(self.pending as u32).to_le_bytes());
             self.pending >>= 32;
             self.pending_len -= 32;
         }
@@ -54,7 +55,13 @@ pub struct StreamWriter {
 
 impl StreamWriter {
     pub fn new() -> Self {
-        Self { bits: BitWriter { bytes: MAGIC.to_vec(), ..BitWriter::default() }, id_width: TOP_LEVEL_ID_WIDTH }
+        Self {
+            bits: BitWriter {
+                bytes: MAGIC.to_vec(),
+                ..BitWriter::default()
+            },
+            id_width: TOP_LEVEL_ID_WIDTH,
+        }
     }
 
     pub fn block(&mut self, id: u32, contents: impl FnOnce(&mut Self)) {
@@ -69,14 +76,19 @@ impl StreamWriter {
         self.bits.fixed(entry::END_BLOCK, ID_WIDTH);
         self.bits.align();
         self.id_width = outer_width;
-        let words = u32::try_from((self.bits.bytes.len() - start) / 4).expect("a block is smaller than 16 GiB");
+        let words = u32::try_from((self.bits.bytes.len() - start) / 4)
+            .expect("a block is smaller than 16 GiB");
         self.bits.bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
     }
 
     /// A block with a part for each item, unless there are none.
     pub fn block_of<T>(&mut self, id: u32, items: &[T], mut write: impl FnMut(&mut Self, u64, &T)) {
         if !items.is_empty() {
-            self.block(id, |stream| (0..).zip(items).for_each(|(index, item)| write(stream, index, item)));
+            self.block(id, |stream| {
+                (0..)
+                    .zip(items)
+                    .for_each(|(index, item)| write(stream, index, item))
+            });
         }
     }
 

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use syclink_ir::{
-    Body, DebugRecord, DebugRecordKind, DebugValue, Field, Id, InstructionId, Location, Node, NodeId, OperandBundle,
-    SpecCall, TypeId, ValueId,
+    Body, DebugRecord, DebugRecordKind, DebugValue, Field, Id, InstructionId, Location, Node,
+    NodeId, OperandBundle, SpecCall, TypeId, ValueId,
 };
 
 use super::bits::StreamWriter;
@@ -23,15 +23,32 @@ pub struct BodyDraft {
 }
 
 impl BodyDraft {
-    pub fn new<'s>(origin: Origin<'s>, body: &'s Body<'s>, spec_calls: &[SpecCall], tables: &mut Tables<'s>) -> Self {
-        let draft = Self { block_count: body.terminators.len() as u64, ..Self::default() };
+    pub fn new<'s>(
+        origin: Origin<'s>,
+        body: &'s Body<'s>,
+        spec_calls: &[SpecCall],
+        tables: &mut Tables<'s>,
+    ) -> Self {
+        let draft = Self {
+            block_count: body.terminators.len() as u64,
+            ..Self::default()
+        };
         let replace = |call: &SpecCall| {
-            let result = body.instructions[call.call].result.map(|result| origin.scope.type_of(result));
+            let result = body.instructions[call.call]
+                .result
+                .map(|result| origin.scope.type_of(result));
             (call.call, Replacement::new(call, result, origin, tables))
         };
         let replacements: Vec<_> = spec_calls.iter().map(replace).collect();
         let results = number_results(body, &replacements);
-        let mut writer = BodyWriter { origin, body, tables, draft, results, own_nodes: FxHashMap::default() };
+        let mut writer = BodyWriter {
+            origin,
+            body,
+            tables,
+            draft,
+            results,
+            own_nodes: FxHashMap::default(),
+        };
         writer.code(&replacements);
         writer.attachments(&replacements);
         writer.draft
@@ -42,7 +59,8 @@ impl BodyDraft {
             stream.record(code::BLOCK_COUNT, &[self.block_count]);
             self.nodes.write_block(stream, block::METADATA, numbering);
             self.code.write(stream, 0..self.code.len(), numbering);
-            self.attachments.write_block(stream, block::ATTACHMENTS, numbering);
+            self.attachments
+                .write_block(stream, block::ATTACHMENTS, numbering);
         });
     }
 }
@@ -50,17 +68,26 @@ impl BodyDraft {
 type Replacements = [(InstructionId, Replacement)];
 
 fn replacement_of(replacements: &Replacements, id: InstructionId) -> Option<&Replacement> {
-    replacements.binary_search_by_key(&id, |&(call, _)| call).ok().map(|index| &replacements[index].1)
+    replacements
+        .binary_search_by_key(&id, |&(call, _)| call)
+        .ok()
+        .map(|index| &replacements[index].1)
 }
 
-/// What stands for each result. Code may refer to later ones, so they are numbered before it is drafted.
+/// What stands for each result. Code may refer to later ones, so they are numbered before it is
+/// drafted.
 fn number_results(body: &Body<'_>, replacements: &Replacements) -> Vec<ValueRef> {
     let (mut results, mut next) = (Vec::with_capacity(body.results.len()), body.argument_count);
     for (id, instruction) in body.instructions.entries() {
         let replacement = replacement_of(replacements, id);
-        let value = replacement.and_then(|it| it.result(next)).unwrap_or(ValueRef::Own(next));
+        let value = replacement
+            .and_then(|it| it.result(next))
+            .unwrap_or(ValueRef::Own(next));
         results.extend(instruction.result.map(|_| value));
-        next += replacement.map_or(instruction.result.is_some().into(), Replacement::value_count);
+        next += replacement.map_or(
+            instruction.result.is_some().into(),
+            Replacement::value_count,
+        );
     }
     results
 }
@@ -84,10 +111,15 @@ impl BodyWriter<'_, '_> {
         self.draft.code.next_value = body.argument_count;
         for (id, instruction) in body.instructions.entries() {
             let own_bundles = std::iter::from_fn(|| bundles.next_if(|bundle| bundle.call == id));
-            let location = std::iter::from_fn(|| locations.next_if(|&&(owner, _)| owner == id)).last();
+            let location =
+                std::iter::from_fn(|| locations.next_if(|&&(owner, _)| owner == id)).last();
             if let Some(replacement) = replacement_of(replacements, id) {
                 own_bundles.for_each(drop);
-                replacement.draft(self, |writer| location.into_iter().for_each(|&(_, it)| writer.location(it)));
+                replacement.draft(self, |writer| {
+                    location
+                        .into_iter()
+                        .for_each(|&(_, it)| writer.location(it))
+                });
                 // The call's debug records go to the next instruction that stays.
                 last_location = None;
                 continue;
@@ -113,31 +145,57 @@ impl BodyWriter<'_, '_> {
 
     fn attachments(&mut self, replacements: &Replacements) {
         let draft = &mut self.draft.attachments;
-        self.tables.attachments(self.origin, (record::ATTACHMENT, None), self.body.attachments.iter().copied(), draft);
+        self.tables.attachments(
+            self.origin,
+            (record::ATTACHMENT, None),
+            self.body.attachments.iter().copied(),
+            draft,
+        );
         let (mut earlier, mut added, mut removed) = (replacements.iter().peekable(), 0, 0);
-        for run in self.body.instruction_attachments.chunk_by(|a, b| a.0 == b.0) {
+        for run in self
+            .body
+            .instruction_attachments
+            .chunk_by(|a, b| a.0 == b.0)
+        {
             let (instruction, _) = run[0];
             while let Some((_, replacement)) = earlier.next_if(|&&(call, _)| call < instruction) {
                 (added, removed) = (added + replacement.instruction_count(), removed + 1);
             }
             if replacement_of(replacements, instruction).is_none() {
-                let start = (record::ATTACHMENT, Some((instruction.0 + added - removed).into()));
-                self.tables.attachments(self.origin, start, run.iter().map(|&(_, attachment)| attachment), draft);
+                let start = (
+                    record::ATTACHMENT,
+                    Some((instruction.0 + added - removed).into()),
+                );
+                self.tables.attachments(
+                    self.origin,
+                    start,
+                    run.iter().map(|&(_, attachment)| attachment),
+                    draft,
+                );
             }
         }
     }
 
     fn bundle(&mut self, bundle: &OperandBundle) {
-        let tag = self.tables.bundle_tags.intern(&self.origin.scope.module.bundle_tags[bundle.tag as usize]);
+        let tag = self
+            .tables
+            .bundle_tags
+            .intern(&self.origin.scope.module.bundle_tags[bundle.tag as usize]);
         self.draft.code.numbers([tag]);
-        self.body.operands[bundle.operands].iter().for_each(|&operand| self.typed(operand));
+        self.body.operands[bundle.operands]
+            .iter()
+            .for_each(|&operand| self.typed(operand));
         self.draft.code.end(code::OPERAND_BUNDLE);
     }
 
     fn location(&mut self, location: Location) {
-        self.draft.code.numbers([location.line.into(), location.column.into()]);
+        self.draft
+            .code
+            .numbers([location.line.into(), location.column.into()]);
         for node in [Some(location.scope), location.inlined_at] {
-            self.draft.code.push(Operand::OptionalNode(node.map(|id| self.tables.node(self.origin, id))));
+            self.draft.code.push(Operand::OptionalNode(
+                node.map(|id| self.tables.node(self.origin, id)),
+            ));
         }
         self.draft.code.numbers([location.implicit.into()]);
         self.draft.code.end(code::LOCATION);
@@ -145,25 +203,41 @@ impl BodyWriter<'_, '_> {
 
     fn debug_record(&mut self, record: &DebugRecord) {
         let (code, nodes): (_, &[NodeId]) = match record.kind {
-            DebugRecordKind::Value { variable, expression, value: DebugValue::Direct(_) } => {
-                (code::DEBUG_DIRECT_VALUE, &[variable, expression])
-            }
-            DebugRecordKind::Value { variable, expression, value: DebugValue::Node(value) } => {
-                (code::DEBUG_VALUE, &[variable, expression, value])
-            }
-            DebugRecordKind::Declare { variable, expression, address } => {
-                (code::DEBUG_DECLARE, &[variable, expression, address])
-            }
-            DebugRecordKind::Assign { variable, expression, value, store: [id, address_expression, address] } => {
-                (code::DEBUG_ASSIGN, &[variable, expression, value, id, address_expression, address])
-            }
+            DebugRecordKind::Value {
+                variable,
+                expression,
+                value: DebugValue::Direct(_),
+            } => (code::DEBUG_DIRECT_VALUE, &[variable, expression]),
+            DebugRecordKind::Value {
+                variable,
+                expression,
+                value: DebugValue::Node(value),
+            } => (code::DEBUG_VALUE, &[variable, expression, value]),
+            DebugRecordKind::Declare {
+                variable,
+                expression,
+                address,
+            } => (code::DEBUG_DECLARE, &[variable, expression, address]),
+            DebugRecordKind::Assign {
+                variable,
+                expression,
+                value,
+                store: [id, address_expression, address],
+            } => (
+                code::DEBUG_ASSIGN,
+                &[variable, expression, value, id, address_expression, address],
+            ),
             DebugRecordKind::Label { label } => (code::DEBUG_LABEL, &[label]),
         };
         for &id in [record.location].iter().chain(nodes) {
             let node = self.node(id);
             self.draft.code.push(Operand::Node(node));
         }
-        if let DebugRecordKind::Value { value: DebugValue::Direct(id), .. } = record.kind {
+        if let DebugRecordKind::Value {
+            value: DebugValue::Direct(id),
+            ..
+        } = record.kind
+        {
             self.operand(Operand::Relative, id);
         }
         self.draft.code.end(code);
@@ -171,20 +245,33 @@ impl BodyWriter<'_, '_> {
 
     /// A node in one of the places that may refer to the function's own values.
     pub fn node(&mut self, id: NodeId) -> NodeRef {
-        let (Node::Debug { code: debug::ARGUMENT_LIST, fields }, lists) = self.origin.scope.node(id) else {
+        let (
+            Node::Debug {
+                code: debug::ARGUMENT_LIST,
+                fields,
+            },
+            lists,
+        ) = self.origin.scope.node(id)
+        else {
             return self.single_node(id);
         };
-        let values = lists.fields[fields].iter().filter_map(|&field| match field {
-            Field::Node(Some(value)) => Some(self.single_node(value)),
-            _ => None,
-        });
-        values.collect::<Vec<_>>().into_iter().for_each(|value| self.draft.nodes.push(Operand::Node(value)));
+        let values = lists.fields[fields]
+            .iter()
+            .filter_map(|&field| match field {
+                Field::Node(Some(value)) => Some(self.single_node(value)),
+                _ => None,
+            });
+        values
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|value| self.draft.nodes.push(Operand::Node(value)));
         self.end_node(debug::ARGUMENT_LIST)
     }
 
     fn single_node(&mut self, id: NodeId) -> NodeRef {
         let wrapped = self.origin.scope.node_value(Some(id));
-        let Some((wrapped, own)) = wrapped.and_then(|wrapped| Some((wrapped, self.own(wrapped)?))) else {
+        let Some((wrapped, own)) = wrapped.and_then(|wrapped| Some((wrapped, self.own(wrapped)?)))
+        else {
             return self.tables.node(self.origin, id);
         };
         if let Some(&node) = self.own_nodes.get(&id) {
@@ -205,8 +292,13 @@ impl BodyWriter<'_, '_> {
 
     /// The value, if it is an argument or a result. The body's constants move to the module.
     fn own(&self, id: ValueId) -> Option<ValueRef> {
-        let index = id.index().checked_sub(self.origin.scope.module.value_count())?;
-        let (arguments, constants) = (self.body.argument_count as usize, self.body.constants.table.len());
+        let index = id
+            .index()
+            .checked_sub(self.origin.scope.module.value_count())?;
+        let (arguments, constants) = (
+            self.body.argument_count as usize,
+            self.body.constants.table.len(),
+        );
         match index {
             _ if index < arguments => Some(ValueRef::Own(index as u32)),
             _ if index < arguments + constants => None,
@@ -216,7 +308,11 @@ impl BodyWriter<'_, '_> {
 
     pub fn value(&mut self, id: ValueId) -> ValueRef {
         self.own(id).unwrap_or_else(|| {
-            ValueRef::Shared(self.tables.constants.required(self.origin, id, &mut self.tables.types))
+            ValueRef::Shared(self.tables.constants.required(
+                self.origin,
+                id,
+                &mut self.tables.types,
+            ))
         })
     }
 
@@ -237,7 +333,8 @@ impl BodyWriter<'_, '_> {
     /// Adds an operand, and its type if it is defined later.
     pub fn typed(&mut self, id: ValueId) {
         self.operand(Operand::Relative, id);
-        if matches!(self.own(id), Some(ValueRef::Own(index)) if index >= self.draft.code.next_value) {
+        if matches!(self.own(id), Some(ValueRef::Own(index)) if index >= self.draft.code.next_value)
+        {
             let ty = self.type_of(id);
             self.draft.code.numbers([ty]);
         }

@@ -1,7 +1,8 @@
 //! Records that wait for the final numbers of values and nodes.
 //!
-//! All constants and nodes go into the module's own blocks, and are found only as code is walked. A body's numbers come
-//! after theirs, so its records are drafted first and numbered when all are known.
+//! All constants and nodes go into the module's own blocks, and are found only as code is walked. A
+//! body's numbers come after theirs, so its records are drafted first and numbered when all are
+//! known.
 
 use std::ops::Range;
 
@@ -100,19 +101,31 @@ impl Draft {
     }
 
     pub fn numbers(&mut self, numbers: impl IntoIterator<Item = u64>) {
-        self.operands.extend(numbers.into_iter().map(Operand::Number));
+        self.operands
+            .extend(numbers.into_iter().map(Operand::Number));
     }
 
     /// Makes a record of the operands that came since the last one.
     pub fn end(&mut self, code: u32) {
         let start = self.headers.last().map_or(0, |last| last.operands.end);
-        self.headers.push(Header { code, next_value: self.next_value, operands: start..self.operands.len() });
+        self.headers.push(Header {
+            code,
+            next_value: self.next_value,
+            operands: start..self.operands.len(),
+        });
     }
 
-    pub fn write(&self, stream: &mut StreamWriter, records: impl Iterator<Item = usize>, numbering: &Numbering) {
+    pub fn write(
+        &self,
+        stream: &mut StreamWriter,
+        records: impl Iterator<Item = usize>,
+        numbering: &Numbering,
+    ) {
         for header in records.map(|index| &self.headers[index]) {
             let operands = &self.operands[header.operands.clone()];
-            let fields = operands.iter().map(|&operand| numbering.field(operand, header.next_value));
+            let fields = operands
+                .iter()
+                .map(|&operand| numbering.field(operand, header.next_value));
             stream.record_from(header.code, operands.len(), fields);
         }
     }

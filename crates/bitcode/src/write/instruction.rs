@@ -1,8 +1,8 @@
 //! The records of instructions.
 
 use syclink_ir::{
-    Access, Alignment, BlockId, Call, Flags, Instruction, NodeId, Op, Ordering, SyncScope, TailCall, Type, TypeId,
-    ValueId,
+    Access, Alignment, BlockId, Call, Flags, Instruction, NodeId, Op, Ordering, SyncScope,
+    TailCall, Type, TypeId, ValueId,
 };
 
 use super::body::BodyWriter;
@@ -13,7 +13,9 @@ use crate::encoding::{Coded, FlagBits, encode_binary};
 /// The field of an `alloca` that holds its alignment.
 pub fn alloca_alignment(alignment: Option<Alignment>) -> u64 {
     let alignment = alignment.encode();
-    alignment & alloca::ALIGNMENT_LOW | alloca::EXPLICIT_TYPE | alignment << 3 & alloca::ALIGNMENT_HIGH
+    alignment & alloca::ALIGNMENT_LOW
+        | alloca::EXPLICIT_TYPE
+        | alignment << 3 & alloca::ALIGNMENT_HIGH
 }
 
 impl BodyWriter<'_, '_> {
@@ -25,77 +27,179 @@ impl BodyWriter<'_, '_> {
         match op {
             Op::Return(value) => self.values(value).end(code::RETURN),
             Op::Jump(target) => self.block(target).end(code::BRANCH),
-            Op::Branch { condition, then, otherwise } => {
-                self.block(then).block(otherwise).untyped(condition).end(code::BRANCH);
+            Op::Branch {
+                condition,
+                then,
+                otherwise,
+            } => {
+                self.block(then)
+                    .block(otherwise)
+                    .untyped(condition)
+                    .end(code::BRANCH);
             }
-            Op::Switch { value, default, cases } => {
-                self.types([self.origin.scope.type_of(value)]).untyped(value).block(default);
-                self.edges(Operand::Absolute, &body.edges[cases]).end(code::SWITCH);
+            Op::Switch {
+                value,
+                default,
+                cases,
+            } => {
+                self.types([self.origin.scope.type_of(value)])
+                    .untyped(value)
+                    .block(default);
+                self.edges(Operand::Absolute, &body.edges[cases])
+                    .end(code::SWITCH);
             }
             Op::Unreachable => self.end(code::UNREACHABLE),
             Op::Phi(edges) => {
-                self.types(result).edges(Operand::Signed, &body.edges[edges]);
+                self.types(result)
+                    .edges(Operand::Signed, &body.edges[edges]);
                 self.flags(FlagBits::FAST_MATH, flags).end(code::PHI);
             }
-            Op::Negate(value) => self.values([value]).numbers([0]).flags(FlagBits::FAST_MATH, flags).end(code::NEGATE),
+            Op::Negate(value) => self
+                .values([value])
+                .numbers([0])
+                .flags(FlagBits::FAST_MATH, flags)
+                .end(code::NEGATE),
             Op::Binary { op, left, right } => {
-                self.values([left]).untyped(right).numbers([encode_binary(op)]);
+                self.values([left])
+                    .untyped(right)
+                    .numbers([encode_binary(op)]);
                 self.flags(FlagBits::of_binary(op), flags).end(code::BINARY);
             }
             Op::Cast { op, value } => {
                 self.values([value]).types(result).numbers([op.encode()]);
                 self.flags(FlagBits::of_cast(op), flags).end(code::CAST);
             }
-            Op::Compare { predicate, left, right } => {
-                self.values([left]).untyped(right).numbers([predicate.encode()]);
-                self.flags(FlagBits::of_compare(predicate), flags).end(code::COMPARE);
+            Op::Compare {
+                predicate,
+                left,
+                right,
+            } => {
+                self.values([left])
+                    .untyped(right)
+                    .numbers([predicate.encode()]);
+                self.flags(FlagBits::of_compare(predicate), flags)
+                    .end(code::COMPARE);
             }
-            Op::Select { condition, then, otherwise } => {
+            Op::Select {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.values([then]).untyped(otherwise).values([condition]);
                 self.flags(FlagBits::FAST_MATH, flags).end(code::SELECT);
             }
             Op::Freeze(value) => self.values([value]).end(code::FREEZE),
-            Op::ExtractElement { vector, index } => self.values([vector, index]).end(code::EXTRACT_ELEMENT),
-            Op::InsertElement { vector, element, index } => {
-                self.values([vector]).untyped(element).values([index]).end(code::INSERT_ELEMENT);
+            Op::ExtractElement { vector, index } => {
+                self.values([vector, index]).end(code::EXTRACT_ELEMENT)
             }
-            Op::Shuffle { left, right, mask } => self.values([left]).untyped(right).values([mask]).end(code::SHUFFLE),
+            Op::InsertElement {
+                vector,
+                element,
+                index,
+            } => {
+                self.values([vector])
+                    .untyped(element)
+                    .values([index])
+                    .end(code::INSERT_ELEMENT);
+            }
+            Op::Shuffle { left, right, mask } => self
+                .values([left])
+                .untyped(right)
+                .values([mask])
+                .end(code::SHUFFLE),
             Op::ExtractValue { aggregate, indices } => {
-                self.values([aggregate]).indices(&body.indices[indices]).end(code::EXTRACT_VALUE);
+                self.values([aggregate])
+                    .indices(&body.indices[indices])
+                    .end(code::EXTRACT_VALUE);
             }
-            Op::InsertValue { aggregate, element, indices } => {
-                self.values([aggregate, element]).indices(&body.indices[indices]).end(code::INSERT_VALUE);
+            Op::InsertValue {
+                aggregate,
+                element,
+                indices,
+            } => {
+                self.values([aggregate, element])
+                    .indices(&body.indices[indices])
+                    .end(code::INSERT_VALUE);
             }
-            Op::Alloca { allocated, count, alignment } => self.alloca(allocated, count, alignment, result),
+            Op::Alloca {
+                allocated,
+                count,
+                alignment,
+            } => self.alloca(allocated, count, alignment, result),
             Op::GetElementPtr { source, operands } => {
-                self.numbers([FlagBits::ADDRESS.encode(flags)]).types([source]);
-                self.values(body.operands[operands].iter().copied()).end(code::GEP);
+                self.numbers([FlagBits::ADDRESS.encode(flags)])
+                    .types([source]);
+                self.values(body.operands[operands].iter().copied())
+                    .end(code::GEP);
             }
             Op::Load { pointer, access } => {
-                self.values([pointer]).types(result).end_access(access, volatile, code::LOAD, code::ATOMIC_LOAD);
+                self.values([pointer]).types(result).end_access(
+                    access,
+                    volatile,
+                    code::LOAD,
+                    code::ATOMIC_LOAD,
+                );
             }
-            Op::Store { pointer, value, access } => {
-                self.values([pointer, value]).end_access(access, volatile, code::STORE, code::ATOMIC_STORE);
+            Op::Store {
+                pointer,
+                value,
+                access,
+            } => {
+                self.values([pointer, value]).end_access(
+                    access,
+                    volatile,
+                    code::STORE,
+                    code::ATOMIC_STORE,
+                );
             }
-            Op::AtomicRmw { op, pointer, value, access } => {
-                self.values([pointer, value]).numbers([op.encode(), volatile]).order(access.ordering, access.scope);
-                self.numbers([access.alignment.encode()]).end(code::ATOMIC_RMW);
+            Op::AtomicRmw {
+                op,
+                pointer,
+                value,
+                access,
+            } => {
+                self.values([pointer, value])
+                    .numbers([op.encode(), volatile])
+                    .order(access.ordering, access.scope);
+                self.numbers([access.alignment.encode()])
+                    .end(code::ATOMIC_RMW);
             }
-            Op::CompareExchange { pointer, expected, new, access, failure, weak } => {
-                self.values([pointer, expected]).untyped(new).numbers([volatile]).order(access.ordering, access.scope);
-                self.numbers([failure.encode(), weak.into(), access.alignment.encode()]).end(code::COMPARE_EXCHANGE);
+            Op::CompareExchange {
+                pointer,
+                expected,
+                new,
+                access,
+                failure,
+                weak,
+            } => {
+                self.values([pointer, expected])
+                    .untyped(new)
+                    .numbers([volatile])
+                    .order(access.ordering, access.scope);
+                self.numbers([failure.encode(), weak.into(), access.alignment.encode()])
+                    .end(code::COMPARE_EXCHANGE);
             }
             Op::Fence { ordering, scope } => self.order(ordering, scope).end(code::FENCE),
             Op::VaArg { list } => {
-                self.types([self.origin.scope.type_of(list)]).untyped(list).types(result).end(code::VA_ARG);
+                self.types([self.origin.scope.type_of(list)])
+                    .untyped(list)
+                    .types(result)
+                    .end(code::VA_ARG);
             }
             Op::Call(call) => self.call(call, flags),
         }
     }
 
-    fn alloca(&mut self, allocated: TypeId, count: ValueId, alignment: Option<Alignment>, result: Option<TypeId>) {
+    fn alloca(
+        &mut self,
+        allocated: TypeId,
+        count: ValueId,
+        alignment: Option<Alignment>,
+        result: Option<TypeId>,
+    ) {
         let scope = self.origin.scope;
-        self.types([allocated, scope.type_of(count)]).operand(Operand::Absolute, count);
+        self.types([allocated, scope.type_of(count)])
+            .operand(Operand::Absolute, count);
         self.numbers([alloca_alignment(alignment)]);
         if let Some(Type::Pointer(space)) = result.map(|ty| scope.module.types[ty]) {
             self.numbers([space.0.into()]);
@@ -110,10 +214,21 @@ impl BodyWriter<'_, '_> {
             TailCall::Must => call::TAIL | call::MUST_TAIL,
             TailCall::Never => call::NO_TAIL,
         };
-        let has_flags = if FlagBits::FAST_MATH.encode(flags) == 0 { 0 } else { call::HAS_FLAGS };
-        let bits = u64::from(call.convention.0) << call::CONVENTION_SHIFT | tail | call::EXPLICIT_TYPE | has_flags;
-        let attributes = self.tables.attributes.number(self.origin, call.attributes, &mut self.tables.types);
-        self.numbers([attributes, bits]).flags(FlagBits::FAST_MATH, flags);
+        let has_flags = if FlagBits::FAST_MATH.encode(flags) == 0 {
+            0
+        } else {
+            call::HAS_FLAGS
+        };
+        let bits = u64::from(call.convention.0) << call::CONVENTION_SHIFT
+            | tail
+            | call::EXPLICIT_TYPE
+            | has_flags;
+        let attributes =
+            self.tables
+                .attributes
+                .number(self.origin, call.attributes, &mut self.tables.types);
+        self.numbers([attributes, bits])
+            .flags(FlagBits::FAST_MATH, flags);
         self.types([call.function_type]).values([call.callee]);
 
         let types = &self.origin.scope.module.types;
@@ -143,7 +258,10 @@ impl BodyWriter<'_, '_> {
     }
 
     fn order(&mut self, ordering: Ordering, scope: SyncScope) -> &mut Self {
-        let scope = self.tables.sync_scopes.intern(&self.origin.scope.module.sync_scopes[usize::from(scope.0)]);
+        let scope = self
+            .tables
+            .sync_scopes
+            .intern(&self.origin.scope.module.sync_scopes[usize::from(scope.0)]);
         self.numbers([ordering.encode(), scope])
     }
 

@@ -18,7 +18,8 @@ const VARIABLE_EXPRESSION: usize = 2;
 const DW_OP_CONSTU: u64 = 0x10;
 const DW_OP_CONSTS: u64 = 0x11;
 
-/// A node that has a number, and gets a record when its turn comes. The graph is too deep for recursion.
+/// A node that has a number, and gets a record when its turn comes. The graph is too deep for
+/// recursion.
 #[derive(Clone, Copy)]
 enum Queued<'s> {
     Copy(Origin<'s>, NodeId),
@@ -43,7 +44,10 @@ pub struct NodeTable<'s> {
 
 impl<'s> NodeTable<'s> {
     pub fn new(is_anonymous: bool) -> Self {
-        Self { is_anonymous, ..Self::default() }
+        Self {
+            is_anonymous,
+            ..Self::default()
+        }
     }
 
     pub fn is_reached(&self, origin: Origin<'_>, id: NodeId) -> bool {
@@ -55,18 +59,30 @@ impl<'s> NodeTable<'s> {
         NodeRef::Shared(self.queue.len() as u32 - 1)
     }
 
-    /// The final numbers. Nodes keep the order of their sources, which spares LLVM's reader most forward references.
+    /// The final numbers. Nodes keep the order of their sources, which spares LLVM's reader most
+    /// forward references.
     pub fn numbering(&self, shared_values: u64) -> Numbering {
         let mut node_places = vec![0; self.queue.len()];
-        (0..).zip(self.order()).for_each(|(place, index)| node_places[index] = place);
-        Numbering { shared_values, strings: self.strings.len(), node_places }
+        (0..)
+            .zip(self.order())
+            .for_each(|(place, index)| node_places[index] = place);
+        Numbering {
+            shared_values,
+            strings: self.strings.len(),
+            node_places,
+        }
     }
 
     fn order(&self) -> Vec<usize> {
         let mut order = Vec::from_iter(0..self.queue.len());
         match self.is_anonymous {
             // A node is found after one that uses it, so this too has few forward references.
-            true => order.sort_by_key(|&index| (!matches!(self.queue[index].1, Queued::Value { .. }), Reverse(index))),
+            true => order.sort_by_key(|&index| {
+                (
+                    !matches!(self.queue[index].1, Queued::Value { .. }),
+                    Reverse(index),
+                )
+            }),
             false => order.sort_by_key(|&index| self.queue[index].0),
         }
         order
@@ -76,13 +92,18 @@ impl<'s> NodeTable<'s> {
         let strings = self.strings.keys();
         if !strings.is_empty() {
             let mut lengths = BitWriter::default();
-            strings.iter().for_each(|string| lengths.vbr(string.len() as u64, 6));
+            strings
+                .iter()
+                .for_each(|string| lengths.vbr(string.len() as u64, 6));
             let mut blob = lengths.finish();
             let head = [strings.len() as u64, blob.len() as u64];
-            strings.iter().for_each(|string| blob.extend_from_slice(string));
+            strings
+                .iter()
+                .for_each(|string| blob.extend_from_slice(string));
             stream.blob(code::STRINGS, &head, &blob);
         }
-        self.records.write(stream, self.order().into_iter(), numbering);
+        self.records
+            .write(stream, self.order().into_iter(), numbering);
     }
 }
 
@@ -98,26 +119,38 @@ impl<'s> Tables<'s> {
             Node::String(text) => NodeRef::String(self.nodes.strings.intern(text) as u32),
             Node::Value(wrapped) => {
                 let value = self.constants.number(origin, wrapped, &mut self.types)?;
-                let ty = self.types.number(origin.source, origin.scope.type_of(wrapped));
+                let ty = self
+                    .types
+                    .number(origin.source, origin.scope.type_of(wrapped));
                 self.nodes.enqueue(key, Queued::Value { ty, value })
             }
-            Node::Tuple { .. } | Node::Debug { .. } => self.nodes.enqueue(key, Queued::Copy(origin, id)),
+            Node::Tuple { .. } | Node::Debug { .. } => {
+                self.nodes.enqueue(key, Queued::Copy(origin, id))
+            }
         };
         self.nodes.found.insert(key, node);
         Some(node)
     }
 
-    /// A node of the output, for a place where null cannot stand. A value that the output lacks becomes poison.
+    /// A node of the output, for a place where null cannot stand. A value that the output lacks
+    /// becomes poison.
     pub fn node(&mut self, origin: Origin<'s>, id: NodeId) -> NodeRef {
         self.optional_node(origin, Some(id)).unwrap_or_else(|| {
-            let wrapped = origin.scope.node_value(Some(id)).expect("only values can be lacking");
-            let ty = self.types.number(origin.source, origin.scope.type_of(wrapped));
+            let wrapped = origin
+                .scope
+                .node_value(Some(id))
+                .expect("only values can be lacking");
+            let ty = self
+                .types
+                .number(origin.source, origin.scope.type_of(wrapped));
             let value = self.constants.poison(ty);
-            self.nodes.enqueue(origin.node_key(id), Queued::Value { ty, value })
+            self.nodes
+                .enqueue(origin.node_key(id), Queued::Value { ty, value })
         })
     }
 
-    /// Adds a record of `start`, then the kind and the node of each attachment, if any is to be written.
+    /// Adds a record of `start`, then the kind and the node of each attachment, if any is to be
+    /// written.
     pub fn attachments(
         &mut self,
         origin: Origin<'s>,
@@ -126,7 +159,9 @@ impl<'s> Tables<'s> {
         draft: &mut Draft,
     ) {
         let selection = self.selection;
-        let mut kept = all.filter(|&attachment| !selection.omits(origin.scope.name_of(attachment))).peekable();
+        let mut kept = all
+            .filter(|&attachment| !selection.omits(origin.scope.name_of(attachment)))
+            .peekable();
         if kept.peek().is_some() {
             draft.numbers(start);
             for attachment in kept {
@@ -149,8 +184,12 @@ impl<'s> Tables<'s> {
                 }
                 Queued::Variables(origin, list) => {
                     for &variable in origin.scope.tuple(list).iter().flatten() {
-                        if self.nodes.is_reached(origin, variable) || has_constant_value(origin.scope, variable) {
-                            records.push(Operand::OptionalNode(self.optional_node(origin, Some(variable))));
+                        if self.nodes.is_reached(origin, variable)
+                            || has_constant_value(origin.scope, variable)
+                        {
+                            records.push(Operand::OptionalNode(
+                                self.optional_node(origin, Some(variable)),
+                            ));
                         }
                     }
                     code::TUPLE
@@ -167,14 +206,22 @@ impl<'s> Tables<'s> {
                 for &operand in &lists.operands[operands] {
                     record.push(Operand::OptionalNode(self.optional_node(origin, operand)));
                 }
-                if distinct { code::DISTINCT_TUPLE } else { code::TUPLE }
+                if distinct {
+                    code::DISTINCT_TUPLE
+                } else {
+                    code::TUPLE
+                }
             }
             (Node::Debug { code, fields }, lists) => {
                 for (index, &field) in lists.fields[fields].iter().enumerate() {
                     record.push(match field {
                         Field::Number(number) => Operand::Number(number),
-                        Field::Node(Some(list)) if (code, index) == (debug::COMPILE_UNIT, UNIT_VARIABLES) => {
-                            let pruned = self.nodes.enqueue(origin.node_key(list), Queued::Variables(origin, list));
+                        Field::Node(Some(list))
+                            if (code, index) == (debug::COMPILE_UNIT, UNIT_VARIABLES) =>
+                        {
+                            let pruned = self
+                                .nodes
+                                .enqueue(origin.node_key(list), Queued::Variables(origin, list));
                             Operand::OptionalNode(Some(pruned))
                         }
                         Field::Node(Some(id)) if debug::is_required(code, index) => {
@@ -185,21 +232,33 @@ impl<'s> Tables<'s> {
                 }
                 code
             }
-            (Node::String(_) | Node::Value(_), _) => unreachable!("strings and values are not queued for copying"),
+            (Node::String(_) | Node::Value(_), _) => {
+                unreachable!("strings and values are not queued for copying")
+            }
         }
     }
 }
 
 /// The variables that a compile unit describes.
-pub fn unit_variables<'s>(scope: Scope<'s>, unit: NodeId) -> impl Iterator<Item = NodeId> + use<'s> {
+pub fn unit_variables<'s>(
+    scope: Scope<'s>,
+    unit: NodeId,
+) -> impl Iterator<Item = NodeId> + use<'s> {
     let list = node_field(scope, unit, UNIT_VARIABLES);
-    list.into_iter().flat_map(move |list| scope.tuple(list)).flatten().copied()
+    list.into_iter()
+        .flat_map(move |list| scope.tuple(list))
+        .flatten()
+        .copied()
 }
 
 /// Whether a debugger can show a variable that has no storage.
 fn has_constant_value(scope: Scope<'_>, variable: NodeId) -> bool {
-    let first_operation = node_field(scope, variable, VARIABLE_EXPRESSION).and_then(|it| debug_field(scope, it, 1));
-    matches!(first_operation, Some(Field::Number(DW_OP_CONSTU | DW_OP_CONSTS)))
+    let first_operation =
+        node_field(scope, variable, VARIABLE_EXPRESSION).and_then(|it| debug_field(scope, it, 1));
+    matches!(
+        first_operation,
+        Some(Field::Number(DW_OP_CONSTU | DW_OP_CONSTS))
+    )
 }
 
 fn debug_field(scope: Scope<'_>, id: NodeId, index: usize) -> Option<Field> {

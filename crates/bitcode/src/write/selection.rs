@@ -1,6 +1,8 @@
 //! What to write: globals chosen from many modules.
 
-use syclink_ir::{Body, Comdat, GlobalId, Linkage, Metadata, Module, SpecCall, Table, ValueId, Visibility, id};
+use syclink_ir::{
+    Body, Comdat, GlobalId, Linkage, Metadata, Module, SpecCall, Table, ValueId, Visibility, id,
+};
 
 id! {
     /// A module that a [`Selection`] takes globals from.
@@ -53,24 +55,27 @@ pub struct Selection<'a> {
     pub sources: Table<SourceId, Source<'a>>,
     /// In output order. Names are unique.
     pub items: Table<ItemId, Item<'a>>,
-    /// The item that a source's global stands for. One without an item becomes poison in code, and null in metadata.
+    /// The item that a source's global stands for. One without an item becomes poison in code, and
+    /// null in metadata.
     pub resolve: &'a (dyn Fn(SourceId, GlobalId) -> Option<ItemId> + 'a),
     /// Without this, all is written as it was read.
     pub anonymity: Option<Anonymity<'a>>,
 }
 
-/// Keeps out of a module what tells where its sources were and what else they held. The source file name and the
-/// numbers that LLVM appends to the names of structs always go.
+/// Keeps out of a module what tells where its sources were and what else they held. The source file
+/// name and the numbers that LLVM appends to the names of structs always go.
 #[derive(Clone, Copy)]
 pub struct Anonymity<'a> {
     /// The names of attachments and of named metadata to leave out.
     pub omitted: &'a [&'a str],
-    /// The keys of attributes whose values only tell things apart. Each distinct value becomes a number.
+    /// The keys of attributes whose values only tell things apart. Each distinct value becomes a
+    /// number.
     pub numbered: &'a [&'a str],
 }
 
 impl Selection<'_> {
     pub(super) fn omits(&self, name: &str) -> bool {
-        self.anonymity.is_some_and(|anonymity| anonymity.omitted.contains(&name))
+        self.anonymity
+            .is_some_and(|anonymity| anonymity.omitted.contains(&name))
     }
 }

@@ -1,11 +1,11 @@
 //! The instructions that take the place of a call that reads a specialization constant.
 //!
-//! A constant that the runtime may replace is a call of `__spirv_SpecConstant`, and an aggregate one of
-//! `__spirv_SpecConstantComposite`, which SPIR-V translators know by name.
+//! A constant that the runtime may replace is a call of `__spirv_SpecConstant`, and an aggregate
+//! one of `__spirv_SpecConstantComposite`, which SPIR-V translators know by name.
 
 use syclink_ir::{
-    Alignment, CallingConvention, CastOp, FloatKind, HiddenByte, Module, SpecCall, SpecDestination, SpecSource,
-    SpecValue, Type, TypeId, ValueId,
+    Alignment, CallingConvention, CastOp, FloatKind, HiddenByte, Module, SpecCall, SpecDestination,
+    SpecSource, SpecValue, Type, TypeId, ValueId,
 };
 
 use super::body::BodyWriter;
@@ -25,16 +25,24 @@ pub struct Builtin {
     pub ty: u64,
 }
 
-/// The builtins that the replacements call. They are needed first, because constants are numbered after them.
+/// The builtins that the replacements call. They are needed first, because constants are numbered
+/// after them.
 pub fn builtins<'s>(selection: &Selection<'s>, types: &mut TypeTable<'s>) -> Interner<Builtin> {
     let mut builtins = Interner::default();
     for item in selection.items.iter() {
         let module = selection.sources[item.source].module;
-        let mut pending = Vec::from_iter(item.spec_calls.iter().filter_map(|call| match &call.source {
-            SpecSource::Constant(value) => Some((value, true)),
-            SpecSource::Buffer { .. } | SpecSource::Name => None,
-        }));
-        if item.spec_calls.iter().flat_map(|call| &call.hidden_bytes).any(|byte| byte.id.is_some()) {
+        let mut pending = Vec::from_iter(item.spec_calls.iter().filter_map(
+            |call| match &call.source {
+                SpecSource::Constant(value) => Some((value, true)),
+                SpecSource::Buffer { .. } | SpecSource::Name => None,
+            },
+        ));
+        if item
+            .spec_calls
+            .iter()
+            .flat_map(|call| &call.hidden_bytes)
+            .any(|byte| byte.id.is_some())
+        {
             builtins.intern(byte_builtin(types));
         }
         while let Some((value, is_whole)) = pending.pop() {
@@ -58,7 +66,9 @@ fn builtin(
     types: &mut TypeTable<'_>,
 ) -> Option<Builtin> {
     match *value {
-        SpecValue::Scalar { ty, id: Some(_), .. } => {
+        SpecValue::Scalar {
+            ty, id: Some(_), ..
+        } => {
             if is_whole && is_bool(module, ty) {
                 return Some(byte_builtin(types));
             }
@@ -66,13 +76,25 @@ fn builtin(
             Some(number_builtin(&mangled(module, ty), number, types))
         }
         SpecValue::Composite { ty, ref members } => {
-            let codes: String = members.iter().map(|member| mangled(module, member.ty())).collect();
-            let parameters: Vec<_> = members.iter().map(|member| types.number(source, member.ty())).collect();
+            let codes: String = members
+                .iter()
+                .map(|member| mangled(module, member.ty()))
+                .collect();
+            let parameters: Vec<_> = members
+                .iter()
+                .map(|member| types.number(source, member.ty()))
+                .collect();
             let (name, ty) = (
-                format!("_Z29__spirv_SpecConstantComposite{codes}_R{}", mangled(module, ty)),
+                format!(
+                    "_Z29__spirv_SpecConstantComposite{codes}_R{}",
+                    mangled(module, ty)
+                ),
                 types.number(source, ty),
             );
-            Some(Builtin { name, ty: types.function(ty, parameters) })
+            Some(Builtin {
+                name,
+                ty: types.function(ty, parameters),
+            })
         }
         SpecValue::Scalar { id: None, .. } | SpecValue::Padding { .. } => None,
     }
@@ -80,7 +102,10 @@ fn builtin(
 
 fn number_builtin(mangled_type: &str, ty: u64, types: &mut TypeTable<'_>) -> Builtin {
     let id = types.integer(32);
-    Builtin { name: format!("_Z20__spirv_SpecConstanti{mangled_type}"), ty: types.function(ty, [id, ty]) }
+    Builtin {
+        name: format!("_Z20__spirv_SpecConstanti{mangled_type}"),
+        ty: types.function(ty, [id, ty]),
+    }
 }
 
 fn byte_builtin(types: &mut TypeTable<'_>) -> Builtin {
@@ -103,7 +128,10 @@ fn mangled(module: &Module<'_>, ty: TypeId) -> String {
         Type::Float(_) => "d".into(),
         Type::Array { element, len } => format!("A{len}_{}", mangled(module, element)),
         Type::Vector { element, len } => format!("Dv{len}_{}", mangled(module, element)),
-        Type::Struct { name, .. } => name.map_or(&[][..], |name| &module.types.names[name]).escape_ascii().to_string(),
+        Type::Struct { name, .. } => name
+            .map_or(&[][..], |name| &module.types.names[name])
+            .escape_ascii()
+            .to_string(),
         _ => "x".into(),
     }
 }
@@ -119,12 +147,36 @@ enum Term {
 
 /// One instruction. Types and callees have their numbers in the output.
 enum Step {
-    Call { callee: u64, ty: u64, arguments: Vec<Term> },
-    Cast { op: CastOp, value: Term, to: u64 },
-    AddBytes { pointer: Term, byte: u64, count: Term },
-    Load { pointer: Term, ty: u64, alignment: Alignment },
-    Store { pointer: Term, value: Term },
-    Alloca { element: u64, count_type: u64, count: Term, alignment: Alignment },
+    Call {
+        callee: u64,
+        ty: u64,
+        arguments: Vec<Term>,
+    },
+    Cast {
+        op: CastOp,
+        value: Term,
+        to: u64,
+    },
+    AddBytes {
+        pointer: Term,
+        byte: u64,
+        count: Term,
+    },
+    Load {
+        pointer: Term,
+        ty: u64,
+        alignment: Alignment,
+    },
+    Store {
+        pointer: Term,
+        value: Term,
+    },
+    Alloca {
+        element: u64,
+        count_type: u64,
+        count: Term,
+        alignment: Alignment,
+    },
 }
 
 /// What is written for one call.
@@ -135,13 +187,31 @@ pub struct Replacement {
 
 impl Replacement {
     /// `result` is the type of the call's result.
-    pub fn new<'s>(call: &SpecCall, result: Option<TypeId>, origin: Origin<'s>, tables: &mut Tables<'s>) -> Self {
-        let mut planner = Planner { origin, tables, steps: Vec::new(), values: 0 };
-        let Some((value, ty)) = planner.read(&call.source) else { return Self { steps: Vec::new(), result: None } };
+    pub fn new<'s>(
+        call: &SpecCall,
+        result: Option<TypeId>,
+        origin: Origin<'s>,
+        tables: &mut Tables<'s>,
+    ) -> Self {
+        let mut planner = Planner {
+            origin,
+            tables,
+            steps: Vec::new(),
+            values: 0,
+        };
+        let Some((value, ty)) = planner.read(&call.source) else {
+            return Self {
+                steps: Vec::new(),
+                result: None,
+            };
+        };
         let result = match call.destination {
             SpecDestination::Result => Some(value),
             SpecDestination::Memory(pointer) => {
-                planner.add(Step::Store { pointer: Term::Original(pointer), value });
+                planner.add(Step::Store {
+                    pointer: Term::Original(pointer),
+                    value,
+                });
                 for &hidden in &call.hidden_bytes {
                     planner.store_hidden_byte(hidden, &call.source, pointer);
                 }
@@ -149,14 +219,29 @@ impl Replacement {
             }
             SpecDestination::ArrayLength { element, alignment } => {
                 let (element, count_type) = (planner.ty(element), planner.ty(ty));
-                let array = planner.add(Step::Alloca { element, count_type, count: value, alignment });
-                let elsewhere =
-                    result.filter(|&ty| matches!(origin.scope.module.types[ty], Type::Pointer(it) if it.0 != 0));
+                let array = planner.add(Step::Alloca {
+                    element,
+                    count_type,
+                    count: value,
+                    alignment,
+                });
+                let elsewhere = result.filter(
+                    |&ty| matches!(origin.scope.module.types[ty], Type::Pointer(it) if it.0 != 0),
+                );
                 let to = elsewhere.map(|ty| planner.ty(ty));
-                Some(to.map_or(array, |to| planner.add(Step::Cast { op: CastOp::AddressSpaceCast, value: array, to })))
+                Some(to.map_or(array, |to| {
+                    planner.add(Step::Cast {
+                        op: CastOp::AddressSpaceCast,
+                        value: array,
+                        to,
+                    })
+                }))
             }
         };
-        Self { steps: planner.steps, result }
+        Self {
+            steps: planner.steps,
+            result,
+        }
     }
 
     pub fn instruction_count(&self) -> u32 {
@@ -164,7 +249,10 @@ impl Replacement {
     }
 
     pub fn value_count(&self) -> u32 {
-        self.steps.iter().filter(|step| !matches!(step, Step::Store { .. })).count() as u32
+        self.steps
+            .iter()
+            .filter(|step| !matches!(step, Step::Store { .. }))
+            .count() as u32
     }
 
     /// What stands for the call's result, if the first step defines the value `first`.
@@ -177,33 +265,70 @@ impl Replacement {
     }
 
     /// Drafts the steps, and calls `after_each` for what belongs to every instruction.
-    pub fn draft(&self, writer: &mut BodyWriter<'_, '_>, after_each: impl Fn(&mut BodyWriter<'_, '_>)) {
+    pub fn draft(
+        &self,
+        writer: &mut BodyWriter<'_, '_>,
+        after_each: impl Fn(&mut BodyWriter<'_, '_>),
+    ) {
         let first = writer.draft.code.next_value;
-        let operand = |writer: &mut BodyWriter<'_, '_>, form: fn(ValueRef) -> Operand, term| match term {
-            Term::Constant(number) => writer.draft.code.push(form(ValueRef::Shared(number))),
-            Term::Step(index) => writer.draft.code.push(form(ValueRef::Own(first + index))),
-            Term::Original(id) => writer.typed(id),
-        };
+        let operand =
+            |writer: &mut BodyWriter<'_, '_>, form: fn(ValueRef) -> Operand, term| match term {
+                Term::Constant(number) => writer.draft.code.push(form(ValueRef::Shared(number))),
+                Term::Step(index) => writer.draft.code.push(form(ValueRef::Own(first + index))),
+                Term::Original(id) => writer.typed(id),
+            };
         // A result's memory need not be aligned.
         let access = [Some(Alignment(0)).encode(), 0];
         for step in &self.steps {
             let (code, head, terms, tail): (_, &[u64], &[Term], &[u64]) = match *step {
-                Step::Call { callee, ty, ref arguments } => {
-                    let bits =
-                        u64::from(CallingConvention::SPIR_FUNC.0) << call::CONVENTION_SHIFT | call::EXPLICIT_TYPE;
-                    (code::CALL, &[0, bits, ty], &[&[Term::Constant(callee)], &arguments[..]].concat(), &[])
+                Step::Call {
+                    callee,
+                    ty,
+                    ref arguments,
+                } => {
+                    let bits = u64::from(CallingConvention::SPIR_FUNC.0) << call::CONVENTION_SHIFT
+                        | call::EXPLICIT_TYPE;
+                    (
+                        code::CALL,
+                        &[0, bits, ty],
+                        &[&[Term::Constant(callee)], &arguments[..]].concat(),
+                        &[],
+                    )
                 }
                 Step::Cast { op, value, to } => (code::CAST, &[], &[value], &[to, op.encode()]),
-                Step::AddBytes { pointer, byte, count } => (code::GEP, &[0, byte], &[pointer, count], &[]),
-                Step::Load { pointer, ty, alignment } => {
-                    (code::LOAD, &[], &[pointer], &[ty, Some(alignment).encode(), 0])
-                }
+                Step::AddBytes {
+                    pointer,
+                    byte,
+                    count,
+                } => (code::GEP, &[0, byte], &[pointer, count], &[]),
+                Step::Load {
+                    pointer,
+                    ty,
+                    alignment,
+                } => (
+                    code::LOAD,
+                    &[],
+                    &[pointer],
+                    &[ty, Some(alignment).encode(), 0],
+                ),
                 Step::Store { pointer, value } => (code::STORE, &[], &[pointer, value], &access),
-                Step::Alloca { element, count_type, count, alignment } => {
-                    (code::ALLOCA, &[element, count_type], &[count], &[alloca_alignment(Some(alignment))])
-                }
+                Step::Alloca {
+                    element,
+                    count_type,
+                    count,
+                    alignment,
+                } => (
+                    code::ALLOCA,
+                    &[element, count_type],
+                    &[count],
+                    &[alloca_alignment(Some(alignment))],
+                ),
             };
-            let form = if code == code::ALLOCA { Operand::Absolute } else { Operand::Relative };
+            let form = if code == code::ALLOCA {
+                Operand::Absolute
+            } else {
+                Operand::Relative
+            };
             writer.draft.code.numbers(head.iter().copied());
             terms.iter().for_each(|&term| operand(writer, form, term));
             writer.draft.code.numbers(tail.iter().copied());
@@ -245,46 +370,100 @@ impl Planner<'_, '_> {
         let (stored, ty) = match *source {
             SpecSource::Name => return None,
             SpecSource::Constant(ref value) => (self.value(value, true), value.ty()),
-            SpecSource::Buffer { buffer, offset, alignment, ty } => {
-                let (byte, count) = (self.tables.types.integer(8), self.integer(32, offset.into()));
-                let pointer = self.add(Step::AddBytes { pointer: Term::Original(buffer), byte, count });
-                let stored = if is_bool(module, ty) { byte } else { self.ty(ty) };
-                (self.add(Step::Load { pointer, ty: stored, alignment }), ty)
+            SpecSource::Buffer {
+                buffer,
+                offset,
+                alignment,
+                ty,
+            } => {
+                let (byte, count) = (
+                    self.tables.types.integer(8),
+                    self.integer(32, offset.into()),
+                );
+                let pointer = self.add(Step::AddBytes {
+                    pointer: Term::Original(buffer),
+                    byte,
+                    count,
+                });
+                let stored = if is_bool(module, ty) {
+                    byte
+                } else {
+                    self.ty(ty)
+                };
+                (
+                    self.add(Step::Load {
+                        pointer,
+                        ty: stored,
+                        alignment,
+                    }),
+                    ty,
+                )
             }
         };
         let to = self.ty(ty);
-        let value =
-            if is_bool(module, ty) { self.add(Step::Cast { op: CastOp::Trunc, value: stored, to }) } else { stored };
+        let value = if is_bool(module, ty) {
+            self.add(Step::Cast {
+                op: CastOp::Trunc,
+                value: stored,
+                to,
+            })
+        } else {
+            stored
+        };
         Some((value, ty))
     }
 
-    /// A store of a struct leaves its padding undefined, but in a union another member may lie there.
+    /// A store of a struct leaves its padding undefined, but in a union another member may lie
+    /// there.
     fn store_hidden_byte(&mut self, hidden: HiddenByte, source: &SpecSource, destination: ValueId) {
         let byte = self.tables.types.integer(8);
         let value = match (source, hidden.id) {
             (&SpecSource::Buffer { buffer, offset, .. }, _) => {
                 let count = self.integer(32, (offset + hidden.offset).into());
-                let pointer = self.add(Step::AddBytes { pointer: Term::Original(buffer), byte, count });
-                self.add(Step::Load { pointer, ty: byte, alignment: Alignment(0) })
+                let pointer = self.add(Step::AddBytes {
+                    pointer: Term::Original(buffer),
+                    byte,
+                    count,
+                });
+                self.add(Step::Load {
+                    pointer,
+                    ty: byte,
+                    alignment: Alignment(0),
+                })
             }
             (_, Some(id)) => {
-                let arguments = vec![self.integer(32, id.into()), self.integer(8, hidden.default.into())];
+                let arguments = vec![
+                    self.integer(32, id.into()),
+                    self.integer(8, hidden.default.into()),
+                ];
                 let builtin = byte_builtin(&mut self.tables.types);
                 let (ty, callee) = (builtin.ty, self.tables.builtin_number(builtin));
-                self.add(Step::Call { callee, ty, arguments })
+                self.add(Step::Call {
+                    callee,
+                    ty,
+                    arguments,
+                })
             }
             (_, None) => self.integer(8, hidden.default.into()),
         };
         let count = self.integer(32, hidden.offset.into());
-        let pointer = self.add(Step::AddBytes { pointer: Term::Original(destination), byte, count });
+        let pointer = self.add(Step::AddBytes {
+            pointer: Term::Original(destination),
+            byte,
+            count,
+        });
         self.add(Step::Store { pointer, value });
     }
 
     fn value(&mut self, value: &SpecValue, is_whole: bool) -> Term {
         let (module, ty) = (self.origin.scope.module, self.ty(value.ty()));
         let arguments = match *value {
-            SpecValue::Padding { .. } => return Term::Constant(self.tables.constants.undefined(ty)),
-            SpecValue::Composite { ref members, .. } => members.iter().map(|it| self.value(it, false)).collect(),
+            SpecValue::Padding { .. } => {
+                return Term::Constant(self.tables.constants.undefined(ty));
+            }
+            SpecValue::Composite { ref members, .. } => {
+                members.iter().map(|it| self.value(it, false)).collect()
+            }
             SpecValue::Scalar { bits, id, .. } => {
                 let default = match module.types[value.ty()] {
                     Type::Integer { bits: 1 } if is_whole => self.integer(8, bits),
@@ -295,9 +474,19 @@ impl Planner<'_, '_> {
                 vec![self.integer(32, id.into()), default]
             }
         };
-        let builtin = builtin(self.origin.source, module, value, is_whole, &mut self.tables.types);
+        let builtin = builtin(
+            self.origin.source,
+            module,
+            value,
+            is_whole,
+            &mut self.tables.types,
+        );
         let builtin = builtin.expect("plain constants have returned");
         let (ty, callee) = (builtin.ty, self.tables.builtin_number(builtin));
-        self.add(Step::Call { callee, ty, arguments })
+        self.add(Step::Call {
+            callee,
+            ty,
+            arguments,
+        })
     }
 }

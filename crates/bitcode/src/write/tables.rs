@@ -25,7 +25,15 @@ pub struct Key<I>(SourceId, Option<ItemId>, I);
 impl<'s> Origin<'s> {
     pub fn of_source(selection: &Selection<'s>, source: SourceId) -> Self {
         let from = selection.sources[source];
-        Self { source, body: None, scope: Scope { module: from.module, metadata: from.metadata, body: None } }
+        Self {
+            source,
+            body: None,
+            scope: Scope {
+                module: from.module,
+                metadata: from.metadata,
+                body: None,
+            },
+        }
     }
 
     pub fn of_item(selection: &Selection<'s>, id: ItemId) -> Self {
@@ -37,11 +45,21 @@ impl<'s> Origin<'s> {
     }
 
     pub fn value_key(self, id: ValueId) -> Key<ValueId> {
-        Key(self.source, self.body.filter(|_| id.index() >= self.scope.module.value_count()), id)
+        Key(
+            self.source,
+            self.body
+                .filter(|_| id.index() >= self.scope.module.value_count()),
+            id,
+        )
     }
 
     pub fn node_key(self, id: NodeId) -> Key<NodeId> {
-        Key(self.source, self.body.filter(|_| id.index() >= self.scope.metadata.nodes.table.len()), id)
+        Key(
+            self.source,
+            self.body
+                .filter(|_| id.index() >= self.scope.metadata.nodes.table.len()),
+            id,
+        )
     }
 }
 
@@ -62,15 +80,26 @@ pub struct Tables<'s> {
 
 impl<'s> Tables<'s> {
     pub fn new(selection: &'s Selection<'s>) -> Self {
-        // LLVM lists attachments by the number of their kind, so they keep the order of the first source.
-        let first = selection.sources.iter().take(usize::from(selection.anonymity.is_none()));
+        // LLVM lists attachments by the number of their kind, so they keep the order of the first
+        // source.
+        let first = selection
+            .sources
+            .iter()
+            .take(usize::from(selection.anonymity.is_none()));
         let kinds = first.flat_map(|first| first.metadata.kinds.iter().map(String::as_str));
         let mut types = TypeTable::new(selection);
-        let (item_count, builtins) = (selection.items.len() as u64, spec_calls::builtins(selection, &mut types));
+        let (item_count, builtins) = (
+            selection.items.len() as u64,
+            spec_calls::builtins(selection, &mut types),
+        );
         Self {
             selection,
             types,
-            attributes: AttributeTable::new(selection.anonymity.map_or(&[], |anonymity| anonymity.numbered)),
+            attributes: AttributeTable::new(
+                selection
+                    .anonymity
+                    .map_or(&[], |anonymity| anonymity.numbered),
+            ),
             constants: ConstantTable::new(selection, item_count + builtins.len()),
             nodes: NodeTable::new(selection.anonymity.is_some()),
             kinds: kinds.collect(),

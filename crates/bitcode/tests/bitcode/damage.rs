@@ -15,7 +15,11 @@ fn a_cut_file_is_damaged() {
         let cuts = (0..sample.len()).filter_map(|len| Decoded::read(&sample[..len]).err());
         let errors = Vec::from_iter(cuts);
         assert_eq!(errors.len(), sample.len());
-        assert!(errors.iter().all(|error| error.to_string().starts_with("damaged bitcode at byte ")));
+        assert!(
+            errors
+                .iter()
+                .all(|error| error.to_string().starts_with("damaged bitcode at byte "))
+        );
     }
 }
 
@@ -24,7 +28,9 @@ fn a_cut_file_is_damaged() {
 fn changed_bits_never_cause_a_panic() {
     let mut state = 0x5EED_u64;
     let mut random = |below: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        state = state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (state >> 33) as usize % below
     };
     for sample in SAMPLES.map(assemble) {
@@ -44,26 +50,41 @@ fn changed_bits_never_cause_a_panic() {
                 }
             }
         }
-        assert!(accepted > 1000 && refused > 1000, "{accepted} accepted, {refused} refused");
+        assert!(
+            accepted > 1000 && refused > 1000,
+            "{accepted} accepted, {refused} refused"
+        );
     }
 }
 
 #[test]
 fn foreign_data_is_named_with_its_offset() {
-    let message = |offset| format!("damaged bitcode at byte {offset}: the signature of LLVM bitcode is missing");
+    let message = |offset| {
+        format!("damaged bitcode at byte {offset}: the signature of LLVM bitcode is missing")
+    };
     assert_eq!(split_modules(b"").unwrap_err().to_string(), message(0));
     assert_eq!(error_of(b"\x7FELF").to_string(), message(0));
     let module = assemble("");
     let with_junk = [&module[..], b"\0\0junk"].concat();
-    assert_eq!(split_modules(&with_junk).unwrap_err().to_string(), message(module.len() + 2));
+    assert_eq!(
+        split_modules(&with_junk).unwrap_err().to_string(),
+        message(module.len() + 2)
+    );
     assert!(Bitcode::open(&with_junk).is_err());
 }
 
 #[test]
 fn what_device_code_never_has_is_unsupported() {
-    let nested = format!("@g = external global {}i8{}", "[1 x ".repeat(1100), "]".repeat(1100));
+    let nested = format!(
+        "@g = external global {}i8{}",
+        "[1 x ".repeat(1100),
+        "]".repeat(1100)
+    );
     let doubling = (1..30).map(|level| format!("%t{level} = type {{ %t{0}, %t{0} }}\n", level - 1));
-    let doubling = format!("%t0 = type {{}}\n{}declare void @f(%t29)", String::from_iter(doubling));
+    let doubling = format!(
+        "%t0 = type {{}}\n{}declare void @f(%t29)",
+        String::from_iter(doubling)
+    );
     let deep = format!(
         "@g = global i64 {}ptrtoint (ptr @g to i64){}",
         "xor (i64 add (i64 ".repeat(150),
@@ -72,13 +93,22 @@ fn what_device_code_never_has_is_unsupported() {
     for (text, cause) in [
         ("@g = thread_local global i8 0", "`g` is thread-local"),
         ("declare void @f(<vscale x 2 x i8>)", "scalable vectors"),
-        ("define void @f() personality ptr @f { ret void }", "`f` has a personality"),
-        ("define void @f(ptr %p) { indirectbr ptr %p, [] }", "unknown instruction record 31"),
+        (
+            "define void @f() personality ptr @f { ret void }",
+            "`f` has a personality",
+        ),
+        (
+            "define void @f(ptr %p) { indirectbr ptr %p, [] }",
+            "unknown instruction record 31",
+        ),
         (&nested, "more than 1024 levels of nested types"),
         (&doubling, "parts in a type"),
         (&deep, "more than 256 levels of nested constants"),
     ] {
         let error = error_of(&assemble(text));
-        assert!(error.is_unsupported() && error.to_string().contains(cause), "{error}");
+        assert!(
+            error.is_unsupported() && error.to_string().contains(cause),
+            "{error}"
+        );
     }
 }

@@ -7,8 +7,11 @@ mod round_trip;
 mod support;
 
 /// Modules that together have all that the reader knows.
-const SAMPLES: [&str; 3] =
-    [include_str!("modules/globals.ll"), include_str!("modules/instructions.ll"), include_str!("modules/debug.ll")];
+const SAMPLES: [&str; 3] = [
+    include_str!("modules/globals.ll"),
+    include_str!("modules/instructions.ll"),
+    include_str!("modules/debug.ll"),
+];
 
 fn assemble(text: &str) -> Vec<u8> {
     support::text::run("llvm-as", &[], text.as_bytes())

@@ -7,23 +7,45 @@ use crate::assemble;
 use crate::support::Decoded;
 use crate::support::text::run;
 
-/// Writes the globals with the given sources and names, binds references by name, and returns the verified text.
-fn merge(texts: &[&str], chosen: &[(u32, &str)], adjust: impl Fn(&mut Item<'_>, &[Decoded<'_>])) -> String {
+/// Writes the globals with the given sources and names, binds references by name, and returns the
+/// verified text.
+fn merge(
+    texts: &[&str],
+    chosen: &[(u32, &str)],
+    adjust: impl Fn(&mut Item<'_>, &[Decoded<'_>]),
+) -> String {
     let files = Vec::from_iter(texts.iter().map(|text| assemble(text)));
-    let decoded: Table<SourceId, _> = files.iter().map(|file| Decoded::read(file).unwrap()).collect();
+    let decoded: Table<SourceId, _> = files
+        .iter()
+        .map(|file| Decoded::read(file).unwrap())
+        .collect();
     let items = chosen.iter().map(|&(source, name)| {
         let from = &decoded[SourceId(source)];
-        let global = from.module.globals.entries().find(|(_, global)| global.name == name).unwrap().0;
+        let global = from
+            .module
+            .globals
+            .entries()
+            .find(|(_, global)| global.name == name)
+            .unwrap()
+            .0;
         let mut item = from.item(SourceId(source), global);
         adjust(&mut item, &decoded);
         item
     });
     let resolve = |source: SourceId, global: GlobalId| {
         let name = decoded[source].module.globals[global].name;
-        chosen.iter().position(|&(_, other)| other == name).map(|index| ItemId(index as u32))
+        chosen
+            .iter()
+            .position(|&(_, other)| other == name)
+            .map(|index| ItemId(index as u32))
     };
     let sources = decoded.iter().map(Decoded::source).collect();
-    let selection = Selection { sources, items: items.collect(), resolve: &resolve, anonymity: None };
+    let selection = Selection {
+        sources,
+        items: items.collect(),
+        resolve: &resolve,
+        anonymity: None,
+    };
     let bitcode = write(&selection);
     assert!(bitcode == write(&selection));
     String::from_utf8(run("opt", &["-S", "-passes=verify"], &bitcode)).unwrap()
@@ -31,8 +53,12 @@ fn merge(texts: &[&str], chosen: &[(u32, &str)], adjust: impl Fn(&mut Item<'_>, 
 
 #[track_caller]
 fn assert_text(text: &str, present: &[&str], absent: &[&str]) {
-    present.iter().for_each(|part| assert!(text.contains(part), "`{part}` is missing from\n{text}"));
-    absent.iter().for_each(|part| assert!(!text.contains(part), "`{part}` is in\n{text}"));
+    present
+        .iter()
+        .for_each(|part| assert!(text.contains(part), "`{part}` is missing from\n{text}"));
+    absent
+        .iter()
+        .for_each(|part| assert!(!text.contains(part), "`{part}` is in\n{text}"));
 }
 
 #[test]
@@ -41,7 +67,15 @@ fn structs_merge_by_name_and_shape() {
     let second = "%same.7 = type { i8 }  %clash = type { i32 }  %other = type { i8 }
                   declare void @b(%same.7, %clash, %other)";
     let text = merge(&[first, second], &[(0, "a"), (1, "b")], |_, _| ());
-    assert_text(&text, &["@a(%same, %clash)", "@b(%same, %clash.0, %other)", "%clash.0 = type { i32 }"], &[]);
+    assert_text(
+        &text,
+        &[
+            "@a(%same, %clash)",
+            "@b(%same, %clash.0, %other)",
+            "%clash.0 = type { i32 }",
+        ],
+        &[],
+    );
 }
 
 #[test]
@@ -50,7 +84,11 @@ fn a_call_takes_the_isomorphic_types_of_its_callee() {
     let caller = "%part = type { i8 }  %id = type { [1 x %part] }  declare %id @f(%id)
                   define %part @g(%id %i) { %r = call %id @f(%id %i)  %p = extractvalue %id %r, 0, 0  ret %part %p }";
     let text = merge(&[callee, caller], &[(0, "f"), (1, "g")], |_, _| ());
-    assert_text(&text, &["call %range @f(%range %0)", "define %inner @g("], &["%id", "%part"]);
+    assert_text(
+        &text,
+        &["call %range @f(%range %0)", "define %inner @g("],
+        &["%id", "%part"],
+    );
 }
 
 #[test]
@@ -61,7 +99,15 @@ fn kinds_scopes_and_address_spaces_are_translated() {
                     define ptr @b() { fence syncscope("two") release, !second !{}  ret ptr @v }"#;
     let text = merge(&[first, second], &[(1, "b"), (0, "v"), (0, "a")], |_, _| ());
     let cast = "ret ptr addrspacecast (ptr addrspace(1) @v to ptr)";
-    assert_text(&text, &[r#"("one") acquire, !first"#, r#"("two") release, !second"#, cast], &[]);
+    assert_text(
+        &text,
+        &[
+            r#"("one") acquire, !first"#,
+            r#"("two") release, !second"#,
+            cast,
+        ],
+        &[],
+    );
 }
 
 #[test]
@@ -70,28 +116,58 @@ fn a_definition_can_become_a_declaration() {
                     @v = internal global i8 1, !note !{}
                     @alias = alias void (), ptr @f
                     define linkonce_odr void @f() "kept" comdat !note !{} { ret void }"#;
-    let text = merge(&[module], &[(0, "v"), (0, "f"), (0, "alias")], |item, _| item.contents = Contents::Declaration);
-    let present = ["@v = external dso_local global i8", "declare void @f() #0", "\"kept\"", "declare void @alias()"];
+    let text = merge(&[module], &[(0, "v"), (0, "f"), (0, "alias")], |item, _| {
+        item.contents = Contents::Declaration
+    });
+    let present = [
+        "@v = external dso_local global i8",
+        "declare void @f() #0",
+        "\"kept\"",
+        "declare void @alias()",
+    ];
     assert_text(&text, &present, &["comdat", "!note"]);
 }
 
 #[test]
 fn appending_arrays_are_joined() {
     fn elements(decoded: &Decoded<'_>) -> Vec<ValueId> {
-        let scope = Scope { module: &decoded.module, metadata: &decoded.metadata, body: None };
-        let GlobalKind::Variable { initializer, .. } = decoded.module.globals[GlobalId(0)].kind else { panic!() };
-        let Value::Constant(array, lists) = scope.value(initializer.unwrap()) else { panic!() };
-        let ConstantKind::Aggregate(elements) = array.kind else { panic!() };
+        let scope = Scope {
+            module: &decoded.module,
+            metadata: &decoded.metadata,
+            body: None,
+        };
+        let GlobalKind::Variable { initializer, .. } = decoded.module.globals[GlobalId(0)].kind
+        else {
+            panic!()
+        };
+        let Value::Constant(array, lists) = scope.value(initializer.unwrap()) else {
+            panic!()
+        };
+        let ConstantKind::Aggregate(elements) = array.kind else {
+            panic!()
+        };
         lists.operands[elements].to_vec()
     }
-    let module = |name| format!("@llvm.used = appending global [1 x ptr] [ptr @{name}]  @{name} = global i8 0");
-    let text = merge(&[&module("a"), &module("b")], &[(0, "llvm.used"), (0, "a"), (1, "b")], |item, decoded| {
-        if item.name == "llvm.used" {
-            let all = (0..).zip(decoded).map(|(source, decoded)| (SourceId(source), elements(decoded)[0]));
-            item.contents = Contents::Appended(all.collect());
-        }
-    });
-    assert_text(&text, &["@llvm.used = appending global [2 x ptr] [ptr @a, ptr @b]"], &[]);
+    let module = |name| {
+        format!("@llvm.used = appending global [1 x ptr] [ptr @{name}]  @{name} = global i8 0")
+    };
+    let text = merge(
+        &[&module("a"), &module("b")],
+        &[(0, "llvm.used"), (0, "a"), (1, "b")],
+        |item, decoded| {
+            if item.name == "llvm.used" {
+                let all = (0..)
+                    .zip(decoded)
+                    .map(|(source, decoded)| (SourceId(source), elements(decoded)[0]));
+                item.contents = Contents::Appended(all.collect());
+            }
+        },
+    );
+    assert_text(
+        &text,
+        &["@llvm.used = appending global [2 x ptr] [ptr @a, ptr @b]"],
+        &[],
+    );
 }
 
 #[test]
@@ -104,7 +180,11 @@ fn named_metadata_is_joined_and_pruned() {
                !2 = !{{ptr @{name}, i32 3{level}}}  !3 = !{{!"{name}", ptr @{name}}}"#
         )
     };
-    let text = merge(&[&module("kept", 1), &module("gone", 2)], &[(0, "kept")], |_, _| ());
+    let text = merge(
+        &[&module("kept", 1), &module("gone", 2)],
+        &[(0, "kept")],
+        |_, _| (),
+    );
     let present = [
         "!llvm.module.flags = !{!0, !1}\n",
         r#"!"largest", i32 2}"#,
@@ -137,7 +217,18 @@ fn debug_information_follows_what_is_kept() {
                !9 = !DIBasicType(name: "char")"#
         )
     };
-    let text = merge(&[&module("a"), &module("b"), &module("c")], &[(0, "a"), (1, "b_variable")], |_, _| ());
-    let present = ["a.c", "a_code", "a_folded", "#dbg_value(ptr poison", "b.c", "b_stored"];
+    let text = merge(
+        &[&module("a"), &module("b"), &module("c")],
+        &[(0, "a"), (1, "b_variable")],
+        |_, _| (),
+    );
+    let present = [
+        "a.c",
+        "a_code",
+        "a_folded",
+        "#dbg_value(ptr poison",
+        "b.c",
+        "b_stored",
+    ];
     assert_text(&text, &present, &["a_stored", "b_code", "c.c", "c_folded"]);
 }

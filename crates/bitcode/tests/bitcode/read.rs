@@ -1,8 +1,10 @@
-//! What the reader makes of known text. A round trip would not show a mistake that the writer shares.
+//! What the reader makes of known text. A round trip would not show a mistake that the writer
+//! shares.
 
 use syclink_bitcode::{Bitcode, split_modules};
 use syclink_ir::{
-    Attribute, AttributeKind, ConstantKind, Flags, GlobalId, GlobalKind, Instruction, Linkage, Op, Place, Scope, Value,
+    Attribute, AttributeKind, ConstantKind, Flags, GlobalId, GlobalKind, Instruction, Linkage, Op,
+    Place, Scope, Value,
 };
 
 use crate::support::Decoded;
@@ -10,11 +12,19 @@ use crate::{SAMPLES, assemble};
 
 /// Decodes instructions that may use an `i32 %i`, a `float %f` and a `ptr %p`.
 fn instructions(lines: &[String]) -> Vec<Instruction> {
-    let bitcode = assemble(&format!("define void @f(i32 %i, float %f, ptr %p) {{\n{}\nret void }}", lines.join("\n")));
-    Decoded::read(&bitcode).unwrap().bodies[GlobalId(0)].as_ref().unwrap().instructions.to_vec()
+    let bitcode = assemble(&format!(
+        "define void @f(i32 %i, float %f, ptr %p) {{\n{}\nret void }}",
+        lines.join("\n")
+    ));
+    Decoded::read(&bitcode).unwrap().bodies[GlobalId(0)]
+        .as_ref()
+        .unwrap()
+        .instructions
+        .to_vec()
 }
 
-/// Puts each word in the place of `_`, and expects the name of its variant to be `prefix` and the word.
+/// Puts each word in the place of `_`, and expects the name of its variant to be `prefix` and the
+/// word.
 fn assert_variants(template: &str, prefix: &str, words: &str) {
     let words = Vec::from_iter(words.split(' '));
     let lines = Vec::from_iter(words.iter().map(|word| template.replace('_', word)));
@@ -26,22 +36,42 @@ fn assert_variants(template: &str, prefix: &str, words: &str) {
             Op::AtomicRmw { op, .. } => format!("{op:?}"),
             other => panic!("{other:?}"),
         };
-        assert_eq!(variant.to_lowercase(), format!("{prefix}{}", word.replace('_', "")));
+        assert_eq!(
+            variant.to_lowercase(),
+            format!("{prefix}{}", word.replace('_', ""))
+        );
     }
 }
 
 #[test]
 fn operations_have_their_names() {
-    assert_variants("_ i32 %i, 1", "", "add sub mul udiv sdiv urem srem shl lshr ashr and or xor");
+    assert_variants(
+        "_ i32 %i, 1",
+        "",
+        "add sub mul udiv sdiv urem srem shl lshr ashr and or xor",
+    );
     assert_variants("_ float %f, %f", "", "fadd fsub fmul fdiv frem");
-    assert_variants("icmp _ i32 %i, 1", "", "eq ne ugt uge ult ule sgt sge slt sle");
-    assert_variants("fcmp _ float %f, %f", "f", "oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une");
+    assert_variants(
+        "icmp _ i32 %i, 1",
+        "",
+        "eq ne ugt uge ult ule sgt sge slt sle",
+    );
+    assert_variants(
+        "fcmp _ float %f, %f",
+        "f",
+        "oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une",
+    );
     assert_variants("_ i32 %i to i64", "", "zext sext");
     assert_variants("_ i32 %i to float", "", "uitofp sitofp bitcast");
     assert_variants("_ float %f to i32", "", "fptoui fptosi");
-    let on_integers = "add sub and nand or xor max min umax umin uinc_wrap udec_wrap usub_cond usub_sat";
+    let on_integers =
+        "add sub and nand or xor max min umax umin uinc_wrap udec_wrap usub_cond usub_sat";
     assert_variants("atomicrmw _ ptr %p, i32 1 monotonic", "", on_integers);
-    assert_variants("atomicrmw _ ptr %p, float %f monotonic", "", "fadd fsub fmax fmin fmaximum fminimum");
+    assert_variants(
+        "atomicrmw _ ptr %p, float %f monotonic",
+        "",
+        "fadd fsub fmax fmin fmaximum fminimum",
+    );
 }
 
 #[test]
@@ -54,9 +84,18 @@ fn flags_have_their_meaning() {
         ("trunc nsw i32 %i to i8", Flags::NO_SIGNED_WRAP),
         ("uitofp nneg i32 %i to float", Flags::NON_NEGATIVE),
         ("icmp samesign eq i32 %i, 1", Flags::SAME_SIGN),
-        ("getelementptr nuw i8, ptr %p, i32 1", Flags::NO_UNSIGNED_WRAP),
-        ("getelementptr nusw i8, ptr %p, i32 1", Flags::NO_SIGNED_WRAP),
-        ("getelementptr inbounds i8, ptr %p, i32 1", Flags::IN_BOUNDS | Flags::NO_SIGNED_WRAP),
+        (
+            "getelementptr nuw i8, ptr %p, i32 1",
+            Flags::NO_UNSIGNED_WRAP,
+        ),
+        (
+            "getelementptr nusw i8, ptr %p, i32 1",
+            Flags::NO_SIGNED_WRAP,
+        ),
+        (
+            "getelementptr inbounds i8, ptr %p, i32 1",
+            Flags::IN_BOUNDS | Flags::NO_SIGNED_WRAP,
+        ),
         ("load volatile i8, ptr %p", Flags::VOLATILE),
         ("fadd nnan float %f, %f", Flags::NO_NANS),
         ("fneg ninf float %f", Flags::NO_INFINITIES),
@@ -64,10 +103,16 @@ fn flags_have_their_meaning() {
         ("fdiv arcp float %f, %f", Flags::ALLOW_RECIPROCAL),
         ("fptrunc contract float %f to half", Flags::ALLOW_CONTRACT),
         ("call afn float %p()", Flags::APPROXIMATE),
-        ("select reassoc i1 true, float %f, float %f", Flags::ALLOW_REASSOCIATION),
+        (
+            "select reassoc i1 true, float %f, float %f",
+            Flags::ALLOW_REASSOCIATION,
+        ),
         ("fmul fast float %f, %f", Flags::FAST),
     ];
-    for ((line, flags), instruction) in cases.iter().zip(instructions(&cases.map(|(line, _)| line.to_owned()))) {
+    for ((line, flags), instruction) in cases
+        .iter()
+        .zip(instructions(&cases.map(|(line, _)| line.to_owned())))
+    {
         assert_eq!(instruction.flags, *flags, "{line}");
     }
 }
@@ -94,13 +139,26 @@ fn attributes_have_their_numbers() {
         ("noinline optnone", Kind::OPTIMIZE_NONE),
         ("memory(read)", Kind::MEMORY),
     ];
-    let cases = (on_parameter.iter().map(|(text, kind)| (format!("({text})"), Place::Parameter(0), kind)))
-        .chain(on_function.iter().map(|(text, kind)| (format!("() {text}"), Place::Whole, kind)));
+    let cases = (on_parameter
+        .iter()
+        .map(|(text, kind)| (format!("({text})"), Place::Parameter(0), kind)))
+    .chain(
+        on_function
+            .iter()
+            .map(|(text, kind)| (format!("() {text}"), Place::Whole, kind)),
+    );
     for (signature, place, expected) in cases {
         let bitcode = assemble(&format!("declare void @f{signature}"));
         let module = Decoded::read(&bitcode).unwrap().module;
-        let last = module.attributes.at(module.globals[GlobalId(0)].attributes, place).all.last().copied();
-        let Some(Attribute::Flag(kind) | Attribute::Integer(kind, _) | Attribute::Type(kind, _)) = last else {
+        let last = module
+            .attributes
+            .at(module.globals[GlobalId(0)].attributes, place)
+            .all
+            .last()
+            .copied();
+        let Some(Attribute::Flag(kind) | Attribute::Integer(kind, _) | Attribute::Type(kind, _)) =
+            last
+        else {
             panic!("{signature}: {last:?}")
         };
         assert_eq!(kind, *expected, "{signature}");
@@ -125,27 +183,49 @@ fn symbols_are_known_on_opening() {
         ("attributes", Linkage::External, false, true),
         ("kernel", Linkage::LinkOnceOdr, true, true),
     ] {
-        let symbol = bitcode.symbols().iter().find(|symbol| symbol.name == name).unwrap();
-        assert_eq!((symbol.linkage, symbol.is_definition, symbol.is_function), (linkage, is_definition, is_function));
+        let symbol = bitcode
+            .symbols()
+            .iter()
+            .find(|symbol| symbol.name == name)
+            .unwrap();
+        assert_eq!(
+            (symbol.linkage, symbol.is_definition, symbol.is_function),
+            (linkage, is_definition, is_function)
+        );
     }
 }
 
 #[test]
 fn integers_are_zero_extended_and_strings_keep_their_end() {
-    let bitcode = assemble("@a = global i33 -1\n@b = global i65 -2\n@c = global [3 x i8] c\"hi\\00\"");
+    let bitcode =
+        assemble("@a = global i33 -1\n@b = global i65 -2\n@c = global [3 x i8] c\"hi\\00\"");
     let decoded = Decoded::read(&bitcode).unwrap();
-    let scope = Scope { module: &decoded.module, metadata: &decoded.metadata, body: None };
+    let scope = Scope {
+        module: &decoded.module,
+        metadata: &decoded.metadata,
+        body: None,
+    };
     let constants = &decoded.module.constants;
     let initializer = |global| match decoded.module.globals[GlobalId(global)].kind {
-        GlobalKind::Variable { initializer: Some(id), .. } => match scope.value(id) {
+        GlobalKind::Variable {
+            initializer: Some(id),
+            ..
+        } => match scope.value(id) {
             Value::Constant(constant, _) => constant.kind,
             other => panic!("{other:?}"),
         },
         other => panic!("{other:?}"),
     };
-    assert!(matches!(initializer(0), ConstantKind::Integer(0x1_FFFF_FFFF)));
-    assert!(matches!(initializer(1), ConstantKind::Wide(words) if constants.numbers[words] == [u64::MAX - 1, 1]));
-    assert!(matches!(initializer(2), ConstantKind::Bytes(bytes) if constants.bytes[bytes] == *b"hi\0"));
+    assert!(matches!(
+        initializer(0),
+        ConstantKind::Integer(0x1_FFFF_FFFF)
+    ));
+    assert!(
+        matches!(initializer(1), ConstantKind::Wide(words) if constants.numbers[words] == [u64::MAX - 1, 1])
+    );
+    assert!(
+        matches!(initializer(2), ConstantKind::Bytes(bytes) if constants.bytes[bytes] == *b"hi\0")
+    );
 }
 
 #[test]
@@ -189,8 +269,23 @@ fn bitcode_can_be_shared_between_threads_and_shortened() {
     let bitcode = shorten(Bitcode::open(&bytes).unwrap());
     let module = bitcode.read_module().unwrap();
     let metadata = bitcode.read_metadata(&module).unwrap();
-    let control = bitcode.symbols().entries().find(|(_, symbol)| symbol.name == "control").unwrap().0;
-    let count_blocks = || bitcode.read_body(&module, &metadata, control).unwrap().terminators.len();
-    let counts = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(count_blocks)).map(|it| it.join().unwrap()));
+    let control = bitcode
+        .symbols()
+        .entries()
+        .find(|(_, symbol)| symbol.name == "control")
+        .unwrap()
+        .0;
+    let count_blocks = || {
+        bitcode
+            .read_body(&module, &metadata, control)
+            .unwrap()
+            .terminators
+            .len()
+    };
+    let counts = std::thread::scope(|scope| {
+        [(); 4]
+            .map(|()| scope.spawn(count_blocks))
+            .map(|it| it.join().unwrap())
+    });
     assert_eq!(counts, [5; 4]);
 }

@@ -30,7 +30,9 @@ fn an_empty_module_survives() {
 #[test]
 fn the_comparison_sees_a_changed_flag_or_field() {
     let module = |flag: &str, field: &str| {
-        assemble(&format!("%s = type {{ {field} }}\ndefine void @f(%s) {{ add {flag} i8 1, 2 ret void }}"))
+        assemble(&format!(
+            "%s = type {{ {field} }}\ndefine void @f(%s) {{ add {flag} i8 1, 2 ret void }}"
+        ))
     };
     assert!(first_difference(&module("nuw", "i8"), &module("nsw", "i8")).is_some());
     assert!(first_difference(&module("nuw", "i8"), &module("nuw", "i16")).is_some());
@@ -39,8 +41,17 @@ fn the_comparison_sees_a_changed_flag_or_field() {
 /// The folder that holds the compiler's `bin` and `lib`.
 fn compiler_prefix() -> PathBuf {
     let folders = std::env::var_os("PATH").unwrap();
-    let compiler = std::env::split_paths(&folders).map(|folder| folder.join("icpx")).find(|path| path.exists());
-    compiler.expect("icpx is not on PATH").canonicalize().unwrap().ancestors().nth(2).unwrap().to_owned()
+    let compiler = std::env::split_paths(&folders)
+        .map(|folder| folder.join("icpx"))
+        .find(|path| path.exists());
+    compiler
+        .expect("icpx is not on PATH")
+        .canonicalize()
+        .unwrap()
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -65,7 +76,11 @@ fn every_device_library_decodes() {
 
 #[test]
 fn device_libraries_survive() {
-    for name in ["libsycl-fallback-cassert.bc", "libsycl-fallback-complex.bc", "libsycl-crt-amdgcn-amd-amdhsa.bc"] {
+    for name in [
+        "libsycl-fallback-cassert.bc",
+        "libsycl-fallback-complex.bc",
+        "libsycl-crt-amdgcn-amd-amdhsa.bc",
+    ] {
         assert_round_trip(&std::fs::read(compiler_prefix().join("lib").join(name)).unwrap());
     }
 }
@@ -75,8 +90,13 @@ fn the_stock_translator_makes_the_same_spirv_of_a_copy() {
     let prefix = compiler_prefix();
     let original = std::fs::read(prefix.join("lib/libsycl-fallback-cstring.bc")).unwrap();
     let stock = |tool: &str, arguments: &[&str], input: &[u8]| {
-        run(prefix.join("bin/compiler").join(tool).to_str().unwrap(), arguments, input)
+        run(
+            prefix.join("bin/compiler").join(tool).to_str().unwrap(),
+            arguments,
+            input,
+        )
     };
-    let translate = |bitcode: &[u8]| stock("llvm-spirv", &["--spirv-ext=+all", "-o", "-", "-"], bitcode);
+    let translate =
+        |bitcode: &[u8]| stock("llvm-spirv", &["--spirv-ext=+all", "-o", "-", "-"], bitcode);
     assert!(translate(&original) == translate(&Decoded::read(&original).unwrap().rewrite()));
 }

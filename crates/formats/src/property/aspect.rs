@@ -1,4 +1,5 @@
-//! The numbers of aspects, as `sycl/info/aspects.def` gives them. A dash is a number that is not in use.
+//! The numbers of aspects, as `sycl/info/aspects.def` gives them. A dash is a number that is not in
+//! use.
 
 use crate::abi::Abi;
 
@@ -61,7 +62,11 @@ pub fn aspect_name(number: u32, abi: Abi) -> String {
         Abi::V8 => OF_V8,
         Abi::V9 => OF_V9,
     };
-    match COMMON.split(' ').chain(rest.split(' ')).nth(number as usize) {
+    match COMMON
+        .split(' ')
+        .chain(rest.split(' '))
+        .nth(number as usize)
+    {
         None | Some("-") => number.to_string(),
         Some(name) => name.into(),
     }

@@ -19,16 +19,30 @@ pub fn parse(text: &str) -> Result<PropertySets, ParseError> {
     let mut set_positions = FxHashMap::default();
     let mut key_positions = FxHashMap::default();
     let mut current = None;
-    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.is_empty()) {
-        if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+    for (index, line) in text
+        .lines()
+        .enumerate()
+        .filter(|(_, line)| !line.is_empty())
+    {
+        if let Some(name) = line
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
             current = Some(*set_positions.entry(name).or_insert_with(|| {
-                sets.push(PropertySet { name: name.to_owned().into(), properties: Vec::new() });
+                sets.push(PropertySet {
+                    name: name.to_owned().into(),
+                    properties: Vec::new(),
+                });
                 sets.len() - 1
             }));
             continue;
         }
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
-        let error = |cause| ParseError { line: index + 1, key: key.into(), cause };
+        let error = |cause| ParseError {
+            line: index + 1,
+            key: key.into(),
+            cause,
+        };
         let set = current.ok_or_else(|| error("it comes before the first [set]"))?;
         if key.is_empty() {
             return Err(error("it has no name"));
@@ -49,10 +63,14 @@ pub fn parse(text: &str) -> Result<PropertySets, ParseError> {
 fn parse_value(text: &str) -> Result<Value, &'static str> {
     let (kind, value) = text.split_once('|').ok_or("expected key=type|value")?;
     match kind.parse() {
-        Ok(INTEGER_TYPE) => value.parse().map(Value::Integer).or(Err("the value is not a 32-bit unsigned number")),
+        Ok(INTEGER_TYPE) => value
+            .parse()
+            .map(Value::Integer)
+            .or(Err("the value is not a 32-bit unsigned number")),
         Ok(BYTES_TYPE) => {
             let counted = base64::decode(value).ok_or("the value is not base64")?;
-            Value::from_counted(&counted).ok_or("the value's length does not match its count of bits")
+            Value::from_counted(&counted)
+                .ok_or("the value's length does not match its count of bits")
         }
         _ => Err("the type is neither 1 nor 2"),
     }
@@ -85,9 +103,24 @@ mod tests {
     fn stock_text_reads_and_writes_back() {
         let text = "[a]\nempty=2|AAAAAAAAAAA\nsix=2|gAAAAAAAAAgBAAAA\nmask=2|JAAAAAAAAAgzAA\nn=1|4294967295\n[b]\n";
         let sets = parse(text).unwrap();
-        let values: Vec<_> = sets[0].properties.iter().map(|(_, value)| value.clone()).collect();
-        let mask = Value::Bytes { bits: 9, data: vec![0xCE, 0] };
-        assert_eq!(values, [Value::bytes([]), Value::bytes([6, 0, 0, 0]), mask, Value::Integer(u32::MAX)]);
+        let values: Vec<_> = sets[0]
+            .properties
+            .iter()
+            .map(|(_, value)| value.clone())
+            .collect();
+        let mask = Value::Bytes {
+            bits: 9,
+            data: vec![0xCE, 0],
+        };
+        assert_eq!(
+            values,
+            [
+                Value::bytes([]),
+                Value::bytes([6, 0, 0, 0]),
+                mask,
+                Value::Integer(u32::MAX)
+            ]
+        );
         assert_eq!(to_text(&sets), text);
     }
 
@@ -100,12 +133,27 @@ mod tests {
     #[test]
     fn errors_name_the_property() {
         for (text, message) in [
-            ("k=1|1", "line 1: malformed property 'k': it comes before the first [set]"),
-            ("[a]\nk", "line 2: malformed property 'k': expected key=type|value"),
+            (
+                "k=1|1",
+                "line 1: malformed property 'k': it comes before the first [set]",
+            ),
+            (
+                "[a]\nk",
+                "line 2: malformed property 'k': expected key=type|value",
+            ),
             ("[a]\n=1|1", "line 2: malformed property '': it has no name"),
-            ("[a]\nk=3|x", "line 2: malformed property 'k': the type is neither 1 nor 2"),
-            ("[a]\nk=1|-1", "line 2: malformed property 'k': the value is not a 32-bit unsigned number"),
-            ("[a]\nk=2|A*", "line 2: malformed property 'k': the value is not base64"),
+            (
+                "[a]\nk=3|x",
+                "line 2: malformed property 'k': the type is neither 1 nor 2",
+            ),
+            (
+                "[a]\nk=1|-1",
+                "line 2: malformed property 'k': the value is not a 32-bit unsigned number",
+            ),
+            (
+                "[a]\nk=2|A*",
+                "line 2: malformed property 'k': the value is not base64",
+            ),
             (
                 "[a]\nk=2|gAAAAAAAAAA",
                 "line 2: malformed property 'k': the value's length does not match its count of bits",

@@ -1,6 +1,8 @@
-//! A hash of a kernel and of all that it reaches. It owes nothing to ids, to other kernels or to debug information.
+//! A hash of a kernel and of all that it reaches. It owes nothing to ids, to other kernels or to
+//! debug information.
 //!
-//! Equal hashes mean the same code. Unequal ones mean other code only if one translator has written both modules.
+//! Equal hashes mean the same code. Unequal ones mean other code only if one translator has written
+//! both modules.
 
 use super::for_each_instruction;
 use crate::Malformed;
@@ -11,8 +13,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 /// The library searches its table from the start for each opcode.
-static OPERANDS: LazyLock<FxHashMap<u32, &[LogicalOperand]>> =
-    LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|it| (it.opcode as u32, it.operands)).collect());
+static OPERANDS: LazyLock<FxHashMap<u32, &[LogicalOperand]>> = LazyLock::new(|| {
+    INSTRUCTION_TABLE
+        .iter()
+        .map(|it| (it.opcode as u32, it.operands))
+        .collect()
+});
 
 /// What one kernel is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,13 +81,20 @@ impl<'a> Fingerprints<'a> {
                 (Some(Op::ExtInstImport), &[id, ..]) if instruction.text(8)? != "OpenCL.std" => {
                     _ = reader.debug_sets.insert(id)
                 }
-                (Some(Op::Decorate), &[id, kind, .., linkage]) if kind == Decoration::LinkageAttributes as u32 => {
+                (Some(Op::Decorate), &[id, kind, .., linkage])
+                    if kind == Decoration::LinkageAttributes as u32 =>
+                {
                     if linkage == LinkageType::Import as u32 {
                         prints.imports.insert(id, instruction.text(12)?);
                         reader.decorate(id, &words[1..]);
                     }
                 }
-                (Some(Op::Function), &[_, id, ..]) => reader.current = Some(Current { id, ..Current::default() }),
+                (Some(Op::Function), &[_, id, ..]) => {
+                    reader.current = Some(Current {
+                        id,
+                        ..Current::default()
+                    })
+                }
                 (Some(Op::FunctionEnd), _) => prints.functions.extend(reader.finish_function()),
                 (op, _) => reader.read(op, opcode, words),
             }
@@ -94,7 +107,8 @@ impl<'a> Fingerprints<'a> {
     pub fn of(&self, kernel: &str) -> Option<Fingerprint<'a>> {
         let start = *self.kernels.get(kernel)?;
         let (mut reached, mut numbers) = (vec![start], FxHashMap::from_iter([(start, 0)]));
-        let (mut hasher, mut imports, mut has_fast_math) = (DefaultHasher::new(), Vec::new(), false);
+        let (mut hasher, mut imports, mut has_fast_math) =
+            (DefaultHasher::new(), Vec::new(), false);
         let mut next = 0;
         while let Some(id) = reached.get(next) {
             next += 1;
@@ -113,7 +127,11 @@ impl<'a> Fingerprints<'a> {
             }
         }
         imports.hash(&mut hasher);
-        Some(Fingerprint { hash: hasher.finish(), imports, has_fast_math })
+        Some(Fingerprint {
+            hash: hasher.finish(),
+            imports,
+            has_fast_math,
+        })
     }
 }
 
@@ -126,12 +144,17 @@ impl Reader {
             Decoration::HostAccessINTEL,
         ];
         match (op, words) {
-            (Some(Op::Line | Op::NoLine | Op::LifetimeStart | Op::LifetimeStop | Op::LoopMerge), _) => {}
+            (
+                Some(Op::Line | Op::NoLine | Op::LifetimeStart | Op::LifetimeStop | Op::LoopMerge),
+                _,
+            ) => {}
             (Some(Op::ExtInst), &[_, _, set, ..]) if self.debug_sets.contains(&set) => {}
             (Some(Op::Decorate), &[id, kind, ..]) if kind == Decoration::FPFastMathMode as u32 => {
                 _ = self.fast.insert(id)
             }
-            (Some(Op::Decorate), &[id, kind, ..]) if MEANINGFUL.iter().any(|&it| it as u32 == kind) => {
+            (Some(Op::Decorate), &[id, kind, ..])
+                if MEANINGFUL.iter().any(|&it| it as u32 == kind) =>
+            {
                 self.decorate(id, &words[1..]);
             }
             _ => match &mut self.current {
@@ -147,7 +170,9 @@ impl Reader {
     }
 
     fn declare(&mut self, op: Option<Op>, opcode: u32, words: &[u32]) {
-        let Some(id) = result(opcode, words) else { return };
+        let Some(id) = result(opcode, words) else {
+            return;
+        };
         if let (Some(Op::TypeInt), &[_, bits, ..]) = (op, words)
             && bits > 32
         {
@@ -161,40 +186,66 @@ impl Reader {
                 hash_of((opcode, class))
             }
             (Some(Op::ConstantNull), [ty, _]) => hash_of(global(ty)),
-            (Some(Op::Constant), [ty, _, value @ ..]) if value.iter().all(|&word| word == 0) => hash_of(global(ty)),
+            (Some(Op::Constant), [ty, _, value @ ..]) if value.iter().all(|&word| word == 0) => {
+                hash_of(global(ty))
+            }
             _ => {
                 let operand = |(kind, word): (OperandKind, u32)| match kind {
                     OperandKind::IdResult => None,
                     _ if is_id(kind) => global(&word),
                     _ => Some(word.into()),
                 };
-                hash_of((opcode, Vec::from_iter(operands(opcode, words).map(operand)), self.decorations.get(&id)))
+                hash_of((
+                    opcode,
+                    Vec::from_iter(operands(opcode, words).map(operand)),
+                    self.decorations.get(&id),
+                ))
             }
         };
         self.globals.insert(id, hash);
     }
 
     fn finish_function(&mut self) -> Option<(u32, Function)> {
-        let Current { id, mut function, mut instructions } = self.current.take()?;
+        let Current {
+            id,
+            mut function,
+            mut instructions,
+        } = self.current.take()?;
         // A cast between pointers stands for its operand.
         let mut aliases = FxHashMap::default();
         instructions.retain(|(opcode, words)| match words[..] {
-            [ty, result, pointer] if *opcode == Op::Bitcast as u32 && self.pointer_types.contains(&ty) => {
+            [ty, result, pointer]
+                if *opcode == Op::Bitcast as u32 && self.pointer_types.contains(&ty) =>
+            {
                 aliases.insert(result, *aliases.get(&pointer).unwrap_or(&pointer));
                 false
             }
             _ => true,
         });
-        let results = instructions.iter().filter_map(|(opcode, words)| result(*opcode, words));
+        let results = instructions
+            .iter()
+            .filter_map(|(opcode, words)| result(*opcode, words));
         let numbers: FxHashMap<u32, usize> = results.zip(0..).collect();
-        let is_wide = |(_, words): &&(u32, Vec<u32>)| words.first().is_some_and(|ty| self.wide_types.contains(ty));
-        let wide_values: FxHashSet<_> =
-            instructions.iter().filter(is_wide).filter_map(|(opcode, words)| result(*opcode, words)).collect();
+        let is_wide = |(_, words): &&(u32, Vec<u32>)| {
+            words.first().is_some_and(|ty| self.wide_types.contains(ty))
+        };
+        let wide_values: FxHashSet<_> = instructions
+            .iter()
+            .filter(is_wide)
+            .filter_map(|(opcode, words)| result(*opcode, words))
+            .collect();
 
         let mut hasher = DefaultHasher::new();
         for (opcode, words) in &instructions {
             opcode.hash(&mut hasher);
-            let case_words = if words.first().is_some_and(|selector| wide_values.contains(selector)) { 3 } else { 2 };
+            let case_words = if words
+                .first()
+                .is_some_and(|selector| wide_values.contains(selector))
+            {
+                3
+            } else {
+                2
+            };
             for (position, (kind, word)) in operands(*opcode, words).enumerate() {
                 let id = aliases.get(&word).unwrap_or(&word);
                 match kind {
@@ -202,9 +253,13 @@ impl Reader {
                         function.has_fast_math |= self.fast.contains(id);
                         self.decorations.get(id).hash(&mut hasher);
                     }
-                    _ if *opcode == Op::FunctionCall as u32 && position == 2 => function.callees.push(word),
+                    _ if *opcode == Op::FunctionCall as u32 && position == 2 => {
+                        function.callees.push(word)
+                    }
                     // Each case of a switch is its value and then its label.
-                    OperandKind::PairLiteralIntegerIdRef if (position - 1).is_multiple_of(case_words) => {
+                    OperandKind::PairLiteralIntegerIdRef
+                        if (position - 1).is_multiple_of(case_words) =>
+                    {
                         numbers.get(id).hash(&mut hasher);
                     }
                     // Alignment and aliasing, with ids of their own.
@@ -214,17 +269,32 @@ impl Reader {
                 }
             }
         }
-        Some((id, Function { hash: hasher.finish(), ..function }))
+        Some((
+            id,
+            Function {
+                hash: hasher.finish(),
+                ..function
+            },
+        ))
     }
 }
 
-/// Each word with the kind of its operand. Where the grammar leaves that open, the word is taken for an id.
+/// Each word with the kind of its operand. Where the grammar leaves that open, the word is taken
+/// for an id.
 fn operands(opcode: u32, words: &[u32]) -> impl Iterator<Item = (OperandKind, u32)> {
     let grammar = OPERANDS.get(&opcode).copied().unwrap_or_default();
     words.iter().enumerate().map(move |(position, &word)| {
-        let repeats = |last: &&LogicalOperand| last.quantifier == OperandQuantifier::ZeroOrMore || !is_id(last.kind);
-        let kind = match grammar.get(position).or(grammar.last().filter(repeats)).map(|operand| operand.kind) {
-            Some(OperandKind::LiteralSpecConstantOpInteger) if position >= grammar.len() => OperandKind::IdRef,
+        let repeats = |last: &&LogicalOperand| {
+            last.quantifier == OperandQuantifier::ZeroOrMore || !is_id(last.kind)
+        };
+        let kind = match grammar
+            .get(position)
+            .or(grammar.last().filter(repeats))
+            .map(|operand| operand.kind)
+        {
+            Some(OperandKind::LiteralSpecConstantOpInteger) if position >= grammar.len() => {
+                OperandKind::IdRef
+            }
             Some(kind) => kind,
             None => OperandKind::IdRef,
         };
@@ -234,11 +304,17 @@ fn operands(opcode: u32, words: &[u32]) -> impl Iterator<Item = (OperandKind, u3
 
 fn is_id(kind: OperandKind) -> bool {
     use OperandKind::*;
-    matches!(kind, IdResultType | IdResult | IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef)
+    matches!(
+        kind,
+        IdResultType | IdResult | IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef
+    )
 }
 
 fn result(opcode: u32, words: &[u32]) -> Option<u32> {
-    operands(opcode, words).take(2).find(|&(kind, _)| kind == OperandKind::IdResult).map(|(_, id)| id)
+    operands(opcode, words)
+        .take(2)
+        .find(|&(kind, _)| kind == OperandKind::IdResult)
+        .map(|(_, id)| id)
 }
 
 fn hash_of(value: impl Hash) -> u64 {

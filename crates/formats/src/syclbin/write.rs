@@ -29,7 +29,11 @@ impl<'a> Table<'a> {
 impl Syclbin<'_> {
     /// Writes the file. It buffers its writes.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let count = |count: usize| u32::try_from(count).map(u32::to_le_bytes).map_err(io::Error::other);
+        let count = |count: usize| {
+            u32::try_from(count)
+                .map(u32::to_le_bytes)
+                .map_err(io::Error::other)
+        };
         let (mut texts, mut code, mut headers) = (Table::default(), Table::default(), Vec::new());
         let global = texts.add(self.metadata.as_bytes());
         let (mut ir, mut native) = (0, 0);
@@ -42,17 +46,35 @@ impl Syclbin<'_> {
         }
         let all_ir = self.modules.iter().flat_map(|module| &module.ir);
         for binary in all_ir.chain(self.modules.iter().flat_map(|module| &module.native)) {
-            headers
-                .extend([texts.add(binary.metadata.as_bytes()), code.add(binary.code)].as_flattened().as_flattened());
+            headers.extend(
+                [texts.add(binary.metadata.as_bytes()), code.add(binary.code)]
+                    .as_flattened()
+                    .as_flattened(),
+            );
         }
 
         let mut out = io::BufWriter::new(out);
         let tables = texts.size.next_multiple_of(8) + code.size.next_multiple_of(8);
-        out.write_all(&offload_binary::syclbin_header(FILE_HEADER_SIZE + headers.len() as u64 + tables, self.abi))?;
+        out.write_all(&offload_binary::syclbin_header(
+            FILE_HEADER_SIZE + headers.len() as u64 + tables,
+            self.abi,
+        ))?;
         out.write_all(
-            [*BODY_MAGIC, count(1)?, count(self.modules.len())?, count(ir)?, count(native)?, [0; 4]].as_flattened(),
+            [
+                *BODY_MAGIC,
+                count(1)?,
+                count(self.modules.len())?,
+                count(ir)?,
+                count(native)?,
+                [0; 4],
+            ]
+            .as_flattened(),
         )?;
-        out.write_all([[texts.size, code.size].map(u64::to_le_bytes), global].as_flattened().as_flattened())?;
+        out.write_all(
+            [[texts.size, code.size].map(u64::to_le_bytes), global]
+                .as_flattened()
+                .as_flattened(),
+        )?;
         out.write_all(&headers)?;
         texts.write(&mut out)?;
         code.write(&mut out)?;

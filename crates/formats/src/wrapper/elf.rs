@@ -1,4 +1,5 @@
-//! The parts of a relocatable x86-64 ELF object. They can be built side by side, and borrow their large sections.
+//! The parts of a relocatable x86-64 ELF object. They can be built side by side, and borrow their
+//! large sections.
 
 use object::elf::{self, Rela64};
 use object::{I64, LittleEndian as LE, U64, pod};
@@ -22,7 +23,10 @@ impl Add<u64> for Address {
     type Output = Self;
 
     fn add(self, distance: u64) -> Self {
-        Self { offset: self.offset + distance, ..self }
+        Self {
+            offset: self.offset + distance,
+            ..self
+        }
     }
 }
 
@@ -50,8 +54,11 @@ pub(super) struct Section<'a> {
 impl Section<'_> {
     fn relocate(&mut self, offset: u64, kind: elf::RelocationType, symbol: usize, addend: i64) {
         let info = (symbol as u64) << 32 | u64::from(kind.0);
-        let entry =
-            Rela64 { r_offset: U64::new(LE, offset), r_info: U64::new(LE, info), r_addend: I64::new(LE, addend) };
+        let entry = Rela64 {
+            r_offset: U64::new(LE, offset),
+            r_info: U64::new(LE, info),
+            r_addend: I64::new(LE, addend),
+        };
         self.relocations.extend(pod::bytes_of(&entry));
     }
 }
@@ -75,7 +82,10 @@ pub(super) struct Part<'a> {
 
 impl<'a> Part<'a> {
     pub(super) fn after(sections: usize) -> Self {
-        Self { first: sections, ..Self::default() }
+        Self {
+            first: sections,
+            ..Self::default()
+        }
     }
 
     pub(super) fn section(
@@ -85,8 +95,16 @@ impl<'a> Part<'a> {
         flags: elf::SectionFlags,
         alignment: u64,
     ) -> SectionId {
-        let description = Description { name: name.into(), kind, flags, alignment };
-        self.sections.push(Section { description, ..Section::default() });
+        let description = Description {
+            name: name.into(),
+            kind,
+            flags,
+            alignment,
+        };
+        self.sections.push(Section {
+            description,
+            ..Section::default()
+        });
         SectionId(self.first + self.sections.len() - 1)
     }
 
@@ -95,7 +113,10 @@ impl<'a> Part<'a> {
     }
 
     pub(super) fn end(&self, section: SectionId) -> Address {
-        Address { section, offset: self.sections[section.0 - self.first].size }
+        Address {
+            section,
+            offset: self.sections[section.0 - self.first].size,
+        }
     }
 
     pub(super) fn append(&mut self, section: SectionId, bytes: &[u8]) -> Address {
@@ -111,7 +132,10 @@ impl<'a> Part<'a> {
         let offset = section.size.next_multiple_of(section.description.alignment);
         section.borrowed.push(bytes);
         section.size = offset + bytes.len() as u64;
-        Address { section: id, offset }
+        Address {
+            section: id,
+            offset,
+        }
     }
 
     pub(super) fn append_pointer(&mut self, section: SectionId, target: Option<Address>) {
@@ -121,17 +145,38 @@ impl<'a> Part<'a> {
         }
     }
 
-    pub(super) fn relocate(&mut self, field: Address, kind: elf::RelocationType, target: Address, addend: i64) {
+    pub(super) fn relocate(
+        &mut self,
+        field: Address,
+        kind: elf::RelocationType,
+        target: Address,
+        addend: i64,
+    ) {
         let addend = target.offset.cast_signed() + addend;
-        self.at(field.section).relocate(field.offset, kind, target.section.0 + 1, addend);
+        self.at(field.section)
+            .relocate(field.offset, kind, target.section.0 + 1, addend);
     }
 
-    pub(super) fn relocate_import(&mut self, field: Address, kind: elf::RelocationType, import: ImportId, addend: i64) {
-        self.at(field.section).import_relocations.push((field.offset, kind, import, addend));
+    pub(super) fn relocate_import(
+        &mut self,
+        field: Address,
+        kind: elf::RelocationType,
+        import: ImportId,
+        addend: i64,
+    ) {
+        self.at(field.section)
+            .import_relocations
+            .push((field.offset, kind, import, addend));
     }
 
     /// Adds a local symbol.
-    pub(super) fn define(&mut self, name: &'static str, kind: elf::SymbolType, address: Address, size: u64) {
+    pub(super) fn define(
+        &mut self,
+        name: &'static str,
+        kind: elf::SymbolType,
+        address: Address,
+        size: u64,
+    ) {
         self.locals.push(Symbol {
             name,
             info: elf::SymbolInfo::new(elf::STB_LOCAL, kind),
@@ -142,16 +187,29 @@ impl<'a> Part<'a> {
 
     pub(super) fn import(&mut self, name: &'static str) -> ImportId {
         let info = elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_NOTYPE);
-        self.imports.push(Symbol { name, info, address: None, size: 0 });
+        self.imports.push(Symbol {
+            name,
+            info,
+            address: None,
+            size: 0,
+        });
         ImportId(self.imports.len() - 1)
     }
 
-    /// Completes the last part. Returns the object's local symbols, those of all sections first, and its imports.
+    /// Completes the last part. Returns the object's local symbols, those of all sections first,
+    /// and its imports.
     pub(super) fn take_symbols(&mut self) -> (Vec<Symbol>, Vec<Symbol>) {
         let info = elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_SECTION);
-        let starts =
-            (0..self.first + self.sections.len()).map(|index| Address { section: SectionId(index), offset: 0 });
-        let mut locals = Vec::from_iter(starts.map(|start| Symbol { name: "", info, address: Some(start), size: 0 }));
+        let starts = (0..self.first + self.sections.len()).map(|index| Address {
+            section: SectionId(index),
+            offset: 0,
+        });
+        let mut locals = Vec::from_iter(starts.map(|start| Symbol {
+            name: "",
+            info,
+            address: Some(start),
+            size: 0,
+        }));
         locals.append(&mut self.locals);
         for section in &mut self.sections {
             for (offset, kind, import, addend) in std::mem::take(&mut section.import_relocations) {

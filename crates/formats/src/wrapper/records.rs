@@ -40,7 +40,12 @@ impl<'o, 'a> Records<'o, 'a> {
         Self {
             records: part.section(".data.rel.ro", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 16),
             constants: part.section(".rodata", SHT_PROGBITS, SHF_ALLOC, 1),
-            index: part.section(".tgtimg", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_GNU_RETAIN, 16),
+            index: part.section(
+                ".tgtimg",
+                SHT_PROGBITS,
+                SHF_ALLOC | SHF_WRITE | SHF_GNU_RETAIN,
+                16,
+            ),
             part,
             abi,
             known_strings: FxHashMap::default(),
@@ -49,17 +54,37 @@ impl<'o, 'a> Records<'o, 'a> {
     }
 
     /// Adds a descriptor of at most 65,535 images.
-    pub(super) fn add_descriptor(&mut self, descriptor: &Descriptor<'a>, code_section: SectionId) -> Address {
+    pub(super) fn add_descriptor(
+        &mut self,
+        descriptor: &Descriptor<'a>,
+        code_section: SectionId,
+    ) -> Address {
         let count = u16::try_from(descriptor.images.len()).expect("the caller cuts longer lists");
-        let strings = [descriptor.target, descriptor.compile_options, descriptor.link_options];
+        let strings = [
+            descriptor.target,
+            descriptor.compile_options,
+            descriptor.link_options,
+        ];
         let strings = strings.map(|string| Some(self.string(string)));
         // The image records form one array, so what they point to must be written first.
-        let parts: Vec<_> = descriptor.images.iter().map(|image| self.image_parts(image, code_section)).collect();
+        let parts: Vec<_> = descriptor
+            .images
+            .iter()
+            .map(|image| self.image_parts(image, code_section))
+            .collect();
 
         let images = self.position();
         for (image, [code, entries, sets]) in descriptor.images.iter().zip(parts) {
-            let format = if image.is_compressed() { FORMAT_COMPRESSED } else { FORMAT_UNSTATED };
-            self.word(u64::from(self.abi.record_version()) | u64::from(KIND_SYCL) << 16 | u64::from(format) << 24);
+            let format = if image.is_compressed() {
+                FORMAT_COMPRESSED
+            } else {
+                FORMAT_UNSTATED
+            };
+            self.word(
+                u64::from(self.abi.record_version())
+                    | u64::from(KIND_SYCL) << 16
+                    | u64::from(format) << 24,
+            );
             self.pointers(&strings);
             if self.abi == Abi::V8 {
                 let manifest = NULL_RANGE;
@@ -81,7 +106,11 @@ impl<'o, 'a> Records<'o, 'a> {
         let code = self.part.append_borrowed(code_section, &image.code);
         self.part.append_pointer(self.index, Some(code));
         self.part.append(self.index, &size.to_le_bytes());
-        [[Some(code), Some(code + size)], self.entries(&image.entries), self.sets(&image.properties)]
+        [
+            [Some(code), Some(code + size)],
+            self.entries(&image.entries),
+            self.sets(&image.properties),
+        ]
     }
 
     fn entries(&mut self, names: &'a [String]) -> Range {
@@ -96,7 +125,10 @@ impl<'o, 'a> Records<'o, 'a> {
     }
 
     fn sets(&mut self, sets: &'a [PropertySet]) -> Range {
-        let lists: Vec<_> = sets.iter().map(|set| self.properties(&set.properties)).collect();
+        let lists: Vec<_> = sets
+            .iter()
+            .map(|set| self.properties(&set.properties))
+            .collect();
         let begin = self.position();
         for (set, [first, end]) in sets.iter().zip(lists) {
             let name = self.string(&set.name);
@@ -129,9 +161,14 @@ impl<'o, 'a> Records<'o, 'a> {
             Value::Bytes { bits, data } => {
                 let address = self.part.append(self.constants, &bits.to_le_bytes());
                 self.part.append(self.constants, data);
-                // The runtime reads the names of virtual function sets up to a NUL, which their size does not include.
+                // The runtime reads the names of virtual function sets up to a NUL, which their
+                // size does not include.
                 self.part.append(self.constants, &[0]);
-                (Some(address), BYTES_TYPE, (size_of_val(bits) + data.len()) as u64)
+                (
+                    Some(address),
+                    BYTES_TYPE,
+                    (size_of_val(bits) + data.len()) as u64,
+                )
             }
         };
         self.pointers(&[Some(key), address]);

@@ -1,4 +1,5 @@
-//! Writes the parts of an ELF object as they come. The tables follow them, and the file's header is filled in last.
+//! Writes the parts of an ELF object as they come. The tables follow them, and the file's header is
+//! filled in last.
 
 use super::elf::{Description, Part, Symbol};
 use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
@@ -15,14 +16,33 @@ const TABLE_ALIGNMENT: u64 = 8;
 struct Written {
     description: Description,
     place: Range<u64>,
-    /// The linked section, the extra information and the size of an entry, for sections that are tables.
+    /// The linked section, the extra information and the size of an entry, for sections that are
+    /// tables.
     table: (u32, u32, usize),
 }
 
 impl Written {
-    fn table(name: String, kind: elf::SectionType, place: Range<u64>, table: (u32, u32, usize)) -> Self {
-        let flags = if kind == elf::SHT_RELA { elf::SHF_INFO_LINK } else { elf::SectionFlags(0) };
-        Self { description: Description { name, kind, flags, alignment: TABLE_ALIGNMENT }, place, table }
+    fn table(
+        name: String,
+        kind: elf::SectionType,
+        place: Range<u64>,
+        table: (u32, u32, usize),
+    ) -> Self {
+        let flags = if kind == elf::SHT_RELA {
+            elf::SHF_INFO_LINK
+        } else {
+            elf::SectionFlags(0)
+        };
+        Self {
+            description: Description {
+                name,
+                kind,
+                flags,
+                alignment: TABLE_ALIGNMENT,
+            },
+            place,
+            table,
+        }
     }
 }
 
@@ -38,7 +58,12 @@ pub(super) struct Stream<W: Write> {
 impl<W: Write + Seek> Stream<W> {
     pub fn new(out: W) -> io::Result<Self> {
         let out = BufWriter::with_capacity(BUFFER_SIZE, out);
-        let mut stream = Self { out, position: 0, sections: vec![Written::default()], relocations: Vec::new() };
+        let mut stream = Self {
+            out,
+            position: 0,
+            sections: vec![Written::default()],
+            relocations: Vec::new(),
+        };
         stream.put(&[0; size_of::<FileHeader64<LE>>()], 1)?;
         Ok(stream)
     }
@@ -53,7 +78,11 @@ impl<W: Write + Seek> Stream<W> {
                 let place = self.put(&section.relocations, TABLE_ALIGNMENT)?;
                 self.relocations.push((self.sections.len(), place));
             }
-            self.sections.push(Written { description: section.description, place, ..Written::default() });
+            self.sections.push(Written {
+                description: section.description,
+                place,
+                ..Written::default()
+            });
         }
         Ok(())
     }
@@ -63,35 +92,58 @@ impl<W: Write + Seek> Stream<W> {
         self.write(last)?;
         let symbols_index = (self.sections.len() + self.relocations.len()) as u32;
         if symbols_index + 2 >= elf::SHN_LORESERVE.into() {
-            return Err(io::Error::other("too many images or device targets for one object"));
+            return Err(io::Error::other(
+                "too many images or device targets for one object",
+            ));
         }
         for (index, place) in std::mem::take(&mut self.relocations) {
             let name = format!(".rela{}", self.sections[index].description.name);
             let table = (symbols_index, index as u32, size_of::<Rela64<LE>>());
-            self.sections.push(Written::table(name, elf::SHT_RELA, place, table));
+            self.sections
+                .push(Written::table(name, elf::SHT_RELA, place, table));
         }
 
         let mut names = StringTable(vec![0]);
-        let symbols = locals.iter().chain(&imports).map(|symbol| symbol_entry(symbol, names.add(symbol.name)));
+        let symbols = locals
+            .iter()
+            .chain(&imports)
+            .map(|symbol| symbol_entry(symbol, names.add(symbol.name)));
         let symbols = Vec::from_iter([Sym64::default()].into_iter().chain(symbols));
         let place = self.put(pod::bytes_of_slice(&symbols), TABLE_ALIGNMENT)?;
-        let table = (symbols_index + 1, 1 + locals.len() as u32, size_of::<Sym64<LE>>());
-        self.sections.push(Written::table(".symtab".into(), elf::SHT_SYMTAB, place, table));
+        let table = (
+            symbols_index + 1,
+            1 + locals.len() as u32,
+            size_of::<Sym64<LE>>(),
+        );
+        self.sections.push(Written::table(
+            ".symtab".into(),
+            elf::SHT_SYMTAB,
+            place,
+            table,
+        ));
 
-        let mut headers =
-            Vec::from_iter(self.sections.iter().map(|it| section_header(it, names.add(&it.description.name))));
+        let mut headers = Vec::from_iter(
+            self.sections
+                .iter()
+                .map(|it| section_header(it, names.add(&it.description.name))),
+        );
         let name = names.add(".strtab");
         let place = self.put(&names.0, TABLE_ALIGNMENT)?;
-        headers.push(section_header(&Written::table(String::new(), elf::SHT_STRTAB, place, (0, 0, 0)), name));
+        headers.push(section_header(
+            &Written::table(String::new(), elf::SHT_STRTAB, place, (0, 0, 0)),
+            name,
+        ));
         let place = self.put(pod::bytes_of_slice(&headers), TABLE_ALIGNMENT)?;
         self.out.rewind()?;
-        self.out.write_all(pod::bytes_of(&file_header(place.start, headers.len())))?;
+        self.out
+            .write_all(pod::bytes_of(&file_header(place.start, headers.len())))?;
         self.out.flush()
     }
 
     fn put(&mut self, bytes: &[u8], alignment: u64) -> io::Result<Range<u64>> {
         let start = self.position.next_multiple_of(alignment);
-        self.out.write_all(&[0; MAX_ALIGNMENT][..(start - self.position) as usize])?;
+        self.out
+            .write_all(&[0; MAX_ALIGNMENT][..(start - self.position) as usize])?;
         self.out.write_all(bytes)?;
         self.position = start + bytes.len() as u64;
         Ok(start..self.position)
@@ -157,7 +209,9 @@ fn section_header(section: &Written, name: u32) -> SectionHeader64<LE> {
 }
 
 fn symbol_entry(symbol: &Symbol, name: u32) -> Sym64<LE> {
-    let section = symbol.address.map_or(0, |address| address.section.0 as u16 + 1);
+    let section = symbol
+        .address
+        .map_or(0, |address| address.section.0 as u16 + 1);
     Sym64 {
         st_name: U32::new(LE, name),
         st_info: symbol.info,

@@ -1,4 +1,5 @@
-//! A hash of a kernel and of all that it reaches in its module. It owes nothing to private names or debug information.
+//! A hash of a kernel and of all that it reaches in its module. It owes nothing to private names or
+//! debug information.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
@@ -6,8 +7,8 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use syclink_ir::{
-    AttributeKind, Body, ConstantKind, GlobalId, GlobalKind, Instruction, Op, Place, Scope, Type, TypeId, Value,
-    ValueId,
+    AttributeKind, Body, ConstantKind, GlobalId, GlobalKind, Instruction, Op, Place, Scope, Type,
+    TypeId, Value, ValueId,
 };
 
 use crate::Error;
@@ -45,10 +46,22 @@ pub(super) struct Fingerprints<'a> {
 impl<'a> Fingerprints<'a> {
     /// For those of `functions` that are kernels.
     pub fn of(file: &File<'a>, functions: FxHashSet<GlobalId>) -> Result<Self, Error> {
-        let mut walk = Walk { file, summaries: FxHashMap::default(), types: FxHashMap::default() };
-        let kernels = functions.into_iter().filter(|&global| file.scope().module.globals[global].is_kernel());
-        let kernels = kernels.map(|kernel| Ok((kernel, walk.fingerprint(kernel)?))).collect::<Result<_, Error>>()?;
-        Ok(Self { kernels, defined: OnceLock::new(), user_counts: OnceLock::new() })
+        let mut walk = Walk {
+            file,
+            summaries: FxHashMap::default(),
+            types: FxHashMap::default(),
+        };
+        let kernels = functions
+            .into_iter()
+            .filter(|&global| file.scope().module.globals[global].is_kernel());
+        let kernels = kernels
+            .map(|kernel| Ok((kernel, walk.fingerprint(kernel)?)))
+            .collect::<Result<_, Error>>()?;
+        Ok(Self {
+            kernels,
+            defined: OnceLock::new(),
+            user_counts: OnceLock::new(),
+        })
     }
 
     pub fn get(&self, kernel: GlobalId) -> Option<&Fingerprint<'a>> {
@@ -56,15 +69,28 @@ impl<'a> Fingerprints<'a> {
     }
 
     pub fn defines(&self, file: &File<'a>, name: &str) -> bool {
-        let definitions = || file.bitcode.symbols().iter().filter(|symbol| symbol.is_definition);
-        self.defined.get_or_init(|| definitions().map(|symbol| symbol.name).collect()).contains(name)
+        let definitions = || {
+            file.bitcode
+                .symbols()
+                .iter()
+                .filter(|symbol| symbol.is_definition)
+        };
+        self.defined
+            .get_or_init(|| definitions().map(|symbol| symbol.name).collect())
+            .contains(name)
     }
 
-    /// Whether other code uses a local function of a kernel. LLVM inlines and specialises such a function by all its uses.
+    /// Whether other code uses a local function of a kernel. LLVM inlines and specialises such a
+    /// function by all its uses.
     pub fn shares_local_function(&self, file: &File<'a>, kernel: &Fingerprint<'a>) -> bool {
         let count_users = || {
             let mut counts = FxHashMap::default();
-            for contents in file.bitcode.symbols().ids().flat_map(|global| file.read(global)) {
+            for contents in file
+                .bitcode
+                .symbols()
+                .ids()
+                .flat_map(|global| file.read(global))
+            {
                 for used in FxHashSet::from_iter(contents.references()) {
                     *counts.entry(*used).or_default() += 1;
                 }
@@ -72,7 +98,9 @@ impl<'a> Fingerprints<'a> {
             counts
         };
         let mut functions = kernel.local_functions.iter();
-        functions.any(|(function, own)| self.user_counts.get_or_init(count_users).get(function) > Some(own))
+        functions.any(|(function, own)| {
+            self.user_counts.get_or_init(count_users).get(function) > Some(own)
+        })
     }
 }
 
@@ -80,7 +108,8 @@ impl<'a> Fingerprints<'a> {
 #[derive(Default)]
 struct Summary {
     hash: u64,
-    /// The globals that it uses. In the hash, their order stands for their names, which may be private.
+    /// The globals that it uses. In the hash, their order stands for their names, which may be
+    /// private.
     uses: Vec<GlobalId>,
     options: u64,
     parameters: usize,
@@ -96,7 +125,8 @@ impl<'a> Walk<'_, 'a> {
     fn fingerprint(&mut self, kernel: GlobalId) -> Result<Fingerprint<'a>, Error> {
         let globals = &self.file.scope().module.globals;
         let (mut reached, mut numbers) = (vec![kernel], FxHashMap::from_iter([(kernel, 0)]));
-        let (mut code, mut instrumentation) = (DefaultHasher::new(), [false; INSTRUMENTATION.len()]);
+        let (mut code, mut instrumentation) =
+            (DefaultHasher::new(), [false; INSTRUMENTATION.len()]);
         let (mut needed, mut local_functions) = (Vec::new(), FxHashMap::default());
         let mut next = 0;
         while let Some(&id) = reached.get(next) {
@@ -104,7 +134,10 @@ impl<'a> Walk<'_, 'a> {
             if !globals[id].is_definition() {
                 let name = self.file.bitcode.symbols()[id].name;
                 name.hash(&mut code);
-                match INSTRUMENTATION.iter().position(|start| name.starts_with(start)) {
+                match INSTRUMENTATION
+                    .iter()
+                    .position(|start| name.starts_with(start))
+                {
                     Some(kind) => instrumentation[kind] = true,
                     None if is_reserved(name) => {}
                     None => needed.push(name),
@@ -128,15 +161,29 @@ impl<'a> Walk<'_, 'a> {
                 }
             }
         }
-        let Summary { options, parameters, .. } = self.summaries[&kernel];
+        let Summary {
+            options,
+            parameters,
+            ..
+        } = self.summaries[&kernel];
         let options = hash_of((options, instrumentation));
-        Ok(Fingerprint { code: code.finish(), options, parameters, needed, local_functions })
+        Ok(Fingerprint {
+            code: code.finish(),
+            options,
+            parameters,
+            needed,
+            local_functions,
+        })
     }
 
     fn summarise(&mut self, id: GlobalId) -> Result<Summary, Error> {
         let (contents, scope) = (self.file.read(id)?, self.file.scope());
         let global = &scope.module.globals[id];
-        let body = if let Contents::Function(body) = &contents { Some(&**body) } else { None };
+        let body = if let Contents::Function(body) = &contents {
+            Some(&**body)
+        } else {
+            None
+        };
         let mut digest = Digest {
             scope: Scope { body, ..scope },
             hasher: FxHasher::default(),
@@ -148,7 +195,9 @@ impl<'a> Walk<'_, 'a> {
         let mut summary = Summary::default();
         match (body, global.kind) {
             (Some(body), _) => {
-                body.instructions.iter().for_each(|instruction| digest.instruction(body, instruction));
+                body.instructions
+                    .iter()
+                    .for_each(|instruction| digest.instruction(body, instruction));
                 if global.is_kernel() {
                     let kept = kept_parameters(digest.scope, body);
                     digest.requirements(body);
@@ -157,15 +206,27 @@ impl<'a> Walk<'_, 'a> {
                     summary.parameters = kept.len();
                 }
             }
-            (None, GlobalKind::Variable { initializer: Some(value), .. } | GlobalKind::Alias { target: value }) => {
+            (
+                None,
+                GlobalKind::Variable {
+                    initializer: Some(value),
+                    ..
+                }
+                | GlobalKind::Alias { target: value },
+            ) => {
                 digest.value(value);
-                // The host finds a device global by this, which differs between the sources of a static one.
+                // The host finds a device global by this, which differs between the sources of a
+                // static one.
                 let attributes = scope.module.attributes.at(global.attributes, Place::Whole);
                 attributes.text("sycl-unique-id").hash(&mut digest.hasher);
             }
             (None, _) => {}
         }
-        Ok(Summary { hash: digest.hasher.finish(), uses: digest.uses, ..summary })
+        Ok(Summary {
+            hash: digest.hasher.finish(),
+            uses: digest.uses,
+            ..summary
+        })
     }
 }
 
@@ -197,14 +258,24 @@ impl Digest<'_> {
             Op::Compare { predicate, .. } => self.add(predicate as u8),
             Op::AtomicRmw { op, .. } => self.add(op as u8),
             Op::Jump(block) => self.add(block),
-            Op::Branch { then, otherwise, .. } => self.add((then, otherwise)),
+            Op::Branch {
+                then, otherwise, ..
+            } => self.add((then, otherwise)),
             Op::Switch { default, cases, .. } => {
                 self.add(default);
-                body.edges[cases].iter().for_each(|&(_, block)| self.add(block));
+                body.edges[cases]
+                    .iter()
+                    .for_each(|&(_, block)| self.add(block));
             }
-            Op::Phi(edges) => body.edges[edges].iter().for_each(|&(_, block)| self.add(block)),
-            Op::ExtractValue { indices, .. } | Op::InsertValue { indices, .. } => self.add(&body.indices[indices]),
-            Op::GetElementPtr { source: ty, .. } | Op::Alloca { allocated: ty, .. } => self.add_type(ty),
+            Op::Phi(edges) => body.edges[edges]
+                .iter()
+                .for_each(|&(_, block)| self.add(block)),
+            Op::ExtractValue { indices, .. } | Op::InsertValue { indices, .. } => {
+                self.add(&body.indices[indices])
+            }
+            Op::GetElementPtr { source: ty, .. } | Op::Alloca { allocated: ty, .. } => {
+                self.add_type(ty)
+            }
             _ => {}
         }
         scope.for_each_operand(instruction.op, |operand| self.value(operand));
@@ -213,9 +284,14 @@ impl Digest<'_> {
     fn requirements(&mut self, body: &Body<'_>) {
         let scope = self.scope;
         for name in REQUIREMENTS {
-            let attachment = body.attachments.iter().find(|&&attachment| scope.name_of(attachment) == name);
+            let attachment = body
+                .attachments
+                .iter()
+                .find(|&&attachment| scope.name_of(attachment) == name);
             let operands = attachment.map_or(&[][..], |attachment| scope.tuple(attachment.node));
-            self.add(Vec::from_iter(operands.iter().map(|&operand| scope.node_integer(operand))));
+            self.add(Vec::from_iter(
+                operands.iter().map(|&operand| scope.node_integer(operand)),
+            ));
         }
     }
 
@@ -242,7 +318,9 @@ impl Digest<'_> {
         match constant.kind {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => return,
             ConstantKind::Integer(bits) | ConstantKind::Float(bits) => return self.add(bits),
-            ConstantKind::Elements(numbers) | ConstantKind::Wide(numbers) => return self.add(&table.numbers[numbers]),
+            ConstantKind::Elements(numbers) | ConstantKind::Wide(numbers) => {
+                return self.add(&table.numbers[numbers]);
+            }
             ConstantKind::InlineAssembly { text, .. } => return self.add(&table.bytes[text]),
             ConstantKind::Cast { op, .. } => self.add(op as u8),
             ConstantKind::Binary { op, .. } => self.add(op as u8),
@@ -252,7 +330,9 @@ impl Digest<'_> {
         // Constants share parts, so as a tree one could be far larger than its file.
         let next = self.constants.len();
         match *self.constants.entry(id).or_insert(next) {
-            number if number == next => table.for_each_operand(constant.kind, |operand| self.value(operand)),
+            number if number == next => {
+                table.for_each_operand(constant.kind, |operand| self.value(operand))
+            }
             number => self.add(number),
         }
     }
@@ -273,9 +353,14 @@ impl Digest<'_> {
             Type::Pointer(space) => space.0.into(),
             Type::Vector { element, len } => hash_of((self.type_hash(element), len)),
             Type::Array { element, len } => hash_of((self.type_hash(element), len)),
-            Type::Struct { fields, packed, .. } => {
-                hash_of((Vec::from_iter(types.lists[fields].iter().map(|&field| self.type_hash(field))), packed))
-            }
+            Type::Struct { fields, packed, .. } => hash_of((
+                Vec::from_iter(
+                    types.lists[fields]
+                        .iter()
+                        .map(|&field| self.type_hash(field)),
+                ),
+                packed,
+            )),
             _ => 0,
         };
         let hash = hash_of((discriminant(&types[ty]), parts));
@@ -290,32 +375,53 @@ fn hash_of(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// The words of a text, with each source file by its bare name. `__FILE__` names a header by the path that led to it.
+/// The words of a text, with each source file by its bare name. `__FILE__` names a header by the
+/// path that led to it.
 fn without_folders(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_inclusive(|&byte| byte == b' ').map(|word| {
         let name = word.rsplit(|&byte| byte == b'/').next().unwrap_or(word);
-        let has = |suffix: &&str| name.windows(suffix.len()).any(|part| part == suffix.as_bytes());
-        if SOURCE_SUFFIXES.iter().any(has) { name } else { word }
+        let has = |suffix: &&str| {
+            name.windows(suffix.len())
+                .any(|part| part == suffix.as_bytes())
+        };
+        if SOURCE_SUFFIXES.iter().any(has) {
+            name
+        } else {
+            word
+        }
     })
 }
 
 fn options(scope: Scope<'_>, kernel: GlobalId) -> u64 {
-    let attributes = scope.module.attributes.at(scope.module.globals[kernel].attributes, Place::Whole);
-    let is_option =
-        |(key, _): &(&[u8], _)| key.ends_with(b"-math") || key.starts_with(b"target-") || *key == b"sycl-optlevel";
+    let attributes = scope
+        .module
+        .attributes
+        .at(scope.module.globals[kernel].attributes, Place::Whole);
+    let is_option = |(key, _): &(&[u8], _)| {
+        key.ends_with(b"-math") || key.starts_with(b"target-") || *key == b"sycl-optlevel"
+    };
     let texts = Vec::from_iter(attributes.texts().filter(is_option));
     let sizes = [OPTIMIZE_FOR_SIZE, MINIMIZE_SIZE].map(|kind| attributes.has(kind));
-    let compiler =
-        scope.metadata.named("llvm.ident").first().and_then(|&node| scope.node_text(*scope.tuple(node).first()?));
+    let compiler = scope
+        .metadata
+        .named("llvm.ident")
+        .first()
+        .and_then(|&node| scope.node_text(*scope.tuple(node).first()?));
     hash_of((texts, sizes, compiler))
 }
 
 /// For each parameter that the source gives a kernel, whether the compiler has kept it.
 pub(super) fn kept_parameters(scope: Scope<'_>, body: &Body<'_>) -> Vec<bool> {
-    match body.attachments.iter().find(|&&attachment| scope.name_of(attachment) == "sycl_kernel_omit_args") {
-        Some(mask) => {
-            scope.tuple(mask.node).iter().map(|&is_omitted| scope.node_integer(is_omitted) == Some(0)).collect()
-        }
+    match body
+        .attachments
+        .iter()
+        .find(|&&attachment| scope.name_of(attachment) == "sycl_kernel_omit_args")
+    {
+        Some(mask) => scope
+            .tuple(mask.node)
+            .iter()
+            .map(|&is_omitted| scope.node_integer(is_omitted) == Some(0))
+            .collect(),
         None => vec![true; body.argument_count as usize],
     }
 }

@@ -1,8 +1,10 @@
-//! Arithmetic for a trial, on the bits of scalars. `None` is a result that another compilation might not give.
+//! Arithmetic for a trial, on the bits of scalars. `None` is a result that another compilation
+//! might not give.
 
 use syclink_ir::{BinaryOp, CastOp, Flags, FloatKind, Predicate, Type};
 
-/// Sums and products of multiples of this, below [`MAX_EXACT`], are exact in any order and with or without contraction.
+/// Sums and products of multiples of this, below [`MAX_EXACT`], are exact in any order and with or
+/// without contraction.
 const EXACT_STEP: f64 = 1.0 / 256.0;
 const MAX_EXACT: f64 = 32768.0;
 
@@ -15,7 +17,14 @@ pub(super) struct Scalar {
 
 impl Scalar {
     fn width(self) -> Option<u32> {
-        if let Type::Integer { bits: width @ 1..=64 } = self.ty { Some(width) } else { None }
+        if let Type::Integer {
+            bits: width @ 1..=64,
+        } = self.ty
+        {
+            Some(width)
+        } else {
+            None
+        }
     }
 
     pub fn unsigned(self) -> Option<i128> {
@@ -36,15 +45,25 @@ impl Scalar {
     }
 
     fn of_integer(ty: Type, number: i128) -> Option<Self> {
-        let bits = Self { ty, bits: number as u64 }.unsigned()? as u64;
+        let bits = Self {
+            ty,
+            bits: number as u64,
+        }
+        .unsigned()? as u64;
         Some(Self { ty, bits })
     }
 
     /// The sign of a zero depends on the options.
     fn of_float(ty: Type, number: f64) -> Option<Self> {
         match (ty, exact(number).filter(|&number| number != 0.0)?) {
-            (Type::Float(FloatKind::Single), number) => Some(Self { ty, bits: (number as f32).to_bits().into() }),
-            (Type::Float(FloatKind::Double), number) => Some(Self { ty, bits: number.to_bits() }),
+            (Type::Float(FloatKind::Single), number) => Some(Self {
+                ty,
+                bits: (number as f32).to_bits().into(),
+            }),
+            (Type::Float(FloatKind::Double), number) => Some(Self {
+                ty,
+                bits: number.to_bits(),
+            }),
             _ => None,
         }
     }
@@ -67,7 +86,10 @@ pub(super) fn binary(op: BinaryOp, flags: Flags, left: Scalar, right: Scalar) ->
         };
         return Scalar::of_float(left.ty, result);
     }
-    let (unsigned, signed) = ((left.unsigned()?, right.unsigned()?), (left.signed()?, right.signed()?));
+    let (unsigned, signed) = (
+        (left.unsigned()?, right.unsigned()?),
+        (left.signed()?, right.signed()?),
+    );
     let shift = (unsigned.1 < left.width()?.into()).then_some(unsigned.1 as u32);
     let wide = |(a, b): (i128, i128)| match op {
         BinaryOp::Add => Some(a + b),
@@ -84,7 +106,8 @@ pub(super) fn binary(op: BinaryOp, flags: Flags, left: Scalar, right: Scalar) ->
     };
     let is_signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem | BinaryOp::AShr);
     let result = Scalar::of_integer(left.ty, wide(if is_signed { signed } else { unsigned })?)?;
-    let is_poison = (is_signed || flags.contains(Flags::NO_SIGNED_WRAP)) && wide(signed) != result.signed()
+    let is_poison = (is_signed || flags.contains(Flags::NO_SIGNED_WRAP))
+        && wide(signed) != result.signed()
         || flags.contains(Flags::NO_UNSIGNED_WRAP) && wide(unsigned) != result.unsigned();
     (!is_poison).then_some(result)
 }
@@ -103,7 +126,11 @@ pub(super) fn cast(op: CastOp, value: Scalar, ty: Type) -> Option<Scalar> {
         CastOp::FpToUi | CastOp::FpToSi => {
             let number = value.float()? as i128;
             let result = Scalar::of_integer(ty, number)?;
-            let kept = if op == CastOp::FpToSi { result.signed() } else { result.unsigned() };
+            let kept = if op == CastOp::FpToSi {
+                result.signed()
+            } else {
+                result.unsigned()
+            };
             (kept == Some(number)).then_some(result)
         }
         _ => None,
@@ -127,21 +154,33 @@ pub(super) fn compare(predicate: Predicate, left: Scalar, right: Scalar) -> Opti
         True | FOrd => true,
         False | FUno => false,
     };
-    Some(Scalar { ty: Type::Integer { bits: 1 }, bits: holds.into() })
+    Some(Scalar {
+        ty: Type::Integer { bits: 1 },
+        bits: holds.into(),
+    })
 }
 
 /// `name` is what follows `llvm.`, without its types.
 pub(super) fn intrinsic(name: &str, operands: &[Scalar]) -> Option<Scalar> {
-    let choose = |predicate, a, b| Some(if compare(predicate, a, b)?.bits == 1 { a } else { b });
+    let choose = |predicate, a, b| {
+        Some(if compare(predicate, a, b)?.bits == 1 {
+            a
+        } else {
+            b
+        })
+    };
     match (name, operands) {
         ("expect", &[value, _]) => Some(value),
         ("smax", &[a, b]) => choose(Predicate::Sgt, a, b),
         ("smin", &[a, b]) => choose(Predicate::Slt, a, b),
         ("umax", &[a, b]) => choose(Predicate::Ugt, a, b),
         ("umin", &[a, b]) => choose(Predicate::Ult, a, b),
-        ("fmuladd" | "fma", &[a, b, c]) => {
-            binary(BinaryOp::FAdd, Flags::NONE, binary(BinaryOp::FMul, Flags::NONE, a, b)?, c)
-        }
+        ("fmuladd" | "fma", &[a, b, c]) => binary(
+            BinaryOp::FAdd,
+            Flags::NONE,
+            binary(BinaryOp::FMul, Flags::NONE, a, b)?,
+            c,
+        ),
         _ => None,
     }
 }

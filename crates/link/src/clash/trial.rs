@@ -1,8 +1,9 @@
-//! Tries two copies of a kernel on the same made-up inputs, to show that they cannot be from one source.
+//! Tries two copies of a kernel on the same made-up inputs, to show that they cannot be from one
+//! source.
 //!
-//! One work-item of each is interpreted. Whatever an optimiser or a floating-point option could change is *unknown*, and
-//! a trial that depends on it is given up. So a difference in the memory that they write is a difference in their sources.
-//! No difference proves nothing.
+//! One work-item of each is interpreted. Whatever an optimiser or a floating-point option could
+//! change is *unknown*, and a trial that depends on it is given up. So a difference in the memory
+//! that they write is a difference in their sources. No difference proves nothing.
 
 use smallvec::SmallVec;
 use syclink_ir::GlobalId;
@@ -17,7 +18,8 @@ pub(super) type Bytes = SmallVec<[Byte; 8]>;
 pub(super) enum Byte {
     Unknown,
     Known(u8),
-    /// The byte that was at this address when the kernel started. It may be part of a number or of a pointer.
+    /// The byte that was at this address when the kernel started. It may be part of a number or of
+    /// a pointer.
     Input(Address),
     /// One byte of a pointer.
     Pointer(Address, u8),
@@ -32,9 +34,11 @@ pub(super) struct Address {
 /// A piece of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Region {
-    /// What the host passes. The number says how a kernel comes to it, and so is the same for both copies.
+    /// What the host passes. The number says how a kernel comes to it, and so is the same for both
+    /// copies.
     Shared(u64),
-    /// A parameter that is passed by value, by its position. The host does not see what is written to it.
+    /// A parameter that is passed by value, by its position. The host does not see what is written
+    /// to it.
     Parameter(u64),
     /// A variable of a function or of the module.
     Own(u32),
@@ -52,7 +56,9 @@ impl Filling {
     /// Each number is from 1 to 7. These make valid indices, and keep arithmetic exact.
     pub fn byte_at(self, Address { region, offset }: Address) -> u8 {
         let size = if let Self::Doubles = self { 8 } else { 4 };
-        let (Region::Shared(seed) | Region::Parameter(seed)) = region else { return 0 };
+        let (Region::Shared(seed) | Region::Parameter(seed)) = region else {
+            return 0;
+        };
         let number = small_number(seed.wrapping_add(offset.div_euclid(size).cast_unsigned()));
         let bits = match self {
             Self::Integers => number.into(),

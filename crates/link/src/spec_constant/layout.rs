@@ -1,15 +1,20 @@
-//! The bytes of a specialization constant: its default value, and the parts that the runtime can replace.
+//! The bytes of a specialization constant: its default value, and the parts that the runtime can
+//! replace.
 //!
-//! The default value may have another LLVM type than the constant is read as. With bit-fields, the compiler writes the
-//! one as single bytes and reads the other as integers. So the two meet only as bytes in memory.
+//! The default value may have another LLVM type than the constant is read as. With bit-fields, the
+//! compiler writes the one as single bytes and reads the other as integers. So the two meet only as
+//! bytes in memory.
 
-use syclink_ir::{ConstantKind, HiddenByte, Module, Scope, SpecValue, SymbolId, Type, TypeId, Value, ValueId};
+use syclink_ir::{
+    ConstantKind, HiddenByte, Module, Scope, SpecValue, SymbolId, Type, TypeId, Value, ValueId,
+};
 
 use crate::program::Program;
 
 /// The id of a descriptor that stands for padding.
 pub(super) const PADDING: u32 = u32::MAX;
-/// The size of one constant. Each of its numbers becomes an instruction, so real ones are far smaller.
+/// The size of one constant. Each of its numbers becomes an instruction, so real ones are far
+/// smaller.
 const MAX_BYTES: u64 = 1 << 24;
 
 /// A default value as it lies in memory. `None` is a byte that it leaves undefined.
@@ -35,23 +40,33 @@ impl DefaultValue {
     }
 
     fn range(&self, offset: u32, size: u32) -> impl Iterator<Item = Option<u8>> {
-        self.0.iter().copied().skip(offset as usize).take(size as usize)
+        self.0
+            .iter()
+            .copied()
+            .skip(offset as usize)
+            .take(size as usize)
     }
 
     /// The number in at most eight bytes.
     fn number(&self, offset: u32, size: u32) -> u64 {
         let bytes = self.range(offset, size).enumerate();
-        bytes.fold(0, |number, (index, byte)| number | u64::from(byte.unwrap_or(0)) << (8 * index))
+        bytes.fold(0, |number, (index, byte)| {
+            number | u64::from(byte.unwrap_or(0)) << (8 * index)
+        })
     }
 
     fn add(&mut self, scope: Scope<'_>, value: ValueId, offset: u32) -> Option<()> {
-        let Value::Constant(constant, table) = scope.value(value) else { return None };
+        let Value::Constant(constant, table) = scope.value(value) else {
+            return None;
+        };
         let module = scope.module;
         let parts = || parts_of(module, constant.ty).into_iter().flatten();
         match constant.kind {
             ConstantKind::Undef | ConstantKind::Poison => Some(()),
             ConstantKind::Zero => self.fill(module, constant.ty, offset, 0),
-            ConstantKind::Integer(bits) | ConstantKind::Float(bits) => self.fill(module, constant.ty, offset, bits),
+            ConstantKind::Integer(bits) | ConstantKind::Float(bits) => {
+                self.fill(module, constant.ty, offset, bits)
+            }
             ConstantKind::Aggregate(members) => parts()
                 .zip(&table.operands[members])
                 .try_for_each(|((_, at), &member)| self.add(scope, member, offset + at)),
@@ -68,7 +83,9 @@ impl DefaultValue {
     /// Gives every number of a type the same bits.
     fn fill(&mut self, module: &Module<'_>, ty: TypeId, offset: u32, bits: u64) -> Option<()> {
         if let Some(parts) = parts_of(module, ty) {
-            return parts.into_iter().try_for_each(|(part, at)| self.fill(module, part, offset + at, bits));
+            return parts
+                .into_iter()
+                .try_for_each(|(part, at)| self.fill(module, part, offset + at, bits));
         }
         let bytes = bits.to_le_bytes();
         let bytes = bytes.get(..size_of(module, ty)? as usize)?;
@@ -98,14 +115,23 @@ impl<'a> Walk<'a> {
         next_id: Option<u32>,
         with_hidden_bytes: bool,
     ) -> Self {
-        Self { module, default, with_hidden_bytes, next_id, descriptors: Vec::new(), hidden_bytes: Vec::new() }
+        Self {
+            module,
+            default,
+            with_hidden_bytes,
+            next_id,
+            descriptors: Vec::new(),
+            hidden_bytes: Vec::new(),
+        }
     }
 
-    /// The whole constant. Its descriptors reach to its end, since the runtime adds them up to find the next one.
+    /// The whole constant. Its descriptors reach to its end, since the runtime adds them up to find
+    /// the next one.
     pub fn constant(&mut self, ty: TypeId) -> Option<SpecValue> {
         let (value, end) = self.value(ty, 0, false)?;
         if end < self.default.size() {
-            self.descriptors.push([PADDING, end, self.default.size() - end]);
+            self.descriptors
+                .push([PADDING, end, self.default.size() - end]);
         }
         Some(value)
     }
@@ -113,14 +139,18 @@ impl<'a> Walk<'a> {
     /// The part of type `ty` at `offset`, and the offset after the last byte that is described.
     fn value(&mut self, ty: TypeId, offset: u32, in_union: bool) -> Option<(SpecValue, u32)> {
         let size = size_of(self.module, ty)?;
-        // The host may set a member of a union that the default value leaves undefined, as in an empty `std::optional`.
+        // The host may set a member of a union that the default value leaves undefined, as in an
+        // empty `std::optional`.
         let is_undefined = size > 0 && self.default.range(offset, size).all(|byte| byte.is_none());
         if is_undefined && !in_union && self.may_be_padding(ty) {
             self.take_id();
             return Some((SpecValue::Padding { ty }, offset));
         }
         let Some(parts) = parts_of(self.module, ty) else {
-            let (bits, id) = ((size <= 8).then(|| self.default.number(offset, size))?, self.take_id());
+            let (bits, id) = (
+                (size <= 8).then(|| self.default.number(offset, size))?,
+                self.take_id(),
+            );
             self.descriptors.extend(id.map(|id| [id, offset, size]));
             return Some((SpecValue::Scalar { ty, bits, id }, offset + size));
         };
@@ -144,7 +174,8 @@ impl<'a> Walk<'a> {
         Some((SpecValue::Composite { ty, members }, end))
     }
 
-    /// Describes the bytes of a gap in a union's type, and gives the offset after the last that is described.
+    /// Describes the bytes of a gap in a union's type, and gives the offset after the last that is
+    /// described.
     fn cover(&mut self, start: u32, end: u32) -> u32 {
         if !self.with_hidden_bytes {
             return start;
@@ -152,7 +183,11 @@ impl<'a> Walk<'a> {
         for offset in start..end {
             let (default, id) = (self.default.number(offset, 1) as u8, self.take_id());
             self.descriptors.extend(id.map(|id| [id, offset, 1]));
-            self.hidden_bytes.push(HiddenByte { offset, default, id });
+            self.hidden_bytes.push(HiddenByte {
+                offset,
+                default,
+                id,
+            });
         }
         end
     }
@@ -164,7 +199,10 @@ impl<'a> Walk<'a> {
             Type::Integer { bits } => bits == 8,
             Type::Array { element, .. } => self.may_be_padding(element),
             Type::Struct { fields, .. } => {
-                !self.is_union(ty) && types.lists[fields].iter().all(|&field| self.may_be_padding(field))
+                !self.is_union(ty)
+                    && types.lists[fields]
+                        .iter()
+                        .all(|&field| self.may_be_padding(field))
             }
             _ => false,
         }
@@ -182,7 +220,11 @@ impl<'a> Walk<'a> {
 }
 
 fn size_of(module: &Module<'_>, ty: TypeId) -> Option<u32> {
-    module.layout(ty).map(|layout| layout.size).filter(|&size| size <= MAX_BYTES).map(|size| size as u32)
+    module
+        .layout(ty)
+        .map(|layout| layout.size)
+        .filter(|&size| size <= MAX_BYTES)
+        .map(|size| size as u32)
 }
 
 /// The type and offset of each member of an aggregate or vector of at most [`MAX_BYTES`].
@@ -190,14 +232,20 @@ fn parts_of(module: &Module<'_>, ty: TypeId) -> Option<Vec<(TypeId, u32)>> {
     size_of(module, ty)?;
     let repeated = |element, len: u64| {
         let stride = module.layout(element)?.stride()?;
-        (len <= MAX_BYTES).then(|| (0..len).map(|index| (element, (index * stride) as u32)).collect())
+        (len <= MAX_BYTES).then(|| {
+            (0..len)
+                .map(|index| (element, (index * stride) as u32))
+                .collect()
+        })
     };
     match module.types[ty] {
         Type::Array { element, len } => repeated(element, len),
         Type::Vector { element, len } => repeated(element, len.into()),
         _ => {
             let mut parts = Vec::new();
-            module.struct_layout(ty, |field, offset| parts.push((field, offset as u32))).map(|_| parts)
+            module
+                .struct_layout(ty, |field, offset| parts.push((field, offset as u32)))
+                .map(|_| parts)
         }
     }
 }

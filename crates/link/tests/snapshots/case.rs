@@ -38,8 +38,18 @@ pub struct Case {
 
 impl Case {
     pub fn read(path: &Path) -> Result<Self> {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let mut case = Self { name, llvm: 21, options: Vec::new(), shows_properties: false, modules: Vec::new() };
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let mut case = Self {
+            name,
+            llvm: 21,
+            options: Vec::new(),
+            shows_properties: false,
+            modules: Vec::new(),
+        };
         for line in fs::read_to_string(path)?.lines() {
             if let Some(directive) = line.strip_prefix(";#") {
                 case.apply(directive)?;
@@ -67,7 +77,11 @@ impl Case {
     }
 
     fn start_module(&mut self, name: &str, role: Role) {
-        self.modules.push(Module { name: name.into(), role, text: TARGET.into() });
+        self.modules.push(Module {
+            name: name.into(),
+            role,
+            text: TARGET.into(),
+        });
     }
 
     fn folder(&self) -> PathBuf {
@@ -82,15 +96,23 @@ impl Case {
 
     pub fn bitcode(&self) -> Result<Vec<Vec<u8>>> {
         let read = |module: &Module| {
-            let outdated = |_| format!("the bitcode of {} is out of date; run {REFRESH}", module.name).into();
+            let outdated = |_| {
+                format!(
+                    "the bitcode of {} is out of date; run {REFRESH}",
+                    module.name
+                )
+                .into()
+            };
             fs::read(self.bitcode_file(module)).map_err(outdated)
         };
         self.modules.iter().map(read).collect()
     }
 
     pub fn assemble(&self) -> Result {
-        let clangs = std::env::var_os("SYCLINK_TEST_CLANGS").ok_or(format!("there is no clang; run {REFRESH}"))?;
-        let clang = std::env::split_paths(&clangs).find(|path| path.ends_with(format!("clang-{}", self.llvm)));
+        let clangs = std::env::var_os("SYCLINK_TEST_CLANGS")
+            .ok_or(format!("there is no clang; run {REFRESH}"))?;
+        let clang = std::env::split_paths(&clangs)
+            .find(|path| path.ends_with(format!("clang-{}", self.llvm)));
         let clang = clang.ok_or("no clang of that version is installed")?;
         if self.folder().exists() {
             fs::remove_dir_all(self.folder())?;
@@ -98,10 +120,23 @@ impl Case {
         fs::create_dir_all(self.folder())?;
         for module in &self.modules {
             let mut command = Command::new(&clang);
-            command.args(["-cc1", "-triple", "spir64-unknown-unknown", "-disable-llvm-passes", "-emit-llvm-bc"]);
-            let mut child =
-                command.args(["-x", "ir", "-", "-o"]).arg(self.bitcode_file(module)).stdin(Stdio::piped()).spawn()?;
-            child.stdin.take().unwrap().write_all(module.text.as_bytes())?;
+            command.args([
+                "-cc1",
+                "-triple",
+                "spir64-unknown-unknown",
+                "-disable-llvm-passes",
+                "-emit-llvm-bc",
+            ]);
+            let mut child = command
+                .args(["-x", "ir", "-", "-o"])
+                .arg(self.bitcode_file(module))
+                .stdin(Stdio::piped())
+                .spawn()?;
+            child
+                .stdin
+                .take()
+                .unwrap()
+                .write_all(module.text.as_bytes())?;
             if !child.wait()?.success() {
                 return Err(format!("clang refuses {}", module.name).into());
             }

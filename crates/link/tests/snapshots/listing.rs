@@ -1,7 +1,8 @@
 //! Disassembles SPIR-V for people.
 //!
-//! Types, constants and strings are spelled out where they are used, and decorations follow what they decorate. The
-//! other ids are numbered anew in each function, so that a change stays in its place.
+//! Types, constants and strings are spelled out where they are used, and decorations follow what
+//! they decorate. The other ids are numbered anew in each function, so that a change stays in its
+//! place.
 
 use crate::Result;
 use rspirv::binary::{Consumer, Disassemble, ParseAction, parse_bytes};
@@ -50,11 +51,18 @@ pub fn of(code: &[u8]) -> Result<String> {
     parse_bytes(code, &mut listing).map_err(|error| error.to_string())?;
     listing.spell_ids();
 
-    let capabilities = listing.instructions.iter().filter(|it| it.class.opcode == Op::Capability);
+    let capabilities = listing
+        .instructions
+        .iter()
+        .filter(|it| it.class.opcode == Op::Capability);
     let capabilities = Vec::from_iter(capabilities.map(|it| listing.operands(&it.operands)));
     let mut text = format!("Capabilities {}\n", capabilities.join(" "));
     let mut is_in_function = false;
-    for instruction in listing.instructions.iter().filter(|it| listing.has_own_line(it)) {
+    for instruction in listing
+        .instructions
+        .iter()
+        .filter(|it| listing.has_own_line(it))
+    {
         let indent = match instruction.class.opcode {
             Op::Function => "\n",
             Op::Label => "",
@@ -69,20 +77,35 @@ pub fn of(code: &[u8]) -> Result<String> {
 
 impl Listing {
     fn spell_ids(&mut self) {
-        for entry in self.instructions.iter().filter(|it| it.class.opcode == Op::EntryPoint) {
+        for entry in self
+            .instructions
+            .iter()
+            .filter(|it| it.class.opcode == Op::EntryPoint)
+        {
             let name = entry.operands[2].unwrap_literal_string();
-            self.spellings.insert(entry.operands[1].unwrap_id_ref(), format!("@{name}"));
+            self.spellings
+                .insert(entry.operands[1].unwrap_id_ref(), format!("@{name}"));
         }
-        for name in self.instructions.iter().filter(|it| it.class.opcode == Op::Name) {
+        for name in self
+            .instructions
+            .iter()
+            .filter(|it| it.class.opcode == Op::Name)
+        {
             let text = name.operands[1].unwrap_literal_string();
-            if self.instructions.iter().any(|it| it.result_id == Some(name.operands[0].unwrap_id_ref()) && !is_type(it))
+            if self
+                .instructions
+                .iter()
+                .any(|it| it.result_id == Some(name.operands[0].unwrap_id_ref()) && !is_type(it))
             {
-                self.spellings.insert(name.operands[0].unwrap_id_ref(), format!("@{text}"));
+                self.spellings
+                    .insert(name.operands[0].unwrap_id_ref(), format!("@{text}"));
             }
         }
         let (mut prefix, mut count) = ('$', 0);
         for instruction in &self.instructions {
-            let Some(id) = instruction.result_id else { continue };
+            let Some(id) = instruction.result_id else {
+                continue;
+            };
             let spelling = self.in_place(instruction).unwrap_or_else(|| {
                 count += 1;
                 format!("{prefix}{count}")
@@ -129,37 +152,61 @@ impl Listing {
     fn has_own_line(&self, instruction: &Instruction) -> bool {
         use Op::{Capability, Decorate, DecorateId, FunctionEnd, MemoryModel, Name, Source};
         let op = instruction.class.opcode;
-        !matches!(op, Capability | Decorate | DecorateId | FunctionEnd | MemoryModel | Name | Source)
-            && self.in_place(instruction).is_none()
+        !matches!(
+            op,
+            Capability | Decorate | DecorateId | FunctionEnd | MemoryModel | Name | Source
+        ) && self.in_place(instruction).is_none()
     }
 
     fn line(&self, instruction: &Instruction) -> String {
-        let (mut name, mut operands) = (instruction.class.opname.to_string(), &instruction.operands[..]);
+        let (mut name, mut operands) = (
+            instruction.class.opname.to_string(),
+            &instruction.operands[..],
+        );
         if let [set, Operand::LiteralExtInstInteger(number), rest @ ..] = operands {
-            (name, operands) = (extended_name(&self.spellings[&set.unwrap_id_ref()], *number), rest);
+            (name, operands) = (
+                extended_name(&self.spellings[&set.unwrap_id_ref()], *number),
+                rest,
+            );
         }
         // The number of an argument is a literal, though the grammar has it as an id.
         if let ("DebugLocalVariable", [ids @ .., argument]) = (name.as_str(), operands)
             && ids.len() == 7
         {
             let result = &self.spellings[&instruction.result_id.unwrap()];
-            return format!("{result} = {name} void {} argument {}", self.operands(ids), argument.unwrap_id_ref());
+            return format!(
+                "{result} = {name} void {} argument {}",
+                self.operands(ids),
+                argument.unwrap_id_ref()
+            );
         }
-        let result = instruction.result_id.map_or(String::new(), |id| format!("{} = ", self.spellings[&id]));
-        let ty = instruction.result_type.map_or(String::new(), |id| format!(" {}", self.spellings[&id]));
+        let result = instruction
+            .result_id
+            .map_or(String::new(), |id| format!("{} = ", self.spellings[&id]));
+        let ty = instruction
+            .result_type
+            .map_or(String::new(), |id| format!(" {}", self.spellings[&id]));
         let line = format!("{result}{name}{ty} {}", self.operands(operands));
         line.trim_end().to_owned() + &self.decorations(instruction)
     }
 
     fn decorations(&self, target: &Instruction) -> String {
-        let all = self.instructions.iter().filter(|it| matches!(it.class.opcode, Op::Decorate | Op::DecorateId));
+        let all = self
+            .instructions
+            .iter()
+            .filter(|it| matches!(it.class.opcode, Op::Decorate | Op::DecorateId));
         let own = all.filter(|it| it.operands[0].id_ref_any() == target.result_id);
-        own.map(|it| format!(" [{}]", self.operands(&it.operands[1..]))).collect()
+        own.map(|it| format!(" [{}]", self.operands(&it.operands[1..])))
+            .collect()
     }
 
     fn operands(&self, operands: &[Operand]) -> String {
         let spell = |operand: &Operand| match operand.id_ref_any() {
-            Some(id) => self.spellings.get(&id).cloned().unwrap_or_else(|| "later".into()),
+            Some(id) => self
+                .spellings
+                .get(&id)
+                .cloned()
+                .unwrap_or_else(|| "later".into()),
             None => operand.disassemble(),
         };
         Vec::from_iter(operands.iter().map(spell)).join(" ")

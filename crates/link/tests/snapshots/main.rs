@@ -1,4 +1,5 @@
-//! Links each `.ll` file of `cases`, and compares the result with the `.txt` file beside it. No toolchain is needed.
+//! Links each `.ll` file of `cases`, and compares the result with the `.txt` file beside it. No
+//! toolchain is needed.
 //!
 //! `docs/testing.md` has the directives, and the command that refreshes the snapshots.
 
@@ -14,20 +15,28 @@ use std::process::{Command, ExitCode};
 use std::sync::Mutex;
 use syclink_formats::image::Image;
 use syclink_formats::property;
-use syclink_link::{Delegation, Input, Inputs, Member, Options, Toolchain, ToolchainError};
+use syclink_link::{Delegate, DelegateError, Delegation, Input, Member, Modules, Options};
+use syclink_plan::DeviceOptions;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/snapshots");
 const REFRESH: &str = "SYCLINK_TEST_REFRESH=1 scripts/test --test snapshots";
-const TRANSLATOR_OPTIONS: [&str; 2] = ["-spirv-ext=+all", "-spirv-debug-info-version=nonsemantic-shader-200"];
+const TRANSLATOR_OPTIONS: [&str; 2] = [
+    "-spirv-ext=+all",
+    "-spirv-debug-info-version=nonsemantic-shader-200",
+];
 
 fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
     for entry in fs::read_dir(Path::new(FOLDER).join("cases"))? {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "ll") {
-            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let name = path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             trials.push(Trial::test(name, move || Ok(check(&path)?)));
         }
     }
@@ -51,24 +60,39 @@ fn check(path: &Path) -> Result {
     if found == expected {
         return Ok(());
     }
-    let same = expected.lines().zip(found.lines()).take_while(|(left, right)| left == right).count();
-    let [expected, found] = [&expected, &found].map(|text| text.lines().nth(same).unwrap_or("the end"));
+    let same = expected
+        .lines()
+        .zip(found.lines())
+        .take_while(|(left, right)| left == right)
+        .count();
+    let [expected, found] =
+        [&expected, &found].map(|text| text.lines().nth(same).unwrap_or("the end"));
     let place = format!("{}:{}", snapshot.display(), same + 1);
-    Err(format!("{place}\nexpected {expected}\nfound    {found}\nIf that is right, run {REFRESH}").into())
+    Err(
+        format!("{place}\nexpected {expected}\nfound    {found}\nIf that is right, run {REFRESH}")
+            .into(),
+    )
 }
 
 /// Notes why images are delegated, in place of the stock tools.
 #[derive(Default)]
 struct Delegations(Mutex<Vec<String>>);
 
-impl Toolchain for Delegations {
-    fn finish(&self, delegation: Delegation<'_>) -> std::result::Result<Vec<Image>, ToolchainError> {
-        let lines = delegation.causes.iter().map(|cause| format!("delegated ({}): {}\n", cause.reason, cause.detail));
+impl Delegate for Delegations {
+    fn finish(&self, delegation: Delegation<'_>) -> std::result::Result<Vec<Image>, DelegateError> {
+        let lines = delegation
+            .causes
+            .iter()
+            .map(|cause| format!("delegated ({}): {}\n", cause.reason, cause.detail));
         self.0.lock().unwrap().extend(lines);
         Ok(Vec::new())
     }
 
-    fn kernels_fit_for(&self, device: &str, _: &str) -> std::result::Result<Vec<String>, ToolchainError> {
+    fn kernels_fit_for(
+        &self,
+        device: &str,
+        _: &str,
+    ) -> std::result::Result<Vec<String>, DelegateError> {
         Err(format!("these links are not for {device}").into())
     }
 }
@@ -76,17 +100,28 @@ impl Toolchain for Delegations {
 /// The text of the snapshot, and the images.
 fn link(case: &Case) -> Result<(String, Vec<Image>)> {
     let bitcode = case.bitcode()?;
-    let mut inputs = Inputs::default();
+    let mut inputs = Modules::default();
     for (module, bitcode) in case.modules.iter().zip(&bitcode) {
-        let input = Input { name: &module.name, bitcode };
+        let input = Input {
+            name: &module.name,
+            bitcode,
+        };
         match module.role {
             Role::Object => inputs.objects.push(input),
-            Role::Member => inputs.members.push(Member { input, taken: false, defined: None }),
+            Role::Member => inputs.members.push(Member {
+                input,
+                taken: false,
+                defined: None,
+            }),
             Role::Library => inputs.libraries.push(input),
         }
     }
     let delegations = Delegations::default();
-    let linked = match syclink_link::link(&inputs, &Options::parse(&case.options, &TRANSLATOR_OPTIONS)?, &delegations) {
+    let linked = match syclink_link::link(
+        &inputs,
+        &Options::new(DeviceOptions::parse(&case.options)?, &TRANSLATOR_OPTIONS)?,
+        &delegations,
+    ) {
         Ok(linked) => linked,
         Err(error) => return Ok((format!("error: {error}\n"), Vec::new())),
     };
@@ -94,7 +129,11 @@ fn link(case: &Case) -> Result<(String, Vec<Image>)> {
     let mut delegated = delegations.0.into_inner()?;
     delegated.sort();
     let mut text = delegated.concat();
-    for warning in linked.warnings.into_iter().chain(linked.diagnostics.iter().map(ToString::to_string)) {
+    for warning in linked
+        .warnings
+        .into_iter()
+        .chain(linked.diagnostics.iter().map(ToString::to_string))
+    {
         writeln!(text, "warning: {warning}")?;
     }
     let images = Vec::from_iter(linked.groups.into_iter().flatten());
@@ -120,5 +159,9 @@ fn validate(image: &Image) -> Result {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, &image.code)?;
     let output = Command::new("spirv-val").arg(file.path()).output()?;
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into())
+    }
 }

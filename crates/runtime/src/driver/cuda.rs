@@ -1,7 +1,8 @@
 //! CUDA's driver interface.
 //!
-//! Each `unsafe` block is a call of the driver, made after its context has been entered. Its handles are owned by the
-//! structs here, which release each once. Its pointers come from values that outlive it, since every call blocks.
+//! Each `unsafe` block is a call of the driver, made after its context has been entered. Its
+//! handles are owned by the structs here, which release each once. Its pointers come from values
+//! that outlive it, since every call blocks.
 
 use super::{Allocation, Device, Driver, Handle, Program, Range, Unit, c_text};
 use crate::argument::{Expected, Form};
@@ -53,19 +54,29 @@ pub fn devices() -> Result<Vec<Device>> {
         let device = cuda::device::get(ordinal)?;
         let attribute = |key| unsafe { cuda::device::get_attribute(device, key) };
         let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let aspects = ASPECTS.iter().filter(|(least, _)| major >= *least).flat_map(|(_, names)| names.split(' '));
+        let aspects = ASPECTS
+            .iter()
+            .filter(|(least, _)| major >= *least)
+            .flat_map(|(_, names)| names.split(' '));
         let description = Description {
             vendor_id: NVIDIA,
             aspects: aspects.map(Into::into).collect(),
-            sub_group_sizes: vec![attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?.cast_unsigned()],
+            sub_group_sizes: vec![
+                attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?.cast_unsigned(),
+            ],
             max_work_group_size: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?
                 .cast_unsigned()
                 .into(),
             ..Description::new(cuda::device::get_name(device)?, Backend::Cuda, Kind::Gpu)
         };
-        Ok(Device { description, handle: Handle::Cuda(device) })
+        Ok(Device {
+            description,
+            handle: Handle::Cuda(device),
+        })
     };
-    cuda::device::get_count().and_then(|count| (0..count).map(describe).collect()).map_err(failed("list its devices"))
+    cuda::device::get_count()
+        .and_then(|count| (0..count).map(describe).collect())
+        .map_err(failed("list its devices"))
 }
 
 pub struct Cuda {
@@ -75,47 +86,77 @@ pub struct Cuda {
 
 impl Cuda {
     pub fn new(device: sys::CUdevice) -> Result<Self> {
-        Ok(Self { device, context: unsafe { cuda::primary_ctx::retain(device) }.map_err(failed("open the device"))? })
+        Ok(Self {
+            device,
+            context: unsafe { cuda::primary_ctx::retain(device) }
+                .map_err(failed("open the device"))?,
+        })
     }
 
     /// Makes a call in this device's context.
-    fn call<T>(&self, what: &str, call: impl FnOnce() -> std::result::Result<T, DriverError>) -> Result<T> {
-        unsafe { cuda::ctx::set_current(self.context) }.and_then(|()| call()).map_err(failed(what))
+    fn call<T>(
+        &self,
+        what: &str,
+        call: impl FnOnce() -> std::result::Result<T, DriverError>,
+    ) -> Result<T> {
+        unsafe { cuda::ctx::set_current(self.context) }
+            .and_then(|()| call())
+            .map_err(failed(what))
     }
 }
 
 fn address(memory: Allocation) -> u64 {
-    let Allocation::Address(address) = memory else { unreachable!("memory goes only to the driver that made it") };
+    let Allocation::Address(address) = memory else {
+        unreachable!("memory goes only to the driver that made it")
+    };
     address
 }
 
 impl Driver for Cuda {
     fn allocate(&self, bytes: usize, _: bool) -> Result<Allocation> {
-        self.call(&format!("allocate {bytes} bytes"), || unsafe { cuda::malloc_sync(bytes) }).map(Allocation::Address)
+        self.call(&format!("allocate {bytes} bytes"), || unsafe {
+            cuda::malloc_sync(bytes)
+        })
+        .map(Allocation::Address)
     }
 
     fn free(&self, memory: Allocation) {
-        _ = self.call("free memory", || unsafe { cuda::free_sync(address(memory)) });
+        _ = self.call("free memory", || unsafe {
+            cuda::free_sync(address(memory))
+        });
     }
 
     fn write(&self, memory: Allocation, content: &[u8]) -> Result<()> {
-        self.call("write memory", || unsafe { cuda::memcpy_htod_sync(address(memory), content) })
+        self.call("write memory", || unsafe {
+            cuda::memcpy_htod_sync(address(memory), content)
+        })
     }
 
     fn read(&self, memory: Allocation, content: &mut [u8]) -> Result<()> {
-        self.call("read memory", || unsafe { cuda::memcpy_dtoh_sync(content, address(memory)) })
+        self.call("read memory", || unsafe {
+            cuda::memcpy_dtoh_sync(content, address(memory))
+        })
     }
 
     fn build(self: Rc<Self>, units: &[Unit<'_>], _: &BuildOptions) -> Result<Box<dyn Program>> {
-        // The driver gets no length: PTX ends at a NUL, and a fat binary states its size, which must be there.
+        // The driver gets no length: PTX ends at a NUL, and a fat binary states its size, which
+        // must be there.
         let code = &units[0].code;
-        let stated = code.get(6..16).filter(|_| code.starts_with(&0xBA55_ED50u32.to_le_bytes())).map(|header| {
-            let (header_size, size) = header.split_at(2);
-            [header_size, size]
-                .map(|field| field.iter().rev().fold(0, |sum: u128, &byte| sum << 8 | u128::from(byte)))
-                .iter()
-                .sum::<u128>()
-        });
+        let stated = code
+            .get(6..16)
+            .filter(|_| code.starts_with(&0xBA55_ED50u32.to_le_bytes()))
+            .map(|header| {
+                let (header_size, size) = header.split_at(2);
+                [header_size, size]
+                    .map(|field| {
+                        field
+                            .iter()
+                            .rev()
+                            .fold(0, |sum: u128, &byte| sum << 8 | u128::from(byte))
+                    })
+                    .iter()
+                    .sum::<u128>()
+            });
         if stated.is_some_and(|stated| stated > code.len() as u128) {
             return Err(Error::Build("its fat binary is cut short".into()));
         }
@@ -123,7 +164,10 @@ impl Driver for Cuda {
         bytemuck::cast_slice_mut(&mut aligned)[..code.len()].copy_from_slice(code);
 
         let (mut handle, mut log) = (null_mut(), vec![0u8; 16 << 10]);
-        let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
         let mut values = [log.as_mut_ptr().cast(), (log.len() - 1) as *mut c_void];
         let loaded = self.call("load it", || unsafe {
             sys::cuModuleLoadDataEx(
@@ -135,9 +179,14 @@ impl Driver for Cuda {
             )
             .result()
         });
-        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        let log = CStr::from_bytes_until_nul(&log)
+            .unwrap_or_default()
+            .to_string_lossy();
         loaded.map_err(|error| Error::Build(format!("{error}\n{log}").trim_end().into()))?;
-        Ok(Box::new(Module { driver: self, handle }))
+        Ok(Box::new(Module {
+            driver: self,
+            handle,
+        }))
     }
 }
 
@@ -155,18 +204,28 @@ struct Module {
 impl Module {
     fn function(&self, name: &str) -> Result<sys::CUfunction> {
         let name = c_text(name)?;
-        self.driver.call("find the kernel", || unsafe { cuda::module::get_function(self.handle, name) })
+        self.driver.call("find the kernel", || unsafe {
+            cuda::module::get_function(self.handle, name)
+        })
     }
 
     /// The address of a variable that has at least `bytes`.
     fn variable(&self, symbol: &str, bytes: usize) -> Result<Allocation> {
         let (name, mut address, mut size) = (c_text(symbol)?, 0, 0);
         let find = || unsafe {
-            sys::cuModuleGetGlobal_v2(&raw mut address, &raw mut size, self.handle, name.as_ptr()).result()
+            sys::cuModuleGetGlobal_v2(&raw mut address, &raw mut size, self.handle, name.as_ptr())
+                .result()
         };
-        self.driver.call(&format!("find the device global {symbol}"), find)?;
-        let too_small = || Error::Driver(format!("the device global {symbol} has {size} bytes, not {bytes}"));
-        (size >= bytes).then_some(Allocation::Address(address)).ok_or_else(too_small)
+        self.driver
+            .call(&format!("find the device global {symbol}"), find)?;
+        let too_small = || {
+            Error::Driver(format!(
+                "the device global {symbol} has {size} bytes, not {bytes}"
+            ))
+        };
+        (size >= bytes)
+            .then_some(Allocation::Address(address))
+            .ok_or_else(too_small)
     }
 }
 
@@ -175,14 +234,17 @@ impl Program for Module {
         let function = self.function(kernel)?;
         let parameter = |index| {
             let (mut offset, mut size) = (0, 0);
-            let found = unsafe { sys::cuFuncGetParamInfo(function, index, &raw mut offset, &raw mut size) }.result();
+            let found =
+                unsafe { sys::cuFuncGetParamInfo(function, index, &raw mut offset, &raw mut size) }
+                    .result();
             found.ok().map(|()| Expected::Bytes(size as u64))
         };
         Ok((0..).map_while(parameter).collect())
     }
 
     fn write_variable(&self, symbol: &str, value: &[u8]) -> Result<()> {
-        self.driver.write(self.variable(symbol, value.len())?, value)
+        self.driver
+            .write(self.variable(symbol, value.len())?, value)
     }
 
     fn read_variable(&self, symbol: &str, value: &mut [u8]) -> Result<()> {
@@ -191,7 +253,8 @@ impl Program for Module {
 
     fn launch(&self, kernel: &str, range: &Range, arguments: &[Form<'_>]) -> Result<()> {
         let narrow = |number: usize| {
-            u32::try_from(number).map_err(|_| Error::Argument(format!("{number} is too large for CUDA")))
+            u32::try_from(number)
+                .map_err(|_| Error::Argument(format!("{number} is too large for CUDA")))
         };
         let (function, mut shared) = (self.function(kernel)?, 0usize);
         let mut value = |argument: &Form<'_>| {
@@ -207,15 +270,25 @@ impl Program for Module {
                 }
             })
         };
-        let mut values = arguments.iter().map(&mut value).collect::<Result<Vec<Vec<u8>>>>()?;
+        let mut values = arguments
+            .iter()
+            .map(&mut value)
+            .collect::<Result<Vec<Vec<u8>>>>()?;
         let mut pointers = Vec::from_iter(values.iter_mut().map(|value| value.as_mut_ptr().cast()));
 
-        let dividing = (1..=DEFAULT_BLOCK).rev().find(|&size| range.global[0].is_multiple_of(size));
+        let dividing = (1..=DEFAULT_BLOCK)
+            .rev()
+            .find(|&size| range.global[0].is_multiple_of(size));
         let local = range.local.clone().unwrap_or(Vec::from_iter(dividing));
-        let extent = |extents: &[usize], dimension: usize| extents.get(dimension).copied().unwrap_or(1);
-        let triple = |of: &dyn Fn(usize) -> usize| Ok::<_, Error>((narrow(of(0))?, narrow(of(1))?, narrow(of(2))?));
-        let (grid, block) =
-            (triple(&|it| extent(&range.global, it) / extent(&local, it))?, triple(&|it| extent(&local, it))?);
+        let extent =
+            |extents: &[usize], dimension: usize| extents.get(dimension).copied().unwrap_or(1);
+        let triple = |of: &dyn Fn(usize) -> usize| {
+            Ok::<_, Error>((narrow(of(0))?, narrow(of(1))?, narrow(of(2))?))
+        };
+        let (grid, block) = (
+            triple(&|it| extent(&range.global, it) / extent(&local, it))?,
+            triple(&|it| extent(&local, it))?,
+        );
         let shared = narrow(shared)?;
         self.driver.call("run the kernel", || unsafe {
             let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -228,6 +301,8 @@ impl Program for Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        _ = self.driver.call("unload a module", || unsafe { cuda::module::unload(self.handle) });
+        _ = self.driver.call("unload a module", || unsafe {
+            cuda::module::unload(self.handle)
+        });
     }
 }

@@ -10,7 +10,8 @@ use super::words::{MAX_WORDS, Words};
 use crate::feature::{Feature, Features};
 use crate::fragment::Identity;
 
-/// The section of types, constants and variables, with the module's ids and features, which most additions affect.
+/// The section of types, constants and variables, with the module's ids and features, which most
+/// additions affect.
 pub(crate) struct Declarations {
     pub words: Words,
     pub features: Features,
@@ -56,16 +57,29 @@ impl Declarations {
             Identity::ConstantData { alignment } => (4, alignment),
             Identity::SideEffects => (5, 0),
         };
-        let mut key = SmallVec::from_slice(&[tag << 16 | u32::from(opcode), number, ty.unwrap_or(0)]);
+        let mut key =
+            SmallVec::from_slice(&[tag << 16 | u32::from(opcode), number, ty.unwrap_or(0)]);
         key.extend(operands);
         let entry = match self.known.entry(key) {
-            Entry::Occupied(entry) => return Some(Declared { id: *entry.get(), is_new: false }),
+            Entry::Occupied(entry) => {
+                return Some(Declared {
+                    id: *entry.get(),
+                    is_new: false,
+                });
+            }
             Entry::Vacant(entry) => entry,
         };
         let (id, operands) = (self.bound, &entry.key()[3..]);
         self.bound += 1;
-        let (first, rest) = operands.split_at(operands.len().min(MAX_WORDS - 2 - usize::from(ty.is_some())));
-        self.words.write(opcode, ty.into_iter().chain([id]).chain(first.iter().copied()))?;
+        let (first, rest) = operands.split_at(
+            operands
+                .len()
+                .min(MAX_WORDS - 2 - usize::from(ty.is_some())),
+        );
+        self.words.write(
+            opcode,
+            ty.into_iter().chain([id]).chain(first.iter().copied()),
+        )?;
         for more in rest.chunks(MAX_WORDS - 1) {
             let continued = match Op::from_u32(opcode.into())? {
                 Op::TypeStruct => Op::TypeStructContinuedINTEL,

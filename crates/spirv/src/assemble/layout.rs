@@ -1,4 +1,5 @@
-//! Writes a module's bytes. Fragments are renumbered straight into their places, those of a large module on all cores.
+//! Writes a module's bytes. Fragments are renumbered straight into their places, those of a large
+//! module on all cores.
 
 use std::ops::Range;
 
@@ -38,8 +39,18 @@ impl<'a> Placements<'a> {
     pub fn add(&mut self, fragment: &'a Fragment, base: u32, ids: &[u32]) {
         let first = self.ids.len();
         self.ids.extend_from_slice(ids);
-        self.all.push(Placement { fragment, base, ids: first..self.ids.len(), starts: self.lengths });
-        for section in [Section::ExecutionModes, Section::Aliasing, Section::Decorations, Section::Code] {
+        self.all.push(Placement {
+            fragment,
+            base,
+            ids: first..self.ids.len(),
+            starts: self.lengths,
+        });
+        for section in [
+            Section::ExecutionModes,
+            Section::Aliasing,
+            Section::Decorations,
+            Section::Code,
+        ] {
             self.lengths[section as usize] += fragment.section(section).len();
         }
     }
@@ -49,12 +60,20 @@ impl<'a> Placements<'a> {
             let (left, right) = placements.split_at(placements.len() / 2);
             let start = |half: &[Placement<'_>]| half[0].starts[section as usize];
             let (left_out, right_out) = out.split_at_mut(start(right) - start(left));
-            rayon::join(|| self.write(left, section, left_out), || self.write(right, section, right_out));
+            rayon::join(
+                || self.write(left, section, left_out),
+                || self.write(right, section, right_out),
+            );
             return;
         }
         for placement in placements {
-            let (words, ids) = (placement.fragment.section(section), &self.ids[placement.ids.clone()]);
-            let place = out.split_off_mut(..words.len()).expect("the section was measured");
+            let (words, ids) = (
+                placement.fragment.section(section),
+                &self.ids[placement.ids.clone()],
+            );
+            let place = out
+                .split_off_mut(..words.len())
+                .expect("the section was measured");
             place
                 .iter_mut()
                 .zip(words)
@@ -76,11 +95,18 @@ pub(super) fn bytes(stretches: &[Stretch<'_, '_>]) -> Vec<u8> {
     let mut bytes = vec![0; 4 * stretches.iter().map(Stretch::len).sum::<usize>()];
     let mut rest = bytes.as_chunks_mut().0;
     for stretch in stretches {
-        let out = rest.split_off_mut(..stretch.len()).expect("the module was measured");
+        let out = rest
+            .split_off_mut(..stretch.len())
+            .expect("the module was measured");
         match *stretch {
             _ if out.is_empty() => {}
-            Stretch::Words(words) => out.iter_mut().zip(&words.0).for_each(|(out, word)| *out = word.to_le_bytes()),
-            Stretch::Fragments(placements, section) => placements.write(&placements.all, section, out),
+            Stretch::Words(words) => out
+                .iter_mut()
+                .zip(&words.0)
+                .for_each(|(out, word)| *out = word.to_le_bytes()),
+            Stretch::Fragments(placements, section) => {
+                placements.write(&placements.all, section, out)
+            }
         }
     }
     bytes

@@ -15,7 +15,11 @@ impl Words {
     }
 
     /// Writes an instruction. `None` if it is too long.
-    pub fn write(&mut self, opcode: impl Into<u32>, operands: impl IntoIterator<Item = u32>) -> Option<()> {
+    pub fn write(
+        &mut self,
+        opcode: impl Into<u32>,
+        operands: impl IntoIterator<Item = u32>,
+    ) -> Option<()> {
         let start = self.0.len();
         self.0.push(opcode.into());
         self.0.extend(operands);

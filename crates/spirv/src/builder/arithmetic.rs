@@ -61,9 +61,9 @@ impl Builder {
     /// The lanes of a vector, or a scalar as its own single lane.
     pub fn lanes_of(&mut self, value: Val) -> Vec<Val> {
         match self.shape(value.ty) {
-            Shape::Vector(element, lanes) => {
-                (0..lanes).map(|lane| self.op(Op::CompositeExtract, element, &words![value, lane])).collect()
-            }
+            Shape::Vector(element, lanes) => (0..lanes)
+                .map(|lane| self.op(Op::CompositeExtract, element, &words![value, lane]))
+                .collect(),
             _ => vec![value],
         }
     }
@@ -77,9 +77,10 @@ impl Builder {
         self.composite_of(ty, &lanes.iter().map(|lane| lane.id).collect::<Operands>())
     }
 
-    /// A struct, an array or a vector. Its members are inserted one by one, because `OpCompositeConstruct` is not safe in
-    /// the Khronos readers (`SPIRVReader.cpp`). Old ones crash unless all members are constants. Newer ones make an
-    /// `alloca` in place for a struct or an array, which overflows the stack in a loop.
+    /// A struct, an array or a vector. Its members are inserted one by one, because
+    /// `OpCompositeConstruct` is not safe in the Khronos readers (`SPIRVReader.cpp`). Old ones
+    /// crash unless all members are constants. Newer ones make an `alloca` in place for a struct or
+    /// an array, which overflows the stack in a loop.
     pub fn composite_of(&mut self, ty: Ty, members: &[Word]) -> Val {
         let mut aggregate = self.undefined(ty);
         for (index, &member) in (0u32..).zip(members) {
@@ -89,7 +90,11 @@ impl Builder {
     }
 
     pub fn bitcast(&mut self, value: Val, ty: Ty) -> Val {
-        if value.ty == ty { value } else { self.op(Op::Bitcast, ty, &words![value]) }
+        if value.ty == ty {
+            value
+        } else {
+            self.op(Op::Bitcast, ty, &words![value])
+        }
     }
 
     /// Truncates an integer or Boolean, or extends it with zeros.

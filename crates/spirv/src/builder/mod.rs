@@ -84,7 +84,11 @@ impl Builder {
             return Err(unsupported("an instruction of more than 65,535 words"));
         }
         options.check(self.summary.features)?;
-        Ok(Fragment::new(self.summary, &self.declarations, &self.sections))
+        Ok(Fragment::new(
+            self.summary,
+            &self.declarations,
+            &self.sections,
+        ))
     }
 
     pub fn need(&mut self, feature: Feature) {
@@ -109,10 +113,19 @@ impl Builder {
     /// Declares a constant, or a variable without a symbol.
     pub fn declare(&mut self, op: Op, ty: Ty, operands: &[Word], identity: Identity) -> Val {
         let declaration = self.declaration(op, Some(ty), operands, identity);
-        Val { id: Word::Declared(self.add(declaration, Shape::Other)), ty }
+        Val {
+            id: Word::Declared(self.add(declaration, Shape::Other)),
+            ty,
+        }
     }
 
-    fn declaration(&mut self, op: Op, ty: Option<Ty>, operands: &[Word], identity: Identity) -> Declaration {
+    fn declaration(
+        &mut self,
+        op: Op,
+        ty: Option<Ty>,
+        operands: &[Word],
+        identity: Identity,
+    ) -> Declaration {
         let all = &mut self.sections[Section::Operands as usize];
         let start = all.len() as u32;
         all.extend_from_slice(operands);
@@ -132,7 +145,13 @@ impl Builder {
 
     /// Writes an instruction whose operands come in two runs.
     #[inline]
-    pub fn write(&mut self, section: Section, opcode: impl Into<u32>, first: &[Word], rest: &[Word]) {
+    pub fn write(
+        &mut self,
+        section: Section,
+        opcode: impl Into<u32>,
+        first: &[Word],
+        rest: &[Word],
+    ) {
         let count = 1 + first.len() + rest.len();
         self.has_overlong_instruction |= count > usize::from(u16::MAX);
         let words = &mut self.sections[section as usize];
@@ -157,10 +176,17 @@ impl Builder {
 
     /// Calls a function of `OpenCL.std`.
     pub fn open_cl(&mut self, function: OpenclStd100Op, ty: Ty, operands: &[Word]) -> Val {
-        let set = self.open_cl.unwrap_or_else(|| Word::Declared(self.add(Declaration::OpenCl, Shape::Other)));
+        let set = self
+            .open_cl
+            .unwrap_or_else(|| Word::Declared(self.add(Declaration::OpenCl, Shape::Other)));
         self.open_cl = Some(set);
         let id = self.local();
-        self.write(Section::Code, Op::ExtInst, &words![ty, id, set, function as u32], operands);
+        self.write(
+            Section::Code,
+            Op::ExtInst,
+            &words![ty, id, set, function as u32],
+            operands,
+        );
         Val { id, ty }
     }
 
@@ -177,18 +203,36 @@ impl Builder {
 
     /// Writes a debug instruction among the code.
     pub fn debug(&mut self, instruction: debug::Instruction, operands: &[Word]) {
-        let head = words![self.void(), self.local(), self.debug_item(Item::InstructionSet), instruction as u32];
+        let head = words![
+            self.void(),
+            self.local(),
+            self.debug_item(Item::InstructionSet),
+            instruction as u32
+        ];
         self.write(Section::Code, Op::ExtInst, &head, operands);
     }
 
     pub fn decorate(&mut self, target: impl Into<Word>, decoration: Decoration, operands: &[Word]) {
-        self.write(Section::Decorations, Op::Decorate, &words![target.into(), decoration as u32], operands);
+        self.write(
+            Section::Decorations,
+            Op::Decorate,
+            &words![target.into(), decoration as u32],
+            operands,
+        );
     }
 
     /// A variable of the function.
     pub fn variable(&mut self, pointee: Ty) -> Val {
-        let (ty, id) = (self.pointer(spirv::StorageClass::Function, pointee), self.local());
-        self.variables.extend(words![4 << 16 | Op::Variable as u32, ty, id, spirv::StorageClass::Function as u32]);
+        let (ty, id) = (
+            self.pointer(spirv::StorageClass::Function, pointee),
+            self.local(),
+        );
+        self.variables.extend(words![
+            4 << 16 | Op::Variable as u32,
+            ty,
+            id,
+            spirv::StorageClass::Function as u32
+        ]);
         Val { id, ty }
     }
 

@@ -69,7 +69,11 @@ impl Builder {
 
     /// An integer type; one bit makes it the Boolean type.
     pub fn int(&mut self, bits: u32) -> Ty {
-        self.simple(if bits == 1 { Shape::Bool } else { Shape::Int(bits) })
+        self.simple(if bits == 1 {
+            Shape::Bool
+        } else {
+            Shape::Int(bits)
+        })
     }
 
     pub fn float(&mut self, bits: u32) -> Ty {
@@ -78,7 +82,11 @@ impl Builder {
 
     /// A vector type. SPIR-V has none of one lane, so that is the element itself.
     pub fn vector(&mut self, element: Ty, lanes: u32) -> Ty {
-        if lanes == 1 { element } else { self.simple(Shape::Vector(element, lanes)) }
+        if lanes == 1 {
+            element
+        } else {
+            self.simple(Shape::Vector(element, lanes))
+        }
     }
 
     pub fn pointer(&mut self, class: StorageClass, pointee: Ty) -> Ty {
@@ -97,12 +105,19 @@ impl Builder {
 
     /// Any type that has no [`Shape`] of its own.
     pub fn compound(&mut self, op: Op, operands: &[Word], identity: Identity) -> Ty {
-        let mut key = Operands::from_slice(&words![op as u32, u32::from(identity == Identity::PackedStruct)]);
+        let mut key = Operands::from_slice(&words![
+            op as u32,
+            u32::from(identity == Identity::PackedStruct)
+        ]);
         key.extend_from_slice(operands);
         if let Some(&ty) = self.compound_types.get(&key) {
             return ty;
         }
-        let shape = if matches!(op, Op::TypeArray | Op::TypeStruct) { Shape::Aggregate } else { Shape::Other };
+        let shape = if matches!(op, Op::TypeArray | Op::TypeStruct) {
+            Shape::Aggregate
+        } else {
+            Shape::Other
+        };
         let declaration = self.declaration(op, None, operands, identity);
         let ty = Ty(self.add(declaration, shape));
         self.compound_types.insert(key, ty);
@@ -154,16 +169,27 @@ impl Builder {
     /// The constant with these bits, cut to the type's width. A vector has them in every lane.
     pub fn number(&mut self, ty: Ty, bits: impl Into<u128>) -> Val {
         let width = self.bits(ty);
-        let bits = bits.into() & u128::MAX.checked_shr(128u32.saturating_sub(width)).unwrap_or(0);
+        let bits = bits.into()
+            & u128::MAX
+                .checked_shr(128u32.saturating_sub(width))
+                .unwrap_or(0);
         if let Some(&id) = self.numbers.get(&(ty, bits)) {
             return Val { id, ty };
         }
         let (op, operands): (_, Operands) = match self.shape(ty) {
-            Shape::Bool => (if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, Operands::new()),
+            Shape::Bool => (
+                if bits == 0 {
+                    Op::ConstantFalse
+                } else {
+                    Op::ConstantTrue
+                },
+                Operands::new(),
+            ),
             Shape::Int(_) | Shape::Float(_) => (Op::Constant, number_words(bits, width).collect()),
-            Shape::Vector(element, lanes) if bits != 0 => {
-                (Op::ConstantComposite, Operands::from_elem(self.number(element, bits).id, lanes as usize))
-            }
+            Shape::Vector(element, lanes) if bits != 0 => (
+                Op::ConstantComposite,
+                Operands::from_elem(self.number(element, bits).id, lanes as usize),
+            ),
             _ => (Op::ConstantNull, Operands::new()),
         };
         let constant = self.declare(op, ty, &operands, Identity::None);
@@ -192,8 +218,18 @@ impl Builder {
     /// A number that the runtime can replace.
     pub fn spec_constant(&mut self, ty: Ty, bits: u64, id: u32) -> Val {
         let (op, operands): (_, Operands) = match self.shape(ty) {
-            Shape::Bool => (if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue }, Operands::new()),
-            _ => (Op::SpecConstant, number_words(bits.into(), self.bits(ty)).collect()),
+            Shape::Bool => (
+                if bits == 0 {
+                    Op::SpecConstantFalse
+                } else {
+                    Op::SpecConstantTrue
+                },
+                Operands::new(),
+            ),
+            _ => (
+                Op::SpecConstant,
+                number_words(bits.into(), self.bits(ty)).collect(),
+            ),
         };
         self.declare(op, ty, &operands, Identity::SpecId(id))
     }
@@ -201,5 +237,6 @@ impl Builder {
 
 /// The literal words of a number, lowest first.
 pub(crate) fn number_words(bits: u128, width: u32) -> impl Iterator<Item = Word> {
-    (0..width.div_ceil(32)).map(move |word| Word::Literal(bits.checked_shr(word * 32).unwrap_or(0) as u32))
+    (0..width.div_ceil(32))
+        .map(move |word| Word::Literal(bits.checked_shr(word * 32).unwrap_or(0) as u32))
 }

@@ -45,7 +45,12 @@ pub(super) fn operations(record: Record<'_>) -> Option<SmallVec<[Operation; 4]>>
     while field < record.fields.len() {
         let (number, count) = operation(record.number(field))?;
         let operands = (1..=count).map(|offset| u32::try_from(record.number(field + offset)).ok());
-        operations.push([Some(number)].into_iter().chain(operands).collect::<Option<_>>()?);
+        operations.push(
+            [Some(number)]
+                .into_iter()
+                .chain(operands)
+                .collect::<Option<_>>()?,
+        );
         field += 1 + count;
     }
     Some(operations)
@@ -53,14 +58,25 @@ pub(super) fn operations(record: Record<'_>) -> Option<SmallVec<[Operation; 4]>>
 
 /// The final operation of an expression, if it selects a part of the variable.
 pub(super) fn fragment(record: Record<'_>) -> Option<Operation> {
-    let start = record.fields.len().checked_sub(3).filter(|&start| start > 0 && record.number(start) == 0x1000)?;
-    [FRAGMENT.into(), record.number(start + 1), record.number(start + 2)]
-        .into_iter()
-        .map(|it: u64| it.try_into().ok())
-        .collect()
+    let start = record
+        .fields
+        .len()
+        .checked_sub(3)
+        .filter(|&start| start > 0 && record.number(start) == 0x1000)?;
+    [
+        FRAGMENT.into(),
+        record.number(start + 1),
+        record.number(start + 2),
+    ]
+    .into_iter()
+    .map(|it: u64| it.try_into().ok())
+    .collect()
 }
 
 /// Whether SPIR-V can say what the expression says.
 pub(crate) fn is_translatable(scope: Scope<'_>, expression: NodeId) -> bool {
-    Record::at(scope, expression).filter(|record| record.code == code::EXPRESSION).and_then(operations).is_some()
+    Record::at(scope, expression)
+        .filter(|record| record.code == code::EXPRESSION)
+        .and_then(operations)
+        .is_some()
 }

@@ -1,11 +1,13 @@
 //! Debug information, in the form `NonSemantic.Shader.DebugInfo.200`.
 //!
-//! A fragment holds only what belongs among a function's instructions: positions, and where variables are. The
-//! records that those refer to (scopes, variables, types) are shared by many functions, so they are written during
-//! assembly, straight from the metadata, as far as the image's code reaches them. That leaves out what makes up most of
-//! a C++ compile unit: the `using` declarations of every header, and the methods that the image does not contain.
+//! A fragment holds only what belongs among a function's instructions: positions, and where
+//! variables are. The records that those refer to (scopes, variables, types) are shared by many
+//! functions, so they are written during assembly, straight from the metadata, as far as the
+//! image's code reaches them. That leaves out what makes up most of a C++ compile unit: the `using`
+//! declarations of every header, and the methods that the image does not contain.
 //!
-//! The form is a draft. Where Khronos' translator, which consumers read it with, departs from that, so do we.
+//! The form is a draft. Where Khronos' translator, which consumers read it with, departs from that,
+//! so do we.
 
 mod expression;
 mod record;
@@ -105,7 +107,14 @@ pub(crate) enum Instruction {
 
 /// The line, column, scope and inlining site of a `DILocation`.
 pub(crate) fn location(scope: syclink_ir::Scope<'_>, node: NodeId) -> Option<syclink_ir::Location> {
-    let record = record::Record::at(scope, node).filter(|record| record.code == record::code::LOCATION)?;
+    let record =
+        record::Record::at(scope, node).filter(|record| record.code == record::code::LOCATION)?;
     let (line, column) = (record.number(1) as u32, record.number(2) as u32);
-    Some(syclink_ir::Location { line, column, scope: record.node(3)?, inlined_at: record.node(4), implicit: false })
+    Some(syclink_ir::Location {
+        line,
+        column,
+        scope: record.node(3)?,
+        inlined_at: record.node(4),
+        implicit: false,
+    })
 }

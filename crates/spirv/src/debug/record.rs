@@ -14,7 +14,8 @@ pub(super) mod code {
     pub const BASIC_TYPE: u32 = 15;
     /// 1 name, 2 folder, 3 kind of checksum, 4 checksum.
     pub const FILE: u32 = 16;
-    /// 1 tag, 2 name, 3 file, 4 line, 5 scope, 6 base, 7 size, 9 offset, 10 flags, 11 extra, 12 address space.
+    /// 1 tag, 2 name, 3 file, 4 line, 5 scope, 6 base, 7 size, 9 offset, 10 flags, 11 extra, 12
+    /// address space.
     pub const DERIVED_TYPE: u32 = 17;
     /// As a derived type up to 10, then 11 elements, 14 template parameters, 15 identifier.
     pub const COMPOSITE_TYPE: u32 = 18;
@@ -22,8 +23,8 @@ pub(super) mod code {
     pub const SUBROUTINE_TYPE: u32 = 19;
     /// 1 language, 2 file, 3 producer, 5 command line.
     pub const COMPILE_UNIT: u32 = 20;
-    /// 1 scope, 2 name, 3 linkage name, 4 file, 5 line, 6 type, 7 line of the body, 9 own flags, 11 flags, 12 unit,
-    /// 13 template parameters, 14 declaration, 15 variables.
+    /// 1 scope, 2 name, 3 linkage name, 4 file, 5 line, 6 type, 7 line of the body, 9 own flags, 11
+    /// flags, 12 unit, 13 template parameters, 14 declaration, 15 variables.
     pub const SUBPROGRAM: u32 = 21;
     /// 1 scope, 2 file, 3 line, 4 column.
     pub const LEXICAL_BLOCK: u32 = 22;
@@ -56,7 +57,11 @@ pub(super) struct Record<'a> {
 impl<'a> Record<'a> {
     pub fn at(scope: Scope<'a>, node: NodeId) -> Option<Self> {
         match scope.node(node) {
-            (Node::Debug { code, fields }, nodes) => Some(Self { scope, code, fields: &nodes.fields[fields] }),
+            (Node::Debug { code, fields }, nodes) => Some(Self {
+                scope,
+                code,
+                fields: &nodes.fields[fields],
+            }),
             _ => None,
         }
     }
@@ -118,7 +123,9 @@ impl<'a> Record<'a> {
             (24, 14), // enum class
         ];
         let flags = self.number(field);
-        BITS.iter().fold(0, |all, &(from, to)| all | u32::from(flags >> from & 1 != 0) << to)
+        BITS.iter().fold(0, |all, &(from, to)| {
+            all | u32::from(flags >> from & 1 != 0) << to
+        })
     }
 }
 

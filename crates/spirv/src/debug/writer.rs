@@ -12,12 +12,14 @@ use crate::assemble::{Declarations, MAX_WORDS, Words};
 use crate::feature::Feature;
 use crate::fragment::string_words;
 
-/// How many records may wait for one another. Each is a level of recursion; deeper ones are left out.
+/// How many records may wait for one another. Each is a level of recursion; deeper ones are left
+/// out.
 const MAX_DEPTH: usize = 2048;
 
 pub(super) type Ids = SmallVec<[u32; 12]>;
 
-/// What an id was made for. A node is known by its number and by the address of the table that holds it.
+/// What an id was made for. A node is known by its number and by the address of the table that
+/// holds it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
     Node(usize, NodeId),
@@ -52,7 +54,8 @@ pub(super) struct Writer<'w, 'a> {
     declarations: &'w mut Declarations,
     pub scope: Scope<'a>,
     depth: usize,
-    /// The template parameters and variables of records that are written. They follow, since they may refer back.
+    /// The template parameters and variables of records that are written. They follow, since they
+    /// may refer back.
     pub pending: Vec<Pending<'a>>,
 }
 
@@ -75,8 +78,20 @@ impl DebugWriter {
     }
 
     /// The id of an item of the fragment that has this scope and defines `owner`.
-    pub fn item(&mut self, declarations: &mut Declarations, scope: Scope<'_>, owner: u32, item: Item) -> u32 {
-        let mut writer = Writer { image: self, declarations, scope, depth: 0, pending: Vec::new() };
+    pub fn item(
+        &mut self,
+        declarations: &mut Declarations,
+        scope: Scope<'_>,
+        owner: u32,
+        item: Item,
+    ) -> u32 {
+        let mut writer = Writer {
+            image: self,
+            declarations,
+            scope,
+            depth: 0,
+            pending: Vec::new(),
+        };
         let record = |node| Record::at(scope, node);
         let id = match item {
             Item::InstructionSet => writer.image.set,
@@ -84,7 +99,8 @@ impl DebugWriter {
             Item::Record(node) => writer.record(Some(node)),
             Item::SourceOf(node) => writer.source(record(node).and_then(Record::file)),
             Item::PartOf(node) => {
-                let operations = writer.operations(record(node).and_then(expression::fragment).as_slice());
+                let operations =
+                    writer.operations(record(node).and_then(expression::fragment).as_slice());
                 writer.add(Instruction::Expression, &operations)
             }
             Item::EntryPoint(node) => writer.entry_point(node),
@@ -121,9 +137,12 @@ impl<'a> Writer<'_, 'a> {
         self.once(Key::Fixed(what), make)
     }
 
-    /// The id of a record. It is known before the record's operands are, so a cycle becomes a forward reference.
+    /// The id of a record. It is known before the record's operands are, so a cycle becomes a
+    /// forward reference.
     pub fn record(&mut self, node: Option<NodeId>) -> u32 {
-        let Some((node, record)) = node.and_then(|node| Some((node, Record::at(self.scope, node)?))) else {
+        let Some((node, record)) =
+            node.and_then(|node| Some((node, Record::at(self.scope, node)?)))
+        else {
             return self.nothing();
         };
         if record.code == code::FILE {
@@ -139,7 +158,9 @@ impl<'a> Writer<'_, 'a> {
         let id = self.declarations.new_id();
         self.image.known.insert(key, id);
         self.depth += 1;
-        let (instruction, operands) = self.describe(id, record).unwrap_or((Instruction::None, Ids::new()));
+        let (instruction, operands) = self
+            .describe(id, record)
+            .unwrap_or((Instruction::None, Ids::new()));
         self.depth -= 1;
         self.write(id, instruction, &operands);
         id
@@ -147,14 +168,22 @@ impl<'a> Writer<'_, 'a> {
 
     fn describe(&mut self, id: u32, record: Record<'a>) -> Option<(Instruction, Ids)> {
         match record.code {
-            code::EXPRESSION => Some((Instruction::Expression, self.operations(&expression::operations(record)?))),
-            _ => self.describe_type(id, record).or_else(|| self.describe_scope(id, record)),
+            code::EXPRESSION => Some((
+                Instruction::Expression,
+                self.operations(&expression::operations(record)?),
+            )),
+            _ => self
+                .describe_type(id, record)
+                .or_else(|| self.describe_scope(id, record)),
         }
     }
 
     fn operations(&mut self, operations: &[Operation]) -> Ids {
         let add = |operation: &Operation| {
-            let operands: Ids = operation.iter().map(|&number| self.number(number)).collect();
+            let operands: Ids = operation
+                .iter()
+                .map(|&number| self.number(number))
+                .collect();
             self.add(Instruction::Operation, &operands)
         };
         operations.iter().map(add).collect()
@@ -165,15 +194,22 @@ impl<'a> Writer<'_, 'a> {
             match pending {
                 Pending::TemplateParameters(_, []) => {}
                 Pending::TemplateParameters(target, parameters) => {
-                    let operands: Ids =
-                        [target].into_iter().chain(parameters.iter().map(|&it| self.record(it))).collect();
+                    let operands: Ids = [target]
+                        .into_iter()
+                        .chain(parameters.iter().map(|&it| self.record(it)))
+                        .collect();
                     self.add(Instruction::TypeTemplate, &operands);
                 }
                 Pending::Variables(nodes) => {
                     let scope = self.scope;
-                    let is_variable =
-                        |&&node: &&NodeId| Record::at(scope, node).is_some_and(|it| it.code == code::LOCAL_VARIABLE);
-                    nodes.iter().flatten().filter(is_variable).for_each(|&variable| _ = self.record(Some(variable)));
+                    let is_variable = |&&node: &&NodeId| {
+                        Record::at(scope, node).is_some_and(|it| it.code == code::LOCAL_VARIABLE)
+                    };
+                    nodes
+                        .iter()
+                        .flatten()
+                        .filter(is_variable)
+                        .for_each(|&variable| _ = self.record(Some(variable)));
                 }
             }
         }
@@ -190,7 +226,11 @@ impl<'a> Writer<'_, 'a> {
         // An even count, so that a list of enumerators is not cut inside a pair.
         const MAX_OPERANDS: usize = MAX_WORDS - 5;
         let head = [self.image.void, id, self.image.set, instruction as u32];
-        self.image.records.write(Op::ExtInst, head.into_iter().chain(operands.iter().copied().take(MAX_OPERANDS)));
+        self.image.records.write(
+            Op::ExtInst,
+            head.into_iter()
+                .chain(operands.iter().copied().take(MAX_OPERANDS)),
+        );
     }
 
     pub fn nothing(&mut self) -> u32 {
@@ -199,7 +239,10 @@ impl<'a> Writer<'_, 'a> {
 
     /// The string in a field.
     pub fn text(&mut self, record: Record<'_>, field: usize) -> u32 {
-        match record.node(field).filter(|&node| self.scope.node_text(Some(node)).is_some()) {
+        match record
+            .node(field)
+            .filter(|&node| self.scope.node_text(Some(node)).is_some())
+        {
             Some(node) => self.once(self.key(node), |this| this.string(record.text(field))),
             None => self.empty_text(),
         }
@@ -210,14 +253,24 @@ impl<'a> Writer<'_, 'a> {
     }
 
     pub fn string(&mut self, text: &[u8]) -> u32 {
-        let (id, text) = (self.declarations.new_id(), &text[..text.len().min((MAX_WORDS - 3) * 4)]);
-        self.image.strings.write(Op::String, [id].into_iter().chain(string_words(text)));
+        let (id, text) = (
+            self.declarations.new_id(),
+            &text[..text.len().min((MAX_WORDS - 3) * 4)],
+        );
+        self.image
+            .strings
+            .write(Op::String, [id].into_iter().chain(string_words(text)));
         id
     }
 
     /// The `DebugSource` of a `DIFile`.
     pub fn source(&mut self, file: Option<NodeId>) -> u32 {
-        let file = file.and_then(|node| Some((node, Record::at(self.scope, node).filter(|it| it.code == code::FILE)?)));
+        let file = file.and_then(|node| {
+            Some((
+                node,
+                Record::at(self.scope, node).filter(|it| it.code == code::FILE)?,
+            ))
+        });
         let Some((node, file)) = file else {
             return self.fixed(Fixed::NoSource, |this| {
                 let name = this.empty_text();
@@ -227,7 +280,9 @@ impl<'a> Writer<'_, 'a> {
         self.once(self.key(node), |this| {
             let path = match (file.text(2), file.text(1)) {
                 (b"", name) | (_, name @ [b'/', ..]) => this.string(name),
-                (folder, name) => this.string(&[folder.strip_suffix(b"/").unwrap_or(folder), name].join(&b'/')),
+                (folder, name) => {
+                    this.string(&[folder.strip_suffix(b"/").unwrap_or(folder), name].join(&b'/'))
+                }
             };
             let mut operands = Ids::from_slice(&[path]);
             if let kind @ 1..=3 = file.number(3) {
@@ -260,7 +315,15 @@ impl<'a> Writer<'_, 'a> {
         let feature = match width {
             1 => {
                 let ty = declarations.short(Op::TypeBool, None, &[]);
-                return declarations.short(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, Some(ty), &[]);
+                return declarations.short(
+                    if bits == 0 {
+                        Op::ConstantFalse
+                    } else {
+                        Op::ConstantTrue
+                    },
+                    Some(ty),
+                    &[],
+                );
             }
             8 => Feature::Int8,
             16 => Feature::Int16,
@@ -269,16 +332,21 @@ impl<'a> Writer<'_, 'a> {
         };
         declarations.features.insert(feature);
         let ty = declarations.short(Op::TypeInt, None, &[width, 0]);
-        declarations.short(Op::Constant, Some(ty), &[bits as u32, (bits >> 32) as u32][..width.div_ceil(32) as usize])
+        declarations.short(
+            Op::Constant,
+            Some(ty),
+            &[bits as u32, (bits >> 32) as u32][..width.div_ceil(32) as usize],
+        )
     }
 
-    /// The integer constant in a field. A float is left out, because its type could demand more of the device.
+    /// The integer constant in a field. A float is left out, because its type could demand more of
+    /// the device.
     pub fn constant(&mut self, record: Record<'_>, field: usize) -> Option<u32> {
         let value = self.scope.node_value(record.node(field))?;
         match self.scope.module.types[self.scope.type_of(value)] {
-            Type::Integer { bits: width @ (1 | 8 | 16 | 32 | 64) } => {
-                Some(self.integer(width, self.scope.integer(value)?))
-            }
+            Type::Integer {
+                bits: width @ (1 | 8 | 16 | 32 | 64),
+            } => Some(self.integer(width, self.scope.integer(value)?)),
             _ => None,
         }
     }

@@ -10,7 +10,11 @@ use crate::fragment::{Section, Word};
 
 impl Lowering<'_, '_> {
     /// The list of scopes that an access belongs to, and the list of those that it does not touch.
-    pub(super) fn alias_lists(&mut self, body: &Body<'_>, access: InstructionId) -> [Option<Word>; 2] {
+    pub(super) fn alias_lists(
+        &mut self,
+        body: &Body<'_>,
+        access: InstructionId,
+    ) -> [Option<Word>; 2] {
         let mut lists = [None; 2];
         if self.flow.has_alias_scopes {
             for attachment in body.attached_to(access) {
@@ -26,8 +30,12 @@ impl Lowering<'_, '_> {
 
     fn alias_list(&mut self, list: NodeId) -> Option<Word> {
         self.alias_declaration(Op::AliasScopeListDeclINTEL, list, |this| {
-            let scopes: Option<Operands> =
-                this.scope.tuple(list).iter().map(|&scope| this.alias_scope(scope?)).collect();
+            let scopes: Option<Operands> = this
+                .scope
+                .tuple(list)
+                .iter()
+                .map(|&scope| this.alias_scope(scope?))
+                .collect();
             scopes.filter(|scopes| !scopes.is_empty())
         })
     }
@@ -35,7 +43,8 @@ impl Lowering<'_, '_> {
     fn alias_scope(&mut self, scope: NodeId) -> Option<Word> {
         self.alias_declaration(Op::AliasScopeDeclINTEL, scope, |this| {
             let domain = (*this.scope.tuple(scope).get(1)?)?;
-            let domain = this.alias_declaration(Op::AliasDomainDeclINTEL, domain, |_| Some(Operands::new()))?;
+            let domain = this
+                .alias_declaration(Op::AliasDomainDeclINTEL, domain, |_| Some(Operands::new()))?;
             Some(Operands::from_slice(&[domain]))
         })
     }

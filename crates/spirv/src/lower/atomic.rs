@@ -15,7 +15,10 @@ impl Lowering<'_, '_> {
     fn memory_scope(&mut self, scope: SyncScope) -> Result<Val> {
         // Every module numbers these two alike, whether or not it lists them.
         let listed = self.scope.module.sync_scopes.get(usize::from(scope.0));
-        let scope = match listed.map_or(if scope.0 == 0 { "singlethread" } else { "" }, String::as_str) {
+        let scope = match listed.map_or(
+            if scope.0 == 0 { "singlethread" } else { "" },
+            String::as_str,
+        ) {
             "" | "all_svm_devices" => Scope::CrossDevice,
             "device" => Scope::Device,
             "workgroup" => Scope::Workgroup,
@@ -39,7 +42,10 @@ impl Lowering<'_, '_> {
 
     /// Declares what an atomic operation on a type needs.
     pub(super) fn need_atomic(&mut self, op: Op, ty: Ty) -> Result<()> {
-        let (adds, picks) = (op == Op::AtomicFAddEXT, matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT));
+        let (adds, picks) = (
+            op == Op::AtomicFAddEXT,
+            matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT),
+        );
         if adds {
             self.out.need(Feature::AtomicFloatAdd);
         }
@@ -52,20 +58,38 @@ impl Lowering<'_, '_> {
             Shape::Float(64) if picks => Feature::AtomicFloat64MinMax,
             Shape::Int(64) => Feature::Int64Atomics,
             Shape::Int(_) | Shape::Float(_) => Feature::Kernel,
-            _ => return Err(unsupported("an atomic operation on something other than a number")),
+            _ => {
+                return Err(unsupported(
+                    "an atomic operation on something other than a number",
+                ));
+            }
         });
         Ok(())
     }
 
     /// The operands that every atomic operation starts with.
-    fn atomic_operands(&mut self, op: Op, pointer: ValueId, ty: Ty, access: Access) -> Result<[Val; 3]> {
+    fn atomic_operands(
+        &mut self,
+        op: Op,
+        pointer: ValueId,
+        ty: Ty,
+        access: Access,
+    ) -> Result<[Val; 3]> {
         self.need_atomic(op, ty)?;
-        Ok([self.pointer_to(pointer, ty)?, self.memory_scope(access.scope)?, self.semantics(access.ordering)])
+        Ok([
+            self.pointer_to(pointer, ty)?,
+            self.memory_scope(access.scope)?,
+            self.semantics(access.ordering),
+        ])
     }
 
     /// Atomic operations take pointers as integers; this turns a result back.
     fn atomic_result(&mut self, result: Val, ty: Ty) -> Val {
-        if result.ty == ty { result } else { self.out.op(Op::ConvertUToPtr, ty, &words![result]) }
+        if result.ty == ty {
+            result
+        } else {
+            self.out.op(Op::ConvertUToPtr, ty, &words![result])
+        }
     }
 
     pub(super) fn fence(&mut self, ordering: Ordering, scope: SyncScope) -> Result<()> {
@@ -75,20 +99,40 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn atomic_load(&mut self, pointer: ValueId, ty: Ty, access: Access) -> Result<Val> {
-        let number = if self.pointer_parts(ty).is_ok() { self.out.int(64) } else { ty };
-        let [pointer, scope, semantics] = self.atomic_operands(Op::AtomicLoad, pointer, number, access)?;
-        let result = self.out.op(Op::AtomicLoad, number, &words![pointer, scope, semantics]);
+        let number = if self.pointer_parts(ty).is_ok() {
+            self.out.int(64)
+        } else {
+            ty
+        };
+        let [pointer, scope, semantics] =
+            self.atomic_operands(Op::AtomicLoad, pointer, number, access)?;
+        let result = self
+            .out
+            .op(Op::AtomicLoad, number, &words![pointer, scope, semantics]);
         Ok(self.atomic_result(result, ty))
     }
 
-    pub(super) fn atomic_store(&mut self, pointer: ValueId, value: Val, access: Access) -> Result<()> {
+    pub(super) fn atomic_store(
+        &mut self,
+        pointer: ValueId,
+        value: Val,
+        access: Access,
+    ) -> Result<()> {
         let value = self.address_as_integer(value);
-        let [pointer, scope, semantics] = self.atomic_operands(Op::AtomicStore, pointer, value.ty, access)?;
-        self.out.statement(Op::AtomicStore, &words![pointer, scope, semantics, value]);
+        let [pointer, scope, semantics] =
+            self.atomic_operands(Op::AtomicStore, pointer, value.ty, access)?;
+        self.out
+            .statement(Op::AtomicStore, &words![pointer, scope, semantics, value]);
         Ok(())
     }
 
-    pub(super) fn atomic_rmw(&mut self, op: AtomicOp, pointer: ValueId, value: ValueId, access: Access) -> Result<Val> {
+    pub(super) fn atomic_rmw(
+        &mut self,
+        op: AtomicOp,
+        pointer: ValueId,
+        value: ValueId,
+        access: Access,
+    ) -> Result<Val> {
         let opcode = match op {
             AtomicOp::Exchange => Op::AtomicExchange,
             AtomicOp::Add => Op::AtomicIAdd,
@@ -106,24 +150,48 @@ impl Lowering<'_, '_> {
             _ => return self.atomic_in_loop(op, pointer, value, access),
         };
         let value = self.value(value)?;
-        let operand =
-            if op == AtomicOp::FSub { self.out.unary(Op::FNegate, value) } else { self.address_as_integer(value) };
-        let [pointer, scope, semantics] = self.atomic_operands(opcode, pointer, operand.ty, access)?;
-        let result = self.out.op(opcode, operand.ty, &words![pointer, scope, semantics, operand]);
+        let operand = if op == AtomicOp::FSub {
+            self.out.unary(Op::FNegate, value)
+        } else {
+            self.address_as_integer(value)
+        };
+        let [pointer, scope, semantics] =
+            self.atomic_operands(opcode, pointer, operand.ty, access)?;
+        let result = self.out.op(
+            opcode,
+            operand.ty,
+            &words![pointer, scope, semantics, operand],
+        );
         Ok(self.atomic_result(result, value.ty))
     }
 
     /// An operation that SPIR-V lacks, as an exchange that is tried until nothing came between.
-    fn atomic_in_loop(&mut self, op: AtomicOp, pointer: ValueId, operand: ValueId, access: Access) -> Result<Val> {
+    fn atomic_in_loop(
+        &mut self,
+        op: AtomicOp,
+        pointer: ValueId,
+        operand: ValueId,
+        access: Access,
+    ) -> Result<Val> {
         let operand = self.value(operand)?;
         let ty = self.out.int_like(operand.ty, self.out.bits(operand.ty));
-        let [pointer, scope, semantics] = self.atomic_operands(Op::AtomicCompareExchange, pointer, ty, access)?;
+        let [pointer, scope, semantics] =
+            self.atomic_operands(Op::AtomicCompareExchange, pointer, ty, access)?;
         let relaxed = self.semantics(Ordering::Monotonic);
-        let start = self.out.op(Op::AtomicLoad, ty, &words![pointer, scope, relaxed]);
+        let start = self
+            .out
+            .op(Op::AtomicLoad, ty, &words![pointer, scope, relaxed]);
         let old = self.retry(start, |this, expected| {
             let old = this.out.bitcast(expected, operand.ty);
             let new = this.updated(op, old, operand);
-            let operands = words![pointer, scope, semantics, relaxed, this.out.bitcast(new, ty), expected];
+            let operands = words![
+                pointer,
+                scope,
+                semantics,
+                relaxed,
+                this.out.bitcast(new, ty),
+                expected
+            ];
             let found = this.out.op(Op::AtomicCompareExchange, ty, &operands);
             (found, this.out.compare(Op::IEqual, found, expected))
         })?;
@@ -148,7 +216,11 @@ impl Lowering<'_, '_> {
             }
             AtomicOp::USubCond | AtomicOp::USubSat => {
                 let difference = out.binary(Op::ISub, old, operand);
-                out.select(is_below, if op == AtomicOp::USubSat { zero } else { old }, difference)
+                out.select(
+                    is_below,
+                    if op == AtomicOp::USubSat { zero } else { old },
+                    difference,
+                )
             }
             _ => {
                 let both = out.binary(Op::BitwiseAnd, old, operand);
@@ -165,21 +237,35 @@ impl Lowering<'_, '_> {
         failure: Ordering,
         pair: TypeId,
     ) -> Result<Val> {
-        let (op, ty, pair) = (Op::AtomicCompareExchange, self.type_of(expected)?, self.ty(pair)?);
+        let (op, ty, pair) = (
+            Op::AtomicCompareExchange,
+            self.type_of(expected)?,
+            self.ty(pair)?,
+        );
         let (expected, new) = (self.value(expected)?, self.value(new)?);
-        let (expected, new) = (self.address_as_integer(expected), self.address_as_integer(new));
+        let (expected, new) = (
+            self.address_as_integer(expected),
+            self.address_as_integer(new),
+        );
         if expected.ty != new.ty {
             return Err(ill_formed());
         }
         // In SPIR-V the ordering on failure may not be the stronger one.
         let ordering = match (access.ordering, failure) {
-            (_, Ordering::SequentiallyConsistent) | (Ordering::Monotonic, Ordering::Acquire) => failure,
+            (_, Ordering::SequentiallyConsistent) | (Ordering::Monotonic, Ordering::Acquire) => {
+                failure
+            }
             (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
             (success, _) => success,
         };
-        let [pointer, scope, success] = self.atomic_operands(op, pointer, new.ty, Access { ordering, ..access })?;
+        let [pointer, scope, success] =
+            self.atomic_operands(op, pointer, new.ty, Access { ordering, ..access })?;
         let failure = self.semantics(failure);
-        let old = self.out.op(op, new.ty, &words![pointer, scope, success, failure, new, expected]);
+        let old = self.out.op(
+            op,
+            new.ty,
+            &words![pointer, scope, success, failure, new, expected],
+        );
         let exchanged = self.out.compare(Op::IEqual, old, expected);
         let old = self.atomic_result(old, ty);
         Ok(self.out.composite_of(pair, &words![old, exchanged]))

@@ -14,32 +14,48 @@ use crate::{Result, ill_formed, unsupported};
 
 impl<'a> Lowering<'_, 'a> {
     /// Translates a call of `__spirv_<full_name>`, whose mangled parameters are `signature`.
-    pub(super) fn builtin(&mut self, full_name: &str, signature: &str, site: Site<'a>) -> Result<Option<Val>> {
+    pub(super) fn builtin(
+        &mut self,
+        full_name: &str,
+        signature: &str,
+        site: Site<'a>,
+    ) -> Result<Option<Val>> {
         if let Some(name) = full_name.strip_prefix("ocl_") {
             return self.open_cl_builtin(name, signature, site).map(Some);
         }
         if let Some(name) = full_name.strip_prefix("BuiltIn") {
             return self.read_builtin_variable(name, site).map(Some);
         }
-        // What follows an underscore is the result's type, which we know, and the modes of a conversion.
+        // What follows an underscore is the result's type, which we know, and the modes of a
+        // conversion.
         let (name, suffixes) = full_name.split_once('_').unwrap_or((full_name, ""));
         let unknown = || unsupported(format!("the builtin __spirv_{full_name}"));
         let (opcode, form, feature) = instruction(name).ok_or_else(unknown)?;
         let is_in_memory = |index| {
             let attributes = self.argument_attributes(site, index);
-            attributes.ty(AttributeKind::BY_VAL).or(attributes.ty(AttributeKind::STRUCT_RETURN)).is_some()
+            attributes
+                .ty(AttributeKind::BY_VAL)
+                .or(attributes.ty(AttributeKind::STRUCT_RETURN))
+                .is_some()
         };
         if form != Form::Pair && (0..site.arguments.len() as u32).any(is_in_memory) {
-            return Err(unsupported(format!("the builtin __spirv_{full_name} on a struct")));
+            return Err(unsupported(format!(
+                "the builtin __spirv_{full_name} on a struct"
+            )));
         }
         let is_clustered = feature == Feature::NonUniformArithmetic
             && self.literal(site.first::<2>()?[1])? == GroupOperation::ClusteredReduce as u32;
-        self.out.need(if is_clustered { Feature::NonUniformClustered } else { feature });
+        self.out.need(if is_clustered {
+            Feature::NonUniformClustered
+        } else {
+            feature
+        });
 
         let ty = self.result_type(site)?;
         let op = Op::from_u32(opcode).unwrap_or(Op::Nop);
         // Earlier versions broadcast only from a constant lane.
-        if op == Op::GroupNonUniformBroadcast && self.scope.integer(site.first::<3>()?[2]).is_none() {
+        if op == Op::GroupNonUniformBroadcast && self.scope.integer(site.first::<3>()?[2]).is_none()
+        {
             self.out.need(Feature::Version1_5);
         }
         let (pointee, literal) = match form {
@@ -55,10 +71,14 @@ impl<'a> Lowering<'_, 'a> {
                 }
                 (Some(self.out.scalar(accessed)), None)
             }
-            Form::Elements(literal) => {
-                (Some(self.element_type(mangling::first_pointee(signature).ok_or_else(unknown)?)), literal)
-            }
-            Form::WaitEvents => (Some(self.out.compound(Op::TypeEvent, &[], Identity::None)), None),
+            Form::Elements(literal) => (
+                Some(self.element_type(mangling::first_pointee(signature).ok_or_else(unknown)?)),
+                literal,
+            ),
+            Form::WaitEvents => (
+                Some(self.out.compound(Op::TypeEvent, &[], Identity::None)),
+                None,
+            ),
             Form::MatrixMulAdd => {
                 self.need_matrix_components(site)?;
                 (None, Some(3))
@@ -79,7 +99,13 @@ impl<'a> Lowering<'_, 'a> {
         Ok(self.write_builtin(opcode, site, ty, &operands))
     }
 
-    fn write_builtin(&mut self, opcode: impl Into<u32>, site: Site<'_>, ty: Ty, operands: &[Word]) -> Option<Val> {
+    fn write_builtin(
+        &mut self,
+        opcode: impl Into<u32>,
+        site: Site<'_>,
+        ty: Ty,
+        operands: &[Word],
+    ) -> Option<Val> {
         if site.result.is_some() {
             return Some(self.out.op(opcode, ty, operands));
         }
@@ -87,7 +113,8 @@ impl<'a> Lowering<'_, 'a> {
         None
     }
 
-    /// The arguments, with every pointer pointing to `pointee` and the one at index `literal` as a literal.
+    /// The arguments, with every pointer pointing to `pointee` and the one at index `literal` as a
+    /// literal.
     pub(super) fn builtin_operands(
         &mut self,
         site: Site<'_>,
@@ -100,7 +127,9 @@ impl<'a> Lowering<'_, 'a> {
             }
             let value = self.value(argument)?;
             match (self.out.shape(value.ty), pointee) {
-                (Shape::Pointer(..), Some(pointee)) => self.point_to(value, pointee).map(Word::from),
+                (Shape::Pointer(..), Some(pointee)) => {
+                    self.point_to(value, pointee).map(Word::from)
+                }
                 _ => Ok(value.id),
             }
         };
@@ -108,14 +137,20 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub(super) fn element_type(&mut self, element: Element) -> Ty {
-        let scalar =
-            if element.kind == Kind::Float { self.out.float(element.bits) } else { self.out.int(element.bits) };
+        let scalar = if element.kind == Kind::Float {
+            self.out.float(element.bits)
+        } else {
+            self.out.int(element.bits)
+        };
         self.out.vector(scalar, element.lanes)
     }
 
     /// As integers, truth is 1 in a scalar and all ones in a vector.
     fn test_builtin(&mut self, op: Op, site: Site<'_>, ty: Ty) -> Result<Val> {
-        let (operands, boolean) = (self.builtin_operands(site, None, None)?, self.out.int_like(ty, 1));
+        let (operands, boolean) = (
+            self.builtin_operands(site, None, None)?,
+            self.out.int_like(ty, 1),
+        );
         let (result, bits) = (self.out.op(op, boolean, &operands), self.out.bits(ty));
         Ok(if self.out.lanes(ty).is_some() {
             self.out.resize_signed(result, bits)
@@ -130,8 +165,14 @@ impl<'a> Lowering<'_, 'a> {
             return Ok(value);
         }
         let result = self.out.op(op, ty, &words![value]);
-        let rounds = matches!(op, Op::ConvertFToS | Op::ConvertFToU | Op::ConvertSToF | Op::ConvertUToF | Op::FConvert);
-        let saturates = matches!(op, Op::ConvertFToS | Op::ConvertFToU | Op::SConvert | Op::UConvert);
+        let rounds = matches!(
+            op,
+            Op::ConvertFToS | Op::ConvertFToU | Op::ConvertSToF | Op::ConvertUToF | Op::FConvert
+        );
+        let saturates = matches!(
+            op,
+            Op::ConvertFToS | Op::ConvertFToU | Op::SConvert | Op::UConvert
+        );
         for suffix in suffixes.split('_') {
             let rounding = match suffix {
                 "rte" => FPRoundingMode::RTE,
@@ -139,13 +180,15 @@ impl<'a> Lowering<'_, 'a> {
                 "rtp" => FPRoundingMode::RTP,
                 "rtn" => FPRoundingMode::RTN,
                 "sat" if saturates => {
-                    self.out.decorate(result, Decoration::SaturatedConversion, &[]);
+                    self.out
+                        .decorate(result, Decoration::SaturatedConversion, &[]);
                     continue;
                 }
                 _ => continue,
             };
             if rounds {
-                self.out.decorate(result, Decoration::FPRoundingMode, &words![rounding as u32]);
+                self.out
+                    .decorate(result, Decoration::FPRoundingMode, &words![rounding as u32]);
             }
         }
         Ok(result)
@@ -157,8 +200,13 @@ impl<'a> Lowering<'_, 'a> {
             return Ok(Some(self.out.op(op, ty, &words![left, right])));
         }
         let [slot, left, right] = self.arguments(site)?;
-        let pair = self.out.compound(Op::TypeStruct, &words![left.ty, left.ty], Identity::None);
-        let (slot, result) = (self.point_to(slot, pair)?, self.out.op(op, pair, &words![left, right]));
+        let pair = self
+            .out
+            .compound(Op::TypeStruct, &words![left.ty, left.ty], Identity::None);
+        let (slot, result) = (
+            self.point_to(slot, pair)?,
+            self.out.op(op, pair, &words![left, right]),
+        );
         self.out.statement(Op::Store, &words![slot, result]);
         Ok(None)
     }
@@ -166,16 +214,23 @@ impl<'a> Lowering<'_, 'a> {
     /// The result's type says which storage class is meant.
     fn generic_cast(&mut self, op: Op, site: Site<'_>, ty: Ty) -> Result<Val> {
         let [pointer] = self.arguments(site)?;
-        // Readers make a call of it, named by its operand's type. Intel's GPU compiler has only the one for bytes.
+        // Readers make a call of it, named by its operand's type. Intel's GPU compiler has only the
+        // one for bytes.
         let byte = self.out.int(8);
         let (pointer, (class, _)) = (self.point_to(pointer, byte)?, self.pointer_parts(ty)?);
         let (ty, operands) = (self.out.pointer(class, byte), words![pointer, class as u32]);
-        Ok(self.out.op(op, ty, &operands[..if op == Op::GenericCastToPtr { 1 } else { 2 }]))
+        Ok(self.out.op(
+            op,
+            ty,
+            &operands[..if op == Op::GenericCastToPtr { 1 } else { 2 }],
+        ))
     }
 
     fn builtin_spec_constant(&mut self, site: Site<'_>, ty: Ty) -> Result<Val> {
         let [id, default] = site.first()?;
-        let Value::Constant(default, _) = self.scope.value(default) else { return Err(ill_formed()) };
+        let Value::Constant(default, _) = self.scope.value(default) else {
+            return Err(ill_formed());
+        };
         let bits = match default.kind {
             ConstantKind::Integer(bits) | ConstantKind::Float(bits) => bits,
             _ => 0,
@@ -186,8 +241,14 @@ impl<'a> Lowering<'_, 'a> {
     fn need_matrix_components(&mut self, site: Site<'_>) -> Result<()> {
         const TF32: u32 = 0x20;
         const BFLOAT16: u32 = 0x40 | 0x80 | 0x100;
-        let operands = site.arguments.get(3).map_or(Ok(0), |&mask| self.literal(mask))?;
-        for (mask, feature) in [(TF32, Feature::MatrixTf32), (BFLOAT16, Feature::MatrixBFloat16)] {
+        let operands = site
+            .arguments
+            .get(3)
+            .map_or(Ok(0), |&mask| self.literal(mask))?;
+        for (mask, feature) in [
+            (TF32, Feature::MatrixTf32),
+            (BFLOAT16, Feature::MatrixBFloat16),
+        ] {
             if operands & mask != 0 {
                 self.out.need(feature);
             }
@@ -196,15 +257,29 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// Integer texels have no sign in SPIR-V, so the access says how to extend them.
-    fn image_access(&mut self, op: Op, mask_at: usize, signature: &str, site: Site<'_>, ty: Ty) -> Result<Option<Val>> {
+    fn image_access(
+        &mut self,
+        op: Op,
+        mask_at: usize,
+        signature: &str,
+        site: Site<'_>,
+        ty: Ty,
+    ) -> Result<Option<Val>> {
         let mut operands = self.builtin_operands(site, None, Some(mask_at))?;
-        let texel = if op == Op::ImageWrite { self.type_of(site.first::<3>()?[2])? } else { ty };
-        if matches!(self.out.shape(self.out.scalar(texel)), Shape::Int(_)) && operands.len() >= mask_at {
+        let texel = if op == Op::ImageWrite {
+            self.type_of(site.first::<3>()?[2])?
+        } else {
+            ty
+        };
+        if matches!(self.out.shape(self.out.scalar(texel)), Shape::Int(_))
+            && operands.len() >= mask_at
+        {
             let kind = mangling::texel_kind(signature, op == Op::ImageWrite);
-            let extension = match kind.ok_or_else(|| unsupported("an image access of unknown signedness"))? {
-                Kind::Unsigned => ImageOperands::ZERO_EXTEND,
-                _ => ImageOperands::SIGN_EXTEND,
-            };
+            let extension =
+                match kind.ok_or_else(|| unsupported("an image access of unknown signedness"))? {
+                    Kind::Unsigned => ImageOperands::ZERO_EXTEND,
+                    _ => ImageOperands::SIGN_EXTEND,
+                };
             if self.use_if_allowed(Feature::Version1_4) {
                 match operands.get_mut(mask_at) {
                     Some(Word::Literal(mask)) => *mask |= extension.bits(),

@@ -15,7 +15,8 @@ pub(super) enum Form {
     Atomic,
     /// The first argument points to the scalars of the result or of the stored vector.
     Block,
-    /// The pointers point to what the mangled name says; the argument at this index, if any, is a literal.
+    /// The pointers point to what the mangled name says; the argument at this index, if any, is a
+    /// literal.
     Elements(Option<usize>),
     /// The result is Boolean, but the function may return it as integers.
     Test,

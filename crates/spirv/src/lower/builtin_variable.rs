@@ -30,26 +30,50 @@ const VARIABLES: &[(&str, u32, Feature)] = variables! {
 
 /// The name under which consumers know a variable.
 pub(crate) fn builtin_variable_name(number: u32) -> &'static str {
-    VARIABLES.iter().find(|&&(_, known, _)| known == number).map_or(PREFIX, |&(name, ..)| name)
+    VARIABLES
+        .iter()
+        .find(|&&(_, known, _)| known == number)
+        .map_or(PREFIX, |&(name, ..)| name)
 }
 
 impl Lowering<'_, '_> {
     /// The address of `__spirv_BuiltIn<name>`.
-    pub(super) fn builtin_variable(&mut self, name: &str, class: StorageClass, pointee: Ty) -> Result<Val> {
-        let known = VARIABLES.iter().find(|(known, ..)| known[PREFIX.len()..] == *name);
-        let &(_, number, feature) = known.ok_or_else(|| unsupported(format!("the built-in variable {name}")))?;
+    pub(super) fn builtin_variable(
+        &mut self,
+        name: &str,
+        class: StorageClass,
+        pointee: Ty,
+    ) -> Result<Val> {
+        let known = VARIABLES
+            .iter()
+            .find(|(known, ..)| known[PREFIX.len()..] == *name);
+        let &(_, number, feature) =
+            known.ok_or_else(|| unsupported(format!("the built-in variable {name}")))?;
         self.out.need(feature);
         let ty = self.out.pointer(class, pointee);
-        Ok(self.out.declare(Op::Variable, ty, &words![class as u32], Identity::BuiltIn(number)))
+        Ok(self.out.declare(
+            Op::Variable,
+            ty,
+            &words![class as u32],
+            Identity::BuiltIn(number),
+        ))
     }
 
-    /// Reads a variable that is spelled as a function. Its argument, if it has one, is the dimension.
+    /// Reads a variable that is spelled as a function. Its argument, if it has one, is the
+    /// dimension.
     pub(super) fn read_builtin_variable(&mut self, name: &str, site: Site<'_>) -> Result<Val> {
         let ty = self.result_type(site)?;
-        let dimension = site.arguments.first().map(|&dimension| self.value(dimension)).transpose()?;
+        let dimension = site
+            .arguments
+            .first()
+            .map(|&dimension| self.value(dimension))
+            .transpose()?;
         let whole = self.out.vector(ty, if dimension.is_some() { 3 } else { 1 });
         let variable = self.builtin_variable(name, StorageClass::CrossWorkgroup, whole)?;
         let value = self.out.op(Op::Load, whole, &words![variable]);
-        Ok(dimension.map_or(value, |dimension| self.out.op(Op::VectorExtractDynamic, ty, &words![value, dimension])))
+        Ok(dimension.map_or(value, |dimension| {
+            self.out
+                .op(Op::VectorExtractDynamic, ty, &words![value, dimension])
+        }))
     }
 }

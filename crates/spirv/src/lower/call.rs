@@ -1,7 +1,11 @@
-//! Calls: to functions, through pointers, and to assembly. Intrinsics and builtins are told apart here.
+//! Calls: to functions, through pointers, and to assembly. Intrinsics and builtins are told apart
+//! here.
 
 use spirv::Op;
-use syclink_ir::{AttributeSet, Body, Call, ConstantKind, Flags, InstructionId, Place, Type, TypeId, Value, ValueId};
+use syclink_ir::{
+    AttributeSet, Body, Call, ConstantKind, Flags, InstructionId, Place, Type, TypeId, Value,
+    ValueId,
+};
 
 use super::Lowering;
 use super::function::attributes_in_spirv;
@@ -30,10 +34,20 @@ impl Site<'_> {
 
 impl<'a> Lowering<'_, 'a> {
     /// Translates a call, and returns its result if it has one.
-    pub(super) fn call(&mut self, body: &'a Body<'a>, id: InstructionId, call: Call) -> Result<Option<Val>> {
+    pub(super) fn call(
+        &mut self,
+        body: &'a Body<'a>,
+        id: InstructionId,
+        call: Call,
+    ) -> Result<Option<Val>> {
         let instruction = body.instructions[id];
         let result = instruction.result.map(|result| self.scope.type_of(result));
-        let site = Site { call, arguments: &body.operands[call.arguments], flags: instruction.flags, result };
+        let site = Site {
+            call,
+            arguments: &body.operands[call.arguments],
+            flags: instruction.flags,
+            result,
+        };
         if self.passes_metadata(call) {
             return self.call_with_metadata(call).map(|()| None);
         }
@@ -42,15 +56,29 @@ impl<'a> Lowering<'_, 'a> {
         }
         match self.scope.value(call.callee) {
             Value::Global(global)
-                if self.scope.module.globals[global].is_function() || self.target(global)?.global.is_function() =>
+                if self.scope.module.globals[global].is_function()
+                    || self.target(global)?.global.is_function() =>
             {
                 self.direct_call(self.target(global)?, site)
             }
-            Value::Constant(constant, table) if matches!(constant.kind, ConstantKind::InlineAssembly { .. }) => {
-                let ConstantKind::InlineAssembly { text, constraints, flags, .. } = constant.kind else {
+            Value::Constant(constant, table)
+                if matches!(constant.kind, ConstantKind::InlineAssembly { .. }) =>
+            {
+                let ConstantKind::InlineAssembly {
+                    text,
+                    constraints,
+                    flags,
+                    ..
+                } = constant.kind
+                else {
                     return Err(ill_formed());
                 };
-                self.assembly_call([&table.bytes[text], &table.bytes[constraints]], flags & 1 != 0, site).map(Some)
+                self.assembly_call(
+                    [&table.bytes[text], &table.bytes[constraints]],
+                    flags & 1 != 0,
+                    site,
+                )
+                .map(Some)
             }
             _ => self.indirect_call(site).map(Some),
         }
@@ -59,13 +87,19 @@ impl<'a> Lowering<'_, 'a> {
     /// Whether some arguments are numbers of metadata nodes, which must not be taken for values.
     pub(super) fn passes_metadata(&self, call: Call) -> bool {
         let types = &self.scope.module.types;
-        let Type::Function { parameters, .. } = types[call.function_type] else { return false };
-        types.lists[parameters].iter().any(|&parameter| matches!(types[parameter], Type::Metadata))
+        let Type::Function { parameters, .. } = types[call.function_type] else {
+            return false;
+        };
+        types.lists[parameters]
+            .iter()
+            .any(|&parameter| matches!(types[parameter], Type::Metadata))
     }
 
     /// Only intrinsics take metadata. Those that are known are hints for LLVM's own passes.
     fn call_with_metadata(&self, call: Call) -> Result<()> {
-        let Value::Global(callee) = self.scope.value(call.callee) else { return Err(ill_formed()) };
+        let Value::Global(callee) = self.scope.value(call.callee) else {
+            return Err(ill_formed());
+        };
         match self.scope.module.globals[callee].name {
             "llvm.experimental.noalias.scope.decl"
             | "llvm.dbg.declare"
@@ -86,7 +120,8 @@ impl<'a> Lowering<'_, 'a> {
             if let Some(name) = name.strip_prefix("__spirv_") {
                 return self.builtin(name, signature, site);
             }
-            // The stock translator turns these into instructions on 8-bit and 4-bit floats. No driver defines them.
+            // The stock translator turns these into instructions on 8-bit and 4-bit floats. No
+            // driver defines them.
             if name.starts_with("__builtin_spirv_") {
                 return Err(unsupported(format!("the conversion {name}")));
             }
@@ -111,7 +146,8 @@ impl<'a> Lowering<'_, 'a> {
         }
         let signature = self.signature(target.module, global.value_type, global.attributes)?;
         let callee = self.out.symbol(target.symbol);
-        self.invoke(Op::FunctionCall, callee, &signature, site).map(Some)
+        self.invoke(Op::FunctionCall, callee, &signature, site)
+            .map(Some)
     }
 
     fn indirect_call(&mut self, site: Site<'a>) -> Result<Val> {
@@ -119,7 +155,11 @@ impl<'a> Lowering<'_, 'a> {
         const ARGUMENT_ATTRIBUTE: u32 = 6409;
         self.out.need(Feature::FunctionPointers);
         self.out.summary.forbids_contraction = true;
-        let signature = self.signature(self.scope.module, site.call.function_type, site.call.attributes)?;
+        let signature = self.signature(
+            self.scope.module,
+            site.call.function_type,
+            site.call.attributes,
+        )?;
         let callee = self.pointer_to(site.call.callee, signature.ty)?;
         let result = self.invoke(Op::FunctionPointerCallINTEL, callee.id, &signature, site)?;
         for index in 0..site.arguments.len() as u32 {
@@ -135,22 +175,48 @@ impl<'a> Lowering<'_, 'a> {
         Ok(result)
     }
 
-    fn assembly_call(&mut self, texts: [&[u8]; 2], has_side_effects: bool, site: Site<'a>) -> Result<Val> {
+    fn assembly_call(
+        &mut self,
+        texts: [&[u8]; 2],
+        has_side_effects: bool,
+        site: Site<'a>,
+    ) -> Result<Val> {
         self.out.need(Feature::InlineAssembly);
         self.out.summary.forbids_contraction = true;
         let signature = self.signature(self.scope.module, site.call.function_type, None)?;
-        let triple: Operands = string_words(self.scope.module.triple.as_bytes()).map(Word::from).collect();
-        let target = self.out.compound(Op::AsmTargetINTEL, &triple, Identity::None);
+        let triple: Operands = string_words(self.scope.module.triple.as_bytes())
+            .map(Word::from)
+            .collect();
+        let target = self
+            .out
+            .compound(Op::AsmTargetINTEL, &triple, Identity::None);
         let texts = texts.into_iter().flat_map(string_words).map(Word::from);
-        let operands: Operands = words![signature.ty, target].into_iter().chain(texts).collect();
-        let identity = if has_side_effects { Identity::SideEffects } else { Identity::None };
-        let assembly = self.out.declare(Op::AsmINTEL, signature.result, &operands, identity);
+        let operands: Operands = words![signature.ty, target]
+            .into_iter()
+            .chain(texts)
+            .collect();
+        let identity = if has_side_effects {
+            Identity::SideEffects
+        } else {
+            Identity::None
+        };
+        let assembly = self
+            .out
+            .declare(Op::AsmINTEL, signature.result, &operands, identity);
         self.invoke(Op::AsmCallINTEL, assembly.id, &signature, site)
     }
 
-    fn invoke(&mut self, op: Op, callee: Word, signature: &Signature, site: Site<'a>) -> Result<Val> {
+    fn invoke(
+        &mut self,
+        op: Op,
+        callee: Word,
+        signature: &Signature,
+        site: Site<'a>,
+    ) -> Result<Val> {
         if signature.parameters.len() != site.arguments.len() {
-            return Err(unsupported("a call with another number of arguments than its callee has"));
+            return Err(unsupported(
+                "a call with another number of arguments than its callee has",
+            ));
         }
         let mut operands = Operands::from_slice(&[callee]);
         for (&argument, &ty) in site.arguments.iter().zip(&signature.parameters) {
@@ -164,7 +230,10 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub(super) fn argument_attributes(&self, site: Site<'_>, index: u32) -> AttributeSet<'a> {
-        self.scope.module.attributes.at(site.call.attributes, Place::Parameter(index))
+        self.scope
+            .module
+            .attributes
+            .at(site.call.attributes, Place::Parameter(index))
     }
 
     /// The type of a call's result, `void` included.
@@ -177,7 +246,10 @@ impl<'a> Lowering<'_, 'a> {
 
     /// The values of the first `N` arguments.
     pub(super) fn arguments<const N: usize>(&mut self, site: Site<'_>) -> Result<[Val; N]> {
-        let values = site.first::<N>()?.into_iter().map(|argument| self.value(argument));
+        let values = site
+            .first::<N>()?
+            .into_iter()
+            .map(|argument| self.value(argument));
         let values = values.collect::<Result<smallvec::SmallVec<[Val; 4]>>>()?;
         Ok(std::array::from_fn(|index| values[index]))
     }

@@ -27,7 +27,13 @@ impl Lowering<'_, '_> {
     /// The operand with the type `ty`.
     pub(super) fn value_as(&mut self, id: ValueId, ty: Ty) -> Result<Val> {
         if let Shape::Pointer(..) = self.out.shape(ty)
-            && let Value::Constant(Constant { kind: ConstantKind::Zero, .. }, _) = self.scope.value(id)
+            && let Value::Constant(
+                Constant {
+                    kind: ConstantKind::Zero,
+                    ..
+                },
+                _,
+            ) = self.scope.value(id)
         {
             return Ok(self.out.zero(ty));
         }
@@ -72,7 +78,8 @@ impl Lowering<'_, '_> {
             return self.out.op(op, ty, operands);
         }
         let operands: Operands = words![op as u32].iter().chain(operands).copied().collect();
-        self.out.declare(Op::SpecConstantOp, ty, &operands, Identity::None)
+        self.out
+            .declare(Op::SpecConstantOp, ty, &operands, Identity::None)
     }
 
     fn new_value(&mut self, id: ValueId) -> Result<Val> {
@@ -82,7 +89,8 @@ impl Lowering<'_, '_> {
             Value::Instruction(definition) => {
                 let body = self.scope.body.ok_or_else(ill_formed)?;
                 let access = self.element_access(body, definition);
-                let (call, signature) = access.ok_or_else(|| unsupported("a value before its definition"))?;
+                let (call, signature) =
+                    access.ok_or_else(|| unsupported("a value before its definition"))?;
                 self.element_address(body, call, signature)?
             }
             Value::Argument(_) => return Err(ill_formed()),
@@ -105,20 +113,38 @@ impl Lowering<'_, '_> {
         }
         if target.global.is_function() {
             self.out.need(Feature::FunctionPointers);
-            let signature = self.signature(target.module, target.global.value_type, target.global.attributes)?;
-            let (ty, function) = (self.out.pointer(class, signature.ty), self.out.symbol(target.symbol));
-            return Ok(self.out.declare(Op::ConstantFunctionPointerINTEL, ty, &[function], Identity::None));
+            let signature = self.signature(
+                target.module,
+                target.global.value_type,
+                target.global.attributes,
+            )?;
+            let (ty, function) = (
+                self.out.pointer(class, signature.ty),
+                self.out.symbol(target.symbol),
+            );
+            return Ok(self.out.declare(
+                Op::ConstantFunctionPointerINTEL,
+                ty,
+                &[function],
+                Identity::None,
+            ));
         }
         let pointee = self.outermost_type(target.module, target.global.value_type)?;
-        if let Some(name) =
-            target.global.name.strip_prefix("__spirv_BuiltIn").filter(|_| !target.global.is_definition())
+        if let Some(name) = target
+            .global
+            .name
+            .strip_prefix("__spirv_BuiltIn")
+            .filter(|_| !target.global.is_definition())
         {
             return self.builtin_variable(name, class, pointee);
         }
         if target.symbol == self.subject.symbol {
             return Err(unsupported("its own address in its initializer"));
         }
-        Ok(Val { id: self.out.symbol(target.symbol), ty: self.out.pointer(class, pointee) })
+        Ok(Val {
+            id: self.out.symbol(target.symbol),
+            ty: self.out.pointer(class, pointee),
+        })
     }
 
     fn constant(&mut self, constant: Constant, table: &Constants) -> Result<Val> {
@@ -126,58 +152,105 @@ impl Lowering<'_, '_> {
         match constant.kind {
             ConstantKind::Zero => Ok(self.out.zero(ty)),
             ConstantKind::Undef | ConstantKind::Poison => Ok(self.out.undefined(ty)),
-            ConstantKind::Integer(bits) | ConstantKind::Float(bits) => Ok(self.out.number(ty, bits)),
-            ConstantKind::Wide(limbs) => {
-                let Shape::Int(width) = self.out.shape(ty) else { return Err(unsupported("a vector of wide numbers")) };
-                let halves = table.numbers[limbs].iter().flat_map(|&limb| [limb as u32, (limb >> 32) as u32]);
-                let halves = halves.chain(std::iter::repeat(0)).take(width.div_ceil(32) as usize);
-                Ok(self.out.declare(Op::Constant, ty, &halves.map(Word::from).collect::<Operands>(), Identity::None))
+            ConstantKind::Integer(bits) | ConstantKind::Float(bits) => {
+                Ok(self.out.number(ty, bits))
             }
-            ConstantKind::Bytes(bytes) => self.elements(constant, table.bytes[bytes].iter().map(|&byte| byte.into())),
-            ConstantKind::Elements(numbers) => self.elements(constant, table.numbers[numbers].iter().copied()),
+            ConstantKind::Wide(limbs) => {
+                let Shape::Int(width) = self.out.shape(ty) else {
+                    return Err(unsupported("a vector of wide numbers"));
+                };
+                let halves = table.numbers[limbs]
+                    .iter()
+                    .flat_map(|&limb| [limb as u32, (limb >> 32) as u32]);
+                let halves = halves
+                    .chain(std::iter::repeat(0))
+                    .take(width.div_ceil(32) as usize);
+                Ok(self.out.declare(
+                    Op::Constant,
+                    ty,
+                    &halves.map(Word::from).collect::<Operands>(),
+                    Identity::None,
+                ))
+            }
+            ConstantKind::Bytes(bytes) => {
+                self.elements(constant, table.bytes[bytes].iter().map(|&byte| byte.into()))
+            }
+            ConstantKind::Elements(numbers) => {
+                self.elements(constant, table.numbers[numbers].iter().copied())
+            }
             ConstantKind::Aggregate(members) => {
                 let members = &table.operands[members];
                 let is_plain = members.iter().all(|&member| self.is_plain_constant(member));
-                let ids = members.iter().map(|&member| self.stored_value(member).map(Word::from));
+                let ids = members
+                    .iter()
+                    .map(|&member| self.stored_value(member).map(Word::from));
                 let ids = ids.collect::<Result<Operands>>()?;
                 Ok(match self.flow.label {
-                    _ if self.is_single_lane(constant) => Val { id: *ids.first().ok_or_else(ill_formed)?, ty },
-                    _ if is_plain => self.out.declare(Op::ConstantComposite, ty, &ids, Identity::None),
+                    _ if self.is_single_lane(constant) => Val {
+                        id: *ids.first().ok_or_else(ill_formed)?,
+                        ty,
+                    },
+                    _ if is_plain => {
+                        self.out
+                            .declare(Op::ConstantComposite, ty, &ids, Identity::None)
+                    }
                     Some(_) => self.out.composite_of(ty, &ids),
-                    None => self.out.declare(Op::SpecConstantComposite, ty, &ids, Identity::None),
+                    None => self
+                        .out
+                        .declare(Op::SpecConstantComposite, ty, &ids, Identity::None),
                 })
             }
             ConstantKind::Cast { op, value } => self.cast(op, value, constant.ty),
-            ConstantKind::GetElementPtr { source, operands, flags } => {
-                self.element_pointer(source, &table.operands[operands], flags)
-            }
-            ConstantKind::Binary { op, left, right, .. } => self.binary(op, left, right, Flags::NONE),
+            ConstantKind::GetElementPtr {
+                source,
+                operands,
+                flags,
+            } => self.element_pointer(source, &table.operands[operands], flags),
+            ConstantKind::Binary {
+                op, left, right, ..
+            } => self.binary(op, left, right, Flags::NONE),
             ConstantKind::InlineAssembly { .. } => Err(ill_formed()),
         }
     }
 
     fn elements(&mut self, constant: Constant, numbers: impl Iterator<Item = u64>) -> Result<Val> {
-        let element = self.ty(self.scope.module.types.member(constant.ty, 0).ok_or_else(ill_formed)?)?;
-        let ids: Operands = numbers.map(|bits| self.out.number(element, bits).id).collect();
+        let element = self.ty(self
+            .scope
+            .module
+            .types
+            .member(constant.ty, 0)
+            .ok_or_else(ill_formed)?)?;
+        let ids: Operands = numbers
+            .map(|bits| self.out.number(element, bits).id)
+            .collect();
         let ty = self.ty(constant.ty)?;
         Ok(match *ids {
             [id] if self.is_single_lane(constant) => Val { id, ty },
-            _ => self.out.declare(Op::ConstantComposite, ty, &ids, Identity::None),
+            _ => self
+                .out
+                .declare(Op::ConstantComposite, ty, &ids, Identity::None),
         })
     }
 
     fn is_single_lane(&self, constant: Constant) -> bool {
-        matches!(self.scope.module.types[constant.ty], Type::Vector { len: 1, .. })
+        matches!(
+            self.scope.module.types[constant.ty],
+            Type::Vector { len: 1, .. }
+        )
     }
 
     /// Whether a constant holds no address and no expression.
     fn is_plain_constant(&self, id: ValueId) -> bool {
-        let Value::Constant(constant, table) = self.scope.value(id) else { return false };
+        let Value::Constant(constant, table) = self.scope.value(id) else {
+            return false;
+        };
         match constant.kind {
-            ConstantKind::Aggregate(members) => {
-                table.operands[members].iter().all(|&member| self.is_plain_constant(member))
-            }
-            ConstantKind::Cast { .. } | ConstantKind::Binary { .. } | ConstantKind::GetElementPtr { .. } => false,
+            ConstantKind::Aggregate(members) => table.operands[members]
+                .iter()
+                .all(|&member| self.is_plain_constant(member)),
+            ConstantKind::Cast { .. }
+            | ConstantKind::Binary { .. }
+            | ConstantKind::GetElementPtr { .. } => false,
             _ => true,
         }
     }

@@ -13,7 +13,8 @@ use crate::{Result, ill_formed, unsupported};
 pub(super) const CACHE_HINTS: &str = "spirv.DecorationCacheControlINTEL";
 
 impl Lowering<'_, '_> {
-    /// Applies an alignment and a `!spirv.Decorations` list. An id may have only one alignment, so the larger is kept.
+    /// Applies an alignment and a `!spirv.Decorations` list. An id may have only one alignment, so
+    /// the larger is kept.
     pub(super) fn decorate_address(
         &mut self,
         target: Word,
@@ -23,15 +24,23 @@ impl Lowering<'_, '_> {
         let mut alignment = alignment.and_then(|bytes| u32::try_from(bytes).ok());
         let scope = self.scope;
         for &entry in list.map_or(&[][..], |list| scope.tuple(list)) {
-            let (&kind, rest) = scope.tuple(entry.ok_or_else(ill_formed)?).split_first().ok_or_else(ill_formed)?;
+            let (&kind, rest) = scope
+                .tuple(entry.ok_or_else(ill_formed)?)
+                .split_first()
+                .ok_or_else(ill_formed)?;
             let mut operands = Operands::new();
             for &operand in rest {
                 match scope.node_text(operand) {
                     Some(text) => operands.extend(string_words(text).map(Word::from)),
-                    None => operands.push(Word::Literal(scope.node_integer(operand).ok_or_else(ill_formed)? as u32)),
+                    None => operands.push(Word::Literal(
+                        scope.node_integer(operand).ok_or_else(ill_formed)? as u32,
+                    )),
                 }
             }
-            match (scope.node_integer(kind).ok_or_else(ill_formed)? as u32, &*operands) {
+            match (
+                scope.node_integer(kind).ok_or_else(ill_formed)? as u32,
+                &*operands,
+            ) {
                 (kind, &[Word::Literal(bytes)]) if kind == Decoration::Alignment as u32 => {
                     alignment = alignment.max(Some(bytes))
                 }
@@ -39,20 +48,25 @@ impl Lowering<'_, '_> {
             }
         }
         if let Some(bytes) = alignment {
-            self.out.decorate(target, Decoration::Alignment, &words![bytes]);
+            self.out
+                .decorate(target, Decoration::Alignment, &words![bytes]);
         }
         Ok(())
     }
 
     fn decorate_by_number(&mut self, target: Word, kind: u32, operands: &[Word]) -> Result<()> {
-        /// Host access, initialisation mode and register placement, as numbered in the preview that DPC++ uses.
+        /// Host access, initialisation mode and register placement, as numbered in the preview that
+        /// DPC++ uses.
         const DEVICE_GLOBAL: std::ops::RangeInclusive<u32> = 6147..=6149;
         match Decoration::from_u32(kind) {
             _ if DEVICE_GLOBAL.contains(&kind) => self.out.need(Feature::VariableDecorations),
-            Some(Decoration::CacheControlLoadINTEL | Decoration::CacheControlStoreINTEL) if operands.len() == 2 => {
+            Some(Decoration::CacheControlLoadINTEL | Decoration::CacheControlStoreINTEL)
+                if operands.len() == 2 =>
+            {
                 self.out.need(Feature::CacheControls);
             }
-            // Code that was read from SPIR-V repeats here what its flags, attributes and linkage say.
+            // Code that was read from SPIR-V repeats here what its flags, attributes and linkage
+            // say.
             Some(
                 Decoration::NoSignedWrap
                 | Decoration::NoUnsignedWrap
@@ -73,27 +87,41 @@ impl Lowering<'_, '_> {
             ) => {}
             _ => return Err(unsupported(format!("decoration {kind}"))),
         }
-        self.out.write(Section::Decorations, Op::Decorate, &words![target, kind], operands);
+        self.out.write(
+            Section::Decorations,
+            Op::Decorate,
+            &words![target, kind],
+            operands,
+        );
         Ok(())
     }
 
-    /// Applies an annotation such as `{6442:"0,1"}{44:"16"}` to a pointer. Other text means nothing to a device.
+    /// Applies an annotation such as `{6442:"0,1"}{44:"16"}` to a pointer. Other text means nothing
+    /// to a device.
     pub(super) fn annotate(&mut self, pointer: Val, text: &[u8]) -> Result<Val> {
-        let Some(list) = text.strip_prefix(b"{") else { return Ok(pointer) };
+        let Some(list) = text.strip_prefix(b"{") else {
+            return Ok(pointer);
+        };
         let annotated = self.copy_of_pointer(pointer)?;
         let unknown = || unsupported(format!("the annotation {}", text.escape_ascii()));
         for entry in str::from_utf8(list).map_err(|_| unknown())?.split('{') {
-            let numbers = entry.split([':', ',', '"', '}']).filter(|number| !number.is_empty());
-            let numbers = numbers.map(|number| number.parse().map(Word::Literal).map_err(|_| unknown()));
+            let numbers = entry
+                .split([':', ',', '"', '}'])
+                .filter(|number| !number.is_empty());
+            let numbers =
+                numbers.map(|number| number.parse().map(Word::Literal).map_err(|_| unknown()));
             let numbers = numbers.collect::<Result<Operands>>()?;
-            let [Word::Literal(kind), ref operands @ ..] = *numbers else { return Err(unknown()) };
+            let [Word::Literal(kind), ref operands @ ..] = *numbers else {
+                return Err(unknown());
+            };
             self.decorate_by_number(annotated.id, kind, operands)?;
         }
         Ok(annotated)
     }
 
-    /// Runs `translate` for an instruction whose pointer is to have cache controls. Each entry of `hints` has the
-    /// decoration, the cache's level, the control, and the position of the pointer among the operands.
+    /// Runs `translate` for an instruction whose pointer is to have cache controls. Each entry of
+    /// `hints` has the decoration, the cache's level, the control, and the position of the pointer
+    /// among the operands.
     pub(super) fn with_cache_hints(
         &mut self,
         body: &Body<'_>,
@@ -110,9 +138,10 @@ impl Lowering<'_, '_> {
         let &[.., position] = entries.first().ok_or_else(unknown)?;
         let pointer = match (body.instructions[id].op, position) {
             (ir::Op::Load { pointer, .. }, 0) | (ir::Op::Store { pointer, .. }, 1) => pointer,
-            (ir::Op::Call(call), _) if !self.passes_metadata(call) => {
-                *body.operands[call.arguments].get(position as usize).ok_or_else(unknown)?
-            }
+            (ir::Op::Call(call), _) if !self.passes_metadata(call) => *body.operands
+                [call.arguments]
+                .get(position as usize)
+                .ok_or_else(unknown)?,
             _ => return Err(unknown()),
         };
         let (original, earlier) = (self.value(pointer)?, self.translated(pointer));
@@ -136,12 +165,22 @@ impl Lowering<'_, '_> {
     fn copy_of_pointer(&mut self, pointer: Val) -> Result<Val> {
         self.pointer_parts(pointer.ty)?;
         let start = self.out.u32(0);
-        Ok(self.out.op(Op::InBoundsPtrAccessChain, pointer.ty, &words![pointer, start]))
+        Ok(self.out.op(
+            Op::InBoundsPtrAccessChain,
+            pointer.ty,
+            &words![pointer, start],
+        ))
     }
 
     pub(super) fn fast_math(&mut self, result: Val, flags: Flags) {
         use spirv::FPFastMathMode as Mode;
-        let when = |flag, mode| if flags.contains(flag) { mode } else { Mode::NONE };
+        let when = |flag, mode| {
+            if flags.contains(flag) {
+                mode
+            } else {
+                Mode::NONE
+            }
+        };
         let mut mode = when(Flags::FAST, Mode::FAST);
         if mode.is_empty() {
             mode = when(Flags::NO_NANS, Mode::NOT_NAN)
@@ -155,16 +194,20 @@ impl Lowering<'_, '_> {
             }
         }
         if !mode.is_empty() {
-            self.out.decorate(result, Decoration::FPFastMathMode, &words![mode.bits()]);
+            self.out
+                .decorate(result, Decoration::FPFastMathMode, &words![mode.bits()]);
         }
     }
 
     pub(super) fn no_wrap(&mut self, result: Val, flags: Flags) {
-        let kinds =
-            [(Flags::NO_SIGNED_WRAP, Decoration::NoSignedWrap), (Flags::NO_UNSIGNED_WRAP, Decoration::NoUnsignedWrap)];
+        let kinds = [
+            (Flags::NO_SIGNED_WRAP, Decoration::NoSignedWrap),
+            (Flags::NO_UNSIGNED_WRAP, Decoration::NoUnsignedWrap),
+        ];
         for (flag, decoration) in kinds {
             if flags.contains(flag)
-                && (self.use_if_allowed(Feature::NoWrap) || self.use_if_allowed(Feature::Version1_4))
+                && (self.use_if_allowed(Feature::NoWrap)
+                    || self.use_if_allowed(Feature::Version1_4))
             {
                 self.out.decorate(result, decoration, &[]);
             }
@@ -174,7 +217,11 @@ impl Lowering<'_, '_> {
     /// States how many units in the last place a result may be off.
     pub(super) fn max_error(&mut self, result: Val, ulps: f32) {
         if self.use_if_allowed(Feature::MaxError) {
-            self.out.decorate(result, Decoration::FPMaxErrorDecorationINTEL, &words![ulps.to_bits()]);
+            self.out.decorate(
+                result,
+                Decoration::FPMaxErrorDecorationINTEL,
+                &words![ulps.to_bits()],
+            );
         }
     }
 

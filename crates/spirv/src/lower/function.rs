@@ -1,7 +1,9 @@
 //! The frame of a function: its signature, parameters and attributes.
 
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Parameter, Op};
-use syclink_ir::{self as ir, AttributeKind, AttributeSet, Body, Id, NodeId, Place, Type, TypeId, ValueId};
+use syclink_ir::{
+    self as ir, AttributeKind, AttributeSet, Body, Id, NodeId, Place, Type, TypeId, ValueId,
+};
 
 use super::Lowering;
 use crate::builder::{Operands, words};
@@ -17,15 +19,25 @@ impl<'a> Lowering<'_, 'a> {
             return Err(unsupported("the vector-compute calling convention"));
         }
         // Nothing calls a kernel, so its pointers may have the types that suit its code.
-        let pointees = body.filter(|_| global.is_kernel()).map(|body| self.argument_pointees(body)).unwrap_or_default();
+        let pointees = body
+            .filter(|_| global.is_kernel())
+            .map(|body| self.argument_pointees(body))
+            .unwrap_or_default();
         let guess = |index: u32| *pointees.get(index as usize)?;
         let signature = self.signature_with(module, global.value_type, global.attributes, guess)?;
         let control = self.function_control(attributes(Place::Whole));
-        self.out.statement(Op::Function, &words![signature.result, self.id, control.bits(), signature.ty]);
+        self.out.statement(
+            Op::Function,
+            &words![signature.result, self.id, control.bits(), signature.ty],
+        );
         self.parameter_attributes(self.id, attributes(Place::Result));
 
-        self.known.local_values.resize(body.map_or(0, |body| body.value_types.len()), None);
-        let listed = self.attachment("spirv.ParameterDecorations").map_or(&[][..], |list| self.scope.tuple(list));
+        self.known
+            .local_values
+            .resize(body.map_or(0, |body| body.value_types.len()), None);
+        let listed = self
+            .attachment("spirv.ParameterDecorations")
+            .map_or(&[][..], |list| self.scope.tuple(list));
         for (index, &ty) in signature.parameters.iter().enumerate() {
             let parameter = self.out.op(Op::FunctionParameter, ty, &[]);
             let attributes = attributes(Place::Parameter(index as u32));
@@ -56,7 +68,12 @@ impl<'a> Lowering<'_, 'a> {
 
     /// An attachment of the function's definition.
     fn attachment(&self, name: &str) -> Option<NodeId> {
-        self.scope.body?.attachments.iter().find(|&&it| self.scope.name_of(it) == name).map(|it| it.node)
+        self.scope
+            .body?
+            .attachments
+            .iter()
+            .find(|&&it| self.scope.name_of(it) == name)
+            .map(|it| it.node)
     }
 
     /// For each argument, the scalar or vector type that it is first used to address.
@@ -64,7 +81,9 @@ impl<'a> Lowering<'_, 'a> {
         let mut pointees = vec![None; body.argument_count as usize];
         for instruction in body.instructions.iter().rev() {
             let (pointer, ty) = match (instruction.op, instruction.result) {
-                (ir::Op::Load { pointer, .. }, Some(result)) => (pointer, self.scope.type_of(result)),
+                (ir::Op::Load { pointer, .. }, Some(result)) => {
+                    (pointer, self.scope.type_of(result))
+                }
                 (ir::Op::Store { pointer, value, .. }, _) => (pointer, self.scope.type_of(value)),
                 (ir::Op::GetElementPtr { source, operands }, _) if !operands.is_empty() => {
                     (body.operands[operands][0], source)
@@ -77,7 +96,10 @@ impl<'a> Lowering<'_, 'a> {
                 _ => false,
             };
             let argument = pointer.index().checked_sub(self.scope.module.value_count());
-            if let Some(pointee) = argument.and_then(|index| pointees.get_mut(index)).filter(|_| is_number) {
+            if let Some(pointee) = argument
+                .and_then(|index| pointees.get_mut(index))
+                .filter(|_| is_number)
+            {
                 *pointee = Some(ty);
             }
         }
@@ -86,32 +108,48 @@ impl<'a> Lowering<'_, 'a> {
 
     fn function_control(&mut self, attributes: AttributeSet<'_>) -> FunctionControl {
         let mut control = FunctionControl::NONE;
-        control.set(FunctionControl::INLINE, attributes.has(AttributeKind::ALWAYS_INLINE));
-        control.set(FunctionControl::DONT_INLINE, attributes.has(AttributeKind::NO_INLINE));
-        let unoptimised = attributes.has(AttributeKind::OPTIMIZE_NONE) && self.use_if_allowed(Feature::OptNone);
+        control.set(
+            FunctionControl::INLINE,
+            attributes.has(AttributeKind::ALWAYS_INLINE),
+        );
+        control.set(
+            FunctionControl::DONT_INLINE,
+            attributes.has(AttributeKind::NO_INLINE),
+        );
+        let unoptimised =
+            attributes.has(AttributeKind::OPTIMIZE_NONE) && self.use_if_allowed(Feature::OptNone);
         control.set(FunctionControl::OPT_NONE_EXT, unoptimised);
         control
     }
 
     fn parameter_attributes(&mut self, target: Word, attributes: AttributeSet<'_>) {
         for attribute in attributes_in_spirv(attributes) {
-            self.out.decorate(target, Decoration::FuncParamAttr, &words![attribute as u32]);
+            self.out
+                .decorate(target, Decoration::FuncParamAttr, &words![attribute as u32]);
         }
-        let bytes = attributes.integer(AttributeKind::DEREFERENCEABLE).and_then(|bytes| u32::try_from(bytes).ok());
+        let bytes = attributes
+            .integer(AttributeKind::DEREFERENCEABLE)
+            .and_then(|bytes| u32::try_from(bytes).ok());
         if let Some(bytes) = bytes.filter(|_| target != self.id)
             && self.use_if_allowed(Feature::Version1_1)
         {
-            self.out.decorate(target, Decoration::MaxByteOffset, &words![bytes]);
+            self.out
+                .decorate(target, Decoration::MaxByteOffset, &words![bytes]);
         }
     }
 
     fn function_decorations(&mut self, attributes: AttributeSet<'_>) -> Result<()> {
         if attributes.text("referenced-indirectly").is_some() {
             self.out.need(Feature::IndirectReferences);
-            self.out.decorate(self.id, Decoration::ReferencedIndirectlyINTEL, &[]);
+            self.out
+                .decorate(self.id, Decoration::ReferencedIndirectlyINTEL, &[]);
         }
-        // Intel's GPU compiler reads the size of the register file from this text, as the threads that share it.
-        let threads = match self.attachment("RegisterAllocMode").and_then(|mode| self.numbers(mode).next()) {
+        // Intel's GPU compiler reads the size of the register file from this text, as the threads
+        // that share it.
+        let threads = match self
+            .attachment("RegisterAllocMode")
+            .and_then(|mode| self.numbers(mode).next())
+        {
             Some(0) => Some(b"num-thread-per-eu 0"),
             Some(1) => Some(b"num-thread-per-eu 8"),
             Some(2) => Some(b"num-thread-per-eu 4"),
@@ -138,9 +176,8 @@ pub(super) fn attributes_in_spirv(attributes: AttributeSet<'_>) -> impl Iterator
             ir::Attribute::Type(AttributeKind::BY_VAL, _) => Parameter::ByVal,
             ir::Attribute::Type(AttributeKind::STRUCT_RETURN, _) => Parameter::Sret,
             ir::Attribute::Flag(AttributeKind::NO_ALIAS) => Parameter::NoAlias,
-            ir::Attribute::Flag(AttributeKind::NO_CAPTURE) | ir::Attribute::Integer(AttributeKind::CAPTURES, 0) => {
-                Parameter::NoCapture
-            }
+            ir::Attribute::Flag(AttributeKind::NO_CAPTURE)
+            | ir::Attribute::Integer(AttributeKind::CAPTURES, 0) => Parameter::NoCapture,
             ir::Attribute::Flag(AttributeKind::READ_ONLY) => Parameter::NoWrite,
             ir::Attribute::Flag(AttributeKind::READ_NONE) => Parameter::NoReadWrite,
             _ => return None,

@@ -2,8 +2,8 @@
 
 use spirv::{Op, StorageClass};
 use syclink_ir::{
-    self as ir, BinaryOp, Body, CastOp, Constant, ConstantKind, Flags, InstructionId, NodeId, Predicate, Type, TypeId,
-    Value, ValueId,
+    self as ir, BinaryOp, Body, CastOp, Constant, ConstantKind, Flags, InstructionId, NodeId,
+    Predicate, Type, TypeId, Value, ValueId,
 };
 
 use super::Lowering;
@@ -25,8 +25,15 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// The node that an instruction has under a name.
-    pub(super) fn attached(&self, body: &Body<'_>, id: InstructionId, name: &str) -> Option<NodeId> {
-        body.attached_to(id).find(|&attachment| self.scope.name_of(attachment) == name).map(|it| it.node)
+    pub(super) fn attached(
+        &self,
+        body: &Body<'_>,
+        id: InstructionId,
+        name: &str,
+    ) -> Option<NodeId> {
+        body.attached_to(id)
+            .find(|&attachment| self.scope.name_of(attachment) == name)
+            .map(|it| it.node)
     }
 
     #[inline]
@@ -34,14 +41,30 @@ impl<'a> Lowering<'_, 'a> {
         let ir::Instruction { op, flags, result } = body.instructions[id];
         let first_new_id = self.out.summary.locals;
         let value = match op {
-            _ if self.flow.accessed_matrices.is_some() && self.element_access(body, id).is_some() => None,
+            _ if self.flow.accessed_matrices.is_some()
+                && self.element_access(body, id).is_some() =>
+            {
+                None
+            }
             ir::Op::Call(call) => self.call(body, id, call)?,
             ir::Op::Store { .. } if self.replacement_of(id).is_some() => None,
-            ir::Op::Store { pointer, value, access } => return self.store(body, id, pointer, value, access),
+            ir::Op::Store {
+                pointer,
+                value,
+                access,
+            } => return self.store(body, id, pointer, value, access),
             ir::Op::Fence { ordering, scope } => return self.fence(ordering, scope),
-            _ => Some(self.expression(body, id, op, flags, self.scope.type_of(result.ok_or_else(ill_formed)?))?),
+            _ => Some(self.expression(
+                body,
+                id,
+                op,
+                flags,
+                self.scope.type_of(result.ok_or_else(ill_formed)?),
+            )?),
         };
-        let (Some(result), Some(value)) = (result, value) else { return Ok(()) };
+        let (Some(result), Some(value)) = (result, value) else {
+            return Ok(());
+        };
         self.bind(result, value);
         if !matches!(value.id, Word::Local(local) if local >= first_new_id) {
             return Ok(());
@@ -50,11 +73,22 @@ impl<'a> Lowering<'_, 'a> {
             match self.scope.name_of(attachment) {
                 // The memory has them already, merged with its alignment.
                 "spirv.Decorations" if matches!(op, ir::Op::Alloca { .. }) => {}
-                "spirv.Decorations" => self.decorate_address(value.id, None, Some(attachment.node))?,
+                "spirv.Decorations" => {
+                    self.decorate_address(value.id, None, Some(attachment.node))?
+                }
                 "fpmath" => {
-                    let limit = self.scope.tuple(attachment.node).first().and_then(|&it| self.scope.node_value(it));
-                    if let Some(Value::Constant(Constant { kind: ConstantKind::Float(bits), .. }, _)) =
-                        limit.map(|it| self.scope.value(it))
+                    let limit = self
+                        .scope
+                        .tuple(attachment.node)
+                        .first()
+                        .and_then(|&it| self.scope.node_value(it));
+                    if let Some(Value::Constant(
+                        Constant {
+                            kind: ConstantKind::Float(bits),
+                            ..
+                        },
+                        _,
+                    )) = limit.map(|it| self.scope.value(it))
                         && !matches!(op, ir::Op::Call(call) if self.stated_max_error(call).is_some())
                     {
                         self.max_error(value, f32::from_bits(bits as u32));
@@ -77,55 +111,115 @@ impl<'a> Lowering<'_, 'a> {
         match op {
             ir::Op::Binary { op, left, right } => self.binary(op, left, right, flags),
             ir::Op::Cast { op, value } => self.cast(op, value, ty),
-            ir::Op::Compare { predicate, left, right } => self.compare(predicate, left, right, flags),
-            ir::Op::GetElementPtr { source, operands } => self.element_pointer(source, &body.operands[operands], flags),
+            ir::Op::Compare {
+                predicate,
+                left,
+                right,
+            } => self.compare(predicate, left, right, flags),
+            ir::Op::GetElementPtr { source, operands } => {
+                self.element_pointer(source, &body.operands[operands], flags)
+            }
             ir::Op::Load { pointer, access } => self.load(body, id, pointer, ty, access),
-            ir::Op::Alloca { allocated, count, alignment } => {
-                let count =
-                    self.scope.integer(count).map_or_else(|| self.value(count).map(Err), |count| Ok(Ok(count)))?;
+            ir::Op::Alloca {
+                allocated,
+                count,
+                alignment,
+            } => {
+                let count = self
+                    .scope
+                    .integer(count)
+                    .map_or_else(|| self.value(count).map(Err), |count| Ok(Ok(count)))?;
                 let element = match &self.flow.accessed_matrices {
                     Some(matrices) if matrices.contains(&id) => self.unwrapped(allocated)?,
                     _ => self.outermost_type(self.scope.module, allocated)?,
                 };
                 let decorations = self.attached(body, id, "spirv.Decorations");
-                self.alloca(element, count, Placement { pointer_type: ty, alignment, decorations })
+                self.alloca(
+                    element,
+                    count,
+                    Placement {
+                        pointer_type: ty,
+                        alignment,
+                        decorations,
+                    },
+                )
             }
-            ir::Op::AtomicRmw { op, pointer, value, access } => self.atomic_rmw(op, pointer, value, access),
-            ir::Op::CompareExchange { pointer, expected, new, access, failure, .. } => {
-                self.compare_exchange(pointer, [expected, new], access, failure, ty)
-            }
+            ir::Op::AtomicRmw {
+                op,
+                pointer,
+                value,
+                access,
+            } => self.atomic_rmw(op, pointer, value, access),
+            ir::Op::CompareExchange {
+                pointer,
+                expected,
+                new,
+                access,
+                failure,
+                ..
+            } => self.compare_exchange(pointer, [expected, new], access, failure, ty),
             ir::Op::Negate(value) => {
-                let negated = self.value(value).map(|value| self.out.unary(Op::FNegate, value))?;
+                let negated = self
+                    .value(value)
+                    .map(|value| self.out.unary(Op::FNegate, value))?;
                 self.fast_math(negated, flags);
                 Ok(negated)
             }
-            ir::Op::Select { condition, then, otherwise } => {
+            ir::Op::Select {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let (condition, then) = (self.value(condition)?, self.value(then)?);
                 let otherwise = self.value_as(otherwise, then.ty)?;
                 Ok(self.out.select(condition, then, otherwise))
             }
             // SPIR-V has no poison, so only a constant needs to be pinned down.
             ir::Op::Freeze(value) => match self.scope.value(value) {
-                Value::Constant(Constant { kind: ConstantKind::Undef | ConstantKind::Poison, .. }, _) => {
-                    self.ty(ty).map(|ty| self.out.zero(ty))
-                }
+                Value::Constant(
+                    Constant {
+                        kind: ConstantKind::Undef | ConstantKind::Poison,
+                        ..
+                    },
+                    _,
+                ) => self.ty(ty).map(|ty| self.out.zero(ty)),
                 _ => self.value(value),
             },
             ir::Op::ExtractElement { vector, index } => self.lane_access(vector, None, index, ty),
-            ir::Op::InsertElement { vector, element, index } => self.lane_access(vector, Some(element), index, ty),
+            ir::Op::InsertElement {
+                vector,
+                element,
+                index,
+            } => self.lane_access(vector, Some(element), index, ty),
             ir::Op::Shuffle { left, right, mask } => self.shuffle(left, right, mask, ty),
-            ir::Op::ExtractValue { aggregate, indices } => {
-                self.member_access(Op::CompositeExtract, &[aggregate], &body.indices[indices], ty)
-            }
-            ir::Op::InsertValue { aggregate, element, indices } => {
-                self.member_access(Op::CompositeInsert, &[element, aggregate], &body.indices[indices], ty)
-            }
+            ir::Op::ExtractValue { aggregate, indices } => self.member_access(
+                Op::CompositeExtract,
+                &[aggregate],
+                &body.indices[indices],
+                ty,
+            ),
+            ir::Op::InsertValue {
+                aggregate,
+                element,
+                indices,
+            } => self.member_access(
+                Op::CompositeInsert,
+                &[element, aggregate],
+                &body.indices[indices],
+                ty,
+            ),
             ir::Op::VaArg { .. } => Err(unsupported("va_arg")),
             _ => Err(ill_formed()),
         }
     }
 
-    pub(super) fn binary(&mut self, op: BinaryOp, left: ValueId, right: ValueId, flags: Flags) -> Result<Val> {
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        left: ValueId,
+        right: ValueId,
+        flags: Flags,
+    ) -> Result<Val> {
         use BinaryOp::*;
         let (left, right) = (self.value(left)?, self.value(right)?);
         let is_bool = self.out.is_bool(left.ty);
@@ -166,13 +260,20 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Applies the flags of a floating-point operation.
     pub(super) fn float_flags(&mut self, op: Op, result: Val, flags: Flags) {
-        // SPIR-V lets a consumer fuse any addition with a multiplication, unless the whole kernel forbids it.
+        // SPIR-V lets a consumer fuse any addition with a multiplication, unless the whole kernel
+        // forbids it.
         self.out.summary.forbids_contraction |=
             matches!(op, Op::FAdd | Op::FSub) && !flags.contains(Flags::ALLOW_CONTRACT);
         self.fast_math(result, flags);
     }
 
-    fn compare(&mut self, predicate: Predicate, left: ValueId, right: ValueId, flags: Flags) -> Result<Val> {
+    fn compare(
+        &mut self,
+        predicate: Predicate,
+        left: ValueId,
+        right: ValueId,
+        flags: Flags,
+    ) -> Result<Val> {
         use Predicate::*;
         let (left, right) = (self.value(left)?, self.value(right)?);
         let is_bool = self.out.is_bool(left.ty);
@@ -209,8 +310,13 @@ impl<'a> Lowering<'_, 'a> {
             Sle => Op::SLessThanEqual,
         };
         // Extending the sign keeps both the signed and the unsigned order of Booleans.
-        let [left, right] =
-            [left, right].map(|it| if is_bool { self.out.resize_signed(it, 32) } else { self.address_as_integer(it) });
+        let [left, right] = [left, right].map(|it| {
+            if is_bool {
+                self.out.resize_signed(it, 32)
+            } else {
+                self.address_as_integer(it)
+            }
+        });
         let result = self.out.compare(op, left, right);
         self.fast_math(result, flags);
         Ok(result)
@@ -218,7 +324,9 @@ impl<'a> Lowering<'_, 'a> {
 
     /// The address in a pointer; any other value as it is.
     pub(super) fn address_as_integer(&mut self, value: Val) -> Val {
-        let Shape::Pointer(..) = self.out.shape(self.out.scalar(value.ty)) else { return value };
+        let Shape::Pointer(..) = self.out.shape(self.out.scalar(value.ty)) else {
+            return value;
+        };
         let ty = self.out.int_like(value.ty, 64);
         self.compute(Op::ConvertPtrToU, ty, &words![value])
     }
@@ -233,9 +341,13 @@ impl<'a> Lowering<'_, 'a> {
             CastOp::Trunc | CastOp::ZExt if from_bool || to_bool => {
                 return Ok(self.out.resize(value, self.out.bits(ty)));
             }
-            CastOp::SExt if from_bool => return Ok(self.out.resize_signed(value, self.out.bits(ty))),
+            CastOp::SExt if from_bool => {
+                return Ok(self.out.resize_signed(value, self.out.bits(ty)));
+            }
             CastOp::BitCast if from_bool || to_bool => return Ok(self.bitcast_booleans(value, ty)),
-            CastOp::BitCast if self.pointer_parts(ty).is_ok() || value.ty == ty => return Ok(value),
+            CastOp::BitCast if self.pointer_parts(ty).is_ok() || value.ty == ty => {
+                return Ok(value);
+            }
             CastOp::AddressSpaceCast => return self.change_class(value, self.pointer_parts(ty)?.0),
             CastOp::BitCast => Op::Bitcast,
             CastOp::Trunc | CastOp::ZExt => Op::UConvert,
@@ -253,9 +365,17 @@ impl<'a> Lowering<'_, 'a> {
             _ if from_bool => self.out.resize(value, 32),
             _ => value,
         };
-        let wide = if to_bool { self.out.int_like(ty, 32) } else { ty };
+        let wide = if to_bool {
+            self.out.int_like(ty, 32)
+        } else {
+            ty
+        };
         let result = self.compute(opcode, wide, &words![value]);
-        Ok(if to_bool { self.out.resize(result, 1) } else { result })
+        Ok(if to_bool {
+            self.out.resize(result, 1)
+        } else {
+            result
+        })
     }
 
     /// Packs a vector of Booleans into bits, or unpacks one. Lane 0 is the lowest bit.
@@ -292,36 +412,76 @@ impl<'a> Lowering<'_, 'a> {
         let (from, pointee) = self.pointer_parts(pointer.ty)?;
         let op = match (from, class) {
             _ if from == class => return Ok(pointer),
-            (Function | CrossWorkgroup | Workgroup | CodeSectionINTEL, Generic) => Op::PtrCastToGeneric,
-            (Generic, Function | CrossWorkgroup | Workgroup | CodeSectionINTEL) => Op::GenericCastToPtr,
-            _ => return Err(unsupported(format!("a cast of a pointer from {from:?} to {class:?} memory"))),
+            (Function | CrossWorkgroup | Workgroup | CodeSectionINTEL, Generic) => {
+                Op::PtrCastToGeneric
+            }
+            (Generic, Function | CrossWorkgroup | Workgroup | CodeSectionINTEL) => {
+                Op::GenericCastToPtr
+            }
+            _ => {
+                return Err(unsupported(format!(
+                    "a cast of a pointer from {from:?} to {class:?} memory"
+                )));
+            }
         };
         let ty = self.pointer_like(pointer.ty, class, pointee);
         Ok(self.compute(op, ty, &words![pointer]))
     }
 
-    fn member_access(&mut self, op: Op, values: &[ValueId], indices: &[u32], ty: TypeId) -> Result<Val> {
-        let values = values.iter().map(|&value| self.stored_value(value).map(Word::from));
-        let operands = values.chain(indices.iter().map(|&index| Ok(index.into()))).collect::<Result<Operands>>()?;
+    fn member_access(
+        &mut self,
+        op: Op,
+        values: &[ValueId],
+        indices: &[u32],
+        ty: TypeId,
+    ) -> Result<Val> {
+        let values = values
+            .iter()
+            .map(|&value| self.stored_value(value).map(Word::from));
+        let operands = values
+            .chain(indices.iter().map(|&index| Ok(index.into())))
+            .collect::<Result<Operands>>()?;
         let ty = self.ty(ty)?;
         Ok(self.out.op(op, ty, &operands))
     }
 
     /// Reads a lane of a vector or, given an element, replaces it.
-    fn lane_access(&mut self, vector: ValueId, element: Option<ValueId>, index: ValueId, ty: TypeId) -> Result<Val> {
+    fn lane_access(
+        &mut self,
+        vector: ValueId,
+        element: Option<ValueId>,
+        index: ValueId,
+        ty: TypeId,
+    ) -> Result<Val> {
         let (vector, ty) = (self.stored_value(vector)?, self.ty(ty)?);
-        let element = element.map(|element| self.stored_value(element)).transpose()?;
-        let Some(lanes) = self.out.lanes(vector.ty) else { return Ok(element.unwrap_or(vector)) };
+        let element = element
+            .map(|element| self.stored_value(element))
+            .transpose()?;
+        let Some(lanes) = self.out.lanes(vector.ty) else {
+            return Ok(element.unwrap_or(vector));
+        };
         Ok(match (self.scope.integer(index), element) {
             (Some(lane), _) if lane >= lanes.into() => self.out.undefined(ty),
-            (Some(lane), None) => self.out.op(Op::CompositeExtract, ty, &words![vector, lane as u32]),
-            (Some(lane), Some(element)) => self.out.op(Op::CompositeInsert, ty, &words![element, vector, lane as u32]),
+            (Some(lane), None) => {
+                self.out
+                    .op(Op::CompositeExtract, ty, &words![vector, lane as u32])
+            }
+            (Some(lane), Some(element)) => self.out.op(
+                Op::CompositeInsert,
+                ty,
+                &words![element, vector, lane as u32],
+            ),
             (None, element) => {
                 let index = self.value(index)?;
                 let index = self.out.resize(index, self.out.bits(index.ty).max(32));
                 match element {
-                    None => self.out.op(Op::VectorExtractDynamic, ty, &words![vector, index]),
-                    Some(element) => self.out.op(Op::VectorInsertDynamic, ty, &words![vector, element, index]),
+                    None => self
+                        .out
+                        .op(Op::VectorExtractDynamic, ty, &words![vector, index]),
+                    Some(element) => {
+                        self.out
+                            .op(Op::VectorInsertDynamic, ty, &words![vector, element, index])
+                    }
                 }
             }
         })
@@ -329,11 +489,17 @@ impl<'a> Lowering<'_, 'a> {
 
     fn shuffle(&mut self, left: ValueId, right: ValueId, mask: ValueId, ty: TypeId) -> Result<Val> {
         const UNDEFINED: u32 = u32::MAX;
-        let (left, right, ty) = (self.stored_value(left)?, self.stored_value(right)?, self.ty(ty)?);
+        let (left, right, ty) = (
+            self.stored_value(left)?,
+            self.stored_value(right)?,
+            self.ty(ty)?,
+        );
         let (Value::Constant(mask, table), scope) = (self.scope.value(mask), self.scope) else {
             return Err(ill_formed());
         };
-        let Type::Vector { len, .. } = scope.module.types[mask.ty] else { return Err(ill_formed()) };
+        let Type::Vector { len, .. } = scope.module.types[mask.ty] else {
+            return Err(ill_formed());
+        };
         let choice = |lane: usize| match mask.kind {
             ConstantKind::Zero => Some(0),
             ConstantKind::Integer(choice) => Some(choice),
@@ -341,14 +507,20 @@ impl<'a> Lowering<'_, 'a> {
             ConstantKind::Aggregate(choices) => scope.integer(*table.operands[choices].get(lane)?),
             _ => None,
         };
-        let choices = (0..len as usize).map(|lane| choice(lane).map_or(UNDEFINED, |choice| choice as u32));
+        let choices =
+            (0..len as usize).map(|lane| choice(lane).map_or(UNDEFINED, |choice| choice as u32));
         if self.out.lanes(left.ty).is_some() && len > 1 {
-            let operands: Operands = words![left, right].into_iter().chain(choices.map(Word::from)).collect();
+            let operands: Operands = words![left, right]
+                .into_iter()
+                .chain(choices.map(Word::from))
+                .collect();
             return Ok(self.out.op(Op::VectorShuffle, ty, &operands));
         }
         // Vectors of one lane are scalars here.
         let lanes = [self.out.lanes_of(left), self.out.lanes_of(right)].concat();
-        let chosen: Vec<_> = choices.map(|choice| *lanes.get(choice as usize).unwrap_or(&lanes[0])).collect();
+        let chosen: Vec<_> = choices
+            .map(|choice| *lanes.get(choice as usize).unwrap_or(&lanes[0]))
+            .collect();
         Ok(self.out.vector_of(&chosen))
     }
 }

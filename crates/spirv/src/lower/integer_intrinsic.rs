@@ -1,7 +1,7 @@
 //! Integer intrinsics.
 //!
-//! Devices have library functions only for 8, 16, 32 and 64 bits. Other widths are widened first, or get an expression
-//! of plain instructions.
+//! Devices have library functions only for 8, 16, 32 and 64 bits. Other widths are widened first,
+//! or get an expression of plain instructions.
 
 use spirv::{Op, OpenclStd100Op as Cl};
 
@@ -16,7 +16,12 @@ const MAX_BITS: u32 = 128;
 
 impl<'a> Lowering<'_, 'a> {
     /// The result of an intrinsic, or `None` if it is not one of these.
-    pub(super) fn integer_intrinsic(&mut self, name: &str, site: Site<'a>, ty: Ty) -> Result<Option<Val>> {
+    pub(super) fn integer_intrinsic(
+        &mut self,
+        name: &str,
+        site: Site<'a>,
+        ty: Ty,
+    ) -> Result<Option<Val>> {
         let values = site.arguments.iter().map(|&argument| self.value(argument));
         let mut values = values.collect::<Result<smallvec::SmallVec<[Val; 3]>>>()?;
         let bits = values.first().map_or(0, |first| self.out.bits(first.ty));
@@ -24,14 +29,17 @@ impl<'a> Lowering<'_, 'a> {
             return Ok(reduction(self.out, name, *vector));
         }
         if bits == 1 && matches!(name, "smax" | "smin" | "umax" | "umin" | "scmp" | "ucmp") {
-            values.iter_mut().for_each(|value| *value = self.out.resize_signed(*value, 32));
+            values
+                .iter_mut()
+                .for_each(|value| *value = self.out.resize_signed(*value, 32));
         } else if bits == 1 {
             return Ok(on_booleans(self.out, name, &values, ty));
         } else if !(2..=MAX_BITS).contains(&bits) {
             return Ok(None);
         }
-        let has_bit_instructions =
-            name == "bitreverse" && has_library(self.out, ty) && self.use_if_allowed(Feature::BitInstructions);
+        let has_bit_instructions = name == "bitreverse"
+            && has_library(self.out, ty)
+            && self.use_if_allowed(Feature::BitInstructions);
         let out = &mut *self.out;
         let signed = name.starts_with('s');
         Ok(Some(match (name, &*values) {
@@ -39,14 +47,20 @@ impl<'a> Lowering<'_, 'a> {
                 let winner = extremum(out, name, left, right);
                 out.resize(winner, bits)
             }
-            ("abs", &[value, _]) if has_library(out, ty) => out.open_cl(Cl::s_abs, ty, &words![value]),
+            ("abs", &[value, _]) if has_library(out, ty) => {
+                out.open_cl(Cl::s_abs, ty, &words![value])
+            }
             ("abs", &[value, _]) => {
                 let negated = out.unary(Op::SNegate, value);
                 let is_negative = out.compare_with(Op::SLessThan, value, 0u8);
                 out.select(is_negative, negated, value)
             }
             ("scmp" | "ucmp", &[left, right]) => {
-                let less = out.compare(if signed { Op::SLessThan } else { Op::ULessThan }, left, right);
+                let less = out.compare(
+                    if signed { Op::SLessThan } else { Op::ULessThan },
+                    left,
+                    right,
+                );
                 let differs = out.compare(Op::INotEqual, left, right);
                 let (minus_one, zero_or_one) = (out.all_ones(ty), out.choose(differs, ty, 1, 0));
                 out.select(less, minus_one, zero_or_one)
@@ -55,13 +69,16 @@ impl<'a> Lowering<'_, 'a> {
             ("bitreverse", &[value]) if has_bit_instructions => out.unary(Op::BitReverse, value),
             ("bitreverse", &[value]) => reverse(out, value, 1),
             ("bswap", &[value]) => reverse(out, value, 8),
-            ("fshl" | "fshr", &[high, low, amount]) => funnel_shift(out, name == "fshl", high, low, amount),
-            ("sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" | "sshl.sat" | "ushl.sat", &[left, right]) => {
-                saturating(out, signed, &name[1..4], left, right)
+            ("fshl" | "fshr", &[high, low, amount]) => {
+                funnel_shift(out, name == "fshl", high, low, amount)
             }
             (
-                "sadd.with.overflow" | "uadd.with.overflow" | "ssub.with.overflow" | "usub.with.overflow"
-                | "smul.with.overflow" | "umul.with.overflow",
+                "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" | "sshl.sat" | "ushl.sat",
+                &[left, right],
+            ) => saturating(out, signed, &name[1..4], left, right),
+            (
+                "sadd.with.overflow" | "uadd.with.overflow" | "ssub.with.overflow"
+                | "usub.with.overflow" | "smul.with.overflow" | "umul.with.overflow",
                 &[left, right],
             ) => {
                 let (result, overflowed) = match &name[1..4] {
@@ -96,17 +113,30 @@ fn on_booleans(out: &mut Builder, name: &str, values: &[Val], ty: Ty) -> Option<
             let overflowed = only(out, right, left);
             pair(out, Op::LogicalNotEqual, overflowed)
         }
-        "sadd.with.overflow" | "uadd.with.overflow" | "smul.with.overflow" | "umul.with.overflow" => {
-            let overflowed =
-                if name.starts_with("umul") { out.zero(left.ty) } else { out.binary(Op::LogicalAnd, left, right) };
-            pair(out, if name.contains("mul") { Op::LogicalAnd } else { Op::LogicalNotEqual }, overflowed)
+        "sadd.with.overflow" | "uadd.with.overflow" | "smul.with.overflow"
+        | "umul.with.overflow" => {
+            let overflowed = if name.starts_with("umul") {
+                out.zero(left.ty)
+            } else {
+                out.binary(Op::LogicalAnd, left, right)
+            };
+            pair(
+                out,
+                if name.contains("mul") {
+                    Op::LogicalAnd
+                } else {
+                    Op::LogicalNotEqual
+                },
+                overflowed,
+            )
         }
         _ => return None,
     })
 }
 
 fn has_library(out: &Builder, ty: Ty) -> bool {
-    matches!(out.bits(ty), 8 | 16 | 32 | 64) && matches!(out.lanes(ty), None | Some(2 | 3 | 4 | 8 | 16))
+    matches!(out.bits(ty), 8 | 16 | 32 | 64)
+        && matches!(out.lanes(ty), None | Some(2 | 3 | 4 | 8 | 16))
 }
 
 fn extremum(out: &mut Builder, name: &str, left: Val, right: Val) -> Val {
@@ -131,17 +161,26 @@ fn reduction(out: &mut Builder, name: &str, vector: Val) -> Option<Val> {
     };
     let bits = out.bits(vector.ty);
     let vector = out.resize_signed(vector, if bits == 1 { 8 } else { bits });
-    let result = out.lanes_of(vector).into_iter().reduce(|left, right| match op {
-        Some(op) => out.binary(op, left, right),
-        None => extremum(out, name, left, right),
-    })?;
+    let result = out
+        .lanes_of(vector)
+        .into_iter()
+        .reduce(|left, right| match op {
+            Some(op) => out.binary(op, left, right),
+            None => extremum(out, name, left, right),
+        })?;
     Some(out.resize(result, bits))
 }
 
 /// The width of the library functions that can serve integers of this type.
 fn library_width(out: &Builder, ty: Ty) -> Result<u32> {
     let width = out.bits(ty).next_power_of_two().max(8);
-    if width <= 64 { Ok(width) } else { Err(unsupported("a bit count or checked product of more than 64 bits")) }
+    if width <= 64 {
+        Ok(width)
+    } else {
+        Err(unsupported(
+            "a bit count or checked product of more than 64 bits",
+        ))
+    }
 }
 
 fn count_bits(out: &mut Builder, name: &str, value: Val) -> Result<Val> {
@@ -151,10 +190,18 @@ fn count_bits(out: &mut Builder, name: &str, value: Val) -> Result<Val> {
         "ctpop" => out.unary(Op::BitCount, wide),
         "ctlz" => {
             let count = out.open_cl(Cl::clz, wide.ty, &words![wide]);
-            if width == bits { count } else { out.binary_with(Op::ISub, count, width - bits) }
+            if width == bits {
+                count
+            } else {
+                out.binary_with(Op::ISub, count, width - bits)
+            }
         }
         _ => {
-            let stopped = if width == bits { wide } else { out.binary_with(Op::BitwiseOr, wide, 1u128 << bits) };
+            let stopped = if width == bits {
+                wide
+            } else {
+                out.binary_with(Op::BitwiseOr, wide, 1u128 << bits)
+            };
             out.open_cl(Cl::ctz, wide.ty, &words![stopped])
         }
     };
@@ -166,7 +213,9 @@ fn reverse(out: &mut Builder, value: Val, piece: u32) -> Val {
     let bits = out.bits(value.ty);
     let width = bits.next_power_of_two().max(8);
     let mut value = out.resize(value, width);
-    for step in std::iter::successors(Some(width / 2), |step| Some(step / 2)).take_while(|&step| step >= piece) {
+    for step in std::iter::successors(Some(width / 2), |step| Some(step / 2))
+        .take_while(|&step| step >= piece)
+    {
         let low_halves = u128::MAX / ((1 << step) + 1);
         let low = out.binary_with(Op::BitwiseAnd, value, low_halves);
         let low = out.binary_with(Op::ShiftLeftLogical, low, step);
@@ -187,8 +236,11 @@ fn funnel_shift(out: &mut Builder, left: bool, high: Val, low: Val, amount: Val)
     let last = out.number(high.ty, bits - 1);
     let rest = out.binary(Op::ISub, last, amount);
     let (up, down) = (Op::ShiftLeftLogical, Op::ShiftRightLogical);
-    let ((kept, towards), (entering, against)) =
-        if left { ((high, up), (low, down)) } else { ((low, down), (high, up)) };
+    let ((kept, towards), (entering, against)) = if left {
+        ((high, up), (low, down))
+    } else {
+        ((low, down), (high, up))
+    };
     let kept = out.binary(towards, kept, amount);
     let entering = out.binary_with(against, entering, 1u8);
     let entering = out.binary(against, entering, rest);
@@ -199,24 +251,56 @@ fn funnel_shift(out: &mut Builder, left: bool, high: Val, low: Val, amount: Val)
 fn checked(out: &mut Builder, signed: bool, operation: &str, left: Val, right: Val) -> (Val, Val) {
     if operation == "shl" {
         let result = out.binary(Op::ShiftLeftLogical, left, right);
-        let restored = out.binary(if signed { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical }, result, right);
+        let restored = out.binary(
+            if signed {
+                Op::ShiftRightArithmetic
+            } else {
+                Op::ShiftRightLogical
+            },
+            result,
+            right,
+        );
         return (result, out.compare(Op::INotEqual, restored, left));
     }
     let adds = operation == "add";
     let result = out.binary(if adds { Op::IAdd } else { Op::ISub }, left, right);
     if !signed {
-        return (result, out.compare(if adds { Op::ULessThan } else { Op::UGreaterThan }, result, left));
+        return (
+            result,
+            out.compare(
+                if adds {
+                    Op::ULessThan
+                } else {
+                    Op::UGreaterThan
+                },
+                result,
+                left,
+            ),
+        );
     }
     // The result must fall exactly when the right operand pulls downwards.
     let fell = out.compare(Op::SLessThan, result, left);
-    let should_fall = out.compare_with(if adds { Op::SLessThan } else { Op::SGreaterThan }, right, 0u8);
+    let should_fall = out.compare_with(
+        if adds {
+            Op::SLessThan
+        } else {
+            Op::SGreaterThan
+        },
+        right,
+        0u8,
+    );
     (result, out.compare(Op::LogicalNotEqual, fell, should_fall))
 }
 
-/// This compares magnitudes, because Intel's CPU compiler gets the sign of `x * -1` wrong for the smallest `x`.
+/// This compares magnitudes, because Intel's CPU compiler gets the sign of `x * -1` wrong for the
+/// smallest `x`.
 fn checked_product(out: &mut Builder, signed: bool, left: Val, right: Val) -> Result<(Val, Val)> {
     let (bits, width) = (out.bits(left.ty), library_width(out, left.ty)?);
-    let resize = if signed { Builder::resize_signed } else { Builder::resize };
+    let resize = if signed {
+        Builder::resize_signed
+    } else {
+        Builder::resize
+    };
     let result = out.binary(Op::IMul, left, right);
     let mut factors = [left, right].map(|factor| resize(out, factor, width));
     let ty = factors[0].ty;
@@ -228,8 +312,14 @@ fn checked_product(out: &mut Builder, signed: bool, left: Val, right: Val) -> Re
         factors = factors.map(|factor| out.open_cl(Cl::s_abs, ty, &words![factor]));
     }
     let [left, right] = factors;
-    let (low, high) = (out.binary(Op::IMul, left, right), out.open_cl(Cl::u_mul_hi, ty, &words![left, right]));
-    let (carries, exceeds) = (out.compare_with(Op::INotEqual, high, 0u8), out.compare(Op::UGreaterThan, low, limit));
+    let (low, high) = (
+        out.binary(Op::IMul, left, right),
+        out.open_cl(Cl::u_mul_hi, ty, &words![left, right]),
+    );
+    let (carries, exceeds) = (
+        out.compare_with(Op::INotEqual, high, 0u8),
+        out.compare(Op::UGreaterThan, low, limit),
+    );
     Ok((result, out.binary(Op::LogicalOr, carries, exceeds)))
 }
 

@@ -13,8 +13,10 @@ use crate::{Result, ill_formed, unsupported};
 /// The name of an intrinsic without the types that it is overloaded for, such as `.v4f32` or `.p1`.
 fn without_types(mut name: &str) -> &str {
     let is_type = |part: &str| {
-        let is_sized =
-            |prefix| part.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let is_sized = |prefix| {
+            part.strip_prefix(prefix)
+                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
         ["i", "f", "p", "v", "bf"].into_iter().any(is_sized)
     };
     while let Some((stem, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
@@ -30,11 +32,15 @@ impl<'a> Lowering<'_, 'a> {
         match name {
             "lifetime.start" => self.lifetime(Op::LifetimeStart, site)?,
             "lifetime.end" => self.lifetime(Op::LifetimeStop, site)?,
-            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => self.block_operation(name, site)?,
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
+                self.block_operation(name, site)?
+            }
             "assume" => {
                 let [condition] = site.first()?;
                 // A constant condition only carries operand bundles.
-                if self.scope.integer(condition).is_none() && self.use_if_allowed(Feature::ExpectAssume) {
+                if self.scope.integer(condition).is_none()
+                    && self.use_if_allowed(Feature::ExpectAssume)
+                {
                     let condition = self.value(condition)?;
                     self.out.statement(Op::AssumeTrueKHR, &words![condition]);
                 }
@@ -66,7 +72,9 @@ impl<'a> Lowering<'_, 'a> {
             | "instrprof.value.profile" => {}
             _ => {
                 let value = self.intrinsic_value(name, site)?;
-                return value.map(Some).ok_or_else(|| unsupported(format!("the intrinsic llvm.{full_name}")));
+                return value
+                    .map(Some)
+                    .ok_or_else(|| unsupported(format!("the intrinsic llvm.{full_name}")));
             }
         }
         Ok(None)
@@ -88,9 +96,11 @@ impl<'a> Lowering<'_, 'a> {
             | "ssa.copy" => self.arguments::<1>(site)?[0],
             "ptr.annotation" => {
                 let [pointer, text] = site.first()?;
-                let text =
-                    self.constant_string(text).ok_or_else(|| unsupported("an annotation that is not a string"))?;
-                self.value(pointer).and_then(|pointer| self.annotate(pointer, text))?
+                let text = self
+                    .constant_string(text)
+                    .ok_or_else(|| unsupported("an annotation that is not a string"))?;
+                self.value(pointer)
+                    .and_then(|pointer| self.annotate(pointer, text))?
             }
             "invariant.start" | "is.constant" => self.out.zero(ty),
             "objectsize" if self.literal(site.first::<2>()?[1])? == 0 => self.out.all_ones(ty),
@@ -108,7 +118,12 @@ impl<'a> Lowering<'_, 'a> {
             "masked.gather" => {
                 let (alignment, [pointers, mask, otherwise]) = self.masked_access(site, 0)?;
                 let pointers = self.pointer_to(pointers, self.out.scalar(ty))?;
-                let operands = words![pointers, alignment, self.value(mask)?, self.value(otherwise)?];
+                let operands = words![
+                    pointers,
+                    alignment,
+                    self.value(mask)?,
+                    self.value(otherwise)?
+                ];
                 self.out.op(Op::MaskedGatherINTEL, ty, &operands)
             }
             _ => match self.float_intrinsic(name, site, ty)? {
@@ -118,27 +133,35 @@ impl<'a> Lowering<'_, 'a> {
         }))
     }
 
-    /// The alignment of a gather or a scatter, and its other arguments. Before LLVM 22 the alignment is an argument that
-    /// follows the pointers. Since then it is their attribute.
+    /// The alignment of a gather or a scatter, and its other arguments. Before LLVM 22 the
+    /// alignment is an argument that follows the pointers. Since then it is their attribute.
     fn masked_access(&self, site: Site<'a>, pointers: usize) -> Result<(u32, [ValueId; 3])> {
         let mut arguments = site.arguments.to_vec();
         let alignment = match arguments.len() {
             4 => self.literal(arguments.remove(pointers + 1))?,
             _ => {
-                let stated = self.argument_attributes(site, pointers as u32).integer(AttributeKind::ALIGNMENT);
-                stated.and_then(|bytes| u32::try_from(bytes).ok()).unwrap_or(1)
+                let stated = self
+                    .argument_attributes(site, pointers as u32)
+                    .integer(AttributeKind::ALIGNMENT);
+                stated
+                    .and_then(|bytes| u32::try_from(bytes).ok())
+                    .unwrap_or(1)
             }
         };
         Ok((alignment, arguments.try_into().map_err(|_| ill_formed())?))
     }
 
-    /// A variable without marks lives as long as its function, so it is safe to drop them all, but not just some.
+    /// A variable without marks lives as long as its function, so it is safe to drop them all, but
+    /// not just some.
     fn lifetime(&mut self, op: Op, site: Site<'a>) -> Result<()> {
         let body = self.scope.body.ok_or_else(ill_formed)?;
         if self.flow.keeps_lifetimes.is_none() {
             self.flow.keeps_lifetimes = Some(self.all_marks_name_variables(body));
         }
-        if let (Some(true), Some(variable)) = (self.flow.keeps_lifetimes, self.marked_variable(body, site.arguments)) {
+        if let (Some(true), Some(variable)) = (
+            self.flow.keeps_lifetimes,
+            self.marked_variable(body, site.arguments),
+        ) {
             let pointer = self.value(variable)?;
             if self.pointer_parts(pointer.ty)?.0 == StorageClass::Function {
                 self.out.statement(op, &words![pointer, 0]);
@@ -150,17 +173,29 @@ impl<'a> Lowering<'_, 'a> {
     /// Before LLVM 22, a mark could reach its variable through a `select`, a phi or an offset.
     fn all_marks_name_variables(&self, body: &Body<'_>) -> bool {
         body.instructions.iter().all(|instruction| {
-            let ir::Op::Call(call) = instruction.op else { return true };
-            let Value::Global(callee) = self.scope.value(call.callee) else { return true };
-            !self.scope.module.globals[callee].name.starts_with("llvm.lifetime.")
-                || !self.passes_metadata(call) && self.marked_variable(body, &body.operands[call.arguments]).is_some()
+            let ir::Op::Call(call) = instruction.op else {
+                return true;
+            };
+            let Value::Global(callee) = self.scope.value(call.callee) else {
+                return true;
+            };
+            !self.scope.module.globals[callee]
+                .name
+                .starts_with("llvm.lifetime.")
+                || !self.passes_metadata(call)
+                    && self
+                        .marked_variable(body, &body.operands[call.arguments])
+                        .is_some()
         })
     }
 
-    /// The `alloca` that the arguments of a mark name. The pointer comes last, after a size that newer LLVM leaves out.
+    /// The `alloca` that the arguments of a mark name. The pointer comes last, after a size that
+    /// newer LLVM leaves out.
     fn marked_variable(&self, body: &Body<'_>, arguments: &[ValueId]) -> Option<ValueId> {
         let pointer = self.scope.strip_casts(*arguments.last()?);
-        let Value::Instruction(definition) = self.scope.value(pointer) else { return None };
+        let Value::Instruction(definition) = self.scope.value(pointer) else {
+            return None;
+        };
         matches!(body.instructions[definition].op, ir::Op::Alloca { .. }).then_some(pointer)
     }
 
@@ -184,14 +219,28 @@ impl<'a> Lowering<'_, 'a> {
 
     fn bytes(&mut self, site: Site<'a>, index: u32, volatile: bool) -> Result<Bytes> {
         let byte = self.out.int(8);
-        let alignment = self.argument_attributes(site, index).integer(AttributeKind::ALIGNMENT).unwrap_or(1);
-        Ok(Bytes { pointer: self.pointer_to(site.arguments[index as usize], byte)?, alignment, volatile })
+        let alignment = self
+            .argument_attributes(site, index)
+            .integer(AttributeKind::ALIGNMENT)
+            .unwrap_or(1);
+        Ok(Bytes {
+            pointer: self.pointer_to(site.arguments[index as usize], byte)?,
+            alignment,
+            volatile,
+        })
     }
 
     fn constant_string(&self, pointer: ValueId) -> Option<&'a [u8]> {
-        let Value::Global(global) = self.scope.value(self.scope.strip_casts(pointer)) else { return None };
-        let GlobalKind::Variable { initializer, .. } = self.scope.module.globals[global].kind else { return None };
-        let Value::Constant(constant, table) = self.scope.value(initializer?) else { return None };
+        let Value::Global(global) = self.scope.value(self.scope.strip_casts(pointer)) else {
+            return None;
+        };
+        let GlobalKind::Variable { initializer, .. } = self.scope.module.globals[global].kind
+        else {
+            return None;
+        };
+        let Value::Constant(constant, table) = self.scope.value(initializer?) else {
+            return None;
+        };
         match constant.kind {
             ConstantKind::Bytes(bytes) => table.bytes[bytes].strip_suffix(b"\0"),
             ConstantKind::Zero => Some(b""),

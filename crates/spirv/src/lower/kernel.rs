@@ -20,11 +20,17 @@ impl Lowering<'_, '_> {
                     self.work_group_size(Mode::MaxWorkgroupSizeINTEL, node)?;
                 }
                 "intel_reqd_sub_group_size" => match self.numbers(node).next() {
-                    Some(size) if size.cast_signed() > 0 => self.execution_mode(Mode::SubgroupSize, &words![size])?,
+                    Some(size) if size.cast_signed() > 0 => {
+                        self.execution_mode(Mode::SubgroupSize, &words![size])?
+                    }
                     _ => return Err(unsupported("a named sub-group size")),
                 },
                 "MaximumRegisters" => self.maximum_registers(node)?,
-                "kernel_arg_buffer_location" if self.numbers(node).any(|location| location.cast_signed() >= 0) => {
+                "kernel_arg_buffer_location"
+                    if self
+                        .numbers(node)
+                        .any(|location| location.cast_signed() >= 0) =>
+                {
                     return Err(unsupported("a buffer location"));
                 }
                 name @ ("vec_type_hint"
@@ -35,25 +41,34 @@ impl Lowering<'_, '_> {
                 | "ip_interface"
                 | "initiation_interval"
                 | "max_concurrency"
-                | "pipeline_kernel") => return Err(unsupported(format!("the kernel attribute {name}"))),
+                | "pipeline_kernel") => {
+                    return Err(unsupported(format!("the kernel attribute {name}")));
+                }
                 _ => {}
             }
         }
         for entry in self.scope.execution_modes(self.subject.global) {
             let mut numbers = self.numbers(entry);
             let mode = numbers.next().ok_or_else(ill_formed)?;
-            let mode = Mode::from_u32(mode).ok_or_else(|| unsupported(format!("execution mode {mode}")))?;
+            let mode = Mode::from_u32(mode)
+                .ok_or_else(|| unsupported(format!("execution mode {mode}")))?;
             self.execution_mode(mode, &numbers.map(Word::from).collect::<Operands>())?;
         }
         Ok(())
     }
 
     fn work_group_size(&mut self, mode: Mode, node: NodeId) -> Result<()> {
-        let sizes: Operands = self.numbers(node).chain([1; 3]).take(3).map(Word::from).collect();
+        let sizes: Operands = self
+            .numbers(node)
+            .chain([1; 3])
+            .take(3)
+            .map(Word::from)
+            .collect();
         self.execution_mode(mode, &sizes)
     }
 
-    /// SPV_INTEL_maximum_registers has one mode for a number, and one for leaving the number to the driver.
+    /// SPV_INTEL_maximum_registers has one mode for a number, and one for leaving the number to the
+    /// driver.
     fn maximum_registers(&mut self, node: NodeId) -> Result<()> {
         let limit = self.scope.tuple(node).first().copied().flatten();
         if self.scope.node_text(limit) == Some(b"AutoINTEL") {
@@ -62,7 +77,9 @@ impl Lowering<'_, '_> {
         }
         match self.scope.node_integer(limit).map(u32::try_from) {
             Some(Ok(count)) => self.execution_mode(Mode::MaximumRegistersINTEL, &words![count]),
-            _ => Err(unsupported("a limit on registers that is neither a number nor automatic")),
+            _ => Err(unsupported(
+                "a limit on registers that is neither a number nor automatic",
+            )),
         }
     }
 
@@ -75,17 +92,26 @@ impl Lowering<'_, '_> {
             Mode::LocalSize | Mode::LocalSizeHint => Feature::Kernel,
             Mode::SubgroupSize => Feature::SubgroupDispatch,
             Mode::MaxWorkgroupSizeINTEL => Feature::KernelAttributes,
-            Mode::MaximumRegistersINTEL | Mode::NamedMaximumRegistersINTEL => Feature::RegisterLimits,
+            Mode::MaximumRegistersINTEL | Mode::NamedMaximumRegistersINTEL => {
+                Feature::RegisterLimits
+            }
             Mode::DenormPreserve => Feature::DenormPreserve,
             Mode::DenormFlushToZero => Feature::DenormFlushToZero,
             Mode::SignedZeroInfNanPreserve => Feature::SignedZeroInfNanPreserve,
             Mode::RoundingModeRTE => Feature::RoundingModeRte,
             Mode::RoundingModeRTZ => Feature::RoundingModeRtz,
             Mode::RoundingModeRTPINTEL | Mode::RoundingModeRTNINTEL => Feature::RoundToInfinity,
-            Mode::FloatingPointModeALTINTEL | Mode::FloatingPointModeIEEEINTEL => Feature::FloatingPointMode,
+            Mode::FloatingPointModeALTINTEL | Mode::FloatingPointModeIEEEINTEL => {
+                Feature::FloatingPointMode
+            }
             _ => return Err(unsupported(format!("the execution mode {mode:?}"))),
         });
-        self.out.write(Section::ExecutionModes, Op::ExecutionMode, &words![self.id, mode as u32], operands);
+        self.out.write(
+            Section::ExecutionModes,
+            Op::ExecutionMode,
+            &words![self.id, mode as u32],
+            operands,
+        );
         Ok(())
     }
 }

@@ -1,8 +1,9 @@
 //! Translates one function or variable.
 //!
-//! LLVM's pointers say nothing of what they point to, and SPIR-V's must. A pointer keeps the type that it was made
-//! with (by a variable or an address computation), and is cast where a use needs another. Where two fragments must
-//! agree, in signatures and in memory, it points to bytes. Consumers drop the casts as they read.
+//! LLVM's pointers say nothing of what they point to, and SPIR-V's must. A pointer keeps the type
+//! that it was made with (by a variable or an address computation), and is cast where a use needs
+//! another. Where two fragments must agree, in signatures and in memory, it points to bytes.
+//! Consumers drop the casts as they read.
 
 mod aliasing;
 mod atomic;
@@ -85,8 +86,17 @@ impl Translator {
         self.translate(subject, options, false)
     }
 
-    fn translate(&mut self, subject: &Subject<'_>, options: &Options, defined: bool) -> Result<Fragment> {
-        let Self { builder, known, flow } = self;
+    fn translate(
+        &mut self,
+        subject: &Subject<'_>,
+        options: &Options,
+        defined: bool,
+    ) -> Result<Fragment> {
+        let Self {
+            builder,
+            known,
+            flow,
+        } = self;
         let scope = subject.scope;
         if scope.module.pointer_bits() != 64 {
             return Err(unsupported("32-bit pointers"));
@@ -100,10 +110,22 @@ impl Translator {
         let id = builder.start(subject.symbol);
         builder.summary.source = source_language(scope);
 
-        let mut lowering = Lowering { out: builder, known, flow, subject, scope, options, id };
+        let mut lowering = Lowering {
+            out: builder,
+            known,
+            flow,
+            subject,
+            scope,
+            options,
+            id,
+        };
         match scope.module.globals[subject.global].kind {
             GlobalKind::Function { .. } => lowering.function(scope.body.filter(|_| defined))?,
-            GlobalKind::Variable { initializer, constant, .. } => {
+            GlobalKind::Variable {
+                initializer,
+                constant,
+                ..
+            } => {
                 lowering.variable(initializer.filter(|_| defined), constant)?;
             }
             GlobalKind::Alias { .. } => return Err(unsupported("an alias of an expression")),
@@ -120,19 +142,29 @@ impl<'a> Lowering<'_, 'a> {
     /// The subject, seen as a target.
     fn itself(&self) -> Target<'a> {
         let module = self.scope.module;
-        Target { symbol: self.subject.symbol, module, global: &module.globals[self.subject.global] }
+        Target {
+            symbol: self.subject.symbol,
+            module,
+            global: &module.globals[self.subject.global],
+        }
     }
 
     /// The numbers in a metadata tuple.
     fn numbers(&self, node: NodeId) -> impl Iterator<Item = u32> + use<'a> {
         let scope = self.scope;
-        scope.tuple(node).iter().filter_map(move |&operand| Some(scope.node_integer(operand)? as u32))
+        scope
+            .tuple(node)
+            .iter()
+            .filter_map(move |&operand| Some(scope.node_integer(operand)? as u32))
     }
 }
 
 fn source_language(scope: Scope<'_>) -> Option<[u32; 2]> {
     match *scope.tuple(*scope.metadata.named("spirv.Source").first()?) {
-        [language, version, ..] => Some([scope.node_integer(language)? as u32, scope.node_integer(version)? as u32]),
+        [language, version, ..] => Some([
+            scope.node_integer(language)? as u32,
+            scope.node_integer(version)? as u32,
+        ]),
         _ => None,
     }
 }

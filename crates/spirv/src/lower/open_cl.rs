@@ -38,25 +38,50 @@ functions! {
 
 /// Whether `OpenCL.std` has a function that OpenCL C calls by this name.
 pub fn is_open_cl_function(name: &str) -> bool {
-    ["", "s_", "f"].iter().any(|prefix| open_cl_function(&format!("{prefix}{name}")).is_some())
+    ["", "s_", "f"]
+        .iter()
+        .any(|prefix| open_cl_function(&format!("{prefix}{name}")).is_some())
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn open_cl_builtin(&mut self, full_name: &str, signature: &str, site: Site<'_>) -> Result<Val> {
+    pub(super) fn open_cl_builtin(
+        &mut self,
+        full_name: &str,
+        signature: &str,
+        site: Site<'_>,
+    ) -> Result<Val> {
         let unknown = || unsupported(format!("the builtin __spirv_ocl_{full_name}"));
-        let name = full_name.split_once("_R").map_or(full_name, |(name, _result_type)| name);
-        let (function, ty) = (open_cl_function(name).ok_or_else(unknown)?, self.result_type(site)?);
+        let name = full_name
+            .split_once("_R")
+            .map_or(full_name, |(name, _result_type)| name);
+        let (function, ty) = (
+            open_cl_function(name).ok_or_else(unknown)?,
+            self.result_type(site)?,
+        );
         let last = site.arguments.len().checked_sub(1);
         let (pointee, literal) = match function {
             Cl::fract | Cl::modf | Cl::sincos => (Some(ty), None),
             Cl::frexp | Cl::lgamma_r | Cl::remquo => (Some(self.out.int_like(ty, 32)), None),
             Cl::vloadn => (Some(self.out.scalar(ty)), last),
-            Cl::vstoren => (Some(self.type_of(site.first::<1>()?[0]).map(|stored| self.out.scalar(stored))?), None),
-            Cl::vload_half | Cl::vstore_half | Cl::vstore_halfn | Cl::vstorea_halfn => (Some(self.out.float(16)), None),
-            Cl::vload_halfn | Cl::vloada_halfn | Cl::vstore_half_r | Cl::vstore_halfn_r | Cl::vstorea_halfn_r => {
-                (Some(self.out.float(16)), last)
+            Cl::vstoren => (
+                Some(
+                    self.type_of(site.first::<1>()?[0])
+                        .map(|stored| self.out.scalar(stored))?,
+                ),
+                None,
+            ),
+            Cl::vload_half | Cl::vstore_half | Cl::vstore_halfn | Cl::vstorea_halfn => {
+                (Some(self.out.float(16)), None)
             }
-            Cl::prefetch => (Some(self.element_type(mangling::first_pointee(signature).ok_or_else(unknown)?)), None),
+            Cl::vload_halfn
+            | Cl::vloada_halfn
+            | Cl::vstore_half_r
+            | Cl::vstore_halfn_r
+            | Cl::vstorea_halfn_r => (Some(self.out.float(16)), last),
+            Cl::prefetch => (
+                Some(self.element_type(mangling::first_pointee(signature).ok_or_else(unknown)?)),
+                None,
+            ),
             Cl::printf => {
                 let format = self.type_of(*site.arguments.first().ok_or_else(ill_formed)?)?;
                 if self.pointer_parts(format)?.0 != StorageClass::UniformConstant {

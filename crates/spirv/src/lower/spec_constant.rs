@@ -14,10 +14,16 @@ impl<'a> Lowering<'_, 'a> {
     /// What the link put in the place of an instruction.
     pub(super) fn replacement_of(&self, id: InstructionId) -> Option<&'a SpecCall> {
         let all = self.subject.spec_calls;
-        all.binary_search_by_key(&id, |replacement| replacement.call).ok().map(|index| &all[index])
+        all.binary_search_by_key(&id, |replacement| replacement.call)
+            .ok()
+            .map(|index| &all[index])
     }
 
-    pub(super) fn spec_call(&mut self, replacement: &SpecCall, site: Site<'_>) -> Result<Option<Val>> {
+    pub(super) fn spec_call(
+        &mut self,
+        replacement: &SpecCall,
+        site: Site<'_>,
+    ) -> Result<Option<Val>> {
         let value = match replacement.source {
             SpecSource::Constant(SpecValue::Scalar { ty, bits, id }) => {
                 let ty = self.ty(ty)?;
@@ -27,10 +33,14 @@ impl<'a> Lowering<'_, 'a> {
             }
             SpecSource::Name => return Ok(None),
             SpecSource::Constant(ref value) => self.spec_value(value)?,
-            SpecSource::Buffer { buffer, offset, ty, .. } => {
+            SpecSource::Buffer {
+                buffer, offset, ty, ..
+            } => {
                 let (ty, byte, offset) = (self.ty(ty)?, self.out.int(8), self.out.u32(offset));
                 let (stored, buffer) = (self.as_stored(ty), self.pointer_to(buffer, byte)?);
-                let slot = self.out.op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
+                let slot = self
+                    .out
+                    .op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
                 let slot = self.point_to(slot, stored)?;
                 let value = self.out.op(Op::Load, stored, &words![slot]);
                 self.as_loaded(value, ty)
@@ -47,39 +57,68 @@ impl<'a> Lowering<'_, 'a> {
             SpecDestination::ArrayLength { element, alignment } => {
                 let element = self.outermost_type(self.scope.module, element)?;
                 let pointer_type = site.result.ok_or_else(ill_formed)?;
-                let place = Placement { pointer_type, alignment: Some(alignment), decorations: None };
+                let place = Placement {
+                    pointer_type,
+                    alignment: Some(alignment),
+                    decorations: None,
+                };
                 self.alloca(element, Err(value), place).map(Some)
             }
         }
     }
 
-    /// A store of a struct leaves its padding undefined, but in a union another member may lie there.
+    /// A store of a struct leaves its padding undefined, but in a union another member may lie
+    /// there.
     fn store_hidden_bytes(&mut self, replacement: &SpecCall, destination: Val) -> Result<()> {
         let byte = self.out.int(8);
         for hidden in &replacement.hidden_bytes {
             let offset = self.out.u32(hidden.offset);
             let value = match replacement.source {
-                SpecSource::Buffer { buffer, offset: start, .. } => {
-                    let (buffer, offset) = (self.pointer_to(buffer, byte)?, self.out.u32(start + hidden.offset));
-                    let slot = self.out.op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
+                SpecSource::Buffer {
+                    buffer,
+                    offset: start,
+                    ..
+                } => {
+                    let (buffer, offset) = (
+                        self.pointer_to(buffer, byte)?,
+                        self.out.u32(start + hidden.offset),
+                    );
+                    let slot = self
+                        .out
+                        .op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
                     self.out.op(Op::Load, byte, &words![slot])
                 }
                 _ => self.spec_number(byte, hidden.default.into(), hidden.id),
             };
             let bytes = self.point_to(destination, byte)?;
-            let target = self.out.op(Op::InBoundsPtrAccessChain, bytes.ty, &words![bytes, offset]);
-            self.out.write(Section::Code, Op::Store, &words![target, value], &access_operands(Some(1), false));
+            let target = self
+                .out
+                .op(Op::InBoundsPtrAccessChain, bytes.ty, &words![bytes, offset]);
+            self.out.write(
+                Section::Code,
+                Op::Store,
+                &words![target, value],
+                &access_operands(Some(1), false),
+            );
         }
         Ok(())
     }
 
     /// The runtime sets a `bool` as a byte.
     fn as_stored(&mut self, ty: Ty) -> Ty {
-        if self.out.shape(ty) == Shape::Bool { self.out.int(8) } else { ty }
+        if self.out.shape(ty) == Shape::Bool {
+            self.out.int(8)
+        } else {
+            ty
+        }
     }
 
     fn as_loaded(&mut self, stored: Val, ty: Ty) -> Val {
-        if stored.ty == ty { stored } else { self.out.resize(stored, 1) }
+        if stored.ty == ty {
+            stored
+        } else {
+            self.out.resize(stored, 1)
+        }
     }
 
     fn spec_number(&mut self, ty: Ty, bits: u64, id: Option<u32>) -> Val {
@@ -103,9 +142,13 @@ impl<'a> Lowering<'_, 'a> {
                 if let (Type::Vector { .. }, [lane]) = (self.scope.module.types[ty], &members[..]) {
                     return self.spec_value(lane);
                 }
-                let members = members.iter().map(|member| self.spec_value(member).map(Word::from));
+                let members = members
+                    .iter()
+                    .map(|member| self.spec_value(member).map(Word::from));
                 let (members, ty) = (members.collect::<Result<Operands>>()?, self.ty(ty)?);
-                Ok(self.out.declare(Op::SpecConstantComposite, ty, &members, Identity::None))
+                Ok(self
+                    .out
+                    .declare(Op::SpecConstantComposite, ty, &members, Identity::None))
             }
         }
     }

@@ -1,7 +1,9 @@
 //! Types, and conversions between the types of pointers.
 
 use spirv::{Op, StorageClass};
-use syclink_ir::{AddressSpace, AttributeKind, AttributeListId, FloatKind, Module, Place, Type, TypeId, ValueId};
+use syclink_ir::{
+    AddressSpace, AttributeKind, AttributeListId, FloatKind, Module, Place, Type, TypeId, ValueId,
+};
 
 use super::Lowering;
 use crate::builder::{Operands, Shape, Ty, Val, words};
@@ -50,8 +52,8 @@ impl Lowering<'_, '_> {
         Ok(ty)
     }
 
-    /// The type of what a variable holds or an address computation steps over. SPIR-V has no empty arrays, but here one
-    /// of a single element serves.
+    /// The type of what a variable holds or an address computation steps over. SPIR-V has no empty
+    /// arrays, but here one of a single element serves.
     pub(super) fn outermost_type(&mut self, module: &Module<'_>, id: TypeId) -> Result<Ty> {
         match module.types[id] {
             Type::Array { element, len: 0 } => self.array(module, element, 1),
@@ -73,7 +75,11 @@ impl Lowering<'_, '_> {
             Type::Float(kind @ (FloatKind::Half | FloatKind::Single | FloatKind::Double)) => {
                 self.out.float(kind.bits())
             }
-            Type::Float(kind) => return Err(unsupported(format!("floating-point numbers of the kind {kind:?}"))),
+            Type::Float(kind) => {
+                return Err(unsupported(format!(
+                    "floating-point numbers of the kind {kind:?}"
+                )));
+            }
             Type::Pointer(space) => {
                 let byte = self.out.int(8);
                 self.out.pointer(storage_class(space)?, byte)
@@ -86,27 +92,53 @@ impl Lowering<'_, '_> {
                 let element = self.ty_in(module, element)?;
                 self.out.vector(element, len)
             }
-            Type::Array { len: 0, .. } => return Err(unsupported("an empty array inside another type")),
+            Type::Array { len: 0, .. } => {
+                return Err(unsupported("an empty array inside another type"));
+            }
             Type::Array { element, len } => self.array(module, element, len)?,
             Type::Struct { fields, packed, .. } => {
-                let fields = types.lists[fields].iter().map(|&field| self.ty_in(module, field).map(Word::from));
+                let fields = types.lists[fields]
+                    .iter()
+                    .map(|&field| self.ty_in(module, field).map(Word::from));
                 let fields = fields.collect::<Result<Operands>>()?;
-                self.out.compound(Op::TypeStruct, &fields, if packed { Identity::PackedStruct } else { Identity::None })
+                self.out.compound(
+                    Op::TypeStruct,
+                    &fields,
+                    if packed {
+                        Identity::PackedStruct
+                    } else {
+                        Identity::None
+                    },
+                )
             }
             Type::Opaque { name } => {
                 let name: Operands = string_words(&types.names[name]).map(Word::from).collect();
                 self.out.compound(Op::TypeOpaque, &name, Identity::None)
             }
             Type::Function { .. } => self.signature(module, id, None)?.ty,
-            Type::Target { name, types: parameters, integers } => {
-                let parameter = types.lists[parameters].first().map(|&ty| self.ty_in(module, ty)).transpose()?;
+            Type::Target {
+                name,
+                types: parameters,
+                integers,
+            } => {
+                let parameter = types.lists[parameters]
+                    .first()
+                    .map(|&ty| self.ty_in(module, ty))
+                    .transpose()?;
                 self.target_type(&types.names[name], parameter, &types.integers[integers])?
             }
-            Type::Label | Type::Metadata | Type::Token => return Err(unsupported("a label, metadata or token value")),
+            Type::Label | Type::Metadata | Type::Token => {
+                return Err(unsupported("a label, metadata or token value"));
+            }
         })
     }
 
-    pub(super) fn target_type(&mut self, name: &[u8], parameter: Option<Ty>, integers: &[u32]) -> Result<Ty> {
+    pub(super) fn target_type(
+        &mut self,
+        name: &[u8],
+        parameter: Option<Ty>,
+        integers: &[u32],
+    ) -> Result<Ty> {
         let (op, operands) = match (name, parameter, integers) {
             (b"spirv.Event", ..) => (Op::TypeEvent, Operands::new()),
             (b"spirv.Sampler", ..) => (Op::TypeSampler, Operands::new()),
@@ -114,27 +146,50 @@ impl Lowering<'_, '_> {
                 self.out.need(Feature::ImageBasic);
                 let features = [
                     (dimension == spirv::Dim::Dim1D as u32, Feature::Sampled1D),
-                    (dimension == spirv::Dim::DimBuffer as u32, Feature::SampledBuffer),
-                    (access == spirv::AccessQualifier::ReadWrite as u32, Feature::ImageReadWrite),
+                    (
+                        dimension == spirv::Dim::DimBuffer as u32,
+                        Feature::SampledBuffer,
+                    ),
+                    (
+                        access == spirv::AccessQualifier::ReadWrite as u32,
+                        Feature::ImageReadWrite,
+                    ),
                 ];
-                features.into_iter().filter(|&(needed, _)| needed).for_each(|(_, feature)| self.out.need(feature));
-                (Op::TypeImage, words![sampled].into_iter().chain(integers.iter().copied().map(Word::from)).collect())
+                features
+                    .into_iter()
+                    .filter(|&(needed, _)| needed)
+                    .for_each(|(_, feature)| self.out.need(feature));
+                (
+                    Op::TypeImage,
+                    words![sampled]
+                        .into_iter()
+                        .chain(integers.iter().copied().map(Word::from))
+                        .collect(),
+                )
             }
             (b"spirv.SampledImage", ..) => (
                 Op::TypeSampledImage,
-                Operands::from_slice(&words![self.target_type(b"spirv.Image", parameter, integers)?]),
+                Operands::from_slice(&words![self.target_type(
+                    b"spirv.Image",
+                    parameter,
+                    integers
+                )?]),
             ),
             (b"spirv.CooperativeMatrixKHR", Some(component), [_, _, _, _]) => {
                 self.out.need(Feature::CooperativeMatrix);
                 let shape = integers.iter().map(|&integer| self.out.u32(integer).id);
-                (Op::TypeCooperativeMatrixKHR, words![component].into_iter().chain(shape).collect())
+                (
+                    Op::TypeCooperativeMatrixKHR,
+                    words![component].into_iter().chain(shape).collect(),
+                )
             }
             _ => return Err(unsupported(format!("the type {}", name.escape_ascii()))),
         };
         Ok(self.out.compound(op, &operands, Identity::None))
     }
 
-    /// The signature of a function type. A parameter points to bytes unless an attribute names its pointee.
+    /// The signature of a function type. A parameter points to bytes unless an attribute names its
+    /// pointee.
     pub(super) fn signature(
         &mut self,
         module: &Module<'_>,
@@ -152,22 +207,47 @@ impl Lowering<'_, '_> {
         attributes: Option<AttributeListId>,
         guess: impl Fn(u32) -> Option<TypeId>,
     ) -> Result<Signature> {
-        let Type::Function { result, parameters, variadic } = module.types[id] else { return Err(ill_formed()) };
+        let Type::Function {
+            result,
+            parameters,
+            variadic,
+        } = module.types[id]
+        else {
+            return Err(ill_formed());
+        };
         if variadic {
             return Err(unsupported("a function with variable arguments"));
         }
         let result = self.ty_in(module, result)?;
-        let parameters = (0..).zip(&module.types.lists[parameters]).map(|(index, &parameter)| {
-            let Type::Pointer(space) = module.types[parameter] else { return self.ty_in(module, parameter) };
-            let attributes = module.attributes.at(attributes, Place::Parameter(index));
-            let stated = attributes.ty(AttributeKind::BY_VAL).or_else(|| attributes.ty(AttributeKind::STRUCT_RETURN));
-            let Some(pointee) = stated.or_else(|| guess(index)) else { return self.ty_in(module, parameter) };
-            let pointee = self.ty_in(module, pointee)?;
-            Ok(self.out.pointer(storage_class(space)?, pointee))
-        });
+        let parameters = (0..)
+            .zip(&module.types.lists[parameters])
+            .map(|(index, &parameter)| {
+                let Type::Pointer(space) = module.types[parameter] else {
+                    return self.ty_in(module, parameter);
+                };
+                let attributes = module.attributes.at(attributes, Place::Parameter(index));
+                let stated = attributes
+                    .ty(AttributeKind::BY_VAL)
+                    .or_else(|| attributes.ty(AttributeKind::STRUCT_RETURN));
+                let Some(pointee) = stated.or_else(|| guess(index)) else {
+                    return self.ty_in(module, parameter);
+                };
+                let pointee = self.ty_in(module, pointee)?;
+                Ok(self.out.pointer(storage_class(space)?, pointee))
+            });
         let parameters = parameters.collect::<Result<smallvec::SmallVec<_>>>()?;
-        let operands: Operands = [result].iter().chain(&parameters).map(|&ty| ty.into()).collect();
-        Ok(Signature { ty: self.out.compound(Op::TypeFunction, &operands, Identity::None), result, parameters })
+        let operands: Operands = [result]
+            .iter()
+            .chain(&parameters)
+            .map(|&ty| ty.into())
+            .collect();
+        Ok(Signature {
+            ty: self
+                .out
+                .compound(Op::TypeFunction, &operands, Identity::None),
+            result,
+            parameters,
+        })
     }
 
     /// The storage class and pointee of a pointer, or of the pointers in a vector.
@@ -208,7 +288,9 @@ impl Lowering<'_, '_> {
         if value.ty == ty {
             return Ok(value);
         }
-        let cast = self.pointer_parts(ty).and_then(|(_, pointee)| self.point_to(value, pointee));
+        let cast = self
+            .pointer_parts(ty)
+            .and_then(|(_, pointee)| self.point_to(value, pointee));
         cast.ok()
             .filter(|cast| cast.ty == ty)
             .ok_or_else(|| unsupported("a value of another type than its user declares"))

@@ -8,9 +8,13 @@ const LINKERS: [&str; 4] = ["bfd", "gold", "lld", "mold"];
 #[test]
 fn a_failure_leaves_the_earlier_output_and_its_other_names() {
     let folder = folder();
-    let mut links = LINKERS.map(|linker| format!("icpx -fsycl -fuse-ld={linker} {OBJECTS} main.o")).to_vec();
+    let mut links = LINKERS
+        .map(|linker| format!("icpx -fsycl -fuse-ld={linker} {OBJECTS} main.o"))
+        .to_vec();
     links.push(format!("icpx {OBJECTS} main.o"));
-    links.push(format!("icpx -fsycl -save-temps=cwd -fuse-ld=mold {OBJECTS} main.o"));
+    links.push(format!(
+        "icpx -fsycl -save-temps=cwd -fuse-ld=mold {OBJECTS} main.o"
+    ));
     links.push(format!("--stats /proc/absent icpx -fsycl {OBJECTS}"));
     for link in links {
         for (name, check) in [("ln -s", "test -L app"), ("ln", "test app -ef real")] {
@@ -35,25 +39,42 @@ fn a_full_disk_leaves_the_earlier_output() {
                 fails \"$SYCLINK\" icpx -fsycl -fuse-ld={linker} {OBJECTS} big.o -o disk/app; cmp big.o disk/app; ls -A disk"
             ),
         );
-        assert_eq!(folder.succeed("unshare --map-root-user --mount ./inside").0, "app\n", "{linker}");
+        assert_eq!(
+            folder.succeed("unshare --map-root-user --mount ./inside").0,
+            "app\n",
+            "{linker}"
+        );
     }
 }
 
 #[test]
 fn outputs_go_through_links_and_keep_their_modes() {
     let folder = folder();
-    for command in ["icpx -fsycl", "g++", "icpx -fsycl -save-temps", "archive", "link"] {
+    for command in [
+        "icpx -fsycl",
+        "g++",
+        "icpx -fsycl -save-temps",
+        "archive",
+        "link",
+    ] {
         let script = format!(
             "rm -f out; echo earlier > real; chmod 640 real; ln -s real out; syclink {command} {OBJECTS} -o out
             test -L out; fails grep -qx earlier real; stat -c %a real"
         );
         let is_program = !["archive", "link"].contains(&command);
-        assert_eq!(folder.succeed(&script).0, if is_program { "750\n" } else { "640\n" }, "{command}");
+        assert_eq!(
+            folder.succeed(&script).0,
+            if is_program { "750\n" } else { "640\n" },
+            "{command}"
+        );
     }
-    let (log, _) =
-        folder.succeed(&format!("echo first > log; syclink --stats /dev/stdout g++ {OBJECTS} >> log; cat log"));
+    let (log, _) = folder.succeed(&format!(
+        "echo first > log; syclink --stats /dev/stdout g++ {OBJECTS} >> log; cat log"
+    ));
     assert!(log.starts_with("first\n{"), "{log}");
-    folder.succeed(&format!("syclink g++ {OBJECTS} -o /dev/null; syclink link {OBJECTS} -o /dev/stdout | cmp - real"));
+    folder.succeed(&format!(
+        "syclink g++ {OBJECTS} -o /dev/null; syclink link {OBJECTS} -o /dev/stdout | cmp - real"
+    ));
 }
 
 #[test]
@@ -65,7 +86,11 @@ fn nothing_is_written_over_an_input_or_another_output() {
     let link = "icpx -fsycl main.o -L. -lk triple.o -Wl,--version-script=names";
     for option in ["--stats", "--trace", "--map", "--repro"] {
         for file in ["alias", "libk.a", "names", "a.out"] {
-            folder.fail(&format!("syclink {option} {file} {link}"), 1, "which the command also uses");
+            folder.fail(
+                &format!("syclink {option} {file} {link}"),
+                1,
+                "which the command also uses",
+            );
         }
     }
     for command in [
@@ -78,9 +103,17 @@ fn nothing_is_written_over_an_input_or_another_output() {
         "archive kernel.o triple.o -o kernel.o",
         "inspect triple.o -o alias",
     ] {
-        folder.fail(&format!("syclink {command}"), 1, "which the command also uses");
+        folder.fail(
+            &format!("syclink {command}"),
+            1,
+            "which the command also uses",
+        );
     }
-    folder.fail(&format!("syclink --stats both --map ./both {link}"), 1, "both --stats and --map would write it");
+    folder.fail(
+        &format!("syclink --stats both --map ./both {link}"),
+        1,
+        "both --stats and --map would write it",
+    );
     folder.succeed("md5sum --check sums; test ! -e a.out");
     // The name of a library is no use of its file.
     folder
@@ -90,16 +123,31 @@ fn nothing_is_written_over_an_input_or_another_output() {
 #[test]
 fn extract_and_stand_ins_leave_other_files_alone() {
     let folder = folder();
-    folder.succeed("syclink extract kernel.o -o out; syclink extract kernel.o -o out; touch out/1-spir64.spv");
-    folder.fail("syclink extract triple.o -o out", 1, "out/1-spir64.spv: it is from another file's images");
-    folder.fail("mkdir bin; ln -s /absent/ld bin/ld; syclink stand-ins bin", 1, "bin/ld: another file has this name");
+    folder.succeed(
+        "syclink extract kernel.o -o out; syclink extract kernel.o -o out; touch out/1-spir64.spv",
+    );
+    folder.fail(
+        "syclink extract triple.o -o out",
+        1,
+        "out/1-spir64.spv: it is from another file's images",
+    );
+    folder.fail(
+        "mkdir bin; ln -s /absent/ld bin/ld; syclink stand-ins bin",
+        1,
+        "bin/ld: another file has this name",
+    );
 }
 
 #[test]
 fn temporary_folders_are_private() {
     let folder = folder();
-    folder.script("bin/ld", r#"stat -c %a "$HERE"/temporary*/syclink-* .syclink-* > modes; exec /usr/bin/ld "$@""#);
-    let script = format!("umask 0; syclink icpx -fsycl -Bbin {OBJECTS}; sort -u modes; stat -c %a home/syclink/*");
+    folder.script(
+        "bin/ld",
+        r#"stat -c %a "$HERE"/temporary*/syclink-* .syclink-* > modes; exec /usr/bin/ld "$@""#,
+    );
+    let script = format!(
+        "umask 0; syclink icpx -fsycl -Bbin {OBJECTS}; sort -u modes; stat -c %a home/syclink/*"
+    );
     assert_eq!(folder.succeed(&script).0, "700\n700\n");
 }
 
@@ -115,9 +163,13 @@ fn signals_reach_the_linker_unless_they_are_ignored() {
         "(echo $BASHPID > syclink.pid; ulimit -c 0; exec env $HANDLING \"$SYCLINK\" g++ -Bbin {OBJECTS} -o app)"
     );
     for (signal, status) in [("HUP", 129), ("INT", 130), ("QUIT", 131), ("TERM", 143)] {
-        let script =
-            format!("export SIGNAL={signal} HANDLING=--default-signal; echo earlier > app; {link} || echo $?; cat app");
+        let script = format!(
+            "export SIGNAL={signal} HANDLING=--default-signal; echo earlier > app; {link} || echo $?; cat app"
+        );
         assert_eq!(folder.succeed(&script).0, format!("{status}\nearlier\n"));
-        expect_app(&folder, &format!("export SIGNAL={signal} IGNORED=1 HANDLING=--ignore-signal={signal}; {link}"));
+        expect_app(
+            &folder,
+            &format!("export SIGNAL={signal} IGNORED=1 HANDLING=--ignore-signal={signal}; {link}"),
+        );
     }
 }

@@ -44,7 +44,8 @@ fn mutated(original: &[u8], seed: u64) -> Vec<u8> {
     bytes
 }
 
-/// Links mutations of real objects. Each must give an output, or an error that names the input and no output.
+/// Links mutations of real objects. Each must give an output, or an error that names the input and
+/// no output.
 fn link_mutations(count: u64) {
     let folder = folder();
     folder.object("launched.o", "parts/launched.cpp", &[] as &[&str]);
@@ -52,15 +53,30 @@ fn link_mutations(count: u64) {
     folder.object("debug.o", "parts/free_functions.cpp", &["-g", "-O2"]);
     folder.object("lto.o", "parts/kernel.cpp", &["-flto"]);
     folder.succeed("ar rc k.a kernel.o triple.o");
-    let originals = ["launched.o", "new.o", "debug.o", "lto.o", "k.a"].map(|it| fs::read(folder.path(it)).unwrap());
+    let originals = ["launched.o", "new.o", "debug.o", "lto.o", "k.a"]
+        .map(|it| fs::read(folder.path(it)).unwrap());
     let link = |seed: u64| {
-        let [input, output] = ["mutant", "linked"].map(|name| folder.path(&format!("{name}-{seed}")));
-        fs::write(&input, mutated(&originals[seed as usize % originals.len()], seed)).unwrap();
+        let [input, output] =
+            ["mutant", "linked"].map(|name| folder.path(&format!("{name}-{seed}")));
+        fs::write(
+            &input,
+            mutated(&originals[seed as usize % originals.len()], seed),
+        )
+        .unwrap();
         let mut command = Command::new(LIMITS[0]);
-        command.args(&LIMITS[1..]).args(["link", "--threads=1", "--cache=off", "--delegate=never", "-o"]);
+        command.args(&LIMITS[1..]).args([
+            "link",
+            "--threads=1",
+            "--cache=off",
+            "--delegate=never",
+            "-o",
+        ]);
         let outcome = support::process::run(command.args([&output, &input])).unwrap();
-        let is_clear = outcome.stderr.contains("syclink: error: ") && outcome.stderr.contains("mutant-");
-        let is_refused = outcome.status.code() == Some(1) && is_clear && !outcome.stderr.contains("internal error");
+        let is_clear =
+            outcome.stderr.contains("syclink: error: ") && outcome.stderr.contains("mutant-");
+        let is_refused = outcome.status.code() == Some(1)
+            && is_clear
+            && !outcome.stderr.contains("internal error");
         let is_written = fs::remove_file(output).is_ok();
         fs::remove_file(input).unwrap();
         match (outcome.status.success(), is_written) {
@@ -92,8 +108,19 @@ fn many_mutations() {
 fn deep_calls_and_types_overflow_no_stack() {
     const CALLS: usize = 200_000;
     let folder = Folder::new();
-    let function = |it| format!("define spir_func void @f{it}() {{ call spir_func void @f{}() ret void }}\n", it + 1);
-    let nest = |depth: usize| format!("{}i8{}", "{ [1 x ".repeat(depth / 2), "] }".repeat(depth / 2));
+    let function = |it| {
+        format!(
+            "define spir_func void @f{it}() {{ call spir_func void @f{}() ret void }}\n",
+            it + 1
+        )
+    };
+    let nest = |depth: usize| {
+        format!(
+            "{}i8{}",
+            "{ [1 x ".repeat(depth / 2),
+            "] }".repeat(depth / 2)
+        )
+    };
     for (name, calls, depth) in [("deep", CALLS, 1000), ("deeper", 1, 2000)] {
         let text = format!(
             "target triple = \"spir64-unknown-unknown\"
@@ -107,8 +134,16 @@ fn deep_calls_and_types_overflow_no_stack() {
     }
     let (_, warning) =
         folder.succeed("syclink link --delegate=never --allow undefined deep.bc -o k.o; syclink inspect --sizes k.o");
-    assert!(warning.contains("undefined device function 'f200000'") && warning.len() < 2000, "{}", warning.len());
-    folder.fail("syclink link deeper.bc -o k.o", 1, "more than 1024 levels of nested types");
+    assert!(
+        warning.contains("undefined device function 'f200000'") && warning.len() < 2000,
+        "{}",
+        warning.len()
+    );
+    folder.fail(
+        "syclink link deeper.bc -o k.o",
+        1,
+        "more than 1024 levels of nested types",
+    );
 }
 
 #[test]
@@ -118,15 +153,28 @@ fn files_that_name_each_other_twice_over_are_refused() {
         "touch r30 s30.ld
         for i in $(seq 0 29); do n=$((i + 1)); echo @r$n @r$n > r$i; echo \"INPUT(s$n.ld s$n.ld)\" > s$i.ld; done",
     );
-    folder.fail("syclink icpx -fsycl kernel.o @r0", 1, "over 65536 response files");
-    folder.fail("syclink icpx -fsycl kernel.o -Wl,s0.ld", 1, "linker scripts name over 262144 inputs");
+    folder.fail(
+        "syclink icpx -fsycl kernel.o @r0",
+        1,
+        "over 65536 response files",
+    );
+    folder.fail(
+        "syclink icpx -fsycl kernel.o -Wl,s0.ld",
+        1,
+        "linker scripts name over 262144 inputs",
+    );
 }
 
 #[test]
 fn a_full_disk_or_a_kill_leaves_the_earlier_output() {
     let folder = folder();
-    let outputs = ["link", "link --syclbin=object", "archive"].map(|command| format!("{command} -o small/k"));
-    for command in outputs.iter().map(String::as_str).chain(["--repro small/k link -o k"]) {
+    let outputs =
+        ["link", "link --syclbin=object", "archive"].map(|command| format!("{command} -o small/k"));
+    for command in outputs
+        .iter()
+        .map(String::as_str)
+        .chain(["--repro small/k link -o k"])
+    {
         let command = format!("\"$SYCLINK\" {command} kernel.o triple.o");
         folder.script(
             "full",
@@ -134,11 +182,16 @@ fn a_full_disk_or_a_kill_leaves_the_earlier_output() {
                 "mount -t tmpfs -o size=4k none small; echo earlier > small/k; fails {command}; ls -A small; cat small/k"
             ),
         );
-        let (left, message) = folder.succeed("mkdir -p small; unshare --map-root-user --mount ./full");
-        assert!(left == "k\nearlier\n" && message.contains("small/k: No space left"), "{command}: {left}{message}");
+        let (left, message) =
+            folder.succeed("mkdir -p small; unshare --map-root-user --mount ./full");
+        assert!(
+            left == "k\nearlier\n" && message.contains("small/k: No space left"),
+            "{command}: {left}{message}"
+        );
         // The system kills a process in the write that passes this size.
-        let killed =
-            format!("echo earlier > small/k; TMPDIR=$HERE fails prlimit --core=0 --fsize=999 {command}; cat small/k");
+        let killed = format!(
+            "echo earlier > small/k; TMPDIR=$HERE fails prlimit --core=0 --fsize=999 {command}; cat small/k"
+        );
         assert_eq!(folder.succeed(&killed).0, "earlier\n");
     }
 }
@@ -153,7 +206,10 @@ fn bitcode_of_upstream_clang_is_read() {
           for (int i = 0; i < n; ++i) { Pair p = {i, {7, table[i & 3]}}; out[i] = weigh(p) + (int)(i * 2.5f); }
         }' > k.cl",
     );
-    for clang in support::installed("SYCLINK_TEST_CLANGS").unwrap().split(':') {
+    for clang in support::installed("SYCLINK_TEST_CLANGS")
+        .unwrap()
+        .split(':')
+    {
         for flags in ["-O0", "-O2", "-O2 -g"] {
             let script = format!(
                 "'{clang}' --no-default-config --target=spir64-unknown-unknown -emit-llvm -c {flags} k.cl

@@ -15,11 +15,21 @@ fn any_name_of_a_driver() {
     let folder = folder();
     folder.script("bin/mpiCC", r#"exec g++ "$@""#);
     folder.script("bin/distcc", r#"exec "$@""#);
-    for driver in ["bin/mpiCC", "bin/distcc g++", "env -u UNSET A=1 g++", "icpx", "icpx -fsycl -fno-sycl"] {
+    for driver in [
+        "bin/mpiCC",
+        "bin/distcc g++",
+        "env -u UNSET A=1 g++",
+        "icpx",
+        "icpx -fsycl -fno-sycl",
+    ] {
         expect_app(&folder, &format!("syclink {driver} {OBJECTS}"));
     }
     folder.script("bin/mute", r#"[[ $* = *-###* ]] || exec g++ "$@""#);
-    folder.fail(&format!("syclink bin/mute {OBJECTS}"), 1, "so the device code of kernel.o cannot be linked");
+    folder.fail(
+        &format!("syclink bin/mute {OBJECTS}"),
+        1,
+        "so the device code of kernel.o cannot be linked",
+    );
     folder.succeed("syclink ar rc libk.a kernel.o; test -s libk.a");
 }
 
@@ -37,7 +47,9 @@ fn libraries_that_only_the_linker_finds() {
         for inputs in ["-Llib32 -Llib -lk", "-Bbin -lk", "-Wl,-T,more.ld"] {
             expect_app(
                 &folder,
-                &format!("syclink {driver} main.o {inputs} {runtime} -o app 2> said; fails grep syclink said"),
+                &format!(
+                    "syclink {driver} main.o {inputs} {runtime} -o app 2> said; fails grep syclink said"
+                ),
             );
         }
     }
@@ -50,8 +62,14 @@ fn members_that_gccs_lto_needs() {
     folder.object("new.o", "parts/kernel.cpp", &["--offload-new-driver"]);
     folder.succeed("g++ -flto -c main.cpp; ar rc libnew.a new.o triple.o");
     expect_app(&folder, "syclink g++ -flto main.cpp libnew.a -o app");
-    expect_app(&folder, "syclink link main.o libnew.a -o images.o; syclink g++ -flto main.o images.o libnew.a -o app");
-    assert_eq!(folder.stats("syclink --stats - g++ -flto main.o libnew.a")["host_links"], 1);
+    expect_app(
+        &folder,
+        "syclink link main.o libnew.a -o images.o; syclink g++ -flto main.o images.o libnew.a -o app",
+    );
+    assert_eq!(
+        folder.stats("syclink --stats - g++ -flto main.o libnew.a")["host_links"],
+        1
+    );
 }
 
 #[test]
@@ -60,7 +78,10 @@ fn a_member_that_is_not_taken_overrides_nothing() {
     folder.object("wrong.o", "parts/triple.cpp", &["-DWRONG"]);
     folder.object("both.o", "parts/other_kernel.cpp", &["-DWITH_TRIPLE"]);
     let link = "main.o kernel.o -u _Z16run_other_kerneli libk.a -o app";
-    expect_app(&folder, &format!("ar rc libk.a wrong.o both.o; syclink icpx -fsycl {link}"));
+    expect_app(
+        &folder,
+        &format!("ar rc libk.a wrong.o both.o; syclink icpx -fsycl {link}"),
+    );
 }
 
 #[test]
@@ -70,11 +91,20 @@ fn inputs_that_cannot_be_searched_must_hold_no_device_code() {
         .succeed("echo 'int z;' | cc -xc -c - -o z.o; ar rc inner.a z.o; ar rcT outer.a inner.a; cp main.o $'\\351.o'");
     const LIBRARIES: &str = "$(dirname $(command -v icpx))/../lib";
     for inputs in [r"$'\351.o'", "main.o outer.a"] {
-        let link = format!("echo earlier > app; syclink g++ {inputs} kernel.o triple.o -lsycl -L{LIBRARIES} -o app");
-        folder.fail(&link, 1, "kernel.o: it may hold device code, and syclink cannot search the link's inputs");
+        let link = format!(
+            "echo earlier > app; syclink g++ {inputs} kernel.o triple.o -lsycl -L{LIBRARIES} -o app"
+        );
+        folder.fail(
+            &link,
+            1,
+            "kernel.o: it may hold device code, and syclink cannot search the link's inputs",
+        );
         assert_eq!(folder.succeed("cat app").0, "earlier\n");
     }
-    expect_app(&folder, "echo 'int main() {}' > plain.cpp; syclink g++ plain.cpp outer.a -o app");
+    expect_app(
+        &folder,
+        "echo 'int main() {}' > plain.cpp; syclink g++ plain.cpp outer.a -o app",
+    );
 }
 
 #[test]
@@ -82,9 +112,16 @@ fn what_the_user_has_the_linker_print_comes_through() {
     let folder = folder_with_archive();
     for linker in ["bfd", "gold", "lld", "mold"] {
         let printed = |option: &str| {
-            folder.succeed(&format!("syclink g++ -fuse-ld={linker} main.o lib/libk.a {option}; ./a.out")).0
+            folder
+                .succeed(&format!(
+                    "syclink g++ -fuse-ld={linker} main.o lib/libk.a {option}; ./a.out"
+                ))
+                .0
         };
-        assert!(printed("-Wl,--trace").contains("kernel.o") && printed("-Wl,-M").contains(".text"), "{linker}");
+        assert!(
+            printed("-Wl,--trace").contains("kernel.o") && printed("-Wl,-M").contains(".text"),
+            "{linker}"
+        );
         assert_eq!(printed(""), "", "{linker}");
     }
 }
@@ -106,7 +143,10 @@ fn sound_commands_of_unusual_shapes() {
     ] {
         expect_app(&folder, &format!("{link} {OBJECTS}"));
     }
-    expect_app(&folder, &format!("(ulimit -v 1200000; syclink --threads 64 icpx -fsycl {OBJECTS})"));
+    expect_app(
+        &folder,
+        &format!("(ulimit -v 1200000; syclink --threads 64 icpx -fsycl {OBJECTS})"),
+    );
 }
 
 #[test]
@@ -116,5 +156,8 @@ fn more_inputs_than_a_process_can_map() {
         "mkdir d; echo 'static int z;' | cc -xc -c - -o d/z.o; for i in {1..265}; do ln -s . d/$i; done
         printf '%s\\n' d/{1..265}/{1..265}/z.o > inputs",
     );
-    expect_app(&folder, &format!("syclink g++ -fuse-ld=lld @inputs {OBJECTS}"));
+    expect_app(
+        &folder,
+        &format!("syclink g++ -fuse-ld=lld @inputs {OBJECTS}"),
+    );
 }

@@ -1,4 +1,5 @@
-//! Links by other drivers, archives for any linker, the recipes for build systems, the options for trust, and hostile inputs.
+//! Links by other drivers, archives for any linker, the recipes for build systems, the options for
+//! trust, and hostile inputs.
 
 mod archive;
 mod drivers;
@@ -15,7 +16,8 @@ use support::shell::Folder;
 
 const OPTIMISED: &[&str] = &["-O2"];
 
-/// A folder with `kernel.o`, `triple.o`, and `main.o`, which is no fat object and fails unless the kernel is right.
+/// A folder with `kernel.o`, `triple.o`, and `main.o`, which is no fat object and fails unless the
+/// kernel is right.
 fn folder() -> Folder {
     let folder = Folder::new();
     folder.object("kernel.o", "parts/kernel.cpp", OPTIMISED);
@@ -27,6 +29,8 @@ fn folder() -> Folder {
 
 /// The script must link `app` without a word, and `app` must succeed.
 fn expect_app(folder: &Folder, script: &str) {
-    let printed = folder.succeed(&format!("export SYCLINK_DELEGATE=never; rm -f app; {script}; ./app"));
+    let printed = folder.succeed(&format!(
+        "export SYCLINK_DELEGATE=never; rm -f app; {script}; ./app"
+    ));
     assert_eq!(printed, Default::default(), "{script}");
 }

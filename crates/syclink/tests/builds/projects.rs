@@ -1,14 +1,17 @@
-//! Random small projects. Each link fails clearly, or each kernel gives the value of the object that the host has taken.
+//! Random small projects. Each link fails clearly, or each kernel gives the value of the object
+//! that the host has taken.
 //!
-//! A project is built twice: of SYCL objects with syclink, and of plain objects with the same symbols without it. The
-//! plain program prints what the real one must. If it links, and has no two kernels of one name, the project is sound.
+//! A project is built twice: of SYCL objects with syclink, and of plain objects with the same
+//! symbols without it. The plain program prints what the real one must. If it links, and has no two
+//! kernels of one name, the project is sound.
 
 use crate::support::random::Random;
 use crate::*;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// The macros of each object. Two versions of a function have one kernel name, and `g` has that of `f1`.
+/// The macros of each object. Two versions of a function have one kernel name, and `g` has that of
+/// `f1`.
 const PARTS: [&str; 9] = [
     "FUNCTION=f0 KERNEL=K0 VALUE=1 HELPED",
     "FUNCTION=f0 KERNEL=K0 VALUE=2 NEEDS=f1",
@@ -21,7 +24,11 @@ const PARTS: [&str; 9] = [
     "FUNCTION=g KERNEL=K1 VALUE=99",
 ];
 const FUNCTIONS: [&str; 4] = ["f0", "f1", "f2", "g"];
-const FORMS: [&[&str]; 3] = [&["-O2"], &["--offload-new-driver"], &["--offload-new-driver", "-flto"]];
+const FORMS: [&[&str]; 3] = [
+    &["-O2"],
+    &["--offload-new-driver"],
+    &["--offload-new-driver", "-flto"],
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Lto {
@@ -44,8 +51,10 @@ struct Project {
 
 impl Project {
     fn new(random: &mut Random) -> Self {
-        let (driver, linker) =
-            (random.pick(&["g++", "icpx -fsycl -pie"]), random.pick(&["bfd", "gold", "lld", "mold"]));
+        let (driver, linker) = (
+            random.pick(&["g++", "icpx -fsycl -pie"]),
+            random.pick(&["bfd", "gold", "lld", "mold"]),
+        );
         let lto = match driver {
             _ if random.below(3) > 0 => Lto::None,
             // lld has no place for GCC's plugin.
@@ -66,17 +75,27 @@ impl Project {
             let object = project.add_object(random);
             project.inputs.push(object);
         }
-        let archives = Vec::from_iter((0..1 + random.below(3)).map(|number| project.add_archive(number, random)));
+        let archives = Vec::from_iter(
+            (0..1 + random.below(3)).map(|number| project.add_archive(number, random)),
+        );
         match random.below(3) {
             0 => project.inputs.extend(archives),
-            1 => project.inputs.push(format!("-Wl,--start-group {} -Wl,--end-group", archives.join(" "))),
+            1 => project.inputs.push(format!(
+                "-Wl,--start-group {} -Wl,--end-group",
+                archives.join(" ")
+            )),
             _ => {
-                project.steps.push(format!("echo 'GROUP({})' > all.ld", archives.join(" ").replace("-L. ", "")));
+                project.steps.push(format!(
+                    "echo 'GROUP({})' > all.ld",
+                    archives.join(" ").replace("-L. ", "")
+                ));
                 project.inputs.push("-L. all.ld".into());
             }
         }
         match (random.below(6), random.pick(&FUNCTIONS)) {
-            (0, function) => project.inputs.insert(0, format!("-Wl,--defsym=alias={function}")),
+            (0, function) => project
+                .inputs
+                .insert(0, format!("-Wl,--defsym=alias={function}")),
             (1, function) => project.inputs.insert(0, format!("-u {function}")),
             (2, _) => project.inputs.push("-s -Wl,--gc-sections".into()),
             _ => {}
@@ -87,24 +106,40 @@ impl Project {
     /// Few names are used, so members often share one.
     fn add_object(&mut self, random: &mut Random) -> String {
         let file = format!("{}/{}.o", self.objects.len(), random.pick(&["a", "b", "c"]));
-        let forms = if self.lto == Lto::Llvm { &FORMS[..] } else { &FORMS[..2] };
-        self.objects.push((file.clone(), random.pick(&PARTS), random.pick(forms)));
+        let forms = if self.lto == Lto::Llvm {
+            &FORMS[..]
+        } else {
+            &FORMS[..2]
+        };
+        self.objects
+            .push((file.clone(), random.pick(&PARTS), random.pick(forms)));
         file
     }
 
     fn add_archive(&mut self, number: usize, random: &mut Random) -> String {
-        let members = Vec::from_iter((0..2 + random.below(6)).map(|_| self.add_object(random))).join(" ");
+        let members =
+            Vec::from_iter((0..2 + random.below(6)).map(|_| self.add_object(random))).join(" ");
         let kind = if random.below(4) == 0 { "T" } else { "" };
-        self.steps.push(format!("llvm-ar qcs{kind} lib{number}.a {members}"));
-        if random.below(2) == 0 { format!("lib{number}.a") } else { format!("-L. -l{number}") }
+        self.steps
+            .push(format!("llvm-ar qcs{kind} lib{number}.a {members}"));
+        if random.below(2) == 0 {
+            format!("lib{number}.a")
+        } else {
+            format!("-L. -l{number}")
+        }
     }
 
     /// A folder with the inputs, of SYCL or of plain code.
     fn folder(&self, is_sycl: bool) -> Folder {
         let folder = Folder::new();
         for (file, part, form) in &self.objects {
-            let mut flags = Vec::from_iter(part.split(' ').map(|definition| format!("-D{definition}")));
-            flags.extend(if is_sycl { *form } else { &["-fno-sycl"] }.iter().map(|&flag| flag.into()));
+            let mut flags =
+                Vec::from_iter(part.split(' ').map(|definition| format!("-D{definition}")));
+            flags.extend(
+                if is_sycl { *form } else { &["-fno-sycl"] }
+                    .iter()
+                    .map(|&flag| flag.into()),
+            );
             std::fs::create_dir(folder.path(file).with_file_name("")).unwrap();
             folder.object("part.o", "parts/project.cpp", &flags);
             std::fs::rename(folder.path("part.o"), folder.path(file)).unwrap();
@@ -115,7 +150,10 @@ impl Project {
             Lto::Llvm if is_sycl => "icpx -flto",
             _ => "g++",
         };
-        folder.succeed(&format!("{compiler} -fPIC -c main.cpp; {}", self.steps.join("; ")));
+        folder.succeed(&format!(
+            "{compiler} -fPIC -c main.cpp; {}",
+            self.steps.join("; ")
+        ));
         folder
     }
 }
@@ -125,7 +163,11 @@ fn main(random: &mut Random) -> String {
     let needed = [random.pick(&FUNCTIONS[..3]), random.pick(&FUNCTIONS)];
     let (mut declarations, mut calls) = (String::new(), String::new());
     for function in FUNCTIONS {
-        let weak = if needed.contains(&function) { "" } else { "[[gnu::weak]]" };
+        let weak = if needed.contains(&function) {
+            ""
+        } else {
+            "[[gnu::weak]]"
+        };
         declarations += &format!("extern \"C\" {weak} int {function}();\n");
         calls += &format!(
             "int (*volatile {function}_)() = {function}; if ({function}_) __builtin_printf(\"{function}=%d \", {function}_());\n"
@@ -143,30 +185,62 @@ struct Tally {
 
 fn check(seed: u64, tally: &Tally) {
     let project = Project::new(&mut Random(seed));
-    let arguments = format!("-fuse-ld={} main.o {} -o app", project.linker, project.inputs.join(" "));
-    let plain = project.folder(false).run(&format!("g++ {arguments}; ./app"));
+    let arguments = format!(
+        "-fuse-ld={} main.o {} -o app",
+        project.linker,
+        project.inputs.join(" ")
+    );
+    let plain = project
+        .folder(false)
+        .run(&format!("g++ {arguments}; ./app"));
     let expected = String::from_utf8(plain.stdout).unwrap();
 
-    let (folder, lto) = (project.folder(true), if project.lto == Lto::None { "" } else { "-flto" });
-    let command = format!("SYCLINK_DELEGATE=never syclink {} {lto} {arguments}", project.driver);
+    let (folder, lto) = (
+        project.folder(true),
+        if project.lto == Lto::None {
+            ""
+        } else {
+            "-flto"
+        },
+    );
+    let command = format!(
+        "SYCLINK_DELEGATE=never syclink {} {lto} {arguments}",
+        project.driver
+    );
     let link = folder.run(&command);
     let said = String::from_utf8_lossy(&link.stderr);
-    let case =
-        format!("case {seed}: {command}\n{:?}\n{:?}\nexpected {expected}\n{said}", project.steps, project.objects);
+    let case = format!(
+        "case {seed}: {command}\n{:?}\n{:?}\nexpected {expected}\n{said}",
+        project.steps, project.objects
+    );
     if link.status.success() {
         let run = folder.run("./app");
         let printed = String::from_utf8_lossy(&run.stdout);
-        assert!(run.status.success() && !printed.contains("-1") && link.stdout.is_empty(), "{case}{run:?}");
-        // With a plugin, a linker searches its archives once more, and may succeed where the plain link does not.
-        assert!(printed == expected || project.lto != Lto::None, "{case}printed {printed}");
+        assert!(
+            run.status.success() && !printed.contains("-1") && link.stdout.is_empty(),
+            "{case}{run:?}"
+        );
+        // With a plugin, a linker searches its archives once more, and may succeed where the plain
+        // link does not.
+        assert!(
+            printed == expected || project.lto != Lto::None,
+            "{case}printed {printed}"
+        );
         tally.right.fetch_add(1, Relaxed);
     } else if plain.status.success() {
         let is_clash = expected.contains("f1=") && expected.contains("g=");
-        assert!(is_clash && said.contains("kernel 'K1' has different code") && !folder.path("app").exists(), "{case}");
+        assert!(
+            is_clash
+                && said.contains("kernel 'K1' has different code")
+                && !folder.path("app").exists(),
+            "{case}"
+        );
         tally.clashes.fetch_add(1, Relaxed);
     } else {
         assert!(
-            link.status.code() == Some(1) && said.contains("syclink: error:") && !said.contains("internal"),
+            link.status.code() == Some(1)
+                && said.contains("syclink: error:")
+                && !said.contains("internal"),
             "{case}"
         );
         tally.host_errors.fetch_add(1, Relaxed);
@@ -175,14 +249,17 @@ fn check(seed: u64, tally: &Tally) {
 
 /// `SYCLINK_TEST_CASES` may name the seeds.
 fn check_all(count: u64) {
-    let named =
-        std::env::var("SYCLINK_TEST_CASES").map(|list| list.split(',').map(|seed| seed.parse().unwrap()).collect());
+    let named = std::env::var("SYCLINK_TEST_CASES")
+        .map(|list| list.split(',').map(|seed| seed.parse().unwrap()).collect());
     let seeds: Vec<u64> = named.unwrap_or_else(|_| (0..count).collect());
     let tally = Tally::default();
     let fails = |&&seed: &&u64| std::panic::catch_unwind(|| check(seed, &tally)).is_err();
     let failed: Vec<_> = seeds.par_iter().filter(fails).collect();
     println!("{} projects: {tally:?}", seeds.len());
-    assert!(failed.is_empty() && tally.right.into_inner() > 0, "these cases fail: {failed:?}");
+    assert!(
+        failed.is_empty() && tally.right.into_inner() > 0,
+        "these cases fail: {failed:?}"
+    );
 }
 
 #[test]

@@ -8,14 +8,27 @@ const LINK: &str = "icpx -fsycl main.o kernel.o triple.o -o app";
 fn verify_accepts_the_stock_images_and_no_others() {
     let folder = folder();
     expect_app(&folder, &format!("SYCLINK_VERIFY=1 syclink {LINK}"));
-    folder.succeed("syclink --verify icpx -fsycl -fsycl-link kernel.o triple.o -o device.o; cp app earlier");
+    folder.succeed(
+        "syclink --verify icpx -fsycl -fsycl-link kernel.o triple.o -o device.o; cp app earlier",
+    );
     for output in ["-o app", "-fsycl-link -o app"] {
-        let link = format!("syclink --verify --device-opt-level 0 icpx -fsycl -shared kernel.o triple.o {output}");
-        folder.fail(&link, 1, "app: --verify finds other images:\n--- the stock link\n+++ app\n@ spir64 with ");
+        let link = format!(
+            "syclink --verify --device-opt-level 0 icpx -fsycl -shared kernel.o triple.o {output}"
+        );
+        folder.fail(
+            &link,
+            1,
+            "app: --verify finds other images:\n--- the stock link\n+++ app\n@ spir64 with ",
+        );
         folder.succeed("cmp app earlier");
     }
-    folder.fail(&format!("syclink --verify {LINK} -labsent"), 1, "cannot find -labsent");
-    let joined = "ld -r kernel.o triple.o -o joined.o; syclink --verify icpx -fsycl main.o joined.o";
+    folder.fail(
+        &format!("syclink --verify {LINK} -labsent"),
+        1,
+        "cannot find -labsent",
+    );
+    let joined =
+        "ld -r kernel.o triple.o -o joined.o; syclink --verify icpx -fsycl main.o joined.o";
     folder.fail(joined, 1, "--verify: the stock link fails:");
     let (_, message) = folder.succeed("syclink --verify g++ main.o kernel.o triple.o");
     assert!(message.contains("nothing is verified"), "{message}");
@@ -33,7 +46,10 @@ fn a_packed_link_replays_after_its_files_are_gone() {
         cd "$HERE"; mv old/out/app first; rm -r old"#,
     );
     let (listing, _) = folder.succeed("tar tf r.tar");
-    assert!(!listing.contains("libsycl") && !listing.contains("crt1"), "{listing}");
+    assert!(
+        !listing.contains("libsycl") && !listing.contains("crt1"),
+        "{listing}"
+    );
     expect_app(
         &folder,
         r#"tar xf r.tar; PATH=${SYCLINK%/*}:$PATH repro/link.sh; mv "repro/root$HERE/old/out/app" .
@@ -46,7 +62,11 @@ fn a_link_that_fails_is_packed_too() {
     let folder = folder();
     let replay = "tar xf r.tar; rm cut.o; PATH=${SYCLINK%/*}:$PATH repro/link.sh";
     for link in ["icpx -fsycl main.o cut.o", "link cut.o -o x"] {
-        folder.fail(&format!("head -c 999 kernel.o > cut.o; SYCLINK_REPRO=r.tar syclink {link}"), 1, "cut.o: ");
+        folder.fail(
+            &format!("head -c 999 kernel.o > cut.o; SYCLINK_REPRO=r.tar syclink {link}"),
+            1,
+            "cut.o: ",
+        );
         folder.fail(replay, 1, "syclink: error: cut.o: cut short");
     }
 }

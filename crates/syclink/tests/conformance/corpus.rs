@@ -8,11 +8,16 @@ use syclink_formats::fat::FatObject;
 use syclink_formats::magic::Magic;
 
 static MODULES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
-    let path = std::env::var_os("SYCLINK_CORPUS").expect("SYCLINK_CORPUS names libmkl_sycl.a (try scripts/test)");
+    let path = std::env::var_os("SYCLINK_CORPUS")
+        .expect("SYCLINK_CORPUS names libmkl_sycl.a (try scripts/test)");
     let file = std::fs::read(path).unwrap();
     let archive = Archive::read(&file).unwrap();
-    let code = archive.members().flat_map(|member| FatObject::read(member.unwrap().bytes.unwrap()).unwrap().device);
-    let wanted = code.filter(|code| code.id == "sycl-spir64-unknown-unknown" && code.magic == Some(Magic::Bitcode));
+    let code = archive.members().flat_map(|member| {
+        FatObject::read(member.unwrap().bytes.unwrap())
+            .unwrap()
+            .device
+    });
+    let wanted = code.filter(|code| code.id.is_default() && code.magic == Some(Magic::Bitcode));
     wanted.map(|code| code.bytes.to_vec()).collect()
 });
 

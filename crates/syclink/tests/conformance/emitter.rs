@@ -30,9 +30,14 @@ pub fn pairs(module: &[u8], options: &str) -> Result<Vec<Pair>, String> {
             .ok_or("the stock tools lack an image")?;
         folder.succeed(
             stock("llvm-spirv"),
-            translator_options().into_iter().chain([&*table.code[row], "-o", "stock.spv"]),
+            translator_options()
+                .into_iter()
+                .chain([&*table.code[row], "-o", "stock.spv"]),
         )?;
-        pairs.push(Pair { stock: folder.read("stock.spv"), ours: image.code });
+        pairs.push(Pair {
+            stock: folder.read("stock.spv"),
+            ours: image.code,
+        });
     }
     Ok(pairs)
 }
@@ -40,7 +45,9 @@ pub fn pairs(module: &[u8], options: &str) -> Result<Vec<Pair>, String> {
 fn compare(module: &[u8], options: &str, tally: &Tally) -> Result<(), String> {
     native_images(module, options, true)?;
     for Pair { stock, ours } in pairs(module, options)? {
-        let verdict = Reader::Validator.judge(&ours, || Ok(vec![stock.clone()])).map_err(|error| error.to_string())?;
+        let verdict = Reader::Validator
+            .judge(&ours, || Ok(vec![stock.clone()]))
+            .map_err(|error| error.to_string())?;
         tally.add(&format!("images for spirv-val: {verdict:?}"), 1);
         meaning::compare(&stock, &ours, |what| tally.add(what, 1))?;
     }
@@ -48,7 +55,9 @@ fn compare(module: &[u8], options: &str, tally: &Tally) -> Result<(), String> {
 }
 
 fn compare_corpus(modules: &[(usize, &[u8])]) -> Tally {
-    Tally::of(modules, |module, tally| compare(module, &format!("{JIT_OPTIONS} -split=auto"), tally))
+    Tally::of(modules, |module, tally| {
+        compare(module, &format!("{JIT_OPTIONS} -split=auto"), tally)
+    })
 }
 
 #[test]
@@ -67,8 +76,15 @@ fn whole_corpus() {
 
 #[test]
 fn device_libraries() {
-    let libraries = Vec::from_iter(LIBRARIES.iter().map(|(_, bitcode)| &bitcode[..]).enumerate());
-    let tally = Tally::of(&libraries, |library, tally| compare(library, "-properties -symbols", tally));
+    let libraries = Vec::from_iter(
+        LIBRARIES
+            .iter()
+            .map(|(_, bitcode)| &bitcode[..])
+            .enumerate(),
+    );
+    let tally = Tally::of(&libraries, |library, tally| {
+        compare(library, "-properties -symbols", tally)
+    });
     assert!(tally.get(SAME_FLOW) > 1000);
     assert_eq!(tally.get(EXCUSED), 0);
 }

@@ -1,4 +1,5 @@
-//! Generated kernels give the same results on the CPU device as on the host, and other readers of SPIR-V take them.
+//! Generated kernels give the same results on the CPU device as on the host, and other readers of
+//! SPIR-V take them.
 
 mod arithmetic;
 mod generator;
@@ -27,8 +28,18 @@ static RUNNER: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
     let made = crate::support::objects::folder(source, |folder| {
         std::fs::write(folder.join("runner.cpp"), source)?;
         let mut command = Command::new("icpx");
-        command.arg("-I").arg(device_libraries().join("../include")).current_dir(folder);
-        command.args(["runner.cpp", "-fp-model=precise", "-no-ftz", "-lOpenCL", "-o", "runner"]);
+        command
+            .arg("-I")
+            .arg(device_libraries().join("../include"))
+            .current_dir(folder);
+        command.args([
+            "runner.cpp",
+            "-fp-model=precise",
+            "-no-ftz",
+            "-lOpenCL",
+            "-o",
+            "runner",
+        ]);
         Ok(crate::tools::succeed(&mut command).map(drop)?)
     });
     made.unwrap().join("runner")
@@ -37,7 +48,10 @@ static RUNNER: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
 /// A folder with rows of inputs.
 fn folder(random: &mut Random) -> Folder {
     let folder = Folder::new();
-    folder.write("inputs", Vec::from_iter((0..ROWS).flat_map(|_| types::input_row(random))));
+    folder.write(
+        "inputs",
+        Vec::from_iter((0..ROWS).flat_map(|_| types::input_row(random))),
+    );
     folder
 }
 
@@ -47,22 +61,36 @@ fn run(folder: Folder, module: &[u8], tally: &Tally) -> Result<(), String> {
     let run_for = |processor: Option<&str>| {
         let mut command = Command::new("timeout");
         // The device's vectoriser is not what is tested.
-        command.arg("300").arg(&*RUNNER).env("CL_CONFIG_CPU_VECTORIZER_MODE", "1");
+        command
+            .arg("300")
+            .arg(&*RUNNER)
+            .env("CL_CONFIG_CPU_VECTORIZER_MODE", "1");
         command.envs(processor.map(|processor| ("CL_CONFIG_CPU_TARGET_ARCH", processor)));
-        folder.succeed(command, [KERNELS_PER_MODULE, ROWS, OUTPUT_SLOTS].map(|count| count.to_string()))
+        folder.succeed(
+            command,
+            [KERNELS_PER_MODULE, ROWS, OUTPUT_SLOTS].map(|count| count.to_string()),
+        )
     };
     let mut wrong = run_for(None);
-    // After a dynamic `alloca`, the CPU compiler stores a 32-byte argument with an aligned move to a stack that is not
-    // aligned. It does so for the stock translator's output too. A processor without AVX has no such move.
+    // After a dynamic `alloca`, the CPU compiler stores a 32-byte argument with an aligned move to
+    // a stack that is not aligned. It does so for the stock translator's output too. A processor
+    // without AVX has no such move.
     if wrong.as_ref().is_err_and(|log| log.contains("SIGSEGV")) {
         tally.add("modules that ran only without AVX", 1);
         wrong = run_for(Some("corei7"));
     }
     let wrong = wrong.unwrap_or_else(|log| {
-        log.lines().filter(|line| !line.starts_with("remark:")).flat_map(|line| [line, "\n"]).collect()
+        log.lines()
+            .filter(|line| !line.starts_with("remark:"))
+            .flat_map(|line| [line, "\n"])
+            .collect()
     });
     tally.add("kernels", KERNELS_PER_MODULE);
-    if wrong.is_empty() { Ok(()) } else { Err(format!("in {}:\n{wrong}", folder.keep().display())) }
+    if wrong.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("in {}:\n{wrong}", folder.keep().display()))
+    }
 }
 
 fn check_ir(&seed: &u64, tally: &Tally) -> Result<(), String> {
@@ -71,40 +99,86 @@ fn check_ir(&seed: &u64, tally: &Tally) -> Result<(), String> {
     let mut generator = Generator::new(random);
     (0..KERNELS_PER_MODULE).for_each(|number| generator.function(number, STATEMENTS));
     folder.write("host.ll", generator.host_module());
-    folder
-        .succeed(Command::new("llc"), ["-O0", "-relocation-model=pic", "-filetype=obj", "host.ll", "-o", "host.o"])?;
-    folder.succeed(Command::new("cc"), ["-shared", "host.o", "-lm", "-o", "host.so"])?;
+    folder.succeed(
+        Command::new("llc"),
+        [
+            "-O0",
+            "-relocation-model=pic",
+            "-filetype=obj",
+            "host.ll",
+            "-o",
+            "host.o",
+        ],
+    )?;
+    folder.succeed(
+        Command::new("cc"),
+        ["-shared", "host.o", "-lm", "-o", "host.so"],
+    )?;
     tally.add("values compared", generator.checked_values() * ROWS);
-    run(folder, &assemble(&generator.device_module(KERNELS_PER_MODULE)), tally)
+    run(
+        folder,
+        &assemble(&generator.device_module(KERNELS_PER_MODULE)),
+        tally,
+    )
 }
 
-/// The device code of generated C++, which stays in the folder as `source.cpp`. The seed chooses the optimisation level.
-fn compile_source(folder: &Folder, seed: u64, kernels: usize, statements: usize) -> Result<Vec<u8>, String> {
-    folder.write("source.cpp", Source::new(&mut Random(seed)).file(kernels, statements));
+/// The device code of generated C++, which stays in the folder as `source.cpp`. The seed chooses
+/// the optimisation level.
+fn compile_source(
+    folder: &Folder,
+    seed: u64,
+    kernels: usize,
+    statements: usize,
+) -> Result<Vec<u8>, String> {
+    folder.write(
+        "source.cpp",
+        Source::new(&mut Random(seed)).file(kernels, statements),
+    );
     folder.write("kernels.ll", source::kernels(kernels));
     let level = format!("-O{}", seed % 4);
-    let options =
-        ["-fsycl", "-fsycl-device-only", "-fno-sycl-instrument-device-code", "-fp-model=precise", "-w", &level];
-    folder.succeed(Command::new("icpx"), options.into_iter().chain(["source.cpp", "-o", "source.bc"]))?;
-    folder.succeed(stock("llvm-link"), ["source.bc", "kernels.ll", "-o", "module.bc"])?;
+    let options = [
+        "-fsycl",
+        "-fsycl-device-only",
+        "-fno-sycl-instrument-device-code",
+        "-fp-model=precise",
+        "-w",
+        &level,
+    ];
+    folder.succeed(
+        Command::new("icpx"),
+        options.into_iter().chain(["source.cpp", "-o", "source.bc"]),
+    )?;
+    folder.succeed(
+        stock("llvm-link"),
+        ["source.bc", "kernels.ll", "-o", "module.bc"],
+    )?;
     Ok(folder.read("module.bc"))
 }
 
 fn check_source(&seed: &u64, tally: &Tally) -> Result<(), String> {
     let folder = folder(&mut Random(seed));
     let module = compile_source(&folder, seed, KERNELS_PER_MODULE, STATEMENTS)?;
-    folder.succeed(Command::new("g++"), ["-shared", "-fPIC", "-w", "source.cpp", "-o", "host.so"])?;
+    folder.succeed(
+        Command::new("g++"),
+        ["-shared", "-fPIC", "-w", "source.cpp", "-o", "host.so"],
+    )?;
     run(folder, &module, tally)
 }
 
-/// The modules have one short kernel each, since the stock translator refuses many, and then nothing would be left to compare.
+/// The modules have one short kernel each, since the stock translator refuses many, and then
+/// nothing would be left to compare.
 fn check_readers(&seed: &u64, tally: &Tally) -> Result<(), String> {
     let folder = Folder::new();
     let mut generator = Generator::new(Random(seed));
     generator.function(0, FEW_STATEMENTS);
-    for module in [assemble(&generator.device_module(1)), compile_source(&folder, seed, 1, FEW_STATEMENTS)?] {
+    for module in [
+        assemble(&generator.device_module(1)),
+        compile_source(&folder, seed, 1, FEW_STATEMENTS)?,
+    ] {
         folder.write("module.bc", &module);
-        let arguments = translator_options().into_iter().chain(["module.bc", "-o", "stock.spv"]);
+        let arguments = translator_options()
+            .into_iter()
+            .chain(["module.bc", "-o", "stock.spv"]);
         if folder.succeed(stock("llvm-spirv"), arguments).is_err() {
             tally.add("modules that the stock translator refuses", 1);
             continue;

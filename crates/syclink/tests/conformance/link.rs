@@ -4,12 +4,18 @@ use crate::tools::{device_libraries, run};
 use std::process::Command;
 use std::sync::LazyLock;
 use syclink_formats::image::Image;
-use syclink_link::{Delegation, Input, Inputs, Options, Toolchain, ToolchainError};
+use syclink_link::{Delegate, DelegateError, Delegation, Input, Modules, Options};
+use syclink_plan::{DeviceOptions, Reason};
 
 /// The words of the compiler's plan for a link.
 static PLAN: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let listing = run(Command::new("icpx").args(["-fsycl", "-###", "-x", "c++", "/dev/null"])).stderr;
-    String::from_utf8(listing).unwrap().split('"').map(Into::into).collect()
+    let listing =
+        run(Command::new("icpx").args(["-fsycl", "-###", "-x", "c++", "/dev/null"])).stderr;
+    String::from_utf8(listing)
+        .unwrap()
+        .split('"')
+        .map(Into::into)
+        .collect()
 });
 
 /// The device libraries of that link, with their names.
@@ -18,36 +24,74 @@ pub static LIBRARIES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
         .iter()
         .filter_map(|word| word.rsplit('/').next())
         .filter(|it| it.starts_with("libsycl-") && it.ends_with(".bc"));
-    names.map(|name| (name.into(), std::fs::read(device_libraries().join(name)).unwrap())).collect()
+    names
+        .map(|name| {
+            (
+                name.into(),
+                std::fs::read(device_libraries().join(name)).unwrap(),
+            )
+        })
+        .collect()
 });
 
 /// What the compiler passes to `llvm-spirv`.
 pub fn translator_options() -> Vec<&'static str> {
-    PLAN.iter().map(String::as_str).filter(|word| word.starts_with("-spirv-")).collect()
+    PLAN.iter()
+        .map(String::as_str)
+        .filter(|word| word.starts_with("-spirv-"))
+        .collect()
 }
 
 struct WithoutEsimd;
 
-impl Toolchain for WithoutEsimd {
-    fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, ToolchainError> {
-        match delegation.causes.iter().find(|cause| !matches!(cause.reason, "esimd" | "invoke-simd")) {
+impl Delegate for WithoutEsimd {
+    fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, DelegateError> {
+        match delegation
+            .causes
+            .iter()
+            .find(|cause| !matches!(cause.reason, Reason::Esimd | Reason::InvokeSimd))
+        {
             Some(cause) => Err(format!("delegated: {}", cause.detail).into()),
             None => Ok(Vec::new()),
         }
     }
 
-    fn kernels_fit_for(&self, device: &str, _: &str) -> Result<Vec<String>, ToolchainError> {
+    fn kernels_fit_for(&self, device: &str, _: &str) -> Result<Vec<String>, DelegateError> {
         Err(format!("these links are not for {device}").into())
     }
 }
 
 /// The images that syclink emits itself. Only ESIMD code may be left out.
-pub fn native_images(module: &[u8], post_link_options: &str, with_libraries: bool) -> Result<Vec<Image>, String> {
-    let options = Options::parse(&Vec::from_iter(post_link_options.split_whitespace()), &translator_options()).unwrap();
-    let libraries =
-        LIBRARIES.iter().filter(|_| with_libraries).map(|(name, bitcode)| Input { name, bitcode }).collect();
-    let objects = vec![Input { name: "module", bitcode: module }];
-    let inputs = Inputs { objects, libraries, merged: true, ..Inputs::default() };
+pub fn native_images(
+    module: &[u8],
+    post_link_options: &str,
+    with_libraries: bool,
+) -> Result<Vec<Image>, String> {
+    let options = Options::new(
+        DeviceOptions::parse(post_link_options.split_whitespace()).unwrap(),
+        &translator_options(),
+    )
+    .unwrap();
+    let libraries = LIBRARIES
+        .iter()
+        .filter(|_| with_libraries)
+        .map(|(name, bitcode)| Input { name, bitcode })
+        .collect();
+    let objects = vec![Input {
+        name: "module",
+        bitcode: module,
+    }];
+    let inputs = Modules {
+        objects,
+        libraries,
+        merged: true,
+        ..Modules::default()
+    };
     let linked = syclink_link::link(&inputs, &options, &WithoutEsimd);
-    Ok(linked.map_err(|error| error.to_string())?.groups.into_iter().flatten().collect())
+    Ok(linked
+        .map_err(|error| error.to_string())?
+        .groups
+        .into_iter()
+        .flatten()
+        .collect())
 }

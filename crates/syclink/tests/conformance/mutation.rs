@@ -13,7 +13,8 @@ use syclink_formats::fat::FatObject;
 const REJECTED: &str = "mutants that are rejected";
 const ACCEPTED: &str = "mutants that are accepted";
 
-/// Each of a row may become the next, and the last the first. They take the same operands and compute something else.
+/// Each of a row may become the next, and the last the first. They take the same operands and
+/// compute something else.
 const SIBLINGS: &[&[Op]] = &[
     &[IAdd, ISub, IMul],
     &[UDiv, SDiv, UMod, SRem],
@@ -22,10 +23,29 @@ const SIBLINGS: &[&[Op]] = &[
     &[LogicalOr, LogicalAnd, LogicalNotEqual, LogicalEqual],
     &[IEqual, INotEqual],
     &[ULessThan, SLessThan, SGreaterThan, UGreaterThan],
-    &[ULessThanEqual, SLessThanEqual, SGreaterThanEqual, UGreaterThanEqual],
+    &[
+        ULessThanEqual,
+        SLessThanEqual,
+        SGreaterThanEqual,
+        UGreaterThanEqual,
+    ],
     &[FAdd, FSub, FMul, FDiv],
-    &[FOrdEqual, FOrdLessThan, FOrdGreaterThan, FOrdLessThanEqual, FOrdGreaterThanEqual, FOrdNotEqual],
-    &[FUnordEqual, FUnordLessThan, FUnordGreaterThan, FUnordLessThanEqual, FUnordGreaterThanEqual, FUnordNotEqual],
+    &[
+        FOrdEqual,
+        FOrdLessThan,
+        FOrdGreaterThan,
+        FOrdLessThanEqual,
+        FOrdGreaterThanEqual,
+        FOrdNotEqual,
+    ],
+    &[
+        FUnordEqual,
+        FUnordLessThan,
+        FUnordGreaterThan,
+        FUnordLessThanEqual,
+        FUnordGreaterThanEqual,
+        FUnordNotEqual,
+    ],
     &[Ordered, Unordered],
     &[ConvertFToS, ConvertFToU],
     &[ConvertSToF, ConvertUToF],
@@ -46,7 +66,8 @@ fn mutations(words: &[u32]) -> Vec<(usize, Op, Op)> {
     for instruction in &instructions {
         let op = instruction.op();
         // The two conversions truncate in the same way.
-        let truncates = op == UConvert && bits(instruction.ty) < bits(definition(instruction.operands[0]).ty);
+        let truncates =
+            op == UConvert && bits(instruction.ty) < bits(definition(instruction.operands[0]).ty);
         for row in SIBLINGS.iter().filter(|_| !truncates) {
             if let Some(index) = row.iter().position(|&sibling| sibling == op) {
                 found.push((position, op, row[(index + 1) % row.len()]));
@@ -75,12 +96,17 @@ fn mutate(Pair { stock, ours }: &Pair, tally: &Tally) -> Result<(), String> {
 #[test]
 fn changed_opcodes_are_noticed() {
     let flags = ["-fp-model=precise".into()];
-    let object = std::fs::read(objects::compiled("main.o", &Path::new(CASES).join("scalars.cpp"), &flags).unwrap());
+    let object = std::fs::read(
+        objects::compiled("main.o", &Path::new(CASES).join("scalars.cpp"), &flags).unwrap(),
+    );
     let object = object.unwrap();
     let module = FatObject::read(&object).unwrap().device[0].bytes;
     let images = pairs(module, &format!("{JIT_OPTIONS} -split=kernel")).unwrap();
 
     let tally = Tally::of(&selected(images.into_iter()), mutate);
     let (rejected, accepted) = (tally.get(REJECTED), tally.get(ACCEPTED));
-    assert!(rejected > 400 && accepted * 99 <= rejected, "{accepted} mutants are accepted, and {rejected} rejected");
+    assert!(
+        rejected > 400 && accepted * 99 <= rejected,
+        "{accepted} mutants are accepted, and {rejected} rejected"
+    );
 }

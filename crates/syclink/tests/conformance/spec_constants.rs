@@ -1,4 +1,5 @@
-//! Specialization constants of random layouts reach a kernel whole, by default and when the host sets them.
+//! Specialization constants of random layouts reach a kernel whole, by default and when the host
+//! sets them.
 
 use crate::support::random::Random;
 use crate::support::{SYCLINK, objects};
@@ -33,63 +34,115 @@ impl Generator {
     }
 
     fn number(&mut self) -> Layout {
-        let name = self.random.pick(&["bool", "char", "short", "int", "long", "float", "double"]);
+        let name = self
+            .random
+            .pick(&["bool", "char", "short", "int", "long", "float", "double"]);
         // No byte of the larger types stays the same.
         let values = [(); 2].map(|()| match name {
             "bool" => self.random.one_in(2).to_string(),
             _ => format!("{name}({})", self.random.bits() >> 1),
         });
-        Layout { name: name.into(), values, reads: [(); 2].map(|()| vec![String::new()]) }
+        Layout {
+            name: name.into(),
+            values,
+            reads: [(); 2].map(|()| vec![String::new()]),
+        }
     }
 
     fn array(&mut self, depth: usize) -> Layout {
         let element = self.layout(depth + 1);
         let name = format!("std::array<{}, 2>", element.name);
-        let values =
-            [[0, 1], [1, 0]].map(|[a, b]| format!("{name}{{{{{}, {}}}}}", element.values[a], element.values[b]));
-        let reads = [[0, 1], [1, 0]]
-            .map(|[a, b]| [within("[0]", &element.reads[a]), within("[1]", &element.reads[b])].concat());
-        Layout { name, values, reads }
+        let values = [[0, 1], [1, 0]]
+            .map(|[a, b]| format!("{name}{{{{{}, {}}}}}", element.values[a], element.values[b]));
+        let reads = [[0, 1], [1, 0]].map(|[a, b]| {
+            [
+                within("[0]", &element.reads[a]),
+                within("[1]", &element.reads[b]),
+            ]
+            .concat()
+        });
+        Layout {
+            name,
+            values,
+            reads,
+        }
     }
 
     /// The host sets another member than the default has.
     fn union(&mut self, depth: usize) -> Layout {
         let members = [(); 2].map(|()| self.layout(depth + 1));
-        let name = self.define("union", &format!("{} m0; {} m1;", members[0].name, members[1].name));
-        let values = [0, 1].map(|which| format!("{name}{{.m{which} = {}}}", members[which].values[which]));
-        Layout { name, values, reads: [0, 1].map(|which| within(&format!(".m{which}"), &members[which].reads[which])) }
+        let name = self.define(
+            "union",
+            &format!("{} m0; {} m1;", members[0].name, members[1].name),
+        );
+        let values =
+            [0, 1].map(|which| format!("{name}{{.m{which} = {}}}", members[which].values[which]));
+        Layout {
+            name,
+            values,
+            reads: [0, 1].map(|which| within(&format!(".m{which}"), &members[which].reads[which])),
+        }
     }
 
     fn optional(&mut self, depth: usize) -> Layout {
         let content = self.layout(depth + 1);
         let name = format!("std::optional<{}>", content.name);
-        let values = [format!("{name}()"), format!("{name}({})", content.values[1])];
+        let values = [
+            format!("{name}()"),
+            format!("{name}({})", content.values[1]),
+        ];
         let mut reads = [Vec::new(), within(".operator*()", &content.reads[1])];
         for reads in &mut reads {
             reads.push(".has_value()".into());
         }
-        Layout { name, values, reads }
+        Layout {
+            name,
+            values,
+            reads,
+        }
     }
 
     fn record(&mut self, depth: usize) -> Layout {
         let mut members = String::new();
         let (mut values, mut reads) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
         for index in 0..1 + self.random.below(4) {
-            members += self.random.sometimes(3, &["unsigned : 8; ", "unsigned : 3; ", "long : 0; ", "short : 16; "]);
+            members += self.random.sometimes(
+                3,
+                &[
+                    "unsigned : 8; ",
+                    "unsigned : 3; ",
+                    "long : 0; ",
+                    "short : 16; ",
+                ],
+            );
             let member = match self.random.below(6) {
                 0 => {
-                    members += &format!("{} Empty m{index}; ", self.random.sometimes(2, &["[[no_unique_address]]"]));
-                    Layout { name: String::new(), values: ["{}", "{}"].map(Into::into), reads: Default::default() }
+                    members += &format!(
+                        "{} Empty m{index}; ",
+                        self.random.sometimes(2, &["[[no_unique_address]]"])
+                    );
+                    Layout {
+                        name: String::new(),
+                        values: ["{}", "{}"].map(Into::into),
+                        reads: Default::default(),
+                    }
                 }
                 1 => {
                     let width = 1 + self.random.below(30);
                     members += &format!("unsigned m{index} : {width}; ");
                     let values = [(); 2].map(|()| self.random.below(1 << width).to_string());
-                    Layout { values, ..self.number() }
+                    Layout {
+                        values,
+                        ..self.number()
+                    }
                 }
                 _ => {
                     let member = self.layout(depth + 1);
-                    members += &format!("{} {} m{index}; ", self.random.sometimes(8, &["alignas(32)"]), member.name);
+                    members += &format!(
+                        "{} {} m{index}; ",
+                        self.random.sometimes(8, &["alignas(32)"]),
+                        member.name
+                    );
                     member
                 }
             };
@@ -99,12 +152,17 @@ impl Generator {
             }
         }
         let name = self.define("struct", &members);
-        Layout { values: values.map(|values| format!("{name}{{{}}}", values.join(", "))), name, reads }
+        Layout {
+            values: values.map(|values| format!("{name}{{{}}}", values.join(", "))),
+            name,
+            reads,
+        }
     }
 
     fn define(&mut self, keyword: &str, members: &str) -> String {
         let name = format!("T{}", self.definitions.len());
-        self.definitions.push(format!("{keyword} {name} {{ {members} }};\n"));
+        self.definitions
+            .push(format!("{keyword} {name} {{ {members} }};\n"));
         name
     }
 }
@@ -115,17 +173,26 @@ fn within(path: &str, reads: &[String]) -> Vec<String> {
 
 /// A program that prints a line for each constant that differs between device and host.
 fn program(seed: u64) -> String {
-    let mut generator = Generator { random: Random(seed), definitions: Vec::new() };
+    let mut generator = Generator {
+        random: Random(seed),
+        definitions: Vec::new(),
+    };
     let [mut constants, mut settings, mut kernel, mut checks] = [(); 4].map(|()| String::new());
     for number in 0..CONSTANTS {
-        let Layout { name, values: [default, changed], reads } = generator.layout(0);
+        let Layout {
+            name,
+            values: [default, changed],
+            reads,
+        } = generator.layout(0);
         let [of_default, of_changed] = reads.map(|reads| within("value", &reads).join(", "));
         constants += &format!(
             "constexpr sycl::specialization_id<{name}> id{number}{{{default}}};
              unsigned long sum{number}({name} value, bool is_set) {{ return is_set ? mix({of_changed}) : mix({of_default}); }}\n"
         );
         settings += &format!("handler.set_specialization_constant<id{number}>({changed});\n");
-        kernel += &format!("sums[{number}] = sum{number}(kernel.get_specialization_constant<id{number}>(), is_set);\n");
+        kernel += &format!(
+            "sums[{number}] = sum{number}(kernel.get_specialization_constant<id{number}>(), is_set);\n"
+        );
         checks += &format!(
             "if (sums[{number}] != sum{number}(is_set ? {changed} : {default}, is_set)) std::printf(\"id{number} %d\\n\", is_set);\n"
         );
@@ -159,8 +226,15 @@ fn program(seed: u64) -> String {
 fn check(&(seed, target): &(u64, &str), tally: &Tally) -> Result<(), String> {
     let (folder, target) = (Folder::new(), format!("-fsycl-targets={target}"));
     folder.write("source.cpp", program(seed));
-    let flags = ["-std=c++20", "-w", ["-O2", "-O0"][seed as usize % 2], &target].map(Into::into);
-    let object = objects::compiled("main.o", &folder.path("source.cpp"), &flags).map_err(|error| error.to_string())?;
+    let flags = [
+        "-std=c++20",
+        "-w",
+        ["-O2", "-O0"][seed as usize % 2],
+        &target,
+    ]
+    .map(Into::into);
+    let object = objects::compiled("main.o", &folder.path("source.cpp"), &flags)
+        .map_err(|error| error.to_string())?;
     let mut whole = Command::new(SYCLINK);
     whole.args(["--delegate=never", "icpx"]);
     // The stand-in writes bitcode, as syclink does for NVIDIA and AMD.
@@ -172,9 +246,14 @@ fn check(&(seed, target): &(u64, &str), tally: &Tally) -> Result<(), String> {
         link.args(["-fsycl", &target]).arg(&object);
         let description = format!("{link:?}");
         folder.succeed(link, ["-o", "app"])?;
-        let wrong = folder.succeed(Command::new(folder.path("app")), [""; 0]).unwrap_or_else(|error| error);
+        let wrong = folder
+            .succeed(Command::new(folder.path("app")), [""; 0])
+            .unwrap_or_else(|error| error);
         if !wrong.is_empty() {
-            return Err(format!("in {}, after {description}:\n{wrong}", folder.keep().display()));
+            return Err(format!(
+                "in {}, after {description}:\n{wrong}",
+                folder.keep().display()
+            ));
         }
     }
     tally.add("constants", CONSTANTS);

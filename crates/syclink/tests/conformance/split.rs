@@ -31,7 +31,10 @@ fn compare_generated(count: usize) {
     let seeds = selected(0..count as u64);
     let tally = Tally::of(&seeds, |&seed, tally| {
         let mut random = Random(seed);
-        let (text, options) = (generator::module(&mut random), generator::options(&mut random));
+        let (text, options) = (
+            generator::module(&mut random),
+            generator::options(&mut random),
+        );
         compare(&assemble(&text), &[options], tally).map_err(|error| format!("{error}\n{text}"))
     });
     assert!(tally.get("images") > count && tally.get("runs that both refuse") < count / 10);

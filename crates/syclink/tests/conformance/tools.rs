@@ -35,9 +35,12 @@ pub fn stand_in(name: &str) -> Command {
 }
 
 pub fn run(command: &mut Command) -> Output {
-    command
-        .output()
-        .unwrap_or_else(|error| panic!("cannot run {:?} (try scripts/test): {error}", command.get_program()))
+    command.output().unwrap_or_else(|error| {
+        panic!(
+            "cannot run {:?} (try scripts/test): {error}",
+            command.get_program()
+        )
+    })
 }
 
 /// What a command prints, or why it failed.
@@ -45,9 +48,12 @@ pub fn succeed(command: &mut Command) -> Result<String, String> {
     let output = run(command);
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into()),
-        false => {
-            Err(format!("{:?}: {}\n{}", command.get_program(), output.status, String::from_utf8_lossy(&output.stderr)))
-        }
+        false => Err(format!(
+            "{:?}: {}\n{}",
+            command.get_program(),
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
+        )),
     }
 }
 
@@ -57,7 +63,13 @@ pub struct Folder(TempDir);
 impl Folder {
     pub fn new() -> Self {
         let keep = std::env::var_os("SYCLINK_TEST_KEEP").is_some();
-        Self(tempfile::Builder::new().prefix("syclink-test-").disable_cleanup(keep).tempdir().unwrap())
+        Self(
+            tempfile::Builder::new()
+                .prefix("syclink-test-")
+                .disable_cleanup(keep)
+                .tempdir()
+                .unwrap(),
+        )
     }
 
     pub fn keep(self) -> PathBuf {
@@ -101,9 +113,15 @@ pub fn assemble(text: &str) -> Vec<u8> {
 /// Numbers the cases, and keeps those that `SYCLINK_TEST_CASES` lists, if it is set.
 pub fn selected<T>(cases: impl Iterator<Item = T>) -> Vec<(usize, T)> {
     let listed = std::env::var("SYCLINK_TEST_CASES").ok();
-    let is_listed =
-        |number| listed.as_ref().is_none_or(|list| list.split(',').any(|it| it.trim().parse() == Ok(number)));
-    cases.enumerate().filter(|&(number, _)| is_listed(number)).collect()
+    let is_listed = |number| {
+        listed
+            .as_ref()
+            .is_none_or(|list| list.split(',').any(|it| it.trim().parse() == Ok(number)))
+    };
+    cases
+        .enumerate()
+        .filter(|&(number, _)| is_listed(number))
+        .collect()
 }
 
 /// Counts of what was compared.
@@ -120,15 +138,29 @@ impl Tally {
     }
 
     /// Checks all cases in parallel, prints the counts, and fails if any case did.
-    pub fn of<T: Sync>(cases: &[(usize, T)], check: impl Fn(&T, &Self) -> Result<(), String> + Sync) -> Self {
+    pub fn of<T: Sync>(
+        cases: &[(usize, T)],
+        check: impl Fn(&T, &Self) -> Result<(), String> + Sync,
+    ) -> Self {
         let tally = Self::default();
         let failed = cases.par_iter().with_max_len(1).filter(|(number, case)| {
-            check(case, &tally).inspect_err(|error| println!("case {number}: {error}")).is_err()
+            check(case, &tally)
+                .inspect_err(|error| println!("case {number}: {error}"))
+                .is_err()
         });
         let failed: Vec<_> = failed.map(|&(number, _)| number).collect();
         tally.add("cases", cases.len());
-        tally.0.lock().unwrap().iter().for_each(|(what, count)| println!("{count:9}  {what}"));
-        assert!(failed.is_empty(), "{} cases failed: {failed:?}", failed.len());
+        tally
+            .0
+            .lock()
+            .unwrap()
+            .iter()
+            .for_each(|(what, count)| println!("{count:9}  {what}"));
+        assert!(
+            failed.is_empty(),
+            "{} cases failed: {failed:?}",
+            failed.len()
+        );
         tally
     }
 }

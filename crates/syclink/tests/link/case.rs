@@ -89,16 +89,26 @@ pub struct ExpectedImages {
 
 pub fn variants(source: &Path) -> Result<Vec<Variant>> {
     let name = source.file_stem().unwrap_or_default().to_string_lossy();
-    let mut common = Variant { source: source.into(), ..Variant::default() };
+    let mut common = Variant {
+        source: source.into(),
+        ..Variant::default()
+    };
     let mut variants = Vec::new();
     for (line, number) in fs::read_to_string(source)?.lines().zip(1..) {
-        let Some(directive) = line.strip_prefix(DIRECTIVE_PREFIX) else { continue };
+        let Some(directive) = line.strip_prefix(DIRECTIVE_PREFIX) else {
+            continue;
+        };
         let (key, value) = directive.split_once(':').unwrap_or((directive, ""));
         if key == "Variant" {
-            variants.push(Variant { name: format!("{name}/"), ..common.clone() });
+            variants.push(Variant {
+                name: format!("{name}/"),
+                ..common.clone()
+            });
         }
         let variant = variants.last_mut().unwrap_or(&mut common);
-        variant.apply(key, value.trim()).map_err(|error| format!("line {number}: {error}"))?;
+        variant
+            .apply(key, value.trim())
+            .map_err(|error| format!("line {number}: {error}"))?;
     }
     ensure!(!variants.is_empty(), "no Variant");
     variants.iter().try_for_each(Variant::validate)?;
@@ -107,7 +117,10 @@ pub fn variants(source: &Path) -> Result<Vec<Variant>> {
 
 impl Variant {
     fn apply(&mut self, key: &str, value: &str) -> Result {
-        ensure!(value.is_empty() == matches!(key, "Compressed" | "SameBytes" | "SameCode"), "wrong value for {key}");
+        ensure!(
+            value.is_empty() == matches!(key, "Compressed" | "SameBytes" | "SameCode"),
+            "wrong value for {key}"
+        );
         let words = || shlex::split(value).ok_or("unbalanced quotes");
         let expected = &mut self.expected;
         match key {
@@ -116,7 +129,9 @@ impl Variant {
                 self.name.extend(words.next());
                 self.link_flags.extend(words);
             }
-            "Object" => self.steps.push(Step::Object(Object::parse(words()?, &self.source))),
+            "Object" => self
+                .steps
+                .push(Step::Object(Object::parse(words()?, &self.source))),
             "Source" => self.steps.push(Step::Source(Path::new(CASES).join(value))),
             "Shell" => self.steps.push(Step::Shell(value.into())),
             "Link" => self.steps.push(Step::Link(Link::parse(words()?))),
@@ -132,7 +147,8 @@ impl Variant {
             "AlsoWith" => {
                 for name in words()? {
                     let release = Release::ALL.into_iter().find(|release| release.0 == name);
-                    self.sampled_releases.push(release.ok_or("unknown release")?);
+                    self.sampled_releases
+                        .push(release.ok_or("unknown release")?);
                 }
             }
             "NotWith2026" => self.is_for_installed_release = true,
@@ -168,30 +184,67 @@ impl Variant {
 
     fn validate(&self) -> Result {
         ensure!(self.links().next().is_some(), "{} has no Link", self.name);
-        let same_commands = self.links().all(|link| link.arguments == link.stock_arguments);
-        ensure!(same_commands || self.differs, "{} has a StockLink but no Differs to give the reason", self.name);
+        let same_commands = self
+            .links()
+            .all(|link| link.arguments == link.stock_arguments);
+        ensure!(
+            same_commands || self.differs,
+            "{} has a StockLink but no Differs to give the reason",
+            self.name
+        );
         let ends_in_link = matches!(self.steps.last(), Some(Step::Link(_)));
-        ensure!(self.expected.errors.is_empty() || ends_in_link, "{} expects an Error but ends in no Link", self.name);
+        ensure!(
+            self.expected.errors.is_empty() || ends_in_link,
+            "{} expects an Error but ends in no Link",
+            self.name
+        );
         Ok(())
     }
 
-    /// The variant with the tools of a release of 2026, unless it needs those of the installed compiler.
+    /// The variant with the tools of a release of 2026, unless it needs those of the installed
+    /// compiler.
     pub fn with_release(&self, release: Release) -> Result<Option<Self>> {
-        let needs_stock_tools = !self.expected.delegations.is_empty() || self.expected.handed_over.is_some();
-        let has_other_targets = self.compile_flags.iter().any(|flag| flag.starts_with("-fsycl-targets="));
-        let links_source = self.steps.iter().any(|step| matches!(step, Step::Source(_)));
+        let needs_stock_tools =
+            !self.expected.delegations.is_empty() || self.expected.handed_over.is_some();
+        let has_other_targets = self
+            .compile_flags
+            .iter()
+            .any(|flag| flag.starts_with("-fsycl-targets="));
+        let links_source = self
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::Source(_)));
         if self.is_for_installed_release || needs_stock_tools || has_other_targets || links_source {
-            ensure!(!self.sampled_releases.contains(&release), "{} cannot run with {}", self.name, release.0);
+            ensure!(
+                !self.sampled_releases.contains(&release),
+                "{} cannot run with {}",
+                self.name,
+                release.0
+            );
             return Ok(None);
         }
-        let mut variant = Self { name: format!("{}@{}", self.name, release.0), release: Some(release), ..self.clone() };
+        let mut variant = Self {
+            name: format!("{}@{}", self.name, release.0),
+            release: Some(release),
+            ..self.clone()
+        };
         variant.link_flags.extend(release.link_flags()?);
-        variant.expected.images.present.retain(|text| !RETIRED_SETS.iter().any(|set| text.contains(set)));
+        variant
+            .expected
+            .images
+            .present
+            .retain(|text| !RETIRED_SETS.iter().any(|set| text.contains(set)));
         Ok(Some(variant))
     }
 
     pub fn links(&self) -> impl Iterator<Item = &Link> {
-        self.steps.iter().filter_map(|step| if let Step::Link(link) = step { Some(link) } else { None })
+        self.steps.iter().filter_map(|step| {
+            if let Step::Link(link) = step {
+                Some(link)
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -207,18 +260,34 @@ impl Object {
     fn parse(mut words: Vec<String>, own_source: &Path) -> Self {
         let name = words.remove(0);
         let names_source = words.first().is_some_and(|word| word.ends_with(".cpp"));
-        let source = if names_source { Path::new(CASES).join(words.remove(0)) } else { own_source.into() };
-        Self { name, source, flags: words }
+        let source = if names_source {
+            Path::new(CASES).join(words.remove(0))
+        } else {
+            own_source.into()
+        };
+        Self {
+            name,
+            source,
+            flags: words,
+        }
     }
 }
 
 impl Link {
     fn parse(mut arguments: Vec<String>) -> Self {
-        let named = arguments.iter().skip_while(|&word| word != "-o").nth(1).cloned();
+        let named = arguments
+            .iter()
+            .skip_while(|&word| word != "-o")
+            .nth(1)
+            .cloned();
         let output = named.unwrap_or_else(|| {
             arguments.extend(["-o".into(), "app".into()]);
             "app".into()
         });
-        Self { stock_arguments: arguments.clone(), arguments, output }
+        Self {
+            stock_arguments: arguments.clone(),
+            arguments,
+            output,
+        }
     }
 }

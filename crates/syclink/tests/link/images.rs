@@ -19,9 +19,16 @@ pub fn check(file: &Path, expected: &ExpectedImages) -> Result {
     let file = fs::read(file)?;
     let images = registered::images(&file)?;
     let text = images.iter().map(describe).collect::<Vec<_>>().join("\n");
-    ensure!(expected.count.is_none_or(|count| count == images.len()), "found {} images:\n{text}", images.len());
+    ensure!(
+        expected.count.is_none_or(|count| count == images.len()),
+        "found {} images:\n{text}",
+        images.len()
+    );
     let compressed = images.iter().any(|image| image.compressed);
-    ensure!(compressed == expected.compressed, "whether any image is compressed: {compressed}");
+    ensure!(
+        compressed == expected.compressed,
+        "whether any image is compressed: {compressed}"
+    );
     for part in &expected.present {
         ensure!(text.contains(part), "no image has {part:?}:\n{text}");
     }
@@ -32,30 +39,50 @@ pub fn check(file: &Path, expected: &ExpectedImages) -> Result {
 }
 
 fn describe(image: &RegisteredImage<'_>) -> String {
-    let RegisteredImage { target, compile_options, link_options, .. } = image;
-    let entries: String = image.entries.iter().map(|entry| format!("entry={entry}\n")).collect();
+    let RegisteredImage {
+        target,
+        compile_options,
+        link_options,
+        ..
+    } = image;
+    let entries: String = image
+        .entries
+        .iter()
+        .map(|entry| format!("entry={entry}\n"))
+        .collect();
     let properties = property::to_text(&image.properties);
-    format!("target={target}\ncompile-options={compile_options}\nlink-options={link_options}\n{entries}{properties}")
+    format!(
+        "target={target}\ncompile-options={compile_options}\nlink-options={link_options}\n{entries}{properties}"
+    )
 }
 
-/// The code of some stock image must have each text. That of ours must have those that are marked, and no other.
+/// The code of some stock image must have each text. That of ours must have those that are marked,
+/// and no other.
 pub fn check_texts(ours: &Path, stock: &Path, texts: &[(String, bool)]) -> Result {
     let has = |file: &Path, text: &str| -> Result<bool> {
         let file = fs::read(file)?;
-        Ok(registered::images(&file)?.iter().any(|image| image.plain_code().is_ok_and(|code| holds(&code, text))))
+        Ok(registered::images(&file)?
+            .iter()
+            .any(|image| image.plain_code().is_ok_and(|code| holds(&code, text))))
     };
     for (text, is_kept) in texts {
         ensure!(has(stock, text)?, "no stock image holds {text:?}");
-        ensure!(has(ours, text)? == *is_kept, "whether an image holds {text:?}: {}", !is_kept);
+        ensure!(
+            has(ours, text)? == *is_kept,
+            "whether an image holds {text:?}: {}",
+            !is_kept
+        );
     }
     Ok(())
 }
 
 fn holds(code: &[u8], text: &str) -> bool {
-    code.windows(text.len()).any(|bytes| bytes == text.as_bytes())
+    code.windows(text.len())
+        .any(|bytes| bytes == text.as_bytes())
 }
 
-/// Each reader must take each of our images, unless it refuses the stock image with the same entries too.
+/// Each reader must take each of our images, unless it refuses the stock image with the same
+/// entries too.
 pub fn validate(ours: &Path, stock: &Path) -> Result {
     let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
     let stock = registered::images(&stock)?;
@@ -72,33 +99,49 @@ pub fn validate(ours: &Path, stock: &Path) -> Result {
             continue;
         }
         let counterparts = || {
-            let same = stock.iter().filter(|other| identity(other) == identity(&image));
+            let same = stock
+                .iter()
+                .filter(|other| identity(other) == identity(&image));
             same.map(|other| Ok(other.plain_code()?.into())).collect()
         };
         for reader in &readers {
-            reader.judge(&code, counterparts).map_err(|error| format!("for {:?}: {error}", image.entries))?;
+            reader
+                .judge(&code, counterparts)
+                .map_err(|error| format!("for {:?}: {error}", image.entries))?;
         }
     }
     Ok(())
 }
 
-/// Each of our images must mean the same as the stock image with its entries. Gives the number of functions whose flow
-/// could not be compared.
+/// Each of our images must mean the same as the stock image with its entries. Gives the number of
+/// functions whose flow could not be compared.
 pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
     let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
     let stock = registered::images(&stock)?;
     let excused = Cell::new(0);
-    for image in registered::images(&ours)?.iter().filter(|image| !image.entries.is_empty()) {
-        let counterpart = stock.iter().find(|other| identity(other) == identity(image)).ok_or("no stock image")?;
+    for image in registered::images(&ours)?
+        .iter()
+        .filter(|image| !image.entries.is_empty())
+    {
+        let counterpart = stock
+            .iter()
+            .find(|other| identity(other) == identity(image))
+            .ok_or("no stock image")?;
         let (code, stock_code) = (image.plain_code()?, counterpart.plain_code()?);
         if !["spir64", "spirv64", "spir64_gen"].contains(&image.target) {
-            ensure!(machine_code(&code)? == machine_code(&stock_code)?, "{:?} have other machine code", image.entries);
+            ensure!(
+                machine_code(&code)? == machine_code(&stock_code)?,
+                "{:?} have other machine code",
+                image.entries
+            );
             continue;
         }
         let (code, stock_code) = (spirv_of(&code)?, spirv_of(&stock_code)?);
         // A delegated image names the stock translator as its generator.
         if code[8..12] == [0; 4] {
-            meaning::compare(stock_code, code, |what| excused.update(|it| it + usize::from(what == meaning::EXCUSED)))?;
+            meaning::compare(stock_code, code, |what| {
+                excused.update(|it| it + usize::from(what == meaning::EXCUSED))
+            })?;
         }
     }
     Ok(excused.get())
@@ -108,39 +151,65 @@ pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
 fn check_variable_names(image: &RegisteredImage<'_>) -> Result {
     let (code, mut seen) = (image.plain_code()?, BTreeSet::new());
     for (key, value) in image.properties.iter().flat_map(|set| &set.properties) {
-        if let (true, property::Value::Bytes { data, .. }) = (key.ends_with("@global_id_mapping"), value) {
+        if let (true, property::Value::Bytes { data, .. }) =
+            (key.ends_with("@global_id_mapping"), value)
+        {
             // AMD's linker drops an unused variable, and NVIDIA's debug builds are compressed.
-            let file = wrapped_elf(&code).ok().filter(|_| image.target == "nvptx64");
-            let exists = file.is_none_or(|file| file.symbols().any(|symbol| symbol.name_bytes() == Ok(data)));
-            ensure!(exists && seen.insert(data), "{key} names {}, a symbol of none or of two", data.escape_ascii());
+            let file = wrapped_elf(&code)
+                .ok()
+                .filter(|_| image.target == "nvptx64");
+            let exists = file
+                .is_none_or(|file| file.symbols().any(|symbol| symbol.name_bytes() == Ok(data)));
+            ensure!(
+                exists && seen.insert(data),
+                "{key} names {}, a symbol of none or of two",
+                data.escape_ascii()
+            );
         }
     }
     Ok(())
 }
 
 fn wrapped_elf(image: &[u8]) -> Result<ElfFile64<'_, Endianness>> {
-    let start = image.windows(4).position(|bytes| bytes == b"\x7fELF").ok_or("an image holds no ELF file")?;
+    let start = image
+        .windows(4)
+        .position(|bytes| bytes == b"\x7fELF")
+        .ok_or("an image holds no ELF file")?;
     Ok(ElfFile64::parse(&image[start..])?)
 }
 
-/// An image itself, or what `ocloc` made it from. Its machine code changes with the mere order of instructions.
+/// An image itself, or what `ocloc` made it from. Its machine code changes with the mere order of
+/// instructions.
 fn spirv_of(image: &[u8]) -> Result<&[u8]> {
     if Magic::of(image) == Some(Magic::SpirV) {
         return Ok(image);
     }
-    Ok(wrapped_elf(image)?.section_by_name(".spv").ok_or("the image has no SPIR-V to compare")?.data()?)
+    Ok(wrapped_elf(image)?
+        .section_by_name(".spv")
+        .ok_or("the image has no SPIR-V to compare")?
+        .data()?)
 }
 
 /// The instructions of each function in the ELF file that an image wraps.
 fn machine_code(image: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
     // The CPU's back end puts one ELF file into another.
-    let start = image.windows(4).rposition(|bytes| bytes == b"\x7fELF").unwrap_or(0);
+    let start = image
+        .windows(4)
+        .rposition(|bytes| bytes == b"\x7fELF")
+        .unwrap_or(0);
     let image = image[start..].to_vec();
     let file = wrapped_elf(&image)?;
     let mut functions = BTreeMap::new();
-    for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
-        let Some(section) = symbol.section_index() else { continue };
-        let code = file.section_by_index(section)?.data_range(symbol.address(), symbol.size())?;
+    for symbol in file
+        .symbols()
+        .filter(|symbol| symbol.kind() == SymbolKind::Text)
+    {
+        let Some(section) = symbol.section_index() else {
+            continue;
+        };
+        let code = file
+            .section_by_index(section)?
+            .data_range(symbol.address(), symbol.size())?;
         functions.insert(symbol.name()?.into(), code.unwrap_or_default().into());
     }
     ensure!(!functions.is_empty(), "an image has no functions");
@@ -148,21 +217,35 @@ fn machine_code(image: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
 }
 
 fn identity<'a>(image: &RegisteredImage<'a>) -> (&'a str, BTreeSet<&'a str>, bool) {
-    let has_default_constants = property::to_text(&image.properties).contains(property::HAS_DEFAULT_CONSTANTS);
-    (image.target, image.entries.iter().copied().collect(), has_default_constants)
+    let has_default_constants =
+        property::to_text(&image.properties).contains(property::HAS_DEFAULT_CONSTANTS);
+    (
+        image.target,
+        image.entries.iter().copied().collect(),
+        has_default_constants,
+    )
 }
 
-/// `spirv-val` does not know this form. Consumers read it with the stock translator, and LLVM must accept the result.
+/// `spirv-val` does not know this form. Consumers read it with the stock translator, and LLVM must
+/// accept the result.
 fn check_debug_information(code: &[u8]) -> Result {
     if !holds(code, "NonSemantic.Shader.DebugInfo.200") {
         return Ok(());
     }
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("image.spv"), code)?;
-    let translator = process::succeed(Command::new("icpx").arg("-print-prog-name=llvm-spirv"))?.stdout;
-    process::succeed(Command::new(translator.trim_end()).args(["-r", "image.spv"]).current_dir(&folder))?;
+    let translator =
+        process::succeed(Command::new("icpx").arg("-print-prog-name=llvm-spirv"))?.stdout;
+    process::succeed(
+        Command::new(translator.trim_end())
+            .args(["-r", "image.spv"])
+            .current_dir(&folder),
+    )?;
     let verify = ["-passes=verify", "-disable-output", "image.bc"];
     let outcome = process::succeed(Command::new("opt").args(verify).current_dir(&folder))?;
-    ensure!(!outcome.stderr.contains("invalid debug info"), "LLVM drops the debug information: {outcome}");
+    ensure!(
+        !outcome.stderr.contains("invalid debug info"),
+        "LLVM drops the debug information: {outcome}"
+    );
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! Link tests. Each variant of each source in `cases` is linked by the stock tools and by syclink; the outputs are
-//! compared, then run. `docs/testing.md` describes the directives.
+//! Link tests. Each variant of each source in `cases` is linked by the stock tools and by syclink;
+//! the outputs are compared, then run. `docs/testing.md` describes the directives.
 
 mod case;
 mod images;
@@ -29,18 +29,23 @@ macro_rules! ensure {
 use ensure;
 
 fn main() -> Result<ExitCode> {
-    let mut sources = fs::read_dir(CASES)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut sources = fs::read_dir(CASES)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
     sources.sort();
 
     let mut trials = Vec::new();
     for source in sources {
-        for variant in case::variants(&source).map_err(|error| format!("{}: {error}", source.display()))? {
+        for variant in
+            case::variants(&source).map_err(|error| format!("{}: {error}", source.display()))?
+        {
             trials.push(trial(&variant, variant.clone()));
             for release in Release::ALL {
                 let is_sampled = variant.sampled_releases.contains(&release);
-                if let Some(changed) =
-                    variant.with_release(release)?.filter(|_| is_sampled || release == Release::NEWEST)
+                if let Some(changed) = variant
+                    .with_release(release)?
+                    .filter(|_| is_sampled || release == Release::NEWEST)
                 {
                     trials.push(trial(&variant, changed).with_ignored_flag(!is_sampled));
                 }
@@ -54,7 +59,8 @@ fn main() -> Result<ExitCode> {
 fn trial(written: &Variant, ours: Variant) -> Trial {
     let written = written.clone();
     Trial::test(ours.name.clone(), move || {
-        let reference = stock::link(&written).map_err(|error| format!("with the stock tools: {error}"))?;
+        let reference =
+            stock::link(&written).map_err(|error| format!("with the stock tools: {error}"))?;
         Ok(ours::link(&ours, &reference)?)
     })
 }

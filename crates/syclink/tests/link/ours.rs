@@ -32,16 +32,29 @@ pub fn link(variant: &Variant, stock_outputs: &[PathBuf]) -> Result {
 }
 
 fn syclink(workspace: &Workspace<'_>, link: &Link) -> Command {
-    let Variant { syclink_options, link_flags, expected, .. } = workspace.variant;
+    let Variant {
+        syclink_options,
+        link_flags,
+        expected,
+        ..
+    } = workspace.variant;
     let mut command = workspace.command(SYCLINK);
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SYCLINK_")) {
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SYCLINK_"))
+    {
         command.env_remove(name);
     }
     if expected.delegations.is_empty() && expected.handed_over.is_none() {
         command.env("SYCLINK_DELEGATE", "never");
     }
-    command.env("SYCLINK_CACHE", workspace.cache.path()).env("SYCLINK_STATS", STATS).args(syclink_options);
-    command.args(["icpx", "-fsycl"]).args(link_flags).args(&link.arguments);
+    command
+        .env("SYCLINK_CACHE", workspace.cache.path())
+        .env("SYCLINK_STATS", STATS)
+        .args(syclink_options);
+    command
+        .args(["icpx", "-fsycl"])
+        .args(link_flags)
+        .args(&link.arguments);
     command
 }
 
@@ -49,7 +62,10 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
     let variant = workspace.variant;
     let mut told = Told::default();
     workspace.take_steps(&variant.steps, |link, number| {
-        told.add(&process::succeed(&mut syclink(workspace, link))?, &fs::read(workspace.path(STATS))?)?;
+        told.add(
+            &process::succeed(&mut syclink(workspace, link))?,
+            &fs::read(workspace.path(STATS))?,
+        )?;
         let (ours, stock) = (workspace.path(&link.output), &stock_outputs[number]);
         if number + 1 == stock_outputs.len() {
             images::check(&ours, &variant.expected.images)?;
@@ -62,10 +78,14 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
         process::succeed(Command::new(SYCLINK).arg("diff").args([stock, &ours]))?;
         images::check_texts(&ours, stock, &variant.expected.texts_in_code)?;
         // The list of explained differences is that of one release's translator.
-        let is_other_release = std::env::var_os("SYCLINK_DEV_RELEASE").is_some_and(|release| !release.is_empty());
+        let is_other_release =
+            std::env::var_os("SYCLINK_DEV_RELEASE").is_some_and(|release| !release.is_empty());
         if variant.expected.same_code && !is_other_release {
             let excused = images::compare_code(&ours, stock)?;
-            ensure!(excused == variant.expected.excused, "{excused} functions are excused a different flow");
+            ensure!(
+                excused == variant.expected.excused,
+                "{excused} functions are excused a different flow"
+            );
         }
         Ok(())
     })?;
@@ -84,7 +104,10 @@ impl Told {
     fn add(&mut self, outcome: &Outcome, stats: &[u8]) -> Result {
         self.messages.extend([&*outcome.stdout, &outcome.stderr]);
         let stats: Value = serde_json::from_slice(stats)?;
-        let reasons = stats["delegations"].as_object().ok_or("the stats lack delegations")?.keys();
+        let reasons = stats["delegations"]
+            .as_object()
+            .ok_or("the stats lack delegations")?
+            .keys();
         match stats["handed_over"].as_str() {
             Some(reason) => self.handed_over = Some(reason.into()),
             None => self.delegations.extend(reasons.cloned()),
@@ -93,15 +116,26 @@ impl Told {
     }
 
     fn check(&self, Variant { expected, .. }: &Variant) -> Result {
-        let Self { messages, delegations, handed_over } = self;
-        ensure!(*delegations == expected.delegations, "delegated for {delegations:?}, not {:?}", expected.delegations);
+        let Self {
+            messages,
+            delegations,
+            handed_over,
+        } = self;
+        ensure!(
+            *delegations == expected.delegations,
+            "delegated for {delegations:?}, not {:?}",
+            expected.delegations
+        );
         ensure!(
             *handed_over == expected.handed_over,
             "handed over for {handed_over:?}, not {:?}",
             expected.handed_over
         );
         for warning in &expected.warnings {
-            ensure!(messages.contains(warning), "no warning with {warning:?} among:\n{messages}");
+            ensure!(
+                messages.contains(warning),
+                "no warning with {warning:?} among:\n{messages}"
+            );
         }
         let silent = expected.warnings.is_empty() && handed_over.is_none();
         ensure!(
@@ -116,38 +150,68 @@ impl Told {
 fn check_same_bytes(first: &Workspace<'_>, threads: &str, cache: &OsStr) -> Result {
     let again = Workspace::new(first.variant)?;
     again.take_steps(&first.variant.steps, |link, _| {
-        process::succeed(syclink(&again, link).env("SYCLINK_THREADS", threads).env("SYCLINK_CACHE", cache))?;
+        process::succeed(
+            syclink(&again, link)
+                .env("SYCLINK_THREADS", threads)
+                .env("SYCLINK_CACHE", cache),
+        )?;
         let stats: Value = serde_json::from_slice(&fs::read(again.path(STATS))?)?;
-        ensure!(cache == "off" || stats["back_end_jobs"] == 0, "a back end ran again in another folder: {stats}");
+        ensure!(
+            cache == "off" || stats["back_end_jobs"] == 0,
+            "a back end ran again in another folder: {stats}"
+        );
         let same = fs::read(first.path(&link.output))? == fs::read(again.path(&link.output))?;
-        ensure!(same, "{} has other bytes with {threads} threads", link.output);
+        ensure!(
+            same,
+            "{} has other bytes with {threads} threads",
+            link.output
+        );
         Ok(())
     })
 }
 
 /// The last link must fail with its message, write nothing, and leave an earlier output whole.
 fn check_error(workspace: &Workspace<'_>) -> Result {
-    let [earlier @ .., Step::Link(last)] = &workspace.variant.steps[..] else { unreachable!("cases are validated") };
-    workspace.take_steps(earlier, |link, _| process::succeed(&mut syclink(workspace, link)).map(drop))?;
+    let [earlier @ .., Step::Link(last)] = &workspace.variant.steps[..] else {
+        unreachable!("cases are validated")
+    };
+    workspace.take_steps(earlier, |link, _| {
+        process::succeed(&mut syclink(workspace, link)).map(drop)
+    })?;
     let fail = || -> Result {
         let before = files(workspace)?;
         let outcome = process::run(syclink(workspace, last).env_remove("SYCLINK_STATS"))?;
-        ensure!(outcome.status.code() == Some(1), "expected exit status 1, but {outcome}");
+        ensure!(
+            outcome.status.code() == Some(1),
+            "expected exit status 1, but {outcome}"
+        );
         for error in &workspace.variant.expected.errors {
-            ensure!(outcome.stderr.contains(error), "expected {error:?}, but {outcome}");
+            ensure!(
+                outcome.stderr.contains(error),
+                "expected {error:?}, but {outcome}"
+            );
         }
         let after = files(workspace)?;
-        ensure!(before == after, "a failed link added or removed {:?}", &before ^ &after);
+        ensure!(
+            before == after,
+            "a failed link added or removed {:?}",
+            &before ^ &after
+        );
         Ok(())
     };
     fail()?;
     let output = workspace.path(&last.output);
     fs::write(&output, "earlier")?;
     fail()?;
-    ensure!(fs::read(&output)? == b"earlier", "a failed link changed the earlier output");
+    ensure!(
+        fs::read(&output)? == b"earlier",
+        "a failed link changed the earlier output"
+    );
     Ok(())
 }
 
 fn files(workspace: &Workspace<'_>) -> Result<BTreeSet<PathBuf>> {
-    fs::read_dir(workspace.path(""))?.map(|entry| Ok(entry?.path())).collect()
+    fs::read_dir(workspace.path(""))?
+        .map(|entry| Ok(entry?.path()))
+        .collect()
 }

@@ -21,8 +21,14 @@ pub struct Workspace<'a> {
 impl<'a> Workspace<'a> {
     pub fn new(variant: &'a Variant) -> Result<Self> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix("syclink-test-").disable_cleanup(std::env::var_os("SYCLINK_TEST_KEEP").is_some());
-        Ok(Self { variant, folder: builder.tempdir()?, cache: TempDir::new()? })
+        builder
+            .prefix("syclink-test-")
+            .disable_cleanup(std::env::var_os("SYCLINK_TEST_KEEP").is_some());
+        Ok(Self {
+            variant,
+            folder: builder.tempdir()?,
+            cache: TempDir::new()?,
+        })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -31,12 +37,18 @@ impl<'a> Workspace<'a> {
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.folder).env("CPLUS_INCLUDE_PATH", CASES);
+        command
+            .current_dir(&self.folder)
+            .env("CPLUS_INCLUDE_PATH", CASES);
         command
     }
 
     /// Takes the steps in order. `link` is given each link and its number.
-    pub fn take_steps(&self, steps: &[Step], mut link: impl FnMut(&Link, usize) -> Result) -> Result {
+    pub fn take_steps(
+        &self,
+        steps: &[Step],
+        mut link: impl FnMut(&Link, usize) -> Result,
+    ) -> Result {
         let mut links = 0;
         for step in steps {
             match step {
@@ -44,9 +56,16 @@ impl<'a> Workspace<'a> {
                     fs::copy(object.compiled(self.variant)?, self.path(&object.name))?;
                 }
                 Step::Source(source) => {
-                    fs::copy(source, self.folder.path().join(source.file_name().unwrap_or_default()))?;
+                    fs::copy(
+                        source,
+                        self.folder
+                            .path()
+                            .join(source.file_name().unwrap_or_default()),
+                    )?;
                 }
-                Step::Shell(script) => _ = process::succeed(self.command("bash").args(["-ec", script]))?,
+                Step::Shell(script) => {
+                    _ = process::succeed(self.command("bash").args(["-ec", script]))?
+                }
                 Step::Link(step) => {
                     link(step, links)?;
                     links += 1;
@@ -60,7 +79,11 @@ impl<'a> Workspace<'a> {
         let variables = self.variant.release.map(Release::variables).transpose()?;
         let run = || {
             let mut command = self.command("timeout");
-            process::run(command.args([HANG_SECONDS, "./app"]).envs(variables.clone().into_iter().flatten()))
+            process::run(
+                command
+                    .args([HANG_SECONDS, "./app"])
+                    .envs(variables.clone().into_iter().flatten()),
+            )
         };
         let expected = match &self.variant.run {
             Run::PrintsOk => "ok\n",
@@ -68,13 +91,19 @@ impl<'a> Workspace<'a> {
             Run::Fails(text) => {
                 let outcome = run()?;
                 let said = outcome.stdout.contains(text) || outcome.stderr.contains(text);
-                ensure!(said && !outcome.status.success(), "expected a failure with {text:?}, but {outcome}");
+                ensure!(
+                    said && !outcome.status.success(),
+                    "expected a failure with {text:?}, but {outcome}"
+                );
                 return Ok(());
             }
             Run::Skipped => return Ok(()),
         };
         let outcome = run()?;
-        ensure!(outcome.status.success() && outcome.stdout == expected, "expected {expected:?}, but {outcome}");
+        ensure!(
+            outcome.status.success() && outcome.stdout == expected,
+            "expected {expected:?}, but {outcome}"
+        );
         Ok(())
     }
 }

@@ -27,11 +27,19 @@ impl Instruction<'_> {
     pub fn is_literal(&self, index: usize) -> bool {
         let name = || self.name();
         let first = match self.op() {
-            Op::TypeInt | Op::TypeFloat | Op::Constant | Op::SpecConstant | Op::TypeOpaque | Op::AsmTargetINTEL => 0,
+            Op::TypeInt
+            | Op::TypeFloat
+            | Op::Constant
+            | Op::SpecConstant
+            | Op::TypeOpaque
+            | Op::AsmTargetINTEL => 0,
             Op::LoopControlINTEL => 0,
-            Op::TypeVector | Op::TypeImage | Op::CompositeExtract | Op::Load | Op::LifetimeStart | Op::LifetimeStop => {
-                1
-            }
+            Op::TypeVector
+            | Op::TypeImage
+            | Op::CompositeExtract
+            | Op::Load
+            | Op::LifetimeStart
+            | Op::LifetimeStop => 1,
             Op::GenericCastToPtrExplicit => 1,
             Op::CompositeInsert | Op::VectorShuffle | Op::Store | Op::LoopMerge | Op::AsmINTEL => 2,
             Op::CopyMemorySized | Op::BranchConditional => 3,
@@ -45,7 +53,9 @@ impl Instruction<'_> {
                 let name = name();
                 return index == 1
                     && !name.contains("Shuffle")
-                    && operations.iter().any(|it| name.trim_end_matches("KHR").ends_with(it));
+                    && operations
+                        .iter()
+                        .any(|it| name.trim_end_matches("KHR").ends_with(it));
             }
             _ => return false,
         };
@@ -54,15 +64,34 @@ impl Instruction<'_> {
 }
 
 pub fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word))
+        .collect()
 }
 
 pub fn instructions(module: &[u32]) -> Vec<Instruction<'_>> {
     let (mut all, mut rest) = (Vec::new(), &module[5..]);
     while let Some(&first) = rest.first() {
-        let (opcode, mut operands) = (first & 0xFFFF, &rest.split_off(..first as usize >> 16).unwrap()[1..]);
-        let [ty, result] = results(opcode).map(|has| if has { *operands.split_off_first().unwrap() } else { 0 });
-        all.push(Instruction { opcode, ty, result, operands });
+        let (opcode, mut operands) = (
+            first & 0xFFFF,
+            &rest.split_off(..first as usize >> 16).unwrap()[1..],
+        );
+        let [ty, result] = results(opcode).map(|has| {
+            if has {
+                *operands.split_off_first().unwrap()
+            } else {
+                0
+            }
+        });
+        all.push(Instruction {
+            opcode,
+            ty,
+            result,
+            operands,
+        });
     }
     all
 }
@@ -127,6 +156,13 @@ fn results(opcode: u32) -> [bool; 2] {
 
 /// The string that starts `words`, and the words after it.
 pub fn string(words: &[u32]) -> (String, &[u32]) {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
-    (String::from_utf8_lossy(&bytes).into(), &words[bytes.len() / 4 + 1..])
+    let bytes: Vec<u8> = words
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .take_while(|&byte| byte != 0)
+        .collect();
+    (
+        String::from_utf8_lossy(&bytes).into(),
+        &words[bytes.len() / 4 + 1..],
+    )
 }

@@ -1,4 +1,5 @@
-//! What a debugger would learn about each function: where its effects are in the source, and which variables it has.
+//! What a debugger would learn about each function: where its effects are in the source, and which
+//! variables it has.
 
 use super::binary::{Instruction, string};
 use spirv::Op;
@@ -35,7 +36,9 @@ impl<'a> Records<'a> {
     /// The kind of a record, and its operands.
     fn get(&self, id: u32) -> (u32, &'a [u32]) {
         let operands = self.0[&id].operands;
-        operands.get(1).map_or((0, &[]), |&kind| (kind, &operands[2..]))
+        operands
+            .get(1)
+            .map_or((0, &[]), |&kind| (kind, &operands[2..]))
     }
 
     fn text(&self, id: u32) -> String {
@@ -49,7 +52,9 @@ impl<'a> Records<'a> {
     fn function_around(&self, scope: u32) -> String {
         match self.get(scope) {
             (FUNCTION, [name, ..]) => self.text(*name),
-            (LEXICAL_BLOCK, [_, _, _, parent, ..]) | (DISCRIMINATOR, [_, _, parent]) => self.function_around(*parent),
+            (LEXICAL_BLOCK, [_, _, _, parent, ..]) | (DISCRIMINATOR, [_, _, parent]) => {
+                self.function_around(*parent)
+            }
             _ => "nothing".into(),
         }
     }
@@ -61,20 +66,48 @@ impl<'a> Records<'a> {
         }
         let numbers = |ids: &[u32]| Vec::from_iter(ids.iter().map(|&id| self.count(id)));
         match self.get(id) {
-            (BASIC_TYPE, &[name, size, encoding, ..]) => format!("{}{:?}", self.text(name), numbers(&[size, encoding])),
-            (POINTER, [base, rest @ ..]) => format!("pointer{:?} to {}", numbers(rest), self.ty(*base, depth)),
-            (QUALIFIER, &[base, kind]) => format!("qualifier {} of {}", self.number(kind), self.ty(base, depth)),
-            (ARRAY | VECTOR, [base, counts @ ..]) => format!("{:?} of {}", numbers(counts), self.ty(*base, depth)),
-            (TYPEDEF, &[name, base, ..]) => format!("{} = {}", self.text(name), self.ty(base, depth)),
+            (BASIC_TYPE, &[name, size, encoding, ..]) => {
+                format!("{}{:?}", self.text(name), numbers(&[size, encoding]))
+            }
+            (POINTER, [base, rest @ ..]) => {
+                format!("pointer{:?} to {}", numbers(rest), self.ty(*base, depth))
+            }
+            (QUALIFIER, &[base, kind]) => format!(
+                "qualifier {} of {}",
+                self.number(kind),
+                self.ty(base, depth)
+            ),
+            (ARRAY | VECTOR, [base, counts @ ..]) => {
+                format!("{:?} of {}", numbers(counts), self.ty(*base, depth))
+            }
+            (TYPEDEF, &[name, base, ..]) => {
+                format!("{} = {}", self.text(name), self.ty(base, depth))
+            }
             (TEMPLATE, &[target, ..]) => self.ty(target, depth),
             (ENUM, [name, _, _, _, _, _, size, _, values @ ..]) => {
-                let values = values.chunks(2).map(|pair| (self.text(pair[1]), self.0[&pair[0]].operands));
-                format!("enum {} of {} bits {:?}", self.text(*name), self.count(*size), Vec::from_iter(values))
+                let values = values
+                    .chunks(2)
+                    .map(|pair| (self.text(pair[1]), self.0[&pair[0]].operands));
+                format!(
+                    "enum {} of {} bits {:?}",
+                    self.text(*name),
+                    self.count(*size),
+                    Vec::from_iter(values)
+                )
             }
             (COMPOSITE, &[name, ..]) if depth == 0 => self.text(name),
             (COMPOSITE, [name, tag, _, _, _, _, _, size, _, members @ ..]) => {
-                let members = Vec::from_iter(members.iter().filter_map(|&member| self.member(member, depth - 1)));
-                format!("{}{:?} {{{}}}", self.text(*name), numbers(&[*tag, *size]), members.join("; "))
+                let members = Vec::from_iter(
+                    members
+                        .iter()
+                        .filter_map(|&member| self.member(member, depth - 1)),
+                );
+                format!(
+                    "{}{:?} {{{}}}",
+                    self.text(*name),
+                    numbers(&[*tag, *size]),
+                    members.join("; ")
+                )
             }
             (kind, _) => format!("record {kind}"),
         }
@@ -87,7 +120,12 @@ impl<'a> Records<'a> {
             (INHERITANCE, &[ty, offset, size, ..]) => ("base".into(), ty, offset, size),
             _ => return None,
         };
-        Some(format!("{name} at {}+{}: {}", self.count(offset), self.count(size), self.ty(ty, depth)))
+        Some(format!(
+            "{name} at {}+{}: {}",
+            self.count(offset),
+            self.count(size),
+            self.ty(ty, depth)
+        ))
     }
 
     /// A number that may be absent, or be the length in a range.
@@ -100,15 +138,27 @@ impl<'a> Records<'a> {
     }
 
     fn inlining(&self, site: Option<&u32>) -> String {
-        let Some((_, [line, _, scope, outer @ ..])) = site.map(|&site| self.get(site)) else { return String::new() };
-        format!(" < {}:{}{}", self.function_around(*scope), self.number(*line), self.inlining(outer.first()))
+        let Some((_, [line, _, scope, outer @ ..])) = site.map(|&site| self.get(site)) else {
+            return String::new();
+        };
+        format!(
+            " < {}:{}{}",
+            self.function_around(*scope),
+            self.number(*line),
+            self.inlining(outer.first())
+        )
     }
 }
 
-/// Takes the debug instructions out of a module, and returns what they say of each function, by its id.
+/// Takes the debug instructions out of a module, and returns what they say of each function, by its
+/// id.
 pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>> {
-    let is_set = |it: &&Instruction<'_>| it.op() == Op::ExtInstImport && string(it.operands).0.contains("DebugInfo");
-    let Some(set) = module.iter().find(is_set).map(|it| it.result) else { return HashMap::new() };
+    let is_set = |it: &&Instruction<'_>| {
+        it.op() == Op::ExtInstImport && string(it.operands).0.contains("DebugInfo")
+    };
+    let Some(set) = module.iter().find(is_set).map(|it| it.result) else {
+        return HashMap::new();
+    };
     let is_debug = |it: &Instruction<'_>| it.op() == Op::ExtInst && it.operands[0] == set;
     let records = Records(module.iter().map(|&it| (it.result, it)).collect());
 
@@ -120,7 +170,12 @@ pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>>
             Op::Function => function = instruction.result,
             Op::Label => scope = None,
             Op::Store | Op::FunctionCall | Op::ReturnValue => {
-                scope.iter().for_each(|scope| say(format!("debug: {} at {line} in {scope}", instruction.name())));
+                scope.iter().for_each(|scope| {
+                    say(format!(
+                        "debug: {} at {line} in {scope}",
+                        instruction.name()
+                    ))
+                });
             }
             _ if is_debug(instruction) => match records.get(instruction.result) {
                 (SCOPE, [inner, site @ ..]) => {
@@ -132,15 +187,25 @@ pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>>
                 }
                 (DECLARE | VALUE, [variable, ..]) => {
                     let (_, operands) = records.get(*variable);
-                    let (name, owner) = (records.text(operands[0]), records.function_around(operands[5]));
-                    let (line, ty) = (records.number(operands[3]), records.ty(operands[1], MEMBER_DEPTH));
-                    say(format!("debug: variable {name} of {owner}, line {line}, of type {ty}"));
+                    let (name, owner) = (
+                        records.text(operands[0]),
+                        records.function_around(operands[5]),
+                    );
+                    let (line, ty) = (
+                        records.number(operands[3]),
+                        records.ty(operands[1], MEMBER_DEPTH),
+                    );
+                    say(format!(
+                        "debug: variable {name} of {owner}, line {line}, of type {ty}"
+                    ));
                 }
                 _ => {}
             },
             _ => {}
         }
     }
-    module.retain(|it| !is_debug(it) && !matches!(it.op(), Op::Line | Op::NoLine | Op::ModuleProcessed));
+    module.retain(|it| {
+        !is_debug(it) && !matches!(it.op(), Op::Line | Op::NoLine | Op::ModuleProcessed)
+    });
     said
 }

@@ -1,5 +1,5 @@
-//! The edges between a function's blocks, without the blocks that only pass control and values on. The stock translator
-//! adds such blocks around loops.
+//! The edges between a function's blocks, without the blocks that only pass control and values on.
+//! The stock translator adds such blocks around loops.
 
 use super::binary::Instruction;
 use spirv::Op;
@@ -12,35 +12,53 @@ pub struct Edges<'f, 'a> {
 }
 
 impl<'f, 'a> Edges<'f, 'a> {
-    /// `operands` gives the ids that an instruction uses, and `is_placed` whether it matters where it is.
+    /// `operands` gives the ids that an instruction uses, and `is_placed` whether it matters where
+    /// it is.
     pub fn new(
         blocks: &[&'f [Instruction<'a>]],
         operands: impl Fn(&Instruction<'a>) -> Vec<u32>,
         is_placed: impl Fn(&Instruction<'a>) -> bool,
     ) -> Self {
         let mut other_uses = HashSet::new();
-        let homes: HashMap<_, _> =
-            blocks.iter().flat_map(|block| block.iter().map(|it| (it.result, block[0].result))).collect();
+        let homes: HashMap<_, _> = blocks
+            .iter()
+            .flat_map(|block| block.iter().map(|it| (it.result, block[0].result)))
+            .collect();
         for instruction in blocks.iter().copied().flatten() {
             match instruction.op() {
                 Op::Phi => other_uses.extend(
-                    instruction.operands.chunks(2).filter(|it| homes.get(&it[0]) != Some(&it[1])).map(|it| it[0]),
+                    instruction
+                        .operands
+                        .chunks(2)
+                        .filter(|it| homes.get(&it[0]) != Some(&it[1]))
+                        .map(|it| it[0]),
                 ),
                 _ => other_uses.extend(operands(instruction)),
             }
         }
         let passes_on = |block: &&[Instruction<'a>]| {
             let placed = block.iter().filter(|it| is_placed(it));
-            let mut rest = placed.skip_while(|it| it.op() == Op::Phi && !other_uses.contains(&it.result));
-            rest.next().filter(|it| it.op() == Op::Branch).map(|branch| (block[0].result, branch.operands[0]))
+            let mut rest =
+                placed.skip_while(|it| it.op() == Op::Phi && !other_uses.contains(&it.result));
+            rest.next()
+                .filter(|it| it.op() == Op::Branch)
+                .map(|branch| (block[0].result, branch.operands[0]))
         };
         let passes_to = blocks.iter().skip(1).filter_map(passes_on).collect();
-        Self { blocks: blocks.iter().map(|&block| (block[0].result, block)).collect(), passes_to }
+        Self {
+            blocks: blocks
+                .iter()
+                .map(|&block| (block[0].result, block))
+                .collect(),
+            passes_to,
+        }
     }
 
     /// The blocks that control passes through from `label` on, ending with one that does something.
     pub fn path(&self, label: u32) -> Vec<u32> {
-        std::iter::successors(Some(label), |label| self.passes_to.get(label).copied()).take(self.blocks.len()).collect()
+        std::iter::successors(Some(label), |label| self.passes_to.get(label).copied())
+            .take(self.blocks.len())
+            .collect()
     }
 
     /// The value of a phi at the end of a path that control took from the block `origin`.
@@ -48,8 +66,15 @@ impl<'f, 'a> Edges<'f, 'a> {
         let steps = path.iter().enumerate().rev();
         steps.fold(phi, |value, (index, label)| {
             let predecessor = index.checked_sub(1).map_or(origin, |index| path[index]);
-            let phi = self.blocks[label].iter().find(|it| it.result == value && it.op() == Op::Phi);
-            phi.map_or(value, |phi| phi.operands.chunks(2).find(|pair| pair[1] == predecessor).unwrap()[0])
+            let phi = self.blocks[label]
+                .iter()
+                .find(|it| it.result == value && it.op() == Op::Phi);
+            phi.map_or(value, |phi| {
+                phi.operands
+                    .chunks(2)
+                    .find(|pair| pair[1] == predecessor)
+                    .unwrap()[0]
+            })
         })
     }
 }

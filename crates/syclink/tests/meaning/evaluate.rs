@@ -14,7 +14,9 @@ impl Datum {
     /// One of a shape, whose numbers come from `number`. That is given each one's shape.
     pub fn of(shape: &Shape, number: &mut impl FnMut(&Shape) -> u64) -> Self {
         match shape {
-            Shape::Parts(parts) => Self::Parts(parts.iter().map(|part| Self::of(part, number)).collect()),
+            Shape::Parts(parts) => {
+                Self::Parts(parts.iter().map(|part| Self::of(part, number)).collect())
+            }
             _ => Self::Number(number(shape) & mask(shape.bits())),
         }
     }
@@ -32,47 +34,81 @@ impl Datum {
     }
 
     fn with(&self, path: &[u32], member: &Self) -> Option<Self> {
-        let Some((&index, rest)) = path.split_first() else { return Some(member.clone()) };
-        let Self::Parts(mut parts) = self.clone() else { return None };
+        let Some((&index, rest)) = path.split_first() else {
+            return Some(member.clone());
+        };
+        let Self::Parts(mut parts) = self.clone() else {
+            return None;
+        };
         let part = parts.get_mut(index as usize)?;
         *part = part.with(rest, member)?;
         Some(Self::Parts(parts))
     }
 }
 
-/// The result of `node`, or `None` if its operation is not known here. `first` is the shape of its first operand.
+/// The result of `node`, or `None` if its operation is not known here. `first` is the shape of its
+/// first operand.
 pub fn evaluate(node: &Node, first: &Shape, operands: &[Datum]) -> Option<Datum> {
     match (&node.operation, operands) {
-        (Operation::Core(Op::CompositeExtract), [whole]) => {
-            node.literals.iter().try_fold(whole, |whole, &index| whole.part(index as usize)).cloned()
+        (Operation::Core(Op::CompositeExtract), [whole]) => node
+            .literals
+            .iter()
+            .try_fold(whole, |whole, &index| whole.part(index as usize))
+            .cloned(),
+        (Operation::Core(Op::CompositeInsert), [member, whole]) => {
+            whole.with(&node.literals, member)
         }
-        (Operation::Core(Op::CompositeInsert), [member, whole]) => whole.with(&node.literals, member),
-        (Operation::Core(Op::CompositeConstruct | Op::ConstantComposite), _) => Some(Datum::Parts(operands.into())),
+        (Operation::Core(Op::CompositeConstruct | Op::ConstantComposite), _) => {
+            Some(Datum::Parts(operands.into()))
+        }
         (Operation::Core(Op::Select), [Datum::Number(condition), then, otherwise]) => {
-            Some(if *condition != 0 { then.clone() } else { otherwise.clone() })
+            Some(if *condition != 0 {
+                then.clone()
+            } else {
+                otherwise.clone()
+            })
         }
         (Operation::Core(Op::Bitcast), _) if first.bits() != node.shape.bits() => None,
         (operation, _) if has_two_results(operation) => {
             let results = [0, 1].map(|which| {
                 let shape = node.shape.part(which)?;
-                each_lane(shape, operands, &|numbers| Some(two_results(operation, first.bits(), numbers)?[which]))
+                each_lane(shape, operands, &|numbers| {
+                    Some(two_results(operation, first.bits(), numbers)?[which])
+                })
             });
             results.into_iter().collect::<Option<_>>().map(Datum::Parts)
         }
-        (operation, _) => each_lane(&node.shape, operands, &|numbers| one_result(operation, first.bits(), numbers)),
+        (operation, _) => each_lane(&node.shape, operands, &|numbers| {
+            one_result(operation, first.bits(), numbers)
+        }),
     }
 }
 
-fn each_lane(shape: &Shape, operands: &[Datum], compute: &dyn Fn(&[u64]) -> Option<u64>) -> Option<Datum> {
+fn each_lane(
+    shape: &Shape,
+    operands: &[Datum],
+    compute: &dyn Fn(&[u64]) -> Option<u64>,
+) -> Option<Datum> {
     if let Shape::Parts(lanes) = shape {
         let lane = |(index, shape)| {
-            each_lane(shape, &Vec::from_iter(operands.iter().map(|it| it.lane(index).clone())), compute)
+            each_lane(
+                shape,
+                &Vec::from_iter(operands.iter().map(|it| it.lane(index).clone())),
+                compute,
+            )
         };
-        return lanes.iter().enumerate().map(lane).collect::<Option<_>>().map(Datum::Parts);
+        return lanes
+            .iter()
+            .enumerate()
+            .map(lane)
+            .collect::<Option<_>>()
+            .map(Datum::Parts);
     }
     let mut numbers = Vec::new();
     for operand in operands {
-        let Datum::Number(number) = operand else { return None };
+        let Datum::Number(number) = operand else {
+            return None;
+        };
         numbers.push(*number);
     }
     Some(Datum::Number(compute(&numbers)? & mask(shape.bits())))
@@ -115,7 +151,13 @@ fn two_results(operation: &Operation, bits: u32, numbers: &[u64]) -> Option<[u64
         Operation::Intrinsic(name) => name.strip_suffix("_with_overflow")?,
         _ => return None,
     };
-    let widen = |number| if name.starts_with('s') { i128::from(signed(number, bits)) } else { i128::from(number) };
+    let widen = |number| {
+        if name.starts_with('s') {
+            i128::from(signed(number, bits))
+        } else {
+            i128::from(number)
+        }
+    };
     // Even a product that wraps in 128 bits does not come back into the range of 64.
     let exact = match &name[1..] {
         "add" => widen(a) + widen(b),
@@ -138,14 +180,21 @@ fn one_result(operation: &Operation, bits: u32, numbers: &[u64]) -> Option<u64> 
         (Operation::Library(Cl::s_abs), &[a]) => signed(a).unsigned_abs(),
         (Operation::Library(Cl::clz), &[a]) => u64::from(a.leading_zeros() - (64 - bits)),
         (Operation::Library(Cl::ctz), &[a]) => a.trailing_zeros().min(bits).into(),
-        (Operation::Library(Cl::u_mul_hi), &[a, b]) => ((u128::from(a) * u128::from(b)) >> bits) as u64,
+        (Operation::Library(Cl::u_mul_hi), &[a, b]) => {
+            ((u128::from(a) * u128::from(b)) >> bits) as u64
+        }
         (Operation::Intrinsic(name), &[a]) if name == "bswap" => a.swap_bytes() >> (64 - bits),
         (Operation::Intrinsic(name), &[a]) if name == "is_subnormal" => {
             u64::from((1..1 << fraction_bits(bits)).contains(&(a & mask(bits - 1))))
         }
-        (Operation::Intrinsic(name), &[a]) if name == "bitreverse" => unary(Op::BitReverse, bits, a)?,
+        (Operation::Intrinsic(name), &[a]) if name == "bitreverse" => {
+            unary(Op::BitReverse, bits, a)?
+        }
         (Operation::Intrinsic(name), &[high, low, amount]) => {
-            let (joined, amount) = (u128::from(high) << bits | u128::from(low), amount % u64::from(bits));
+            let (joined, amount) = (
+                u128::from(high) << bits | u128::from(low),
+                amount % u64::from(bits),
+            );
             match name.as_str() {
                 "fshl" => (joined << amount >> bits) as u64,
                 "fshr" => (joined >> amount) as u64,

@@ -1,8 +1,9 @@
 //! What one function computes.
 //!
-//! Blocks are numbered by a walk from the entry. An instruction that has effects, or is a phi, is known by its place.
-//! Any other is known by a hash of its operation and operands, so it does not matter where or how often it is written.
-//! Two functions with equal lists of placed instructions compute the same.
+//! Blocks are numbered by a walk from the entry. An instruction that has effects, or is a phi, is
+//! known by its place. Any other is known by a hash of its operation and operands, so it does not
+//! matter where or how often it is written. Two functions with equal lists of placed instructions
+//! compute the same.
 
 use super::binary::Instruction;
 use super::edges::Edges;
@@ -23,9 +24,13 @@ pub struct Code {
     pub remarks: Counts,
 }
 
-/// The stock translator expands some intrinsics into functions, such as `spirv.llvm_fshl_i32` for `fshl`.
+/// The stock translator expands some intrinsics into functions, such as `spirv.llvm_fshl_i32` for
+/// `fshl`.
 fn expanded_intrinsic(function: &str) -> Option<&str> {
-    let name = function.strip_prefix("spirv.").unwrap_or(function).strip_prefix("llvm_")?;
+    let name = function
+        .strip_prefix("spirv.")
+        .unwrap_or(function)
+        .strip_prefix("llvm_")?;
     Some(name.rsplit_once('_')?.0)
 }
 
@@ -35,13 +40,17 @@ impl<'a> Module<'a> {
             return known;
         }
         let mut instruction = self.definitions[&id];
-        if let (Op::SpecConstantOp, [opcode, rest @ ..]) = (instruction.op(), instruction.operands) {
+        if let (Op::SpecConstantOp, [opcode, rest @ ..]) = (instruction.op(), instruction.operands)
+        {
             (instruction.opcode, instruction.operands) = (*opcode, rest);
         }
         let value = match instruction.op() {
             _ if instruction.ty == 0 => hash(self.ty(id)),
             _ if self.is_zero(id) => hash(self.ty(instruction.ty)),
-            Op::Bitcast if self.ty(instruction.ty) == self.ty(self.definitions[&instruction.operands[0]].ty) => {
+            Op::Bitcast
+                if self.ty(instruction.ty)
+                    == self.ty(self.definitions[&instruction.operands[0]].ty) =>
+            {
                 self.value(instruction.operands[0])
             }
             _ if self.is_copy(&instruction) && !self.decorations.contains_key(&id) => {
@@ -55,11 +64,18 @@ impl<'a> Module<'a> {
             }
             Op::Constant | Op::ConstantTrue => hash(self.label(&instruction)),
             // A struct of one member is that member in memory.
-            Op::ConstantComposite | Op::SpecConstantComposite if instruction.operands.len() == 1 => {
+            Op::ConstantComposite | Op::SpecConstantComposite
+                if instruction.operands.len() == 1 =>
+            {
                 self.value(instruction.operands[0])
             }
             Op::ConstantComposite | Op::SpecConstantComposite => {
-                let members = Vec::from_iter(instruction.operands.iter().map(|&member| self.value(member)));
+                let members = Vec::from_iter(
+                    instruction
+                        .operands
+                        .iter()
+                        .map(|&member| self.value(member)),
+                );
                 let value = hash(&members);
                 self.add_node(value, &instruction, "composite".into(), members);
                 value
@@ -70,7 +86,9 @@ impl<'a> Module<'a> {
             _ if self.is_zero(id) || self.is_undefined(id) => Operation::Constant(0),
             (Op::ConstantTrue, _) => Operation::Constant(1),
             (Op::Constant, &[bits]) => Operation::Constant(bits.into()),
-            (Op::Constant, &[low, high]) => Operation::Constant(u64::from(high) << 32 | u64::from(low)),
+            (Op::Constant, &[low, high]) => {
+                Operation::Constant(u64::from(high) << 32 | u64::from(low))
+            }
             _ => Operation::Opaque,
         };
         self.add_leaf(value, instruction.ty, operation);
@@ -81,12 +99,19 @@ impl<'a> Module<'a> {
     /// The hash of an instruction and its operands. It is counted unless an equal one was.
     fn operation(&mut self, instruction: &Instruction<'a>, place: u64) -> u64 {
         let label = self.label(instruction);
-        let mut operands = Vec::from_iter(self.ids(instruction).into_iter().map(|id| self.value(id)));
+        let mut operands =
+            Vec::from_iter(self.ids(instruction).into_iter().map(|id| self.value(id)));
         if instruction.op() == Op::Switch {
-            operands.extend(self.cases(instruction).map(|case| hash(&case[..case.len() - 1])));
+            operands.extend(
+                self.cases(instruction)
+                    .map(|case| hash(&case[..case.len() - 1])),
+            );
         }
-        let mask = instruction.operands.get(usize::from(instruction.op() == Op::Store) + 1);
-        if matches!(instruction.op(), Op::Load | Op::Store) && mask.is_some_and(|mask| mask & ALIAS_LISTS != 0)
+        let mask = instruction
+            .operands
+            .get(usize::from(instruction.op() == Op::Store) + 1);
+        if matches!(instruction.op(), Op::Load | Op::Store)
+            && mask.is_some_and(|mask| mask & ALIAS_LISTS != 0)
             || self.aliased.contains(&instruction.result)
         {
             *self.code.remarks.entry("alias lists".into()).or_default() += 1;
@@ -102,64 +127,121 @@ impl<'a> Module<'a> {
     /// Adds a value that has no operands, unless it is there already.
     fn add_leaf(&mut self, value: Value, ty: u32, operation: Operation) {
         let shape = self.shape(ty);
-        let node = Node { label: String::new(), operation, shape, literals: Vec::new(), operands: Vec::new() };
+        let node = Node {
+            label: String::new(),
+            operation,
+            shape,
+            literals: Vec::new(),
+            operands: Vec::new(),
+        };
         self.code.nodes.entry(value).or_insert(node);
     }
 
-    fn add_node(&mut self, value: Value, instruction: &Instruction<'a>, label: String, mut operands: Vec<Value>) {
+    fn add_node(
+        &mut self,
+        value: Value,
+        instruction: &Instruction<'a>,
+        label: String,
+        mut operands: Vec<Value>,
+    ) {
         let operation = match instruction.op() {
             // Decorations such as `NoSignedWrap` must be the same on both sides.
-            _ if self.is_placed(instruction) || self.decorations.contains_key(&instruction.result) => Operation::Opaque,
-            Op::ExtInst => Operation::Library(OpenclStd100Op::from_u32(instruction.operands[1]).unwrap()),
+            _ if self.is_placed(instruction)
+                || self.decorations.contains_key(&instruction.result) =>
+            {
+                Operation::Opaque
+            }
+            Op::ExtInst => {
+                Operation::Library(OpenclStd100Op::from_u32(instruction.operands[1]).unwrap())
+            }
             Op::FunctionCall => {
                 operands.remove(0);
-                Operation::Intrinsic(expanded_intrinsic(&self.name(instruction.operands[0])).unwrap().into())
+                Operation::Intrinsic(
+                    expanded_intrinsic(&self.name(instruction.operands[0]))
+                        .unwrap()
+                        .into(),
+                )
             }
             op => Operation::Core(op),
         };
-        let literals = instruction.operands.iter().enumerate().filter(|&(index, _)| instruction.is_literal(index));
+        let literals = instruction
+            .operands
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| instruction.is_literal(index));
         let literals = literals.map(|(_, &literal)| literal).collect();
-        self.code.nodes.insert(value, Node { label, operation, shape: self.shape(instruction.ty), literals, operands });
+        self.code.nodes.insert(
+            value,
+            Node {
+                label,
+                operation,
+                shape: self.shape(instruction.ty),
+                literals,
+                operands,
+            },
+        );
     }
 
     fn shape(&self, ty: u32) -> Shape {
-        let Some(definition) = self.definitions.get(&ty).filter(|_| ty != 0) else { return Shape::Other };
+        let Some(definition) = self.definitions.get(&ty).filter(|_| ty != 0) else {
+            return Shape::Other;
+        };
         match (definition.op(), definition.operands) {
             (Op::TypeBool, _) => Shape::Integer(1),
             (Op::TypeInt, &[bits @ ..=64, _]) => Shape::Integer(bits),
             (Op::TypeFloat, &[bits]) => Shape::Float(bits),
-            (Op::TypeVector, &[element, lanes]) => Shape::Parts(vec![self.shape(element); lanes as usize]),
+            (Op::TypeVector, &[element, lanes]) => {
+                Shape::Parts(vec![self.shape(element); lanes as usize])
+            }
             // Intrinsics give no larger ones.
-            (Op::TypeStruct, &[first, second]) => Shape::Parts(vec![self.shape(first), self.shape(second)]),
+            (Op::TypeStruct, &[first, second]) => {
+                Shape::Parts(vec![self.shape(first), self.shape(second)])
+            }
             _ => Shape::Other,
         }
     }
 
     fn is_placed(&self, instruction: &Instruction<'a>) -> bool {
         let name = instruction.name();
-        let writes = || self.ids(instruction).iter().any(|id| self.ty(self.definitions[id].ty).starts_with('p'));
+        let writes = || {
+            self.ids(instruction)
+                .iter()
+                .any(|id| self.ty(self.definitions[id].ty).starts_with('p'))
+        };
         match instruction.op() {
             Op::LoopMerge | Op::LoopControlINTEL | Op::FunctionEnd | Op::Label => false,
             Op::ExtInst => writes(),
-            Op::FunctionCall => expanded_intrinsic(&self.name(instruction.operands[0])).is_none() || writes(),
+            Op::FunctionCall => {
+                expanded_intrinsic(&self.name(instruction.operands[0])).is_none() || writes()
+            }
             Op::Phi | Op::Load | Op::Variable | Op::FunctionParameter | Op::Nop => true,
             _ => {
                 instruction.result == 0
-                    || ["Atomic", "Group", "Subgroup", "Image", "Call", "Matrix"].iter().any(|it| name.contains(it))
+                    || ["Atomic", "Group", "Subgroup", "Image", "Call", "Matrix"]
+                        .iter()
+                        .any(|it| name.contains(it))
             }
         }
     }
 
     fn uncast(&self, pointer: u32) -> u32 {
         let definition = self.definitions[&pointer];
-        if definition.op() == Op::Bitcast { self.uncast(definition.operands[0]) } else { pointer }
+        if definition.op() == Op::Bitcast {
+            self.uncast(definition.operands[0])
+        } else {
+            pointer
+        }
     }
 
-    /// The variables that one copy fills and the next one empties, as for a `memmove`. Their marks are left out.
+    /// The variables that one copy fills and the next one empties, as for a `memmove`. Their marks
+    /// are left out.
     fn move_buffers(&self, function: &[Instruction<'a>]) -> HashSet<u32> {
         let placed = Vec::from_iter(function.iter().filter(|it| self.is_placed(it)));
         let mut buffers = HashSet::new();
-        for pair in placed.windows(2).filter(|pair| pair.iter().all(|it| it.op() == Op::CopyMemorySized)) {
+        for pair in placed
+            .windows(2)
+            .filter(|pair| pair.iter().all(|it| it.op() == Op::CopyMemorySized))
+        {
             let buffer = self.uncast(pair[0].operands[0]);
             if buffer == self.uncast(pair[1].operands[1]) {
                 buffers.insert(buffer);
@@ -173,7 +255,11 @@ impl<'a> Module<'a> {
         self.known.clear();
         let mut blocks = function.chunk_by(|_, next| next.op() != Op::Label);
         let (head, blocks) = (blocks.next().unwrap(), Vec::from_iter(blocks));
-        let edges = Edges::new(&blocks, |instruction| self.ids(instruction), |it| self.is_placed(it));
+        let edges = Edges::new(
+            &blocks,
+            |instruction| self.ids(instruction),
+            |it| self.is_placed(it),
+        );
 
         let (mut order, mut paths) = (vec![head], Vec::new());
         let mut pending = Vec::from_iter(blocks.first().map(|block| block[0].result));
@@ -181,8 +267,14 @@ impl<'a> Module<'a> {
             if let Entry::Vacant(entry) = self.known.entry(label) {
                 entry.insert(order.len() as u64);
                 order.push(edges.blocks[&label]);
-                let terminator = edges.blocks[&label].iter().rfind(|it| it.op() != Op::FunctionEnd).unwrap();
-                let targets = self.ids(terminator).into_iter().filter(|id| edges.blocks.contains_key(id));
+                let terminator = edges.blocks[&label]
+                    .iter()
+                    .rfind(|it| it.op() != Op::FunctionEnd)
+                    .unwrap();
+                let targets = self
+                    .ids(terminator)
+                    .into_iter()
+                    .filter(|id| edges.blocks.contains_key(id));
                 for path in targets.map(|target| edges.path(target)) {
                     pending.extend(path.last());
                     paths.push((label, path));
@@ -190,39 +282,67 @@ impl<'a> Module<'a> {
             }
         }
         for (_, path) in &paths {
-            self.known.insert(path[0], self.known[&path[path.len() - 1]]);
+            self.known
+                .insert(path[0], self.known[&path[path.len() - 1]]);
         }
         let (mut placed, buffers) = (Vec::new(), self.move_buffers(function));
         let marks_buffer = |it: &Instruction<'a>| {
-            matches!(it.op(), Op::LifetimeStart | Op::LifetimeStop) && buffers.contains(&self.uncast(it.operands[0]))
+            matches!(it.op(), Op::LifetimeStart | Op::LifetimeStop)
+                && buffers.contains(&self.uncast(it.operands[0]))
         };
         for (number, block) in order.iter().enumerate() {
-            let within = Vec::from_iter(block.iter().filter(|it| self.is_placed(it) && !marks_buffer(it)));
+            let within = Vec::from_iter(
+                block
+                    .iter()
+                    .filter(|it| self.is_placed(it) && !marks_buffer(it)),
+            );
             placed.extend(
-                within.into_iter().enumerate().map(|(index, instruction)| (hash((number, index)), instruction)),
+                within
+                    .into_iter()
+                    .enumerate()
+                    .map(|(index, instruction)| (hash((number, index)), instruction)),
             );
         }
-        self.known.extend(placed.iter().map(|&(place, instruction)| (instruction.result, place)));
+        self.known.extend(
+            placed
+                .iter()
+                .map(|&(place, instruction)| (instruction.result, place)),
+        );
         for &(place, instruction) in &placed {
             self.add_leaf(place, instruction.ty, Operation::Opaque);
         }
         self.code.operations.clear();
-        self.code.flow = placed.iter().map(|&(place, instruction)| self.operation(instruction, place)).collect();
+        self.code.flow = placed
+            .iter()
+            .map(|&(place, instruction)| self.operation(instruction, place))
+            .collect();
 
         for (origin, path) in &paths {
-            for phi in edges.blocks[&path[path.len() - 1]].iter().filter(|it| it.op() == Op::Phi) {
+            for phi in edges.blocks[&path[path.len() - 1]]
+                .iter()
+                .filter(|it| it.op() == Op::Phi)
+            {
                 let value = self.value(edges.incoming(phi.result, *origin, path));
                 self.code.flow.push(value);
             }
         }
 
-        let is_hint = |it: &&Instruction<'_>| matches!(it.op(), Op::LoopMerge | Op::LoopControlINTEL);
-        let hints =
-            function.iter().filter(is_hint).map(|it| &it.operands[if it.op() == Op::LoopMerge { 2 } else { 0 }..]);
-        let hints = hints.filter(|hint| hint[0] != 0).map(|hint| format!("loop {hint:?}"));
+        let is_hint =
+            |it: &&Instruction<'_>| matches!(it.op(), Op::LoopMerge | Op::LoopControlINTEL);
+        let hints = function
+            .iter()
+            .filter(is_hint)
+            .map(|it| &it.operands[if it.op() == Op::LoopMerge { 2 } else { 0 }..]);
+        let hints = hints
+            .filter(|hint| hint[0] != 0)
+            .map(|hint| format!("loop {hint:?}"));
         let control = format!("control {}", head[0].operands[0]);
-        let decorations =
-            self.decorations.get(&head[0].result).into_iter().flatten().map(|it| format!("function {it}"));
+        let decorations = self
+            .decorations
+            .get(&head[0].result)
+            .into_iter()
+            .flatten()
+            .map(|it| format!("function {it}"));
         for what in Vec::from_iter(hints.chain([control]).chain(decorations)) {
             *self.code.remarks.entry(what).or_default() += 1;
         }

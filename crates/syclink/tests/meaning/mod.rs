@@ -21,7 +21,11 @@ pub const EXCUSED: &str = "functions that are excused a different flow";
 /// Calls `count` for each function and each explained difference. Any other difference is an error.
 pub fn compare(theirs: &[u8], ours: &[u8], count: impl Fn(&str)) -> Result<(), String> {
     let (mut theirs, ours) = (Meaning::of(theirs), Meaning::of(ours));
-    if theirs.facts.keys().any(|fact| fact.starts_with("function llvm.is.fpclass")) {
+    if theirs
+        .facts
+        .keys()
+        .any(|fact| fact.starts_with("function llvm.is.fpclass"))
+    {
         for code in theirs.functions.values_mut() {
             values::mend_subnormal_tests(&mut code.nodes);
         }
@@ -31,29 +35,60 @@ pub fn compare(theirs: &[u8], ours: &[u8], count: impl Fn(&str)) -> Result<(), S
         for key in &found.keys {
             count(&format!("difference: {key}"));
         }
-        unexplained.extend(found.rest().iter().map(|difference| format!("{place}: {difference}")));
+        unexplained.extend(
+            found
+                .rest()
+                .iter()
+                .map(|difference| format!("{place}: {difference}")),
+        );
     };
-    report("module", explained::hints(&differences(&theirs.facts, &ours.facts)));
+    report(
+        "module",
+        explained::hints(&differences(&theirs.facts, &ours.facts)),
+    );
     for (name, their_code) in &theirs.functions {
-        let Some(our_code) = ours.functions.get(name) else { continue };
-        report(name, explained::hints(&differences(&their_code.remarks, &our_code.remarks)));
+        let Some(our_code) = ours.functions.get(name) else {
+            continue;
+        };
+        report(
+            name,
+            explained::hints(&differences(&their_code.remarks, &our_code.remarks)),
+        );
         if their_code.flow == our_code.flow {
             count(SAME_FLOW);
         } else if let Some(keys) = excuses_at_values(their_code, our_code) {
             count(SAME_RESULTS);
-            report(name, explained::Findings { keys, unexplained: Vec::new() });
+            report(
+                name,
+                explained::Findings {
+                    keys,
+                    unexplained: Vec::new(),
+                },
+            );
         } else {
             count(EXCUSED);
-            report(name, explained::other_flow(&differences(&their_code.operations, &our_code.operations)));
+            report(
+                name,
+                explained::other_flow(&differences(&their_code.operations, &our_code.operations)),
+            );
         }
     }
-    if unexplained.is_empty() { Ok(()) } else { Err(unexplained.join("\n")) }
+    if unexplained.is_empty() {
+        Ok(())
+    } else {
+        Err(unexplained.join("\n"))
+    }
 }
 
-/// The keys of the differences, if the two functions do the same things in the same order with the same values.
+/// The keys of the differences, if the two functions do the same things in the same order with the
+/// same values.
 fn excuses_at_values(theirs: &Code, ours: &Code) -> Option<BTreeSet<&'static str>> {
     let mut matcher = Matcher::new(&theirs.nodes, &ours.nodes);
     let is_same = theirs.flow.len() == ours.flow.len()
-        && theirs.flow.iter().zip(&ours.flow).all(|(&theirs, &ours)| matcher.is_same(theirs, ours));
+        && theirs
+            .flow
+            .iter()
+            .zip(&ours.flow)
+            .all(|(&theirs, &ours)| matcher.is_same(theirs, ours));
     is_same.then_some(matcher.excuses)
 }

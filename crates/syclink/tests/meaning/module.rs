@@ -1,4 +1,5 @@
-//! What a SPIR-V module means, without its ids, its orders and the types that its pointers point to.
+//! What a SPIR-V module means, without its ids, its orders and the types that its pointers point
+//! to.
 
 use super::binary::{self, Instruction, string};
 use super::debug;
@@ -7,7 +8,8 @@ use spirv::{Capability, Decoration, ExecutionMode, MemoryAccess, Op, OpenclStd10
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-pub const ALIAS_LISTS: u32 = MemoryAccess::ALIAS_SCOPE_INTEL_MASK.bits() | MemoryAccess::NO_ALIAS_INTEL_MASK.bits();
+pub const ALIAS_LISTS: u32 =
+    MemoryAccess::ALIAS_SCOPE_INTEL_MASK.bits() | MemoryAccess::NO_ALIAS_INTEL_MASK.bits();
 
 /// How often each thing occurs.
 pub type Counts = BTreeMap<String, usize>;
@@ -21,10 +23,15 @@ pub struct Meaning {
 /// What one side has more of than the other.
 pub fn differences(theirs: &Counts, ours: &Counts) -> BTreeSet<String> {
     let more = |side: &str, these: &Counts, those: &Counts| {
-        let surplus = these.iter().filter(|&(what, count)| those.get(what).is_none_or(|other| other < count));
+        let surplus = these
+            .iter()
+            .filter(|&(what, count)| those.get(what).is_none_or(|other| other < count));
         Vec::from_iter(surplus.map(|(what, _)| format!("{side} {what}")))
     };
-    more("stock", theirs, ours).into_iter().chain(more("ours", ours, theirs)).collect()
+    more("stock", theirs, ours)
+        .into_iter()
+        .chain(more("ours", ours, theirs))
+        .collect()
 }
 
 pub fn hash(value: impl Hash) -> u64 {
@@ -55,25 +62,49 @@ impl Meaning {
         let has_debug = !debug.is_empty();
         let mut module = Module::default();
         all.iter().for_each(|&instruction| module.note(instruction));
-        let mut meaning = Self { facts: Counts::new(), functions: BTreeMap::new() };
-        let head = Vec::from_iter(all.iter().take_while(|instruction| instruction.op() != Op::Function));
+        let mut meaning = Self {
+            facts: Counts::new(),
+            functions: BTreeMap::new(),
+        };
+        let head = Vec::from_iter(
+            all.iter()
+                .take_while(|instruction| instruction.op() != Op::Function),
+        );
 
-        // The stock translator makes each kernel a function, and an entry point of the same name that calls it.
-        for function in all[head.len()..].split_inclusive(|instruction| instruction.op() == Op::FunctionEnd) {
+        // The stock translator makes each kernel a function, and an entry point of the same name
+        // that calls it.
+        for function in
+            all[head.len()..].split_inclusive(|instruction| instruction.op() == Op::FunctionEnd)
+        {
             let name = module.name(function[0].result);
             if !meaning.functions.contains_key(&name) {
                 meaning.facts.insert(format!("function {name}"), 1);
                 let mut code = module.function(function);
-                code.remarks.extend(debug.remove(&function[0].result).into_iter().flatten().map(|it| (it, 1)));
+                code.remarks.extend(
+                    debug
+                        .remove(&function[0].result)
+                        .into_iter()
+                        .flatten()
+                        .map(|it| (it, 1)),
+                );
                 meaning.functions.insert(name, code);
             }
         }
 
         // Backwards, so that a variable's users are met before it.
-        let facts = Vec::from_iter(head.iter().rev().filter_map(|instruction| module.fact(instruction)));
-        meaning.facts.extend(facts.into_iter().map(|fact| (fact, 1)));
+        let facts = Vec::from_iter(
+            head.iter()
+                .rev()
+                .filter_map(|instruction| module.fact(instruction)),
+        );
+        meaning
+            .facts
+            .extend(facts.into_iter().map(|fact| (fact, 1)));
         // The stock translator declares the types of values that only debug records mention.
-        for capability in ["GenericPointer", "Int8", "Int64"].iter().filter(|_| has_debug) {
+        for capability in ["GenericPointer", "Int8", "Int64"]
+            .iter()
+            .filter(|_| has_debug)
+        {
             meaning.facts.remove(&format!("capability {capability}"));
         }
         meaning
@@ -107,7 +138,12 @@ impl<'a> Module<'a> {
     }
 
     pub(super) fn decorations(&self, id: u32) -> String {
-        self.decorations.get(&id).into_iter().flatten().map(|decoration| format!(" {decoration}")).collect()
+        self.decorations
+            .get(&id)
+            .into_iter()
+            .flatten()
+            .map(|decoration| format!(" {decoration}"))
+            .collect()
     }
 
     fn fact(&mut self, instruction: &Instruction<'a>) -> Option<String> {
@@ -121,13 +157,25 @@ impl<'a> Module<'a> {
             (Op::Extension, text) => format!("extension {}", string(text).0),
             (Op::EntryPoint, [_, id, ..]) => format!("kernel {}", self.name(*id)),
             (Op::ExecutionMode, [id, mode, rest @ ..]) => {
-                format!("mode {:?}{rest:?} of {}", ExecutionMode::from_u32(*mode)?, self.name(*id))
+                format!(
+                    "mode {:?}{rest:?} of {}",
+                    ExecutionMode::from_u32(*mode)?,
+                    self.name(*id)
+                )
             }
             (Op::Variable, [_, initializer @ ..]) => {
                 let id = instruction.result;
-                (self.used_variables.contains(&id) || self.decorations(id).contains("Linkage")).then_some(())?;
-                let contents = initializer.first().filter(|it| !self.is_undefined(**it)).map(|&it| self.value(it));
-                format!("{} {} = {contents:?}", self.label(instruction), self.name(instruction.result))
+                (self.used_variables.contains(&id) || self.decorations(id).contains("Linkage"))
+                    .then_some(())?;
+                let contents = initializer
+                    .first()
+                    .filter(|it| !self.is_undefined(**it))
+                    .map(|&it| self.value(it));
+                format!(
+                    "{} {} = {contents:?}",
+                    self.label(instruction),
+                    self.name(instruction.result)
+                )
             }
             _ => return None,
         })
@@ -144,10 +192,19 @@ impl<'a> Module<'a> {
             (Op::ConstantNull, _) => "0".into(),
             _ => {
                 let part = |(index, &operand): (usize, &u32)| {
-                    if ty.is_literal(index) { operand.to_string() } else { self.ty(operand) }
+                    if ty.is_literal(index) {
+                        operand.to_string()
+                    } else {
+                        self.ty(operand)
+                    }
                 };
                 let parts = Vec::from_iter(ty.operands.iter().enumerate().map(part));
-                format!("{}({}){}", ty.name().trim_start_matches("Type"), parts.join(","), self.decorations(id))
+                format!(
+                    "{}({}){}",
+                    ty.name().trim_start_matches("Type"),
+                    parts.join(","),
+                    self.decorations(id)
+                )
             }
         }
     }
@@ -158,16 +215,31 @@ impl<'a> Module<'a> {
 
     /// An instruction without the operands that are ids.
     pub(super) fn label(&self, instruction: &Instruction<'a>) -> String {
-        let Instruction { ty, result, operands, .. } = *instruction;
-        let literals = operands.iter().enumerate().filter(|&(index, _)| instruction.is_literal(index));
+        let Instruction {
+            ty,
+            result,
+            operands,
+            ..
+        } = *instruction;
+        let literals = operands
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| instruction.is_literal(index));
         let mut literals = Vec::from_iter(literals.map(|(_, &literal)| literal));
         let detail = match instruction.op() {
-            Op::ExtInst => format!("{:?}", OpenclStd100Op::from_u32(std::mem::take(&mut literals)[1]).unwrap()),
+            Op::ExtInst => format!(
+                "{:?}",
+                OpenclStd100Op::from_u32(std::mem::take(&mut literals)[1]).unwrap()
+            ),
             Op::FunctionCall => self.name(operands[0]),
             Op::Variable => self.pointee(ty),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.pointee(self.definitions[&operands[0]].ty),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                self.pointee(self.definitions[&operands[0]].ty)
+            }
             Op::FunctionParameter
-                if ["[2]", "[3]"].iter().any(|it| self.decorations(result).contains(&format!("Attr{it}"))) =>
+                if ["[2]", "[3]"]
+                    .iter()
+                    .any(|it| self.decorations(result).contains(&format!("Attr{it}"))) =>
             {
                 self.pointee(ty)
             }
@@ -186,8 +258,15 @@ impl<'a> Module<'a> {
             _ => String::new(),
         };
         let ty = if ty == 0 { String::new() } else { self.ty(ty) };
-        let name = if self.is_copy(instruction) { "copy".into() } else { instruction.name() };
-        format!("{name} {detail} {ty} {literals:?}{}", self.decorations(result))
+        let name = if self.is_copy(instruction) {
+            "copy".into()
+        } else {
+            instruction.name()
+        };
+        format!(
+            "{name} {detail} {ty} {literals:?}{}",
+            self.decorations(result)
+        )
     }
 
     /// The operands that are ids.
@@ -195,9 +274,11 @@ impl<'a> Module<'a> {
         let operands = instruction.operands;
         match instruction.op() {
             Op::Phi => Vec::new(),
-            Op::Switch => {
-                [&operands[..2], &Vec::from_iter(self.cases(instruction).map(|case| case[case.len() - 1]))].concat()
-            }
+            Op::Switch => [
+                &operands[..2],
+                &Vec::from_iter(self.cases(instruction).map(|case| case[case.len() - 1])),
+            ]
+            .concat(),
             // The last operand of these is a literal.
             Op::ExtInst if matches!(operands[1], 171 | 174 | 176 | 178 | 179 | 181) => {
                 operands[2..operands.len() - 1].into()
@@ -211,7 +292,10 @@ impl<'a> Module<'a> {
         }
     }
 
-    pub(super) fn cases(&self, switch: &Instruction<'a>) -> impl Iterator<Item = &'a [u32]> + use<'a> {
+    pub(super) fn cases(
+        &self,
+        switch: &Instruction<'a>,
+    ) -> impl Iterator<Item = &'a [u32]> + use<'a> {
         let bits = self.definitions[&self.definitions[&switch.operands[0]].ty].operands[0];
         switch.operands[2..].chunks(bits.div_ceil(32) as usize + 1)
     }
@@ -219,7 +303,8 @@ impl<'a> Module<'a> {
     pub(super) fn is_undefined(&self, id: u32) -> bool {
         let constant = self.definitions[&id];
         constant.op() == Op::Undef
-            || constant.op() == Op::ConstantComposite && constant.operands.iter().all(|&it| self.is_undefined(it))
+            || constant.op() == Op::ConstantComposite
+                && constant.operands.iter().all(|&it| self.is_undefined(it))
     }
 
     pub(super) fn is_zero(&self, id: u32) -> bool {
@@ -234,7 +319,11 @@ impl<'a> Module<'a> {
 
     /// Whether an instruction only gives a pointer another id.
     pub(super) fn is_copy(&self, instruction: &Instruction<'a>) -> bool {
-        matches!(instruction.op(), Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
-            && instruction.operands[1..].iter().all(|&index| self.is_zero(index))
+        matches!(
+            instruction.op(),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain
+        ) && instruction.operands[1..]
+            .iter()
+            .all(|&index| self.is_zero(index))
     }
 }

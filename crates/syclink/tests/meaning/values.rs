@@ -1,8 +1,9 @@
 //! Decides whether a value of ours is the same as a stock one.
 //!
-//! Two values are the same if they come from the same operation on the same operands. Where the two translators have
-//! expanded an intrinsic in their own ways, the two expressions are computed instead, on many inputs at the edges of
-//! their types. So a difference is excused at just those values, and only if they agree.
+//! Two values are the same if they come from the same operation on the same operands. Where the two
+//! translators have expanded an intrinsic in their own ways, the two expressions are computed
+//! instead, on many inputs at the edges of their types. So a difference is excused at just those
+//! values, and only if they agree.
 
 use super::evaluate::{Datum, evaluate, fraction_bits, infinity, mask};
 use super::explained;
@@ -32,7 +33,8 @@ pub enum Operation {
     Constant(u64),
     Core(Op),
     Library(OpenclStd100Op),
-    /// A call of the function that the stock translator has written for an intrinsic, such as `fshl`.
+    /// A call of the function that the stock translator has written for an intrinsic, such as
+    /// `fshl`.
     Intrinsic(String),
     /// Only its label tells what it does.
     Opaque,
@@ -59,7 +61,11 @@ impl Shape {
     }
 
     pub fn part(&self, index: usize) -> Option<&Self> {
-        if let Self::Parts(parts) = self { parts.get(index) } else { None }
+        if let Self::Parts(parts) = self {
+            parts.get(index)
+        } else {
+            None
+        }
     }
 }
 
@@ -73,7 +79,12 @@ pub struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     pub fn new(stock: &'a Nodes, ours: &'a Nodes) -> Self {
-        Self { stock, ours, decided: HashMap::new(), excuses: BTreeSet::new() }
+        Self {
+            stock,
+            ours,
+            decided: HashMap::new(),
+            excuses: BTreeSet::new(),
+        }
     }
 
     pub fn is_same(&mut self, theirs: Value, ours: Value) -> bool {
@@ -99,10 +110,16 @@ impl<'a> Matcher<'a> {
             return false;
         }
         if theirs.label != ours.label {
-            let Some(key) = explained::other_label(&theirs.label, &ours.label) else { return false };
+            let Some(key) = explained::other_label(&theirs.label, &ours.label) else {
+                return false;
+            };
             self.excuses.insert(key);
         }
-        theirs.operands.iter().zip(&ours.operands).all(|(&theirs, &ours)| self.is_same(theirs, ours))
+        theirs
+            .operands
+            .iter()
+            .zip(&ours.operands)
+            .all(|(&theirs, &ours)| self.is_same(theirs, ours))
     }
 
     fn agree(&mut self, theirs: Value, ours: Value) -> bool {
@@ -135,9 +152,16 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(stock: &'a Nodes, ours: &'a Nodes, their_value: Value, our_value: Value) -> Self {
-        let (stock, ours) = (operands_of(stock, their_value), operands_of(ours, our_value));
+        let (stock, ours) = (
+            operands_of(stock, their_value),
+            operands_of(ours, our_value),
+        );
         let is_shared = |value: &Value| stock.contains_key(value) && ours.contains_key(value);
-        let nodes: HashMap<_, _> = stock.iter().chain(&ours).map(|(&value, &node)| (value, node)).collect();
+        let nodes: HashMap<_, _> = stock
+            .iter()
+            .chain(&ours)
+            .map(|(&value, &node)| (value, node))
+            .collect();
 
         let mut used = HashSet::from([their_value, our_value]);
         for (value, node) in &nodes {
@@ -155,8 +179,13 @@ impl<'a> Trial<'a> {
         });
         constants.sort_unstable();
 
-        // A shared value that is computed from another, as a sum is in a test for its overflow, is not free.
-        let mut trial = Self { nodes, inputs: HashSet::new(), constants };
+        // A shared value that is computed from another, as a sum is in a test for its overflow, is
+        // not free.
+        let mut trial = Self {
+            nodes,
+            inputs: HashSet::new(),
+            constants,
+        };
         let mut dependent = HashMap::new();
         for value in Vec::from_iter(trial.nodes.keys().copied().filter(is_shared)) {
             if !trial.is_constant(value) && !trial.depends_on(value, &used, &mut dependent) {
@@ -170,17 +199,27 @@ impl<'a> Trial<'a> {
         let node = self.nodes[&value];
         match node.operation {
             Operation::Constant(_) => true,
-            Operation::Core(Op::ConstantComposite) => node.operands.iter().all(|&it| self.is_constant(it)),
+            Operation::Core(Op::ConstantComposite) => {
+                node.operands.iter().all(|&it| self.is_constant(it))
+            }
             _ => false,
         }
     }
 
-    fn depends_on(&self, value: Value, others: &HashSet<Value>, known: &mut HashMap<Value, bool>) -> bool {
+    fn depends_on(
+        &self,
+        value: Value,
+        others: &HashSet<Value>,
+        known: &mut HashMap<Value, bool>,
+    ) -> bool {
         if let Some(&depends) = known.get(&value) {
             return depends;
         }
         let is_other = |operand| others.contains(operand) && !self.is_constant(*operand);
-        let depends = self.nodes[&value].operands.iter().any(|it| is_other(it) || self.depends_on(*it, others, known));
+        let depends = self.nodes[&value]
+            .operands
+            .iter()
+            .any(|it| is_other(it) || self.depends_on(*it, others, known));
         known.insert(value, depends);
         depends
     }
@@ -195,10 +234,15 @@ impl<'a> Trial<'a> {
         } else if self.inputs.contains(&value) || node.operands.is_empty() {
             self.sample(&node.shape, hash((value, round)), round)
         } else {
-            let operands = Vec::from_iter(node.operands.iter().map(|&operand| self.compute(operand, round, data)));
+            let operands = Vec::from_iter(
+                node.operands
+                    .iter()
+                    .map(|&operand| self.compute(operand, round, data)),
+            );
             // An operation that is not known gives equal results for equal operands.
-            evaluate(node, &self.nodes[&node.operands[0]].shape, &operands)
-                .unwrap_or_else(|| self.sample(&node.shape, hash((&node.label, &operands, round)), round))
+            evaluate(node, &self.nodes[&node.operands[0]].shape, &operands).unwrap_or_else(|| {
+                self.sample(&node.shape, hash((&node.label, &operands, round)), round)
+            })
         };
         data.insert(value, datum.clone());
         datum
@@ -213,16 +257,26 @@ impl<'a> Trial<'a> {
             let (bits, sign) = (shape.bits(), 1 << (shape.bits() - 1));
             let constant = self.constants[random() as usize % self.constants.len()];
             // The hash of the round is the same for all inputs, so that they are sometimes equal.
-            let mut edges = vec![0, sign, constant, constant.wrapping_neg(), hash(round), hash(round)];
+            let mut edges = vec![
+                0,
+                sign,
+                constant,
+                constant.wrapping_neg(),
+                hash(round),
+                hash(round),
+            ];
             match shape {
                 Shape::Other => return random(),
                 Shape::Float(_) => {
                     let unit = 1 << fraction_bits(bits);
-                    let with_any_sign =
-                        [unit, infinity(bits), infinity(bits) + unit / 2].map(|it| it | random() & sign);
+                    let with_any_sign = [unit, infinity(bits), infinity(bits) + unit / 2]
+                        .map(|it| it | random() & sign);
                     edges.extend(with_any_sign);
                 }
-                _ => edges.extend([1 << (random() % u64::from(bits)), random() & mask(bits) >> (random() % 64)]),
+                _ => edges.extend([
+                    1 << (random() % u64::from(bits)),
+                    random() & mask(bits) >> (random() % 64),
+                ]),
             }
             edges.extend([random(), random()]);
             let offset = [0, 0, 1, u64::MAX][random() as usize % 4];
@@ -242,8 +296,8 @@ fn operands_of(nodes: &Nodes, value: Value) -> HashMap<Value, &Node> {
     found
 }
 
-/// `llvm-spirv` tests for a subnormal number with `bits - 1 < fraction mask`, and so misses the negative ones. This
-/// gives those comparisons the meaning that `llvm.is.fpclass` has.
+/// `llvm-spirv` tests for a subnormal number with `bits - 1 < fraction mask`, and so misses the
+/// negative ones. This gives those comparisons the meaning that `llvm.is.fpclass` has.
 pub fn mend_subnormal_tests(stock: &mut Nodes) {
     let parts = |value: Value, op: Op| {
         let node = &stock[&value];
@@ -251,11 +305,20 @@ pub fn mend_subnormal_tests(stock: &mut Nodes) {
     };
     let is_constant = |value: Value, bits| matches!(stock[&value].operation, Operation::Constant(own) if own == bits);
     let tested_float = |value: Value| {
-        let &[difference, limit] = parts(value, Op::ULessThan)? else { return None };
-        let &[bits, one] = parts(difference, Op::ISub)? else { return None };
-        let &[float] = parts(bits, Op::Bitcast)? else { return None };
-        let Shape::Float(width) = stock[&float].shape else { return None };
-        (is_constant(one, 1) && is_constant(limit, mask(fraction_bits(width)))).then_some((value, float))
+        let &[difference, limit] = parts(value, Op::ULessThan)? else {
+            return None;
+        };
+        let &[bits, one] = parts(difference, Op::ISub)? else {
+            return None;
+        };
+        let &[float] = parts(bits, Op::Bitcast)? else {
+            return None;
+        };
+        let Shape::Float(width) = stock[&float].shape else {
+            return None;
+        };
+        (is_constant(one, 1) && is_constant(limit, mask(fraction_bits(width))))
+            .then_some((value, float))
     };
     for (value, float) in Vec::from_iter(stock.keys().copied().filter_map(tested_float)) {
         let node = stock.get_mut(&value).unwrap();

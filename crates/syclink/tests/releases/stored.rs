@@ -15,9 +15,9 @@ fn folder_with_stored_files() -> Folder {
 /// Whether `new` has all that `old` has. The schema may only gain fields.
 fn extends(new: &Value, old: &Value) -> bool {
     match (new, old) {
-        (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| extends(new, old)))
-        }
+        (Value::Object(new), Value::Object(old)) => old
+            .iter()
+            .all(|(key, old)| new.get(key).is_some_and(|new| extends(new, old))),
         (Value::Array(new), Value::Array(old)) => {
             new.len() == old.len() && new.iter().zip(old).all(|(new, old)| extends(new, old))
         }
@@ -31,7 +31,10 @@ fn inspect_still_tells_all_that_it_told() {
     for file in ["kernel.syclbin", "wrapper.o", "libstored.a"] {
         let new = folder.stats(&format!("syclink inspect --json {file}"));
         let old = folder.stats(&format!("cat {file}.json"));
-        assert_eq!(old["images"][0]["kernels"][0]["name"], "__sycl_kernel_answer");
+        assert_eq!(
+            old["images"][0]["kernels"][0]["name"],
+            "__sycl_kernel_answer"
+        );
         assert!(extends(&new, &old), "{new:#}\n{old:#}");
     }
 }
@@ -39,8 +42,16 @@ fn inspect_still_tells_all_that_it_told() {
 #[test]
 fn a_syclbin_file_runs_and_can_be_joined() {
     let folder = folder_with_stored_files();
-    expect(&folder, &format!("syclink run kernel.syclbin {LAUNCH}"), "42");
-    expect(&folder, "syclink link --syclbin=object kernel.syclbin -o joined; cmp joined kernel.syclbin", "");
+    expect(
+        &folder,
+        &format!("syclink run kernel.syclbin {LAUNCH}"),
+        "42",
+    );
+    expect(
+        &folder,
+        "syclink link --syclbin=object kernel.syclbin -o joined; cmp joined kernel.syclbin",
+        "",
+    );
 }
 
 #[test]
@@ -49,7 +60,15 @@ fn a_wrapper_object_and_an_archive_link_and_run() {
     folder.succeed(
         "echo 'int stored(); int main() { return stored() != 1; }' > main.c; cc -c main.c; cc -c main.cpp -o empty.o",
     );
-    for link in ["icpx -fsycl empty.o wrapper.o", "icpx -fsycl main.o libstored.a", "g++ main.o libstored.a"] {
-        expect(&folder, &format!("syclink {link} -o app; ./app; syclink run app {LAUNCH}"), "42");
+    for link in [
+        "icpx -fsycl empty.o wrapper.o",
+        "icpx -fsycl main.o libstored.a",
+        "g++ main.o libstored.a",
+    ] {
+        expect(
+            &folder,
+            &format!("syclink {link} -o app; ./app; syclink run app {LAUNCH}"),
+            "42",
+        );
     }
 }

@@ -8,7 +8,13 @@ use syclink_runtime::{Argument, Device, Error, Kernel, Kind, Runtime};
 
 fn runtime() -> Runtime {
     let devices = Device::all().unwrap();
-    Runtime::new(devices.iter().find(|device| device.description().kind == Kind::Cpu).unwrap()).unwrap()
+    Runtime::new(
+        devices
+            .iter()
+            .find(|device| device.description().kind == Kind::Cpu)
+            .unwrap(),
+    )
+    .unwrap()
 }
 
 fn with_kernels(flags: &[&str]) -> Runtime {
@@ -27,7 +33,11 @@ fn launch(runtime: &mut Runtime, kernel: &Kernel, arguments: &[Argument<'_>]) ->
 /// The two values that a kernel writes.
 fn results(runtime: &mut Runtime, kernel: &Kernel, number: Option<i32>) -> Vec<i32> {
     let values = runtime.buffer(&[0i32; 2]).unwrap();
-    let arguments = Vec::from_iter([Argument::from(&values)].into_iter().chain(number.map(Into::into)));
+    let arguments = Vec::from_iter(
+        [Argument::from(&values)]
+            .into_iter()
+            .chain(number.map(Into::into)),
+    );
     launch(runtime, kernel, &arguments).unwrap();
     values.read().unwrap()
 }
@@ -58,7 +68,10 @@ fn device_globals_keep_their_values_from_one_program_to_the_next() {
     assert!(!reads.shares_program_with(&adds));
     assert_eq!(results(&mut runtime, &reads, None), [1, 101]);
     assert_eq!(results(&mut runtime, &adds, Some(2)), [3, 103]);
-    assert_eq!(["total", "scoped"].map(|name| runtime.read_global::<i32>(name).unwrap()), [[3], [103]]);
+    assert_eq!(
+        ["total", "scoped"].map(|name| runtime.read_global::<i32>(name).unwrap()),
+        [[3], [103]]
+    );
 }
 
 #[test]
@@ -76,7 +89,9 @@ fn device_globals_start_with_their_initial_values() {
 fn a_kernel_follows_pointers_in_unified_memory() {
     let mut runtime = with_kernels(&[]);
     let [target, source] = [0, 41].map(|value: i32| runtime.usm(&[value]).unwrap());
-    let table = runtime.usm(&[&target, &source].map(|memory| memory.address().unwrap())).unwrap();
+    let table = runtime
+        .usm(&[&target, &source].map(|memory| memory.address().unwrap()))
+        .unwrap();
     let kernel = runtime.kernel("Follows").unwrap();
     launch(&mut runtime, &kernel, &[Argument::from(&table)]).unwrap();
     assert_eq!(target.read::<i32>().unwrap(), [42]);
@@ -84,14 +99,19 @@ fn a_kernel_follows_pointers_in_unified_memory() {
 
     let foreign = self::runtime().usm(&[0u64; 2]).unwrap();
     let refusal = launch(&mut runtime, &kernel, &[Argument::from(&foreign)]).unwrap_err();
-    assert!(refusal.to_string().ends_with("belongs to another runtime"), "{refusal}");
+    assert!(
+        refusal.to_string().ends_with("belongs to another runtime"),
+        "{refusal}"
+    );
 }
 
 #[test]
 fn an_unloaded_file_is_replaced_by_another() {
     let (folder, mut runtime) = (folder(&[]), runtime());
     folder.object("wrong.o", "parts/triple.cpp", &["-DWRONG"]);
-    folder.succeed("for it in caller triple wrong; do syclink link --image-dependencies $it.o -o $it; done");
+    folder.succeed(
+        "for it in caller triple wrong; do syclink link --image-dependencies $it.o -o $it; done",
+    );
     unsafe { runtime.load(folder.path("caller")) }.unwrap();
     let wrong = unsafe { runtime.load(folder.path("wrong")) }.unwrap();
     let held = runtime.kernel("tripled").unwrap();
@@ -99,7 +119,10 @@ fn an_unloaded_file_is_replaced_by_another() {
     assert!(matches!(runtime.kernel("tripled"), Err(Error::NoImage(_))));
     unsafe { runtime.load(folder.path("triple")) }.unwrap();
     let new = runtime.kernel("tripled").unwrap();
-    assert_eq!([&held, &new].map(|kernel| results(&mut runtime, kernel, Some(5))[0]), [-5, 15]);
+    assert_eq!(
+        [&held, &new].map(|kernel| results(&mut runtime, kernel, Some(5))[0]),
+        [-5, 15]
+    );
 }
 
 #[test]
@@ -111,12 +134,24 @@ fn native_code_that_the_driver_refuses_gives_way_to_the_next_image() {
     unsafe { runtime.load(folder.path("jit")) }.unwrap();
     let mut native = std::fs::read(folder.path("native")).unwrap();
     let whole = unsafe { runtime.load_bytes("whole", &native) }.unwrap();
-    assert_eq!(runtime.kernel("ramp").unwrap().choice().image.target(), "spir64_x86_64");
+    assert_eq!(
+        runtime.kernel("ramp").unwrap().choice().image.target(),
+        "spir64_x86_64"
+    );
     runtime.unload(whole);
 
-    let start = native.windows(4).position(|magic| magic == b"\x7fELF").unwrap();
+    let start = native
+        .windows(4)
+        .position(|magic| magic == b"\x7fELF")
+        .unwrap();
     native[start..start + 4].fill(0);
     unsafe { runtime.load_bytes("damaged", &native) }.unwrap();
     let kernel = runtime.kernel("ramp").unwrap();
-    assert_eq!((kernel.choice().image.target(), results(&mut runtime, &kernel, Some(5))[0]), ("spir64", 5));
+    assert_eq!(
+        (
+            kernel.choice().image.target(),
+            results(&mut runtime, &kernel, Some(5))[0]
+        ),
+        ("spir64", 5)
+    );
 }

@@ -1,4 +1,5 @@
-//! The Rust runtime and `syclink run`, on the CPU device, with files from the stock tools and from syclink.
+//! The Rust runtime and `syclink run`, on the CPU device, with files from the stock tools and from
+//! syclink.
 
 mod command;
 mod library;
@@ -17,7 +18,11 @@ const FREE_FUNCTIONS: &str = "parts/free_functions.cpp";
 fn folder(flags: &[&str]) -> Folder {
     let folder = Folder::new();
     folder.object("launched.o", "parts/launched.cpp", flags);
-    folder.object("caller.o", FREE_FUNCTIONS, &[flags, &["-DIMPORTS"]].concat());
+    folder.object(
+        "caller.o",
+        FREE_FUNCTIONS,
+        &[flags, &["-DIMPORTS"]].concat(),
+    );
     folder.object("triple.o", "parts/triple.cpp", flags);
     folder
 }

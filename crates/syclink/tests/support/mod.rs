@@ -17,10 +17,15 @@ pub const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/link/cases")
 
 /// The flags for `-fsycl-targets=` with this list, and for the vendors' libraries that it needs.
 pub fn target_flags(targets: &str) -> Result<Vec<String>> {
-    let libraries =
-        [("nv", "--cuda-path", "SYCLINK_TEST_CUDA"), ("amd", "--rocm-device-lib-path", "SYCLINK_TEST_ROCM")];
+    let libraries = [
+        ("nv", "--cuda-path", "SYCLINK_TEST_CUDA"),
+        ("amd", "--rocm-device-lib-path", "SYCLINK_TEST_ROCM"),
+    ];
     let mut flags = vec![format!("-fsycl-targets={targets}")];
-    for (_, option, variable) in libraries.iter().filter(|(vendor, ..)| targets.contains(vendor)) {
+    for (_, option, variable) in libraries
+        .iter()
+        .filter(|(vendor, ..)| targets.contains(vendor))
+    {
         flags.push(format!("{option}={}", installed(variable)?));
     }
     Ok(flags)
@@ -31,12 +36,16 @@ pub fn installed(variable: &str) -> Result<String> {
     Ok(std::env::var(variable).map_err(|_| format!("{variable} is not set (try scripts/test)"))?)
 }
 
-/// A script that copies the examples into the current folder, enters one, and puts `syclink` on `PATH`.
+/// A script that copies the examples into the current folder, enters one, and puts `syclink` on
+/// `PATH`.
 pub fn enter_example(name: &str) -> String {
-    format!("root=$CASES/../../../../..; cp -r \"$root/examples\" .; cd examples/{name}; PATH=${{SYCLINK%/*}}:$PATH")
+    format!(
+        "root=$CASES/../../../../..; cp -r \"$root/examples\" .; cd examples/{name}; PATH=${{SYCLINK%/*}}:$PATH"
+    )
 }
 
-/// A script that builds and runs one of the Cargo examples, with the workspace's versions of all crates.
+/// A script that builds and runs one of the Cargo examples, with the workspace's versions of all
+/// crates.
 pub fn cargo_run(example: &str) -> String {
     let (copy, target) = (enter_example(example), objects::root().join(example));
     format!(

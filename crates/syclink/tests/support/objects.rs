@@ -31,13 +31,22 @@ pub fn folder(key: impl Hash, fill: impl FnOnce(&Path) -> Result) -> Result<Path
     Ok(folder)
 }
 
-/// The code of a source and of our headers in it. A change of directives or comments alone does not show.
+/// The code of a source and of our headers in it. A change of directives or comments alone does not
+/// show.
 pub fn code(source: &Path) -> Result<String> {
-    let text = fs::read_to_string(source).map_err(|error| format!("{}: {error}", source.display()))?;
+    let text =
+        fs::read_to_string(source).map_err(|error| format!("{}: {error}", source.display()))?;
     let mut lines = Vec::new();
-    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with("//")) {
-        let header = line.strip_prefix("#include \"").and_then(|rest| rest.strip_suffix('"'));
-        lines.push(header.map_or(Ok(line.into()), |header| code(&Path::new(CASES).join(header)))?);
+    for line in text
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("//"))
+    {
+        let header = line
+            .strip_prefix("#include \"")
+            .and_then(|rest| rest.strip_suffix('"'));
+        lines.push(header.map_or(Ok(line.into()), |header| {
+            code(&Path::new(CASES).join(header))
+        })?);
     }
     Ok(lines.join("\n"))
 }
@@ -48,7 +57,10 @@ pub fn compiled(name: &str, original: &Path, flags: &[String]) -> Result<PathBuf
         let source = Path::new(name).with_extension("cpp");
         fs::copy(original, folder.join(&source))?;
         let mut command = Command::new("icpx");
-        command.args(["-fsycl", "-fPIC", "-I", CASES, "-c", "-o", name]).arg(source).args(flags);
+        command
+            .args(["-fsycl", "-fPIC", "-I", CASES, "-c", "-o", name])
+            .arg(source)
+            .args(flags);
         process::succeed(command.current_dir(folder)).map(drop)
     })?;
     Ok(folder.join(name))

@@ -25,6 +25,10 @@ impl Random {
 
     /// One of the choices in one case of `chances`, and otherwise nothing.
     pub fn sometimes<'a>(&mut self, chances: usize, choices: &[&'a str]) -> &'a str {
-        if self.one_in(chances) { self.pick(choices) } else { "" }
+        if self.one_in(chances) {
+            self.pick(choices)
+        } else {
+            ""
+        }
     }
 }

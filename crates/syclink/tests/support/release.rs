@@ -1,4 +1,5 @@
-//! The releases of 2026, of which the headers, the runtime and the front end are at hand, but no compiler driver.
+//! The releases of 2026, of which the headers, the runtime and the front end are at hand, but no
+//! compiler driver.
 
 use super::{CASES, Result, installed, objects, process};
 use std::fs;
@@ -18,32 +19,50 @@ impl Release {
 
     /// The folder with its `include` and `lib`.
     pub fn prefix(self) -> Result<String> {
-        installed(&format!("SYCLINK_TEST_RUNTIME_{}", self.0.replace('.', "_")))
+        installed(&format!(
+            "SYCLINK_TEST_RUNTIME_{}",
+            self.0.replace('.', "_")
+        ))
     }
 
-    /// The flags with which `icpx` compiles against its headers. Only the newest release has those of OpenCL.
+    /// The flags with which `icpx` compiles against its headers. Only the newest release has those
+    /// of OpenCL.
     pub fn compile_flags(self) -> Result<Vec<String>> {
         let (own, newest) = (self.prefix()?, Self::NEWEST.prefix()?);
-        Ok(vec![format!("-isystem{own}/include"), format!("-idirafter{newest}/include")])
+        Ok(vec![
+            format!("-isystem{own}/include"),
+            format!("-idirafter{newest}/include"),
+        ])
     }
 
     /// The flags with which `icpx` links its runtime, and the libraries that this needs.
     pub fn link_flags(self) -> Result<Vec<String>> {
         let (own, newest) = (self.prefix()?, Self::NEWEST.prefix()?);
-        Ok(vec![format!("-L{own}/lib"), format!("-Wl,-rpath-link,{own}/lib:{newest}/lib")])
+        Ok(vec![
+            format!("-L{own}/lib"),
+            format!("-Wl,-rpath-link,{own}/lib:{newest}/lib"),
+        ])
     }
 
     /// The variables with which a program finds its runtime, and the newest release's CPU device.
     pub fn variables(self) -> Result<[(&'static str, String); 2]> {
         let (own, newest) = (self.prefix()?, Self::NEWEST.prefix()?);
         let device = format!("{newest}/lib/libintelocl.so");
-        Ok([("LD_LIBRARY_PATH", format!("{own}/lib:{newest}/lib")), ("OCL_ICD_FILENAMES", device)])
+        Ok([
+            ("LD_LIBRARY_PATH", format!("{own}/lib:{newest}/lib")),
+            ("OCL_ICD_FILENAMES", device),
+        ])
     }
 
     /// The same as the start of a line of a script.
     pub fn in_script(self) -> Result<String> {
-        let assignments = self.variables()?.map(|(name, value)| format!("{name}={value}"));
-        Ok(format!("env {}", shlex::try_join(assignments.iter().map(String::as_str))?))
+        let assignments = self
+            .variables()?
+            .map(|(name, value)| format!("{name}={value}"));
+        Ok(format!(
+            "env {}",
+            shlex::try_join(assignments.iter().map(String::as_str))?
+        ))
     }
 
     /// Its front end and its splitter, as `front_end.cpp` describes them.
@@ -58,14 +77,22 @@ impl Release {
         Ok(command)
     }
 
-    /// An object whose host code is from `icpx` with this release's headers, and whose device code is from its front end.
+    /// An object whose host code is from `icpx` with this release's headers, and whose device code
+    /// is from its front end.
     pub fn compiled(self, name: &str, original: &Path, flags: &[String]) -> Result<PathBuf> {
         let flags = [flags, &["-DWITH_2026".into()]].concat();
         // The front end gives private names no prefix, so the host code must not look for one.
         let no_prefix = ["-Xclang".into(), "-fsycl-unique-prefix=".into()];
-        let host = objects::compiled(name, original, &[&flags[..], &self.compile_flags()?, &no_prefix].concat())?;
+        let host = objects::compiled(
+            name,
+            original,
+            &[&flags[..], &self.compile_flags()?, &no_prefix].concat(),
+        )?;
         // These objects have no section that could be swapped.
-        if flags.iter().any(|flag| ["--offload-new-driver", "-flto", "-fno-sycl"].contains(&flag.as_str())) {
+        if flags
+            .iter()
+            .any(|flag| ["--offload-new-driver", "-flto", "-fno-sycl"].contains(&flag.as_str()))
+        {
             return Ok(host);
         }
         let folder = objects::folder((&host, FRONT_END, self), |folder| {
@@ -73,10 +100,16 @@ impl Release {
             fs::copy(original, folder.join(&source))?;
             let mut front_end = self.front_end()?;
             // Without names for values, its translator fails on a bit reversal.
-            front_end.arg(source).args(["device.bc", "-I", CASES, "-fno-discard-value-names"]).args(&flags);
+            front_end
+                .arg(source)
+                .args(["device.bc", "-I", CASES, "-fno-discard-value-names"])
+                .args(&flags);
             process::succeed(front_end.current_dir(folder))?;
             let mut objcopy = Command::new("objcopy");
-            objcopy.arg(format!("--update-section={DEVICE_SECTION}=device.bc")).arg(&host).arg(name);
+            objcopy
+                .arg(format!("--update-section={DEVICE_SECTION}=device.bc"))
+                .arg(&host)
+                .arg(name);
             process::succeed(objcopy.current_dir(folder)).map(drop)
         })?;
         Ok(folder.join(name))

@@ -7,13 +7,22 @@ const RUN_PATH: &str = "-L. -Wl,-rpath,'$ORIGIN'";
 fn faults(folder: &Folder, program: &str) -> String {
     let output = folder.run(&format!("syclink check {program}"));
     let text = String::from_utf8(output.stdout).unwrap();
-    let faults = text.trim_end().rsplit_once('\n').map_or("", |(faults, _)| faults);
+    let faults = text
+        .trim_end()
+        .rsplit_once('\n')
+        .map_or("", |(faults, _)| faults);
     assert_eq!(
-        (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
+        (
+            output.status.code(),
+            &*String::from_utf8_lossy(&output.stderr)
+        ),
         (Some((!faults.is_empty()).into()), "")
     );
     // Libraries are named by their whole paths.
-    faults.replace(&format!("{}/", folder.path(".").canonicalize().unwrap().display()), "")
+    faults.replace(
+        &format!("{}/", folder.path(".").canonicalize().unwrap().display()),
+        "",
+    )
 }
 
 #[test]
@@ -23,18 +32,33 @@ fn a_kernel_without_an_image() {
         "echo 'int run_other_kernel(int); int main() {{ return run_other_kernel(7) != 107; }}' > main.cpp
         icpx -shared other_kernel.o -lsycl -o libk.so; icpx main.cpp {RUN_PATH} -lk -o app; strip libk.so"
     ));
-    folder.fail("./app || exit 1", 1, "No kernel named _ZTSZ16run_other_kerneliE11AddsHundred was found");
+    folder.fail(
+        "./app || exit 1",
+        1,
+        "No kernel named _ZTSZ16run_other_kerneliE11AddsHundred was found",
+    );
     assert_eq!(
         faults(&folder, "app"),
         "error: libk.so: kernel 'run_other_kernel(int)::AddsHundred' has no image\n  \
         = hint: it has no images at all: was it linked without -fsycl?"
     );
     for link in ["icpx", "syclink icpx --offload-compress -fuse-ld=lld"] {
-        folder.succeed(&format!("{link} -fsycl -shared other_kernel.o -o libk.so; ./app"));
+        folder.succeed(&format!(
+            "{link} -fsycl -shared other_kernel.o -o libk.so; ./app"
+        ));
         assert_eq!(faults(&folder, "app"), "");
     }
-    folder.fail("syclink check other_kernel.o", 1, "not a program or a shared library");
-    assert!(folder.succeed("rm libk.so; syclink check app").1.contains("libk.so is not found"));
+    folder.fail(
+        "syclink check other_kernel.o",
+        1,
+        "not a program or a shared library",
+    );
+    assert!(
+        folder
+            .succeed("rm libk.so; syclink check app")
+            .1
+            .contains("libk.so is not found")
+    );
 }
 
 #[test]
@@ -51,7 +75,9 @@ fn an_unresolved_import() {
     assert_eq!(link(flag, flag), "");
     let fault = link("", flag);
     assert!(
-        fault.starts_with("error: app: unresolved import 'triple(int)'\n  = in the image of: 'run_kernel(int)::"),
+        fault.starts_with(
+            "error: app: unresolved import 'triple(int)'\n  = in the image of: 'run_kernel(int)::"
+        ),
         "{fault}"
     );
     assert!(fault.ends_with(&format!(
@@ -65,10 +91,14 @@ fn a_name_that_two_libraries_use() {
     let folder = Folder::new();
     for (name, flags) in [("one", "-O2"), ("longer", "-DINSERT"), ("edited", "-DEDIT")] {
         folder.object(&format!("{name}.o"), "parts/twelve_kernels.cpp", &[flags]);
-        folder.succeed(&format!("syclink icpx -fsycl -shared {name}.o -o lib{name}.so"));
+        folder.succeed(&format!(
+            "syclink icpx -fsycl -shared {name}.o -o lib{name}.so"
+        ));
     }
     let with = |other| {
-        folder.succeed(&format!("icpx main.cpp {RUN_PATH} -Wl,--no-as-needed -lone -l{other} -o app"));
+        folder.succeed(&format!(
+            "icpx main.cpp {RUN_PATH} -Wl,--no-as-needed -lone -l{other} -o app"
+        ));
         faults(&folder, "app")
     };
     assert_eq!(with("longer"), "");
@@ -85,7 +115,8 @@ fn a_relative_library_path_is_followed() {
     folder.succeed(
         "mkdir lib; icpx -shared other_kernel.o -lsycl -o lib/libk.so; icpx main.cpp -Llib -Wl,--no-as-needed -lk",
     );
-    let (text, _) = folder.succeed("LD_LIBRARY_PATH=$LD_LIBRARY_PATH:lib fails syclink check a.out");
+    let (text, _) =
+        folder.succeed("LD_LIBRARY_PATH=$LD_LIBRARY_PATH:lib fails syclink check a.out");
     assert!(text.contains("AddsHundred' has no image"), "{text}");
 }
 

@@ -1,4 +1,5 @@
-//! One kernel name with different code, and the near misses in which one source gives different code.
+//! One kernel name with different code, and the near misses in which one source gives different
+//! code.
 
 use crate::*;
 
@@ -30,7 +31,11 @@ fn other_code_from_the_same_options() {
         ("order", "", r#"b - a + outer(2) + "abcdefghi"[a]"#),
         ("number", "-g -O2", r#"a - b + outer(3) + "abcdefghi"[a]"#),
         ("text", "", r#"a - b + outer(2) + "abcdefghj"[a]"#),
-        ("captures", "-O0 -DMORE=+q", r#"a - b + outer(2) + "abcdefghi"[a]"#),
+        (
+            "captures",
+            "-O0 -DMORE=+q",
+            r#"a - b + outer(2) + "abcdefghi"[a]"#,
+        ),
     ] {
         kernel(&folder, name, flags, value);
         for mode in ["", "-fno-sycl-rdc"] {
@@ -57,7 +62,10 @@ fn other_values_from_other_options() {
     ];
     for (flags, value) in others {
         kernel(&folder, "b", flags, value);
-        assert!(refused(&folder, "a.o b.o").contains("'K' has different code in a.o and in b.o"), "{flags}");
+        assert!(
+            refused(&folder, "a.o b.o").contains("'K' has different code in a.o and in b.o"),
+            "{flags}"
+        );
     }
 }
 
@@ -77,7 +85,12 @@ fn one_source_is_no_clash() {
         "'-DEXTRA=SYCL_EXTERNAL int also(int a) { return inner(a, a); }'",
     ];
     for (number, flags) in near_misses.into_iter().enumerate() {
-        kernel(&folder, &format!("same{number}"), flags, "a / 3 - b + int(a * 0.1f * 10) + (a > 9 ? outer(2) : 0)");
+        kernel(
+            &folder,
+            &format!("same{number}"),
+            flags,
+            "a / 3 - b + int(a * 0.1f * 10) + (a > 9 ? outer(2) : 0)",
+        );
     }
     assert_eq!(told(&folder, "same*.o"), "");
     // `__FILE__` has the path by which a header was found.
@@ -106,20 +119,43 @@ fn copies_in_shared_libraries() {
             "syclink icpx -fsycl -shared {name}.o -o lib{name}.so; icpx -fsycl -shared {name}.o -o libstock{name}.so"
         ));
     }
-    for near_miss in ["a.o libsame.so", "a.o libstocksame.so", "liba.so libsame.so", "libstocka.so libstocksame.so"] {
+    for near_miss in [
+        "a.o libsame.so",
+        "a.o libstocksame.so",
+        "liba.so libsame.so",
+        "libstocka.so libstocksame.so",
+    ] {
         assert_eq!(told(&folder, near_miss), "", "{near_miss}");
     }
-    for clash in ["a.o libother.so", "a.o libstockother.so", "liba.so libother.so"] {
-        assert!(refused(&folder, clash).contains("'step(int*)::K' has different code in"), "{clash}");
+    for clash in [
+        "a.o libother.so",
+        "a.o libstockother.so",
+        "liba.so libother.so",
+    ] {
+        assert!(
+            refused(&folder, clash).contains("'step(int*)::K' has different code in"),
+            "{clash}"
+        );
     }
-    folder.fail("syclink g++ main.cpp liba.so libother.so", 1, "different code in liba.so and in libother.so");
+    folder.fail(
+        "syclink g++ main.cpp liba.so libother.so",
+        1,
+        "different code in liba.so and in libother.so",
+    );
 
-    for (name, flags, value) in [("k", "", "a - b"), ("slow", "-O0", "a - b"), ("sum", "", "a + b")] {
+    for (name, flags, value) in [
+        ("k", "", "a - b"),
+        ("slow", "-O0", "a - b"),
+        ("sum", "", "a + b"),
+    ] {
         kernel(&folder, name, flags, value);
         folder.succeed(&format!("icpx -fsycl -shared {name}.o -o lib{name}.so"));
     }
     assert_eq!(told(&folder, "k.o libslow.so"), "");
-    assert!(refused(&folder, "k.o libsum.so").contains("'K' has different code in this link and in libsum.so"));
+    assert!(
+        refused(&folder, "k.o libsum.so")
+            .contains("'K' has different code in this link and in libsum.so")
+    );
 }
 
 #[test]
@@ -128,7 +164,12 @@ fn a_free_functions_template_may_be_in_two_sources() {
     let code = r#"template <class T> [[__sycl_detail__::add_ir_attributes_function("sycl-nd-range-kernel", 1)]]
         void put(T *p) { *p = VALUE; } template void put<int>(int *);"#;
     for (name, value) in [("a", 1), ("same", 1), ("other", 2)] {
-        compile(&folder, name, &format!("-DVALUE={value} -include sycl/sycl.hpp"), code);
+        compile(
+            &folder,
+            name,
+            &format!("-DVALUE={value} -include sycl/sycl.hpp"),
+            code,
+        );
     }
     assert_eq!(told(&folder, "a.o same.o"), "");
     assert!(refused(&folder, "a.o other.o").contains("has different code in a.o and in other.o"));

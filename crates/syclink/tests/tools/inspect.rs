@@ -29,29 +29,51 @@ fn each_kind_of_file_shows_its_kernel() {
         ("k.spv", "spirv", "spirv"),
         ("k.bc", "bitcode", "bitcode"),
     ];
-    for (file, kind, format) in
-        kinds.iter().flat_map(|&(files, kind, format)| files.split(' ').map(move |it| (it, kind, format)))
+    for (file, kind, format) in kinds
+        .iter()
+        .flat_map(|&(files, kind, format)| files.split(' ').map(move |it| (it, kind, format)))
     {
         let json = folder.stats(&format!("syclink inspect --json {file}"));
-        let [image] = &json["images"].as_array().unwrap()[..] else { panic!("{json}") };
-        let facts = [&json["kind"], &image["format"], &image["target"], &image["kernels"][0]["demangled"]];
+        let [image] = &json["images"].as_array().unwrap()[..] else {
+            panic!("{json}")
+        };
+        let facts = [
+            &json["kind"],
+            &image["format"],
+            &image["target"],
+            &image["kernels"][0]["demangled"],
+        ];
         assert_eq!(facts, [kind, format, "spir64", KERNEL], "{file}");
         assert_eq!(image["kernels"][0]["bytes"], image["bytes"]);
         assert!(
-            folder.succeed(&format!("syclink inspect {file}")).0.ends_with(&format!("kernels:\n  {KERNEL}\n")),
+            folder
+                .succeed(&format!("syclink inspect {file}"))
+                .0
+                .ends_with(&format!("kernels:\n  {KERNEL}\n")),
             "{file}"
         );
     }
     for pair in ["k.o new.o", "k.bc libk.a", "k.bc k.spv", "stock bare.so"] {
         folder.succeed(&format!("syclink diff {pair}"));
     }
-    let (shown, _) = folder.succeed("syclink link k.o --syclbin=object -o other; fails syclink diff k.syclbin other");
-    assert_eq!(shown, "--- k.syclbin\n+++ other\n- state: input\n+ state: object\n");
+    let (shown, _) = folder
+        .succeed("syclink link k.o --syclbin=object -o other; fails syclink diff k.syclbin other");
     assert_eq!(
-        folder.succeed("ls images; cat images/*.sym; spirv-val k.spv").0,
+        shown,
+        "--- k.syclbin\n+++ other\n- state: input\n+ state: object\n"
+    );
+    assert_eq!(
+        folder
+            .succeed("ls images; cat images/*.sym; spirv-val k.spv")
+            .0,
         "0-spir64.prop\n0-spir64.spv\n0-spir64.sym\n_ZTSZ16run_other_kerneliE11AddsHundred\n"
     );
-    assert!(folder.succeed("icpx -c main.cpp; syclink inspect main.o").0.ends_with("\nIt has no SYCL device code.\n"));
+    assert!(
+        folder
+            .succeed("icpx -c main.cpp; syclink inspect main.o")
+            .0
+            .ends_with("\nIt has no SYCL device code.\n")
+    );
 }
 
 #[test]
@@ -69,19 +91,32 @@ fn properties_are_decoded_and_sizes_add_up() {
         "  import __devicelib_ConvertFToBF16INTEL\n",
         " uncompressed, 1 kernels\n",
     ];
-    expected.iter().for_each(|line| assert!(shown.contains(line), "{line}{shown}"));
+    expected
+        .iter()
+        .for_each(|line| assert!(shown.contains(line), "{line}{shown}"));
 
     let json = folder.stats("syclink inspect --json lib.so");
     let images = json["images"].as_array().unwrap();
-    assert!(images.iter().any(|image| image["properties"]["SYCL/device requirements"]["aspects"] == json!(["fp64"])));
+    assert!(images.iter().any(
+        |image| image["properties"]["SYCL/device requirements"]["aspects"] == json!(["fp64"])
+    ));
     for image in images.iter().filter(|image| image["kernels"] != json!([])) {
-        let shares = image["kernels"].as_array().unwrap().iter().map(|kernel| kernel["bytes"].as_u64().unwrap());
+        let shares = image["kernels"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|kernel| kernel["bytes"].as_u64().unwrap());
         assert_eq!(Value::from(shares.sum::<u64>()), image["bytes"]);
     }
-    let sizes = folder.succeed("syclink extract lib.so -o out; cat out/*.spv | wc -c").0;
+    let sizes = folder
+        .succeed("syclink extract lib.so -o out; cat out/*.spv | wc -c")
+        .0;
     assert_eq!(
         sizes.trim().parse(),
-        Ok(images.iter().map(|it| it["uncompressed_bytes"].as_u64().unwrap()).sum::<u64>())
+        Ok(images
+            .iter()
+            .map(|it| it["uncompressed_bytes"].as_u64().unwrap())
+            .sum::<u64>())
     );
 }
 
@@ -89,7 +124,10 @@ fn properties_are_decoded_and_sizes_add_up() {
 fn a_large_archive_fits_a_screen() {
     let corpus = support::installed("SYCLINK_CORPUS").unwrap();
     let (shown, _) = Folder::new().succeed(&format!("syclink inspect '{corpus}'"));
-    assert!(shown.lines().count() <= 24 && shown.contains(" 8470 "), "{shown}");
+    assert!(
+        shown.lines().count() <= 24 && shown.contains(" 8470 "),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -97,24 +135,52 @@ fn names_stay_text() {
     let folder = Folder::new();
     let module = r#"target triple = "../spir64" define spir_kernel void @"<script>\22 onclick=&\1B[2J"() { ret void }"#;
     std::fs::write(folder.path("k.ll"), module).unwrap();
-    let (page, _) = folder.succeed("llvm-as k.ll -o '<b>.bc'; syclink inspect --html -o page '<b>.bc'; cat page");
-    assert!(page.contains("&lt;script&gt;") && page.contains("&quot; onclick=&amp;"), "{page}");
-    assert!(!["<script", "<b>", "http", "src="].iter().any(|markup| page.contains(markup)), "{page}");
-    assert!(!folder.succeed("syclink inspect '<b>.bc'").0.contains('\x1b'));
-    assert_eq!(folder.succeed("syclink extract '<b>.bc' -o out; ls out").0, "0-___spir64.bc\n");
+    let (page, _) = folder
+        .succeed("llvm-as k.ll -o '<b>.bc'; syclink inspect --html -o page '<b>.bc'; cat page");
+    assert!(
+        page.contains("&lt;script&gt;") && page.contains("&quot; onclick=&amp;"),
+        "{page}"
+    );
+    assert!(
+        !["<script", "<b>", "http", "src="]
+            .iter()
+            .any(|markup| page.contains(markup)),
+        "{page}"
+    );
+    assert!(
+        !folder
+            .succeed("syclink inspect '<b>.bc'")
+            .0
+            .contains('\x1b')
+    );
+    assert_eq!(
+        folder.succeed("syclink extract '<b>.bc' -o out; ls out").0,
+        "0-___spir64.bc\n"
+    );
 }
 
 #[test]
 fn damage_is_told_with_its_offset() {
     let folder = folder();
-    for file in ["k.syclbin", "k.spv", "k.bc", "libk.a", "k.o", "stock", "main.cpp"] {
+    for file in [
+        "k.syclbin",
+        "k.spv",
+        "k.bc",
+        "libk.a",
+        "k.o",
+        "stock",
+        "main.cpp",
+    ] {
         for command in ["inspect cut", "extract cut -o out", "diff k.o cut"] {
-            let output =
-                folder.run(&format!("head -c $(($(wc -c < {file}) / 8 * 4 + 2)) {file} > cut; syclink {command}"));
+            let output = folder.run(&format!(
+                "head -c $(($(wc -c < {file}) / 8 * 4 + 2)) {file} > cut; syclink {command}"
+            ));
             let message = String::from_utf8_lossy(&output.stderr);
             let has_place = message.contains("offset ") || message.contains("at byte ");
             assert!(
-                output.status.code() == Some(1) && message.starts_with("syclink: error: cut") && has_place,
+                output.status.code() == Some(1)
+                    && message.starts_with("syclink: error: cut")
+                    && has_place,
                 "{file}: {message}"
             );
         }

@@ -17,7 +17,9 @@ const NO_FLAGS: &[&str] = &[];
 /// A folder with the objects of the named sources in `link/cases/parts`.
 fn folder_with(parts: &[&str]) -> Folder {
     let folder = Folder::new();
-    parts.iter().for_each(|part| folder.object(&format!("{part}.o"), &format!("parts/{part}.cpp"), NO_FLAGS));
+    parts.iter().for_each(|part| {
+        folder.object(&format!("{part}.o"), &format!("parts/{part}.cpp"), NO_FLAGS)
+    });
     folder
 }
 
@@ -27,6 +29,10 @@ const PRELUDE: &str = "#define SYCL_EXTERNAL __attribute__((sycl_device))\n\
 
 /// Line 3 of `NAME.cpp` is the first of `code`.
 fn compile(folder: &Folder, name: &str, flags: &str, code: &str) {
-    std::fs::write(folder.path(&format!("{name}.cpp")), format!("{PRELUDE}{code}\n")).unwrap();
+    std::fs::write(
+        folder.path(&format!("{name}.cpp")),
+        format!("{PRELUDE}{code}\n"),
+    )
+    .unwrap();
     folder.succeed(&format!("icpx -fsycl -fPIC -c {name}.cpp {flags}"));
 }

@@ -1,10 +1,12 @@
-//! Images from an earlier device link, beside the objects that they were made from or beside changed ones.
+//! Images from an earlier device link, beside the objects that they were made from or beside
+//! changed ones.
 
 use crate::*;
 
 fn edit(folder: &Folder, name: &str, flags: &str, value: u32) {
-    let code =
-        format!("void run_{name}(int *p) {{ launch<class K>([=] {{ *p = __builtin_bswap32(*p) + {value}; }}); }}");
+    let code = format!(
+        "void run_{name}(int *p) {{ launch<class K>([=] {{ *p = __builtin_bswap32(*p) + {value}; }}); }}"
+    );
     compile(folder, name, flags, &code);
 }
 
@@ -16,28 +18,56 @@ fn a_wrapper_object_must_be_of_the_objects_as_they_are() {
         edit(&folder, "a", flags, 2);
         folder.succeed("mv a.o edited.o");
         edit(&folder, "a", flags, 1);
-        folder.succeed(&format!("{linker} icpx -fsycl -fsycl-link -fPIC {flags} a.o -o images.o"));
+        folder.succeed(&format!(
+            "{linker} icpx -fsycl -fsycl-link -fPIC {flags} a.o -o images.o"
+        ));
         let count = "syclink g++ -shared a.o images.o -o out.so; syclink inspect --kernels out.so | grep -c '^  kernel'; rm out.so";
         assert_eq!(folder.succeed(count), ("1\n".into(), String::new()));
 
         // Only for native code from the stock tools does the time count.
-        folder.succeed(if (flags, linker) == (cpu, "") { "cp edited.o a.o" } else { "mv edited.o a.o" });
-        folder.fail("syclink g++ -shared a.o images.o -o out.so", 1, "images.o is out of date: its 'run_a(int*)::K'");
-        assert!(refused(&folder, &format!("{flags} a.o images.o")).contains("images.o is out of date"));
+        folder.succeed(if (flags, linker) == (cpu, "") {
+            "cp edited.o a.o"
+        } else {
+            "mv edited.o a.o"
+        });
+        folder.fail(
+            "syclink g++ -shared a.o images.o -o out.so",
+            1,
+            "images.o is out of date: its 'run_a(int*)::K'",
+        );
+        assert!(
+            refused(&folder, &format!("{flags} a.o images.o")).contains("images.o is out of date")
+        );
     }
 }
 
 #[test]
 fn a_converted_archive_is_updated_or_refused() {
     let folder = Folder::new();
-    ["a", "b", "c"].iter().for_each(|name| edit(&folder, name, "", 1));
+    ["a", "b", "c"]
+        .iter()
+        .for_each(|name| edit(&folder, name, "", 1));
     folder.succeed("ar rc libk.a a.o b.o; syclink archive libk.a -o libk.a; cp libk.a added.a");
-    assert_eq!(folder.succeed("ar r added.a c.o; syclink archive added.a -o added.a").1, "");
+    assert_eq!(
+        folder
+            .succeed("ar r added.a c.o; syclink archive added.a -o added.a")
+            .1,
+        ""
+    );
 
     edit(&folder, "a", "", 2);
-    let outdated = "libk.a(sycl_images.o) is out of date: a member that it was made from has been replaced";
-    folder.fail("ar r libk.a a.o; syclink archive libk.a -o libk.a", 1, outdated);
-    folder.fail("syclink g++ -shared -u _Z5run_aPi -u _Z5run_bPi libk.a -o out.so", 1, outdated);
+    let outdated =
+        "libk.a(sycl_images.o) is out of date: a member that it was made from has been replaced";
+    folder.fail(
+        "ar r libk.a a.o; syclink archive libk.a -o libk.a",
+        1,
+        outdated,
+    );
+    folder.fail(
+        "syclink g++ -shared -u _Z5run_aPi -u _Z5run_bPi libk.a -o out.so",
+        1,
+        outdated,
+    );
     folder.succeed(
         "ar r libk.a a.o b.o; syclink archive libk.a -o libk.a; syclink archive a.o b.o -o fresh.a; cmp libk.a fresh.a",
     );

@@ -4,25 +4,34 @@ pub mod text;
 
 use std::error::Error as StdError;
 
-use syclink_bitcode::{Bitcode, Contents, Error, Item, ItemId, Selection, Source, SourceId, split_modules, write};
+use syclink_bitcode::{
+    Bitcode, Contents, Error, Item, ItemId, Selection, Source, SourceId, split_modules, write,
+};
 use syclink_formats::archive::Archive;
 use syclink_formats::fat::FatObject;
 use syclink_formats::magic::Magic;
 use syclink_ir::{Body, GlobalId, Metadata, Module, Table};
 pub use text::first_difference;
 
-/// The bitcode modules in a file of bitcode, a fat object or an archive. `keep` chooses among bundle ids.
-pub fn device_modules<'a>(file: &'a [u8], keep: &dyn Fn(&str) -> bool) -> Result<Vec<&'a [u8]>, Box<dyn StdError>> {
+/// The bitcode modules in a file of bitcode, a fat object or an archive. `keep` chooses among
+/// bundle ids.
+pub fn device_modules<'a>(
+    file: &'a [u8],
+    keep: &dyn Fn(&str) -> bool,
+) -> Result<Vec<&'a [u8]>, Box<dyn StdError>> {
     let mut modules = Vec::new();
     match Magic::of(file) {
         Some(Magic::Archive) => {
             for member in Archive::read(file)?.members() {
-                modules.extend(device_modules(member?.bytes.ok_or("the archive is thin")?, keep)?);
+                modules.extend(device_modules(
+                    member?.bytes.ok_or("the archive is thin")?,
+                    keep,
+                )?);
             }
         }
         Some(Magic::Elf | Magic::Bundle) => {
             for code in FatObject::read(file)?.device {
-                if code.magic == Some(Magic::Bitcode) && keep(&code.id) {
+                if code.magic == Some(Magic::Bitcode) && keep(code.id.as_str()) {
                     modules.extend(split_modules(code.bytes)?);
                 }
             }
@@ -45,13 +54,22 @@ impl<'a> Decoded<'a> {
         let module = bitcode.read_module()?;
         let metadata = bitcode.read_metadata(&module)?;
         let bodies = bitcode.symbols().entries().map(|(id, symbol)| {
-            (symbol.is_function && symbol.is_definition).then(|| bitcode.read_body(&module, &metadata, id)).transpose()
+            (symbol.is_function && symbol.is_definition)
+                .then(|| bitcode.read_body(&module, &metadata, id))
+                .transpose()
         });
-        Ok(Self { bodies: bodies.collect::<Result<_, _>>()?, module, metadata })
+        Ok(Self {
+            bodies: bodies.collect::<Result<_, _>>()?,
+            module,
+            metadata,
+        })
     }
 
     pub fn source(&self) -> Source<'_> {
-        Source { module: &self.module, metadata: &self.metadata }
+        Source {
+            module: &self.module,
+            metadata: &self.metadata,
+        }
     }
 
     /// A global as it is.
@@ -78,7 +96,12 @@ impl<'a> Decoded<'a> {
         write(&Selection {
             anonymity: None,
             sources: vec![self.source()].into(),
-            items: self.module.globals.ids().map(|id| self.item(SourceId(0), id)).collect(),
+            items: self
+                .module
+                .globals
+                .ids()
+                .map(|id| self.item(SourceId(0), id))
+                .collect(),
             resolve: &|_, global| Some(ItemId(global.0)),
         })
     }

@@ -19,27 +19,44 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(filling: Filling) -> Self {
-        Self { filling, written: FxHashMap::default(), own: Vec::new() }
+        Self {
+            filling,
+            written: FxHashMap::default(),
+            own: Vec::new(),
+        }
     }
 
     pub fn allocate(&mut self, size: u64) -> Address {
         self.own.push(size);
-        Address { region: Region::Own(self.own.len() as u32 - 1), offset: 0 }
+        Address {
+            region: Region::Own(self.own.len() as u32 - 1),
+            offset: 0,
+        }
     }
 
     /// A new variable with the content of one from the address in `pointer_to_original` to its end.
     pub fn copy_of(&mut self, pointer_to_original: &[Byte]) -> Option<Bytes> {
         let original = address(pointer_to_original)?;
-        let Region::Own(number) = original.region else { return None };
+        let Region::Own(number) = original.region else {
+            return None;
+        };
         let size = self.own[number as usize].checked_sub(original.offset.try_into().ok()?)?;
-        let content = self.read(original, usize::try_from(size).ok().filter(|&size| size < MAX_WRITTEN_BYTES)?);
+        let content = self.read(
+            original,
+            usize::try_from(size)
+                .ok()
+                .filter(|&size| size < MAX_WRITTEN_BYTES)?,
+        );
         let copy = self.allocate(size);
         self.write(copy, &content)?;
         Some(pointer(copy))
     }
 
     pub fn read(&self, start: Address, size: usize) -> Bytes {
-        addresses(start).take(size).map(|address| self.byte_at(address)).collect()
+        addresses(start)
+            .take(size)
+            .map(|address| self.byte_at(address))
+            .collect()
     }
 
     /// `None` for a write outside a variable, after which a kernel may do anything.
@@ -49,13 +66,17 @@ impl Memory {
         {
             return None;
         }
-        self.written.extend(addresses(start).zip(bytes.iter().copied()));
+        self.written
+            .extend(addresses(start).zip(bytes.iter().copied()));
         (self.written.len() <= MAX_WRITTEN_BYTES).then_some(())
     }
 
     /// The addresses that have been written, of those that the host can see.
     pub fn written(&self) -> impl Iterator<Item = Address> {
-        self.written.keys().copied().filter(|address| matches!(address.region, Region::Shared(_)))
+        self.written
+            .keys()
+            .copied()
+            .filter(|address| matches!(address.region, Region::Shared(_)))
     }
 
     pub fn number_at(&self, address: Address) -> Option<u8> {
@@ -91,12 +112,19 @@ impl Memory {
 }
 
 fn addresses(start: Address) -> impl Iterator<Item = Address> {
-    (0..).map(move |distance| Address { offset: start.offset.wrapping_add(distance), ..start })
+    (0..).map(move |distance| Address {
+        offset: start.offset.wrapping_add(distance),
+        ..start
+    })
 }
 
 pub fn known(bits: u64, size: usize) -> Bytes {
     if size <= size_of::<u64>() {
-        bits.to_le_bytes()[..size].iter().copied().map(Byte::Known).collect()
+        bits.to_le_bytes()[..size]
+            .iter()
+            .copied()
+            .map(Byte::Known)
+            .collect()
     } else {
         unknown(size)
     }
@@ -107,7 +135,9 @@ pub fn unknown(size: usize) -> Bytes {
 }
 
 pub fn pointer(address: Address) -> Bytes {
-    (0..POINTER_BYTES).map(|index| Byte::Pointer(address, index)).collect()
+    (0..POINTER_BYTES)
+        .map(|index| Byte::Pointer(address, index))
+        .collect()
 }
 
 /// Where a pointer leads. One that the host has stored leads to a region of its own.
@@ -115,9 +145,15 @@ pub fn address(bytes: &[Byte]) -> Option<Address> {
     match *bytes.first()? {
         Byte::Pointer(address, _) if *bytes == *pointer(address) => Some(address),
         Byte::Input(place)
-            if bytes.iter().copied().eq(addresses(place).take(POINTER_BYTES.into()).map(Byte::Input)) =>
+            if bytes
+                .iter()
+                .copied()
+                .eq(addresses(place).take(POINTER_BYTES.into()).map(Byte::Input)) =>
         {
-            Some(Address { region: Region::Shared(FxBuildHasher.hash_one(place)), offset: 0 })
+            Some(Address {
+                region: Region::Shared(FxBuildHasher.hash_one(place)),
+                offset: 0,
+            })
         }
         _ => None,
     }

@@ -9,22 +9,38 @@ impl Generator {
     }
 
     fn shift_amount(&mut self, ty: Ty) -> String {
-        if ty.bits == 1 { ty.splat(0) } else { self.index(ty, ty.bits.into()) }
+        if ty.bits == 1 {
+            ty.splat(0)
+        } else {
+            self.index(ty, ty.bits.into())
+        }
     }
 
     pub fn integer_operation(&mut self) -> (Ty, String) {
-        let (ty, op) = (self.ty(false), self.word("add sub mul and or xor shl lshr ashr udiv urem sdiv srem"));
+        let (ty, op) = (
+            self.ty(false),
+            self.word("add sub mul and or xor shl lshr ashr udiv urem sdiv srem"),
+        );
         let (flags, mut left, mut right) = (ty.with_bits(1), self.value(ty), self.value(ty));
         if op.contains("sh") {
             right = self.shift_amount(ty);
         } else if op.len() == 4 {
             let is_zero = self.op(format_args!("icmp eq {ty} {right}, zeroinitializer"));
-            right = self.op(format_args!("select {flags} {is_zero}, {ty} {}, {ty} {right}", ty.splat(u64::MAX)));
+            right = self.op(format_args!(
+                "select {flags} {is_zero}, {ty} {}, {ty} {right}",
+                ty.splat(u64::MAX)
+            ));
             // The smallest number may not be divided by minus one.
-            let is_smallest = self.op(format_args!("icmp eq {ty} {left}, {}", ty.splat(1 << (ty.bits - 1))));
-            let is_minus_one = self.op(format_args!("icmp eq {ty} {right}, {}", ty.splat(u64::MAX)));
+            let is_smallest = self.op(format_args!(
+                "icmp eq {ty} {left}, {}",
+                ty.splat(1 << (ty.bits - 1))
+            ));
+            let is_minus_one =
+                self.op(format_args!("icmp eq {ty} {right}, {}", ty.splat(u64::MAX)));
             let overflows = self.op(format_args!("and {flags} {is_smallest}, {is_minus_one}"));
-            left = self.op(format_args!("select {flags} {overflows}, {ty} zeroinitializer, {ty} {left}"));
+            left = self.op(format_args!(
+                "select {flags} {overflows}, {ty} zeroinitializer, {ty} {left}"
+            ));
         }
         (ty, self.op(format_args!("{op} {ty} {left}, {right}")))
     }
@@ -40,7 +56,10 @@ impl Generator {
         if name.contains("shl.sat") {
             b = self.shift_amount(ty);
         }
-        let (full, all) = (format!("{name}.{}", ty.suffix()), [(ty, &*a), (ty, &*b), (ty, &*c)]);
+        let (full, all) = (
+            format!("{name}.{}", ty.suffix()),
+            [(ty, &*a), (ty, &*b), (ty, &*c)],
+        );
         let result = match name {
             "bswap" if !ty.bits.is_multiple_of(16) => self.op(format_args!("freeze {ty} {a}")),
             "ctpop" | "bitreverse" | "bswap" => self.intrinsic(ty, &full, &all[..1]),
@@ -48,7 +67,14 @@ impl Generator {
             "fshl" | "fshr" => self.intrinsic(ty, &full, &all),
             "scmp" | "ucmp" => {
                 let sign = ty.with_bits(self.random.pick(&[8, 32]));
-                return (sign, self.intrinsic(sign, &format!("{name}.{}.{}", sign.suffix(), ty.suffix()), &all[..2]));
+                return (
+                    sign,
+                    self.intrinsic(
+                        sign,
+                        &format!("{name}.{}.{}", sign.suffix(), ty.suffix()),
+                        &all[..2],
+                    ),
+                );
             }
             _ if name.ends_with("overflow") => {
                 let pair_type = format!("{{{ty}, {}}}", ty.with_bits(1));
@@ -63,7 +89,10 @@ impl Generator {
     }
 
     pub fn float_operation(&mut self) -> (Ty, String) {
-        let (ty, op) = (self.ty(true), self.word("fadd fsub fmul fdiv frem fneg product"));
+        let (ty, op) = (
+            self.ty(true),
+            self.word("fadd fsub fmul fdiv frem fneg product"),
+        );
         let (left, right) = (self.value(ty), self.value(ty));
         let text = match op {
             // The CPU device has no remainder of vectors.
@@ -71,7 +100,11 @@ impl Generator {
             "fneg" => format!("fneg {ty} {left}"),
             // These two must not be fused.
             "product" => {
-                format!("fadd {ty} {}, {}", self.op(format_args!("fmul {ty} {left}, {right}")), self.value(ty))
+                format!(
+                    "fadd {ty} {}, {}",
+                    self.op(format_args!("fmul {ty} {left}, {right}")),
+                    self.value(ty)
+                )
             }
             _ => format!("{op} {ty} {left}, {right}"),
         };
@@ -96,18 +129,27 @@ impl Generator {
                 let winner = self.intrinsic(ty, &full, &[(ty, &a), (ty, &b)]);
                 self.op(format_args!("fadd {ty} {winner}, zeroinitializer"))
             }
-            "minimum" | "maximum" | "minimumnum" | "maximumnum" => self.intrinsic(ty, &full, &[(ty, &a), (ty, &b)]),
+            "minimum" | "maximum" | "minimumnum" | "maximumnum" => {
+                self.intrinsic(ty, &full, &[(ty, &a), (ty, &b)])
+            }
             // The host rounds twice when it has no instruction for halves.
             "fma" | "ldexp" if ty.bits == 16 => self.op(format_args!("freeze {ty} {a}")),
             "fma" => self.intrinsic(ty, &full, &[(ty, &a), (ty, &b), (ty, &c)]),
             "ldexp" => {
                 let exponent = (ty.with_bits(32), &*self.value(ty.with_bits(32)));
-                self.intrinsic(ty, &format!("{full}.{}", exponent.0.suffix()), &[(ty, &a), exponent])
+                self.intrinsic(
+                    ty,
+                    &format!("{full}.{}", exponent.0.suffix()),
+                    &[(ty, &a), exponent],
+                )
             }
             "is.fpclass" => {
                 // Whether a NaN is quiet is not specified.
                 let classes = (self.random.below(256) << 2 | self.random.pick(&[0, 3])).to_string();
-                return (ty.with_bits(1), self.intrinsic(ty.with_bits(1), &full, &[(ty, &a), (Ty::int(32), &classes)]));
+                return (
+                    ty.with_bits(1),
+                    self.intrinsic(ty.with_bits(1), &full, &[(ty, &a), (Ty::int(32), &classes)]),
+                );
             }
             _ => self.intrinsic(ty, &full, &[(ty, &a)]),
         };
@@ -117,22 +159,42 @@ impl Generator {
     pub fn comparison(&mut self) -> (Ty, String) {
         let ty = self.any_ty();
         let (op, predicate) = match ty.is_float {
-            true => ("fcmp", self.word("false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true")),
+            true => (
+                "fcmp",
+                self.word("false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true"),
+            ),
             false => ("icmp", self.word("eq ne ugt uge ult ule sgt sge slt sle")),
         };
         let (left, right) = (self.value(ty), self.value(ty));
         let holds = self.op(format_args!("{op} {predicate} {ty} {left}, {right}"));
         self.keep(ty.with_bits(1), holds.clone());
         let lanes = ty.lanes.or(self.random.one_in(3).then_some(4));
-        let chosen = Ty { lanes, ..self.random.pick(&[ty, Ty::int(1), Ty::float(32)]) };
-        let chosen = if super::types::STORED.contains(&chosen.scalar()) || chosen.bits == 1 { chosen } else { ty };
+        let chosen = Ty {
+            lanes,
+            ..self.random.pick(&[ty, Ty::int(1), Ty::float(32)])
+        };
+        let chosen = if super::types::STORED.contains(&chosen.scalar()) || chosen.bits == 1 {
+            chosen
+        } else {
+            ty
+        };
         let (then, otherwise) = (self.value(chosen), self.value(chosen));
-        (chosen, self.op(format_args!("select {} {holds}, {chosen} {then}, {chosen} {otherwise}", ty.with_bits(1))))
+        (
+            chosen,
+            self.op(format_args!(
+                "select {} {holds}, {chosen} {then}, {chosen} {otherwise}",
+                ty.with_bits(1)
+            )),
+        )
     }
 
     pub fn conversion(&mut self) -> (Ty, String) {
-        let (from, is_float, signed) = (self.any_ty(), self.random.one_in(3), self.random.one_in(2));
-        let (mut to, mut value) = (Ty::any_with(&mut self.random, is_float, from.lanes), self.value(from));
+        let (from, is_float, signed) =
+            (self.any_ty(), self.random.one_in(3), self.random.one_in(2));
+        let (mut to, mut value) = (
+            Ty::any_with(&mut self.random, is_float, from.lanes),
+            self.value(from),
+        );
         let sign = if signed { 's' } else { 'u' };
         let op = match (from.is_float, to.is_float) {
             (true, false) => {
@@ -145,12 +207,19 @@ impl Generator {
                 let zero = self.op(format_args!("icmp eq {to} {saturated}, zeroinitializer"));
                 let small = self.op(format_args!("icmp ult {to} {saturated}, {}", to.splat(127)));
                 let fits = self.op(format_args!("xor {} {zero}, {small}", to.with_bits(1)));
-                value =
-                    self.op(format_args!("select {} {fits}, {from} {value}, {from} zeroinitializer", to.with_bits(1)));
+                value = self.op(format_args!(
+                    "select {} {fits}, {from} {value}, {from} zeroinitializer",
+                    to.with_bits(1)
+                ));
                 format!("fpto{sign}i")
             }
             (false, true) => format!("{sign}itofp"),
-            (true, true) if from.bits != to.bits => if from.bits < to.bits { "fpext" } else { "fptrunc" }.into(),
+            (true, true) if from.bits != to.bits => if from.bits < to.bits {
+                "fpext"
+            } else {
+                "fptrunc"
+            }
+            .into(),
             (false, false) if from.bits > to.bits => "trunc".into(),
             (false, false) if from.bits < to.bits => if signed { "sext" } else { "zext" }.into(),
             _ => {
@@ -158,11 +227,16 @@ impl Generator {
                     value = self.without_nans(from, &value, 0);
                 }
                 let total = from.bits * from.lanes.unwrap_or(1);
-                let widths = [1, 8, 16, 32, 64]
-                    .into_iter()
-                    .filter(|bits| total % bits == 0 && [1, 2, 3, 4, 8, 16].contains(&(total / bits)));
-                let shapes = widths.map(|bits| Ty { lanes: Some(total / bits), ..Ty::int(bits) });
-                to = self.random.pick(&Vec::from_iter(shapes.chain((total <= 64).then(|| Ty::int(total)))));
+                let widths = [1, 8, 16, 32, 64].into_iter().filter(|bits| {
+                    total % bits == 0 && [1, 2, 3, 4, 8, 16].contains(&(total / bits))
+                });
+                let shapes = widths.map(|bits| Ty {
+                    lanes: Some(total / bits),
+                    ..Ty::int(bits)
+                });
+                to = self.random.pick(&Vec::from_iter(
+                    shapes.chain((total <= 64).then(|| Ty::int(total))),
+                ));
                 "bitcast".into()
             }
         };
@@ -170,7 +244,10 @@ impl Generator {
     }
 
     pub fn vector_operation(&mut self) -> (Ty, String) {
-        let (lanes, is_float) = (self.random.pick(&[1, 2, 3, 4, 8, 16]), self.random.one_in(3));
+        let (lanes, is_float) = (
+            self.random.pick(&[1, 2, 3, 4, 8, 16]),
+            self.random.one_in(3),
+        );
         let ty = Ty::any_with(&mut self.random, is_float, Some(lanes));
         let (vector, other, scalar) = (self.value(ty), self.value(ty), ty.scalar());
         let index_type = Ty::int(self.random.pick(&[8, 32, 64]));
@@ -179,17 +256,35 @@ impl Generator {
             false => self.random.below(lanes as usize).to_string(),
         };
         match self.random.below(5) {
-            0 => (scalar, self.op(format_args!("extractelement {ty} {vector}, {index_type} {index}"))),
+            0 => (
+                scalar,
+                self.op(format_args!(
+                    "extractelement {ty} {vector}, {index_type} {index}"
+                )),
+            ),
             1 => {
                 let element = self.value(scalar);
-                (ty, self.op(format_args!("insertelement {ty} {vector}, {scalar} {element}, {index_type} {index}")))
+                (
+                    ty,
+                    self.op(format_args!(
+                        "insertelement {ty} {vector}, {scalar} {element}, {index_type} {index}"
+                    )),
+                )
             }
             2 => {
-                let result = Ty { lanes: Some(self.random.pick(&[1, 2, 3, 4, 8, 16])), ..ty };
-                let mask = result.with_bits(32).constant(|| self.random.below(2 * lanes as usize) as u64);
+                let result = Ty {
+                    lanes: Some(self.random.pick(&[1, 2, 3, 4, 8, 16])),
+                    ..ty
+                };
+                let mask = result
+                    .with_bits(32)
+                    .constant(|| self.random.below(2 * lanes as usize) as u64);
                 (
                     result,
-                    self.op(format_args!("shufflevector {ty} {vector}, {ty} {other}, {} {mask}", result.with_bits(32))),
+                    self.op(format_args!(
+                        "shufflevector {ty} {vector}, {ty} {other}, {} {mask}",
+                        result.with_bits(32)
+                    )),
                 )
             }
             _ => {
@@ -199,8 +294,16 @@ impl Generator {
                     "add mul and or xor smax smin umax umin"
                 });
                 let start = self.value(scalar);
-                let arguments = &[(scalar, &*start), (ty, &vector)][usize::from(!matches!(name, "fadd" | "fmul"))..];
-                (scalar, self.intrinsic(scalar, &format!("vector.reduce.{name}.{}", ty.suffix()), arguments))
+                let arguments = &[(scalar, &*start), (ty, &vector)]
+                    [usize::from(!matches!(name, "fadd" | "fmul"))..];
+                (
+                    scalar,
+                    self.intrinsic(
+                        scalar,
+                        &format!("vector.reduce.{name}.{}", ty.suffix()),
+                        arguments,
+                    ),
+                )
             }
         }
     }

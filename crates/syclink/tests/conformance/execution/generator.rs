@@ -1,6 +1,7 @@
 //! Writes random functions that have no undefined behaviour: their values, calls and control flow.
 //!
-//! A function takes a row of inputs, and mixes each value that it computes into an output slot of its own.
+//! A function takes a row of inputs, and mixes each value that it computes into an output slot of
+//! its own.
 
 use super::types::{INPUTS_PER_TYPE, STORED, Ty, input_offset};
 use crate::support::random::Random;
@@ -31,7 +32,16 @@ pub struct Generator {
 impl Generator {
     pub fn new(random: Random) -> Self {
         let (globals, functions, values, block) = Default::default();
-        Self { random, globals, functions, values, block, next_name: 0, slots: 0, checked_values: 0 }
+        Self {
+            random,
+            globals,
+            functions,
+            values,
+            block,
+            next_name: 0,
+            slots: 0,
+            checked_values: 0,
+        }
     }
 
     pub fn checked_values(&self) -> usize {
@@ -39,11 +49,18 @@ impl Generator {
     }
 
     pub fn host_module(&self) -> String {
-        self.globals.iter().flat_map(|global| [global, "\n"]).chain([&*self.functions]).collect()
+        self.globals
+            .iter()
+            .flat_map(|global| [global, "\n"])
+            .chain([&*self.functions])
+            .collect()
     }
 
     pub fn device_module(&self, kernels: usize) -> String {
-        let (row_bytes, mut text) = (input_offset(Ty::int(1)), [DEVICE, &self.host_module()].concat());
+        let (row_bytes, mut text) = (
+            input_offset(Ty::int(1)),
+            [DEVICE, &self.host_module()].concat(),
+        );
         for number in 0..kernels {
             text += &format!(
                 "define spir_kernel void @k{number}(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
@@ -61,7 +78,9 @@ impl Generator {
 
     pub fn function(&mut self, number: usize, statements: usize) {
         (self.values, self.slots) = (Vec::new(), 0);
-        self.line(format_args!("define void @f{number}(ptr addrspace(1) %in, ptr addrspace(1) %out) {{"));
+        self.line(format_args!(
+            "define void @f{number}(ptr addrspace(1) %in, ptr addrspace(1) %out) {{"
+        ));
         self.start("entry".into());
         self.allocate();
         (0..statements).for_each(|_| self.statement(0));
@@ -89,16 +108,28 @@ impl Generator {
         name
     }
 
-    pub fn intrinsic(&mut self, result: impl Display, name: &str, arguments: &[(Ty, &str)]) -> String {
+    pub fn intrinsic(
+        &mut self,
+        result: impl Display,
+        name: &str,
+        arguments: &[(Ty, &str)],
+    ) -> String {
         let types = Vec::from_iter(arguments.iter().map(|(ty, _)| ty.to_string())).join(", ");
-        self.globals.insert(format!("declare {result} @llvm.{name}({types})"));
-        let arguments = Vec::from_iter(arguments.iter().map(|(ty, value)| format!("{ty} {value}"))).join(", ");
+        self.globals
+            .insert(format!("declare {result} @llvm.{name}({types})"));
+        let arguments =
+            Vec::from_iter(arguments.iter().map(|(ty, value)| format!("{ty} {value}"))).join(", ");
         self.op(format_args!("call {result} @llvm.{name}({arguments})"))
     }
 
     /// An earlier result, a constant or an input.
     pub fn value(&mut self, ty: Ty) -> String {
-        let known = Vec::from_iter(self.values.iter().filter(|(other, _)| *other == ty).map(|(_, name)| name.clone()));
+        let known = Vec::from_iter(
+            self.values
+                .iter()
+                .filter(|(other, _)| *other == ty)
+                .map(|(_, name)| name.clone()),
+        );
         match self.random.below(6) {
             0 => ty.constant(|| ty.edge(&mut self.random)),
             1..=3 if !known.is_empty() => self.random.pick(&known),
@@ -116,8 +147,12 @@ impl Generator {
         }
         let bytes = ty.bits as usize / 8;
         let offset = input_offset(ty.scalar()) + bytes * self.random.below(INPUTS_PER_TYPE - 16);
-        let address = self.op(format_args!("getelementptr inbounds i8, ptr addrspace(1) %in, i64 {offset}"));
-        self.op(format_args!("load {ty}, ptr addrspace(1) {address}, align {bytes}"))
+        let address = self.op(format_args!(
+            "getelementptr inbounds i8, ptr addrspace(1) %in, i64 {offset}"
+        ));
+        self.op(format_args!(
+            "load {ty}, ptr addrspace(1) {address}, align {bytes}"
+        ))
     }
 
     /// An unsigned number below `limit`.
@@ -129,7 +164,11 @@ impl Generator {
     /// A float with `replacement` in place of any NaN, whose other bits are not specified.
     pub fn without_nans(&mut self, ty: Ty, value: &str, replacement: u64) -> String {
         let is_nan = self.op(format_args!("fcmp uno {ty} {value}, {value}"));
-        self.op(format_args!("select {} {is_nan}, {ty} {}, {ty} {value}", ty.with_bits(1), ty.splat(replacement)))
+        self.op(format_args!(
+            "select {} {is_nan}, {ty} {}, {ty} {value}",
+            ty.with_bits(1),
+            ty.splat(replacement)
+        ))
     }
 
     /// Makes a value an output, and offers it to later statements.
@@ -137,17 +176,29 @@ impl Generator {
         let mut bits = value.clone();
         if ty.is_float {
             let number = self.without_nans(ty, &value, 0x1234);
-            bits = self.op(format_args!("bitcast {ty} {number} to {}", ty.with_bits(ty.bits)));
+            bits = self.op(format_args!(
+                "bitcast {ty} {number} to {}",
+                ty.with_bits(ty.bits)
+            ));
         }
         if ty.bits != 64 {
-            bits = self.op(format_args!("zext {} {bits} to {}", ty.with_bits(ty.bits), ty.with_bits(64)));
+            bits = self.op(format_args!(
+                "zext {} {bits} to {}",
+                ty.with_bits(ty.bits),
+                ty.with_bits(64)
+            ));
         }
         let slot = self.slots % OUTPUT_SLOTS;
-        let address = self.op(format_args!("getelementptr i64, ptr addrspace(1) %out, i64 {slot} ; slot of {value}"));
+        let address = self.op(format_args!(
+            "getelementptr i64, ptr addrspace(1) %out, i64 {slot} ; slot of {value}"
+        ));
         let mut sum = self.op(format_args!("load i64, ptr addrspace(1) {address}"));
         for lane in 0..ty.lanes.unwrap_or(1) {
             let number = ty.lanes.map_or(bits.clone(), |_| {
-                self.op(format_args!("extractelement {} {bits}, i32 {lane}", ty.with_bits(64)))
+                self.op(format_args!(
+                    "extractelement {} {bits}, i32 {lane}",
+                    ty.with_bits(64)
+                ))
             });
             let scaled = self.op(format_args!("mul i64 {sum}, 1000003"));
             sum = self.op(format_args!("add i64 {scaled}, {number}"));
@@ -159,7 +210,12 @@ impl Generator {
 
     /// A type, most often one of an earlier result.
     pub fn ty(&mut self, is_float: bool) -> Ty {
-        let known = Vec::from_iter(self.values.iter().map(|&(ty, _)| ty).filter(|ty| ty.is_float == is_float));
+        let known = Vec::from_iter(
+            self.values
+                .iter()
+                .map(|&(ty, _)| ty)
+                .filter(|ty| ty.is_float == is_float),
+        );
         if known.is_empty() || self.random.one_in(2) {
             Ty::any(&mut self.random, is_float)
         } else {
@@ -196,7 +252,8 @@ impl Generator {
         self.block = block;
     }
 
-    /// A loop that passes a value of type `ty` to `body` `rounds` times, at least once. Gives the last result.
+    /// A loop that passes a value of type `ty` to `body` `rounds` times, at least once. Gives the
+    /// last result.
     pub fn fold(
         &mut self,
         rounds: &str,
@@ -223,7 +280,8 @@ impl Generator {
         result
     }
 
-    /// A statement in a scope of its own. Returns a value from that scope, and the block in which it ends.
+    /// A statement in a scope of its own. Returns a value from that scope, and the block in which
+    /// it ends.
     fn arm(&mut self, ty: Ty, depth: usize) -> (String, String) {
         let outer = self.values.len();
         self.statement(depth + 1);
@@ -232,21 +290,35 @@ impl Generator {
         (value, self.block.clone())
     }
 
-    /// A branch or a switch. Its blocks are written in any order, one is unreachable, and some edges are repeated.
+    /// A branch or a switch. Its blocks are written in any order, one is unreachable, and some
+    /// edges are repeated.
     fn choice(&mut self, depth: usize) -> (Ty, String) {
         let ty = self.any_ty();
-        let [first, second, dead, join] = ["a", "b", "dead", "join"].map(|prefix| self.name(prefix));
+        let [first, second, dead, join] =
+            ["a", "b", "dead", "join"].map(|prefix| self.name(prefix));
         let mut incoming = vec![format!("[{}, %{dead}]", ty.splat(0))];
         if self.random.one_in(2) {
             let condition = self.value(Ty::int(1));
-            self.line(format_args!("br i1 {condition}, label %{second}, label %{first}"));
+            self.line(format_args!(
+                "br i1 {condition}, label %{second}, label %{first}"
+            ));
         } else {
             let selector = Ty::int(self.random.pick(&[3, 8, 32, 33, 64]));
             let (value, direct) = (self.value(selector), self.value(ty));
-            let cases = [(0, &join), (1, &second), (u64::MAX, &join), (1 << (selector.bits - 1), &second)];
-            let cases =
-                cases.map(|(case, target)| format!("{selector} {}, label %{target}", selector.splat(case))).join(" ");
-            self.line(format_args!("switch {selector} {value}, label %{first} [{cases}]"));
+            let cases = [
+                (0, &join),
+                (1, &second),
+                (u64::MAX, &join),
+                (1 << (selector.bits - 1), &second),
+            ];
+            let cases = cases
+                .map(|(case, target)| {
+                    format!("{selector} {}, label %{target}", selector.splat(case))
+                })
+                .join(" ");
+            self.line(format_args!(
+                "switch {selector} {value}, label %{first} [{cases}]"
+            ));
             incoming.extend([(); 2].map(|()| format!("[{direct}, %{}]", self.block)));
         }
         for block in [first, second] {
@@ -257,14 +329,18 @@ impl Generator {
         }
         self.line(format_args!("{dead}:\nbr label %{join}"));
         self.start(join);
-        (ty, self.op(format_args!("phi {ty} {}", incoming.join(", "))))
+        (
+            ty,
+            self.op(format_args!("phi {ty} {}", incoming.join(", "))),
+        )
     }
 
     /// A loop whose two phis swap their values, and whose exit is written before its body.
     fn repetition(&mut self, depth: usize) -> (Ty, String) {
         let ty = self.any_ty();
         let (limit, first, second) = (self.index(Ty::int(32), 4), self.value(ty), self.value(ty));
-        let [head, body, latch, after] = ["head", "body", "latch", "after"].map(|prefix| self.name(prefix));
+        let [head, body, latch, after] =
+            ["head", "body", "latch", "after"].map(|prefix| self.name(prefix));
         let [count, next, x, y, changed] = [(); 5].map(|()| self.name("%v"));
         let before = self.block.clone();
         self.line(format_args!(
@@ -287,23 +363,37 @@ impl Generator {
         (ty, x)
     }
 
-    /// Builds a nested aggregate, passes it through a function that changes a member, and takes one out.
+    /// Builds a nested aggregate, passes it through a function that changes a member, and takes one
+    /// out.
     pub fn aggregate_call(&mut self) -> (Ty, String) {
         let (outer, inner) = (self.any_ty(), self.any_ty());
         let (whole, helper) = (format!("{{{outer}, [2 x {inner}]}}"), self.name("@helper"));
         let places = [(outer, "0"), (inner, "1, 0"), (inner, "1, 1")];
-        let mut aggregate = format!("{{{outer} {}, [2 x {inner}] zeroinitializer}}", outer.splat(1));
+        let mut aggregate = format!(
+            "{{{outer} {}, [2 x {inner}] zeroinitializer}}",
+            outer.splat(1)
+        );
         for (ty, place) in [(); 2].map(|()| self.random.pick(&places)) {
             let member = self.value(ty);
-            aggregate = self.op(format_args!("insertvalue {whole} {aggregate}, {ty} {member}, {place}"));
+            aggregate = self.op(format_args!(
+                "insertvalue {whole} {aggregate}, {ty} {member}, {place}"
+            ));
         }
-        let ((ty, place), inlining) = (self.random.pick(&places), self.random.pick(&["", "noinline", "alwaysinline"]));
+        let ((ty, place), inlining) = (
+            self.random.pick(&places),
+            self.random.pick(&["", "noinline", "alwaysinline"]),
+        );
         self.globals.insert(format!(
             "define internal {whole} {helper}({whole} %a, {ty} %b) {inlining} {{ %r = insertvalue {whole} %a, {ty} %b, {place} ret {whole} %r }}"
         ));
         let member = self.value(ty);
-        let changed = self.op(format_args!("call {whole} {helper}({whole} {aggregate}, {ty} {member})"));
+        let changed = self.op(format_args!(
+            "call {whole} {helper}({whole} {aggregate}, {ty} {member})"
+        ));
         let (ty, place) = self.random.pick(&places);
-        (ty, self.op(format_args!("extractvalue {whole} {changed}, {place}")))
+        (
+            ty,
+            self.op(format_args!("extractvalue {whole} {changed}, {place}")),
+        )
     }
 }

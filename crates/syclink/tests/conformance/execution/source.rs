@@ -1,4 +1,5 @@
-//! Writes random C++ functions, with the signature of the generated IR functions. `source.hpp` has their operations.
+//! Writes random C++ functions, with the signature of the generated IR functions. `source.hpp` has
+//! their operations.
 
 use super::generator::{DEVICE, OUTPUT_SLOTS};
 use super::types::{INPUTS_PER_TYPE, Ty, input_offset};
@@ -32,9 +33,16 @@ impl<'r> Source<'r> {
         self.slots = 0;
         let mut text = format!("EXPORTED void f{number}(const u64 *in, u64 *out) {{\n");
         for variable in 0..VARIABLES {
-            text += &format!("{} v{variable} = {};\n", self.random.pick(&TYPES), self.input());
+            text += &format!(
+                "{} v{variable} = {};\n",
+                self.random.pick(&TYPES),
+                self.input()
+            );
         }
-        text += &format!("{} cells[{CELLS}] = {{1, 2, 3}};\nRecord record{{}};\n", self.random.pick(&TYPES));
+        text += &format!(
+            "{} cells[{CELLS}] = {{1, 2, 3}};\nRecord record{{}};\n",
+            self.random.pick(&TYPES)
+        );
         for _ in 0..statements {
             text += &self.statement(0);
         }
@@ -62,7 +70,11 @@ impl<'r> Source<'r> {
     fn place(&mut self) -> String {
         match self.random.below(6) {
             0 => format!("cells[{}]", self.below(CELLS)),
-            1 => format!("record.{}", self.random.pick(&["tag", "wide", "low", "high", "parts[1]"])),
+            1 => format!(
+                "record.{}",
+                self.random
+                    .pick(&["tag", "wide", "low", "high", "parts[1]"])
+            ),
             _ => format!("v{}", self.random.below(VARIABLES)),
         }
     }
@@ -77,9 +89,15 @@ impl<'r> Source<'r> {
             1 => self.input(),
             2 | 3 => self.place(),
             _ => {
-                let operation = self.random.pick(&Vec::from_iter(OPERATIONS.split_whitespace()));
+                let operation = self
+                    .random
+                    .pick(&Vec::from_iter(OPERATIONS.split_whitespace()));
                 let ty = self.random.pick(&TYPES);
-                format!("{operation}<{ty}>({}, {})", self.expression(depth + 1), self.expression(depth + 1))
+                format!(
+                    "{operation}<{ty}>({}, {})",
+                    self.expression(depth + 1),
+                    self.expression(depth + 1)
+                )
             }
         }
     }
@@ -90,7 +108,11 @@ impl<'r> Source<'r> {
             0..=3 => format!("{} = {value};\n", self.place()),
             4 => self.output(&value),
             5 => format!("record = changed(record, {value});\n"),
-            6 => format!("{{ auto [a, b] = split({value}); {} = a; {} = b; }}\n", self.place(), self.place()),
+            6 => format!(
+                "{{ auto [a, b] = split({value}); {} = a; {} = b; }}\n",
+                self.place(),
+                self.place()
+            ),
             7 => {
                 let [to, from, length] = [(); 3].map(|()| self.below(CELLS / 2));
                 let length = self.random.pick(&[length, "5".into()]);
@@ -112,7 +134,10 @@ impl<'r> Source<'r> {
             ),
             9 | 10 => {
                 let [then, otherwise] = [(); 2].map(|()| self.statement(depth + 1));
-                format!("if (i64({value}) < i64({})) {{\n{then}}} else {{\n{otherwise}}}\n", self.place())
+                format!(
+                    "if (i64({value}) < i64({})) {{\n{then}}} else {{\n{otherwise}}}\n",
+                    self.place()
+                )
             }
             11 => {
                 let [first, second, third] = [(); 3].map(|()| self.statement(depth + 1));
@@ -123,7 +148,9 @@ impl<'r> Source<'r> {
             }
             _ => {
                 let [first, second] = [(); 2].map(|()| self.statement(depth + 1));
-                let hint = self.random.sometimes(3, &["#pragma unroll 2", "#pragma nounroll"]);
+                let hint = self
+                    .random
+                    .sometimes(3, &["#pragma unroll 2", "#pragma nounroll"]);
                 let (rounds, exit) = (self.below(6), self.random.pick(&["break", "continue"]));
                 format!(
                     "\n{hint}\nfor (u32 n = {rounds}; n > 0; --n) {{\n{first}if (u64({value}) & 1) {exit};\n{second}}}\n"
@@ -133,7 +160,8 @@ impl<'r> Source<'r> {
     }
 }
 
-/// A kernel for each function, in IR. With them the source needs no SYCL header, which takes seconds to compile.
+/// A kernel for each function, in IR. With them the source needs no SYCL header, which takes
+/// seconds to compile.
 pub fn kernels(count: usize) -> String {
     let (row_bytes, mut text) = (input_offset(Ty::int(1)), String::from(DEVICE));
     for number in 0..count {

@@ -13,12 +13,21 @@ impl Generator {
         let ty = Ty::int(self.random.pick(&[32, 64]));
         let choice = self.any_index(8);
         let is_long = self.op(format_args!("icmp eq i32 {choice}, 0"));
-        let rounds = self.op(format_args!("select i1 {is_long}, i32 {MANY_ROUNDS}, i32 3"));
+        let rounds = self.op(format_args!(
+            "select i1 {is_long}, i32 {MANY_ROUNDS}, i32 3"
+        ));
         let start = self.value(ty);
         let sum = self.fold(&rounds, &ty.to_string(), &start, |this, sum| {
-            let (name, pair) = (this.random.pick(&["uadd", "sadd", "usub", "umul"]), format!("{{{ty}, i1}}"));
+            let (name, pair) = (
+                this.random.pick(&["uadd", "sadd", "usub", "umul"]),
+                format!("{{{ty}, i1}}"),
+            );
             let arguments = [(ty, sum), (ty, "1234567891")];
-            let checked = this.intrinsic(&pair, &format!("{name}.with.overflow.{}", ty.suffix()), &arguments);
+            let checked = this.intrinsic(
+                &pair,
+                &format!("{name}.with.overflow.{}", ty.suffix()),
+                &arguments,
+            );
             let [result, overflowed] =
                 [0, 1].map(|index| this.op(format_args!("extractvalue {pair} {checked}, {index}")));
             if this.random.one_in(4) {
@@ -45,19 +54,24 @@ impl Generator {
         let first = self.value(ty);
         self.line(format_args!("store i64 {first}, ptr %buffer"));
         let last = self.fold(&rounds, "ptr", "%buffer", |this, previous| {
-            let allocated = this.random.pick(&["{i64, ptr}", "i64, i32 2", "[16 x i8], align 16"]);
+            let allocated = this
+                .random
+                .pick(&["{i64, ptr}", "i64, i32 2", "[16 x i8], align 16"]);
             let node = this.op(format_args!("alloca {allocated}"));
             let number = this.op(format_args!("load i64, ptr {previous}"));
             let number = this.op(format_args!("add i64 {number}, 77"));
             let link = this.op(format_args!("getelementptr i64, ptr {node}, i32 1"));
-            this.line(format_args!("store i64 {number}, ptr {node}\nstore ptr {previous}, ptr {link}"));
+            this.line(format_args!(
+                "store i64 {number}, ptr {node}\nstore ptr {previous}, ptr {link}"
+            ));
             node
         });
         let end = self.fold(&rounds, "ptr", &last, |this, node| {
             let link = this.op(format_args!("getelementptr i64, ptr {node}, i32 1"));
             this.op(format_args!("load ptr, ptr {link}"))
         });
-        let [newest, oldest] = [last, end].map(|node| self.op(format_args!("load i64, ptr {node}")));
+        let [newest, oldest] =
+            [last, end].map(|node| self.op(format_args!("load i64, ptr {node}")));
         (ty, self.op(format_args!("sub i64 {newest}, {oldest}")))
     }
 
@@ -72,19 +86,26 @@ impl Generator {
         let [first, second, third] = SCRATCH;
         let chosen = if self.random.one_in(3) {
             let condition = self.value(Ty::int(1));
-            self.op(format_args!("select i1 {condition}, ptr {first}, ptr {second}"))
+            self.op(format_args!(
+                "select i1 {condition}, ptr {first}, ptr {second}"
+            ))
         } else {
             first.into()
         };
         let (ty, variables) = (Ty::int(64), [chosen.as_str(), third]);
         for variable in variables {
             let value = self.value(ty);
-            self.line(format_args!("call void @llvm.lifetime.start.p0(i64 128, ptr {variable})"));
+            self.line(format_args!(
+                "call void @llvm.lifetime.start.p0(i64 128, ptr {variable})"
+            ));
             self.line(format_args!("call void @put(ptr {variable}, i64 {value})"));
         }
-        let [left, right] = variables.map(|variable| self.op(format_args!("load i64, ptr {variable}")));
+        let [left, right] =
+            variables.map(|variable| self.op(format_args!("load i64, ptr {variable}")));
         for variable in variables {
-            self.line(format_args!("call void @llvm.lifetime.end.p0(i64 128, ptr {variable})"));
+            self.line(format_args!(
+                "call void @llvm.lifetime.end.p0(i64 128, ptr {variable})"
+            ));
         }
         (ty, self.op(format_args!("sub i64 {left}, {right}")))
     }

@@ -5,8 +5,15 @@ use std::fmt;
 
 /// A row of inputs has this many numbers of each of [`STORED`], one list after the other.
 pub const INPUTS_PER_TYPE: usize = 32;
-pub const STORED: [Ty; 7] =
-    [Ty::int(64), Ty::float(64), Ty::int(32), Ty::float(32), Ty::int(16), Ty::float(16), Ty::int(8)];
+pub const STORED: [Ty; 7] = [
+    Ty::int(64),
+    Ty::float(64),
+    Ty::int(32),
+    Ty::float(32),
+    Ty::int(16),
+    Ty::float(16),
+    Ty::int(8),
+];
 
 /// A number or a vector of numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,15 +25,25 @@ pub struct Ty {
 
 impl Ty {
     pub const fn int(bits: u32) -> Self {
-        Self { is_float: false, bits, lanes: None }
+        Self {
+            is_float: false,
+            bits,
+            lanes: None,
+        }
     }
 
     pub const fn float(bits: u32) -> Self {
-        Self { is_float: true, bits, lanes: None }
+        Self {
+            is_float: true,
+            bits,
+            lanes: None,
+        }
     }
 
     pub fn any(random: &mut Random, is_float: bool) -> Self {
-        let lanes = random.one_in(3).then(|| random.pick(&[1, 2, 2, 3, 4, 4, 8, 16]));
+        let lanes = random
+            .one_in(3)
+            .then(|| random.pick(&[1, 2, 2, 3, 4, 4, 8, 16]));
         Self::any_with(random, is_float, lanes)
     }
 
@@ -36,22 +53,39 @@ impl Ty {
             (false, Some(_)) => &[1, 8, 16, 32, 32, 64],
             (false, None) => &[1, 8, 16, 32, 32, 32, 64, 64, 2, 7, 24, 33, 48],
         };
-        Self { is_float, bits: random.pick(widths), lanes }
+        Self {
+            is_float,
+            bits: random.pick(widths),
+            lanes,
+        }
     }
 
     pub fn scalar(self) -> Self {
-        Self { lanes: None, ..self }
+        Self {
+            lanes: None,
+            ..self
+        }
     }
 
     /// The integers of this width, in as many lanes.
     pub fn with_bits(self, bits: u32) -> Self {
-        Self { is_float: false, bits, ..self }
+        Self {
+            is_float: false,
+            bits,
+            ..self
+        }
     }
 
     /// As in the names of intrinsics.
     pub fn suffix(self) -> String {
-        let lanes = self.lanes.map_or(String::new(), |lanes| format!("v{lanes}"));
-        format!("{lanes}{}{}", if self.is_float { 'f' } else { 'i' }, self.bits)
+        let lanes = self
+            .lanes
+            .map_or(String::new(), |lanes| format!("v{lanes}"));
+        format!(
+            "{lanes}{}{}",
+            if self.is_float { 'f' } else { 'i' },
+            self.bits
+        )
     }
 
     /// The constant that has these bits in every lane.
@@ -61,16 +95,22 @@ impl Ty {
 
     pub fn constant(self, mut bits: impl FnMut() -> u64) -> String {
         let mut number = || match (self.is_float, self.bits, bits()) {
-            (false, width, bits) => ((bits << (64 - width)).cast_signed() >> (64 - width)).to_string(),
+            (false, width, bits) => {
+                ((bits << (64 - width)).cast_signed() >> (64 - width)).to_string()
+            }
             (true, 16, bits) => format!("0xH{:04X}", bits as u16),
-            (true, 32, bits) => format!("0x{:016X}", f64::from(f32::from_bits(bits as u32)).to_bits()),
+            (true, 32, bits) => format!(
+                "0x{:016X}",
+                f64::from(f32::from_bits(bits as u32)).to_bits()
+            ),
             (true, _, bits) => format!("0x{bits:016X}"),
         };
         match self.lanes {
             None => number(),
             Some(lanes) => format!(
                 "<{}>",
-                Vec::from_iter((0..lanes).map(|_| format!("{} {}", self.scalar(), number()))).join(", ")
+                Vec::from_iter((0..lanes).map(|_| format!("{} {}", self.scalar(), number())))
+                    .join(", ")
             ),
         }
     }
@@ -80,18 +120,43 @@ impl Ty {
         let sign = 1u64 << (self.bits - 1);
         if !self.is_float {
             let (power, any) = (1 << random.below(self.bits as usize), random.bits());
-            let near = random.pick(&[0, 0, sign, sign, power, power.wrapping_neg(), self.bits.into(), any, any >> 56]);
+            let near = random.pick(&[
+                0,
+                0,
+                sign,
+                sign,
+                power,
+                power.wrapping_neg(),
+                self.bits.into(),
+                any,
+                any >> 56,
+            ]);
             return near.wrapping_add(random.pick(&[0, 0, 1, u64::MAX]));
         }
         let fraction = [10, 23, 52][self.bits.ilog2() as usize - 4];
         let (unit, infinity) = (1u64 << fraction, (sign - 1) >> fraction << fraction);
         let one = infinity >> 1 & !(unit - 1);
-        let power =
-            (one + unit * random.pick(&[0, 1, 6, 7, 8, 10, 15, 16, 23, 24, 31, 32, 52, 63, 64])).min(infinity - unit);
+        let power = (one
+            + unit * random.pick(&[0, 1, 6, 7, 8, 10, 15, 16, 23, 24, 31, 32, 52, 63, 64]))
+        .min(infinity - unit);
         let ordinary = one - 2 * unit + random.bits() % (12 * unit);
-        let (nan, halves) = (infinity | unit >> 1, [one - unit, one | unit >> 1, (one + unit) | unit >> 2]);
-        let edges =
-            [0, 1, unit - 1, unit, infinity - 1, infinity, nan, power - 1, power, power + 1, random.pick(&halves)];
+        let (nan, halves) = (
+            infinity | unit >> 1,
+            [one - unit, one | unit >> 1, (one + unit) | unit >> 2],
+        );
+        let edges = [
+            0,
+            1,
+            unit - 1,
+            unit,
+            infinity - 1,
+            infinity,
+            nan,
+            power - 1,
+            power,
+            power + 1,
+            random.pick(&halves),
+        ];
         let edge = random.pick(&edges);
         random.pick(&[edge, ordinary]) | random.pick(&[0, sign])
     }
@@ -101,7 +166,9 @@ impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.lanes, self.is_float) {
             (Some(lanes), _) => write!(f, "<{lanes} x {}>", self.scalar()),
-            (None, true) => f.write_str(["half", "float", "double"][self.bits.ilog2() as usize - 4]),
+            (None, true) => {
+                f.write_str(["half", "float", "double"][self.bits.ilog2() as usize - 4])
+            }
             (None, false) => write!(f, "i{}", self.bits),
         }
     }
@@ -109,10 +176,22 @@ impl fmt::Display for Ty {
 
 pub fn input_row(random: &mut Random) -> Vec<u8> {
     let numbers = STORED.iter().flat_map(|&ty| [ty; INPUTS_PER_TYPE]);
-    numbers.flat_map(|ty| ty.edge(random).to_le_bytes().into_iter().take(ty.bits as usize / 8)).collect()
+    numbers
+        .flat_map(|ty| {
+            ty.edge(random)
+                .to_le_bytes()
+                .into_iter()
+                .take(ty.bits as usize / 8)
+        })
+        .collect()
 }
 
-/// Where the inputs of a type start in their row. For a type that has none, that is the row's length.
+/// Where the inputs of a type start in their row. For a type that has none, that is the row's
+/// length.
 pub fn input_offset(ty: Ty) -> usize {
-    STORED.iter().take_while(|&&other| other != ty).map(|other| other.bits as usize / 8 * INPUTS_PER_TYPE).sum()
+    STORED
+        .iter()
+        .take_while(|&&other| other != ty)
+        .map(|other| other.bits as usize / 8 * INPUTS_PER_TYPE)
+        .sum()
 }

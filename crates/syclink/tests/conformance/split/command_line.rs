@@ -32,7 +32,11 @@ fn listing(folder: &Folder) -> Vec<(String, String)> {
         entries.map(move |entry| format!("{within}{}", entry.unwrap().file_name().display()))
     });
     let content = |name: &str| {
-        if name.ends_with(".bc") || name.ends_with(".out") || name == "sub" { String::new() } else { folder.text(name) }
+        if name.ends_with(".bc") || name.ends_with(".out") || name == "sub" {
+            String::new()
+        } else {
+            folder.text(name)
+        }
     };
     let mut listing: Vec<_> = names.map(|name| (name.clone(), content(&name))).collect();
     listing.sort();
@@ -53,7 +57,9 @@ fn every_spelling_writes_the_stock_files() {
     ] {
         let [theirs, ours] = [stock("sycl-post-link"), ours()].map(|program| {
             let folder = folder();
-            folder.succeed(program, shlex::split(line).unwrap()).unwrap();
+            folder
+                .succeed(program, shlex::split(line).unwrap())
+                .unwrap();
             listing(&folder)
         });
         assert_eq!(theirs, ours, "{line}");
@@ -64,7 +70,9 @@ fn every_spelling_writes_the_stock_files() {
 fn the_module_can_come_through_a_pipe() {
     let (folder, mut program) = (folder(), ours());
     program.stdin(fs::File::open(folder.path("in put.bc")).unwrap());
-    folder.succeed(program, ["-symbols", "-o", "x.table"]).unwrap();
+    folder
+        .succeed(program, ["-symbols", "-o", "x.table"])
+        .unwrap();
     assert_eq!(folder.text("x_0.sym"), "first\nsecond\n");
 }
 
@@ -75,32 +83,53 @@ fn errors_name_their_cause_and_leave_all_files_alone() {
     folder.write("x.table", "earlier");
     let before = listing(&folder);
     for (line, message) in [
-        ("-symbols -no-such-option 'in put.bc'", "unknown sycl-post-link option '-no-such-option'"),
+        (
+            "-symbols -no-such-option 'in put.bc'",
+            "unknown sycl-post-link option '-no-such-option'",
+        ),
         ("-split=other 'in put.bc'", "'-split=other'"),
         ("-symbols 'in put.bc' -split", "-split: needs a value"),
         ("-O2 'in put.bc'", "no actions specified"),
-        ("-ir-output-only -symbols 'in put.bc'", "-symbols: can't be used with -ir-output-only"),
-        ("-ir-output-only -split=kernel 'in put.bc'", "-split: can't be used with -ir-output-only"),
+        (
+            "-ir-output-only -symbols 'in put.bc'",
+            "-symbols: can't be used with -ir-output-only",
+        ),
+        (
+            "-ir-output-only -split=kernel 'in put.bc'",
+            "-split: can't be used with -ir-output-only",
+        ),
         ("-symbols absent.bc", "absent.bc: No such file"),
         ("-symbols cut.bc", "cut.bc: cannot read its device code"),
         ("-symbols cut.bc text.ll", "text.ll: only one input"),
         ("-symbols text.ll", "text.ll is not bitcode"),
-        ("-symbols -o absent/y.table 'in put.bc'", "absent/y.table: No such file"),
+        (
+            "-symbols -o absent/y.table 'in put.bc'",
+            "absent/y.table: No such file",
+        ),
     ] {
-        let output = run(ours().args(["-o", "x.table"]).args(shlex::split(line).unwrap()).current_dir(folder.path("")));
+        let output = run(ours()
+            .args(["-o", "x.table"])
+            .args(shlex::split(line).unwrap())
+            .current_dir(folder.path("")));
         let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && said.contains(message), "{line}: {said}");
+        assert!(
+            output.status.code() == Some(1) && said.contains(message),
+            "{line}: {said}"
+        );
         assert_eq!(listing(&folder), before, "{line}");
     }
 }
 
 #[test]
 fn text_and_targets_go_to_the_stock_program() {
-    for line in
-        ["-symbols -o x.table text.ll", "-symbols -o spir64_x86_64,x.table -o intel_gpu_pvc,y.table 'in put.bc'"]
-    {
+    for line in [
+        "-symbols -o x.table text.ll",
+        "-symbols -o spir64_x86_64,x.table -o intel_gpu_pvc,y.table 'in put.bc'",
+    ] {
         let folder = folder();
-        folder.succeed(stand_in("sycl-post-link"), shlex::split(line).unwrap()).unwrap();
+        folder
+            .succeed(stand_in("sycl-post-link"), shlex::split(line).unwrap())
+            .unwrap();
         assert_eq!(folder.text("x_0.sym"), "first\nsecond\n", "{line}");
     }
 }

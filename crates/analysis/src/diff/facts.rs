@@ -1,0 +1,182 @@
+//! What an image means to the runtime, without what may vary from link to link: bytes, orders and
+//! ids.
+
+use std::fmt;
+use syclink_formats::abi::Abi;
+use syclink_formats::property::{
+    CONSTANT_DEFAULTS as DEFAULTS, CONSTANTS, KERNEL_NAMES, OMITTED_ARGUMENTS, PropertySet,
+    RETIRED_SETS, Value,
+};
+use syclink_formats::registered::RegisteredImage;
+
+const DEFAULTS_KEY: &str = "all";
+const VIRTUAL_FUNCTION_SETS_KEY: &str = "uses-virtual-functions-set";
+const VARIABLE_NAME_KEY: &str = "@global_id_mapping";
+/// The id of a part of a specialization constant that is only padding.
+const PADDING_ID: u32 = u32::MAX;
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Facts {
+    target: String,
+    /// Sorted.
+    entries: Vec<String>,
+    /// Options and properties as sorted lines of the form `subject: value`.
+    settings: Vec<String>,
+}
+
+impl Facts {
+    /// What a runtime of `abi` reads of the image.
+    pub(super) fn of(image: &RegisteredImage<'_>, abi: Abi) -> Self {
+        let mut settings = vec![
+            format!("compile options: {:?}", image.compile_options),
+            format!("link options: {:?}", image.link_options),
+        ];
+        for set in &image.properties {
+            // The kernel names are the entries of an image in a SYCLBIN file.
+            if set.name == KERNEL_NAMES || abi != Abi::V8 && RETIRED_SETS.contains(&&*set.name) {
+                continue;
+            }
+            settings.push(format!("[{}]: present", set.name));
+            let mut defaults = default_values(&image.properties);
+            for (key, value) in &set.properties {
+                let meaning = match (&*set.name, &**key, value) {
+                    (CONSTANTS, _, Value::Bytes { data, .. }) => constant(data, &mut defaults),
+                    (DEFAULTS, DEFAULTS_KEY, _) => continue,
+                    (_, key, Value::Bytes { data, .. }) if key.ends_with(VARIABLE_NAME_KEY) => {
+                        without_number(&String::from_utf8_lossy(data), image.target).into()
+                    }
+                    (_, VIRTUAL_FUNCTION_SETS_KEY, Value::Bytes { data, .. }) => sorted_list(data),
+                    (_, _, Value::Bytes { bits, data }) => array(*bits, data),
+                    (_, _, Value::Integer(number)) => number.to_string(),
+                };
+                let is_of_function =
+                    set.name == OMITTED_ARGUMENTS && !image.entries.contains(&&**key);
+                let key = if is_of_function {
+                    without_number(key, image.target)
+                } else {
+                    key
+                };
+                settings.push(format!("[{}] {key}: {meaning}", set.name));
+            }
+        }
+        settings.sort();
+        let mut entries: Vec<_> = image
+            .entries
+            .iter()
+            .map(|&entry| entry.to_owned())
+            .collect();
+        entries.sort();
+        Self {
+            target: image.target.into(),
+            entries,
+            settings,
+        }
+    }
+
+    /// A module has no property that lists them.
+    pub(super) fn with_imports(mut self, imports: &[String]) -> Self {
+        self.settings
+            .extend(imports.iter().map(|name| format!("import: {name}")));
+        self.settings.sort();
+        self
+    }
+
+    /// What another image must share with this one to be its counterpart.
+    pub(super) fn keys(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let entries = self.entries.iter().map(|entry| Some(entry.as_str()));
+        entries
+            .chain(self.entries.is_empty().then_some(None))
+            .map(|entry| (self.target.as_str(), entry))
+    }
+
+    pub(super) fn entries(&self) -> &[String] {
+        &self.entries
+    }
+
+    pub(super) fn lines(&self) -> Vec<String> {
+        self.entries
+            .iter()
+            .map(|entry| format!("entry: {entry}"))
+            .chain(self.settings.iter().cloned())
+            .collect()
+    }
+}
+
+impl fmt::Display for Facts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.entries[..] {
+            [] => write!(f, "{} without entries", self.target),
+            [only] => write!(f, "{} with {only}", self.target),
+            [first, rest @ ..] => write!(f, "{} with {first} and {} more", self.target, rest.len()),
+        }
+    }
+}
+
+/// A local function's name without the number that a linker has added to tell it from others.
+fn without_number<'a>(name: &'a str, target: &str) -> &'a str {
+    if target == "nvptx64" && name.starts_with("_Z") {
+        return name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    }
+    name.rsplit_once('.')
+        .filter(|(_, number)| number.parse::<u32>().is_ok())
+        .map_or(name, |(stem, _)| stem)
+}
+
+fn default_values(sets: &[PropertySet]) -> &[u8] {
+    let mut properties = sets
+        .iter()
+        .filter(|set| set.name == DEFAULTS)
+        .flat_map(|set| &set.properties);
+    match properties.find(|(key, _)| key == DEFAULTS_KEY) {
+        Some((_, Value::Bytes { data, .. })) => data,
+        _ => &[],
+    }
+}
+
+/// Describes a constant's scalars by range and default, and steps over it in `defaults`, as the
+/// runtime does.
+fn constant(layout: &[u8], defaults: &mut &[u8]) -> String {
+    let words: Vec<_> = layout
+        .as_chunks()
+        .0
+        .iter()
+        .map(|word| u32::from_le_bytes(*word))
+        .collect();
+    let mut scalars = Vec::new();
+    let mut end = 0;
+    for &[id, offset, size] in words.as_chunks().0 {
+        let start = offset as usize;
+        end = start + size as usize;
+        if id != PADDING_ID {
+            scalars.push(format!(
+                "{start}..{end} = {}",
+                defaults.get(start..end).map_or("no default".into(), hex)
+            ));
+        }
+    }
+    *defaults = defaults.get(end..).unwrap_or_default();
+    scalars.join(", ")
+}
+
+fn sorted_list(text: &[u8]) -> String {
+    let mut names: Vec<_> = text.split(|&byte| byte == b',').collect();
+    names.sort();
+    names.join(&b',').escape_ascii().to_string()
+}
+
+fn array(bits: u64, data: &[u8]) -> String {
+    let is_text = bits.is_multiple_of(8) && data.len() > 1 && data.iter().all(u8::is_ascii_graphic);
+    if is_text {
+        format!("\"{}\"", data.escape_ascii())
+    } else {
+        format!("{bits} bits [{}]", hex(data))
+    }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect::<Vec<_>>()
+        .join(" ")
+}

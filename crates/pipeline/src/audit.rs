@@ -1,0 +1,301 @@
+//! Checks the program as a whole: that each kernel of the host code has an image, and only one that
+//! is right.
+//!
+//! The device link sees the modules of one target. What shows only beside the other targets, and
+//! beside the images that earlier links have made, is found here.
+
+mod copies;
+
+use crate::findings::describe;
+use copies::{ByStockTools, Likeness};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, HashSet};
+use syclink_formats::image::Image;
+use syclink_formats::property::{self, EXPORTS, IMPORTS};
+use syclink_formats::wrapper::{self, SourceDigest};
+use syclink_formats::{host, spirv};
+use syclink_host::{FinishedInput, FinishedKind, Inputs, MemberChoice, Mismatch, Module};
+use syclink_link::{Diagnostic, Fault, Outline, demangled, is_local, is_users};
+use syclink_plan::{Error, Plan, Result, Target};
+
+/// A link whose device code is linked, and not yet compiled by any back end.
+pub struct Audit<'a> {
+    pub plan: &'a Plan,
+    pub inputs: &'a Inputs<'a>,
+    pub choice: &'a MemberChoice,
+    pub groups: &'a [(&'a Target, Vec<Image>)],
+    pub finished: &'a [FinishedInput<'a>],
+    pub by_stock_tools: &'a ByStockTools<'a>,
+}
+
+impl Audit<'_> {
+    pub fn run(&self) -> Result<Vec<Diagnostic>> {
+        let _phase = tracing::info_span!("check").entered();
+        let mut found = self.targets()?;
+        found.extend(self.unresolved_imports());
+        for name in self.inputs.outdated_images(self.choice) {
+            found.push(stale(
+                name,
+                "a member that it was made from has been replaced",
+            ));
+        }
+        let banner = self
+            .plan
+            .compiler
+            .as_ref()
+            .map(|compiler| compiler.release.banner.as_str());
+        for (input, kernels) in self.finished.iter().zip(copies::beside_new(
+            self.finished,
+            self.groups,
+            self.by_stock_tools,
+        )) {
+            if input.kind == FinishedKind::Wrapper {
+                found.extend(self.staleness(input, &kernels)?);
+                continue;
+            }
+            let has_same_compiler =
+                banner.is_some_and(|banner| compilers(input).any(|it| it == banner.as_bytes()));
+            let clashes = kernels
+                .iter()
+                .filter(|&(kernel, &likeness)| is_clash(kernel, likeness, has_same_compiler));
+            found.extend(
+                clashes
+                    .map(|(kernel, &likeness)| clash(kernel, likeness, "this link", &input.name)),
+            );
+        }
+        found.extend(clashes_among(self.finished));
+        Ok(found)
+    }
+
+    fn new_images(&self) -> impl Iterator<Item = &Image> {
+        self.groups.iter().flat_map(|(_, images)| images)
+    }
+
+    /// Kernels whose targets are all unlinked, and targets that are compiled or linked but not
+    /// both.
+    fn targets(&self) -> Result<Vec<Diagnostic>> {
+        let (mut found, mut settled) = (Vec::new(), HashSet::new());
+        let mut unlinked = self.inputs.unlinked_modules(self.plan, self.choice)?;
+        unlinked.retain(Module::is_taken);
+        // Another wrapper object may have the other targets.
+        if !unlinked.is_empty() && self.plan.keeps_host_code() {
+            let earlier = self
+                .finished
+                .iter()
+                .flat_map(|input| &input.images)
+                .flat_map(|image| image.entries.iter().copied());
+            let present: HashSet<_> = self
+                .new_images()
+                .flat_map(|image| &image.entries)
+                .map(String::as_str)
+                .chain(earlier)
+                .collect();
+            for module in &unlinked {
+                let kernels = kernels_of(module)?;
+                if !kernels.is_empty() && settled.insert(module.name) {
+                    found.extend(
+                        kernels
+                            .iter()
+                            .filter(|it| !present.contains(*it))
+                            .map(|it| without_image(it, module)),
+                    );
+                }
+            }
+        }
+        let earlier = self
+            .finished
+            .iter()
+            .filter(|input| input.kind == FinishedKind::Wrapper)
+            .flat_map(|it| &it.images);
+        let earlier_targets: HashSet<_> = earlier.map(|image| image.target).collect();
+        for ((mismatch, id), mut files) in self.inputs.mismatches(self.plan, self.choice) {
+            files.retain(|file| !settled.contains(file));
+            let is_linked_earlier = id
+                .architecture()
+                .is_some_and(|architecture| earlier_targets.contains(architecture.name()));
+            if !files.is_empty() && (mismatch == Mismatch::NotCompiled || !is_linked_earlier) {
+                found.push(describe(mismatch, &id, &files));
+            }
+        }
+        Ok(found)
+    }
+
+    /// A program's images can only import what it or its libraries export.
+    fn unresolved_imports(&self) -> Vec<Diagnostic> {
+        let imports = self.new_images().flat_map(|image| {
+            property::in_set(&image.properties, IMPORTS).map(move |it| (it.0, image))
+        });
+        let mut imports = BTreeMap::from_iter(
+            imports.filter(|(name, _)| self.inputs.make_program() && !name.starts_with("__")),
+        );
+        if imports.is_empty() {
+            return Vec::new();
+        }
+        let earlier = self
+            .finished
+            .iter()
+            .flat_map(|input| &input.images)
+            .map(|image| &image.properties);
+        for properties in self
+            .new_images()
+            .map(|image| &image.properties)
+            .chain(earlier)
+        {
+            property::in_set(properties, EXPORTS).for_each(|(name, _)| _ = imports.remove(name));
+        }
+        let unresolved =
+            imports
+                .into_iter()
+                .filter(|(name, _)| is_users(name))
+                .map(|(name, image)| {
+                    let user = demangled(image.entries.first().map_or("", String::as_str));
+                    let title = format!(
+                        "no image exports '{}', which the image of '{user}' imports",
+                        demangled(name)
+                    );
+                    Diagnostic::of_fault(Fault::Undefined, name, title)
+                });
+        unresolved.collect()
+    }
+
+    /// Whether a wrapper object has a kernel of this link from other code. `compared` are those
+    /// that have new images.
+    fn staleness(
+        &self,
+        wrapper: &FinishedInput<'_>,
+        compared: &BTreeMap<&str, Likeness>,
+    ) -> Result<Option<Diagnostic>> {
+        let modules = self.inputs.all_modules(self.choice)?;
+        let sources = wrapper::sources(wrapper.bytes).map(HashSet::<&SourceDigest>::from_iter);
+        if let Some(sources) = &sources {
+            let digests = source_digests(&modules);
+            let present = HashSet::from_iter(&digests);
+            let has_no_other = modules
+                .iter()
+                .zip(&digests)
+                .all(|(module, digest)| !module.is_taken() || sources.contains(digest));
+            if sources.is_subset(&present) || has_no_other {
+                return Ok(None);
+            }
+        }
+        let entries: HashSet<_> = wrapper
+            .images
+            .iter()
+            .flat_map(|image| &image.entries)
+            .collect();
+        for module in modules.iter().filter(|module| module.is_taken()) {
+            // The stock tools do not say what they made an object from. If its code cannot be
+            // compared, only its time is left.
+            let is_newer = wrapper.modified.is_some() && wrapper.modified < module.modified;
+            for kernel in kernels_of(module)?
+                .iter()
+                .filter(|kernel| entries.contains(kernel))
+            {
+                let cause = match compared.get(kernel) {
+                    Some(Likeness::Same) => continue,
+                    Some(Likeness::Different | Likeness::OtherOptions) => "has other code than",
+                    _ if sources.is_some() => "was made from another object than",
+                    _ if is_newer => "is older than",
+                    _ => continue,
+                };
+                return Ok(Some(stale(
+                    &wrapper.name,
+                    &format!("its '{}' {cause} {}", demangled(kernel), module.name),
+                )));
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub fn source_digests(modules: &[Module<'_>]) -> Vec<SourceDigest> {
+    modules
+        .par_iter()
+        .map(|module| blake3::hash(module.bytes).into())
+        .collect()
+}
+
+/// The clashes between files that each have their images already.
+pub fn clashes_among(finished: &[FinishedInput<'_>]) -> Vec<Diagnostic> {
+    let mut found = BTreeMap::new();
+    for (kernel, [first, second], likeness) in copies::among(finished) {
+        let has_same_compiler =
+            compilers(first).any(|one| compilers(second).any(|other| one == other));
+        if is_clash(kernel, likeness, has_same_compiler) {
+            found
+                .entry(kernel)
+                .or_insert_with(|| clash(kernel, likeness, &first.name, &second.name));
+        }
+    }
+    found.into_values().collect()
+}
+
+/// The rules are those for modules, in the `link` crate.
+fn is_clash(kernel: &str, likeness: Likeness, has_same_compiler: bool) -> bool {
+    match likeness {
+        Likeness::Same => false,
+        Likeness::Different if has_same_compiler => true,
+        _ => is_local(kernel),
+    }
+}
+
+/// The banners of the SYCL compilers that have made a file's host code.
+fn compilers<'h>(input: &FinishedInput<'h>) -> impl Iterator<Item = &'h [u8]> {
+    let banners = host::section(input.bytes, ".comment")
+        .unwrap_or_default()
+        .split(|&byte| byte == 0);
+    banners.filter(|banner| {
+        ["DPC++", "clang version"]
+            .iter()
+            .any(|it| memchr::memmem::find(banner, it.as_bytes()).is_some())
+    })
+}
+
+fn kernels_of<'m>(module: &Module<'m>) -> Result<Vec<&'m str>> {
+    if module.is_spirv {
+        let outline =
+            spirv::Outline::read(module.bytes).map_err(|cause| Error::file(module.name, cause))?;
+        return Ok(outline.kernels.into_iter().map(|(name, _)| name).collect());
+    }
+    Ok(Outline::read(module.bytes)
+        .map_err(|cause| Error::file(module.name, cause))?
+        .kernels)
+}
+
+fn without_image(kernel: &str, module: &Module<'_>) -> Diagnostic {
+    let (name, target) = (demangled(kernel), module.id.short_name());
+    let title = format!(
+        "{}: kernel '{name}' has no image, since its target {target} is not linked",
+        module.name
+    );
+    Diagnostic::of_fault(Fault::Target, kernel, title).note(
+        "hint",
+        "give -fsycl-targets the same value when compiling and when linking",
+    )
+}
+
+fn stale(input: &str, cause: &str) -> Diagnostic {
+    let hint = match input.ends_with("(sycl_images.o)") {
+        true => "remove the archive, make it anew from all its objects, and convert it again",
+        false => "make it again from the objects as they are now, or take it off the link",
+    };
+    Diagnostic::of_fault(
+        Fault::Stale,
+        input,
+        format!("{input} is out of date: {cause}"),
+    )
+    .note("hint", hint)
+}
+
+fn clash(kernel: &str, likeness: Likeness, first: &str, second: &str) -> Diagnostic {
+    let name = demangled(kernel);
+    let title = match likeness {
+        Likeness::Unknown => format!(
+            "kernel '{name}' is in {first} and in {second}, and its code cannot be compared"
+        ),
+        _ => format!("kernel '{name}' has different code in {first} and in {second}"),
+    };
+    Diagnostic::of_fault(Fault::Clash, kernel, title)
+        .note("note", "the runtime has one table of kernel names for all files, so both may launch the same one")
+        .note("hint", "give each kernel a name of its own")
+}

@@ -1,0 +1,358 @@
+//! The device link of all targets.
+
+use crate::aot;
+use crate::audit::Audit;
+use crate::context::Context;
+use crate::delegations::Delegations;
+use crate::findings::Findings;
+use crate::outcome::{BackEndStats, Stats};
+use crate::target::TargetLink;
+use rayon::prelude::*;
+use std::collections::HashSet;
+use syclink_backend::Runner;
+use syclink_cache::Cache;
+use syclink_files::{NewFile, Store};
+use syclink_formats::image::Image;
+use syclink_formats::property::{self, DEVICE_GLOBALS};
+use syclink_formats::wrapper::Descriptor;
+use syclink_host::{Files, FinishedInput, FinishedKind, Inputs, MemberChoice, Module, Origin};
+use syclink_link::Diagnostic;
+use syclink_plan::{Error, InFile, Output, Plan, Reason, Result, Runtime, Target, Toolchain};
+
+/// The device links of a plan.
+pub(crate) struct DeviceLink<'a> {
+    plan: &'a Plan,
+    targets: Vec<TargetLink<'a>>,
+    runtime: &'a Runtime,
+    store: &'a Store,
+    runner: &'a Runner<'a>,
+    context: &'a Context<'a>,
+}
+
+/// The images of all targets.
+pub(crate) struct DeviceImages<'a> {
+    /// One entry for each descriptor of the wrapper object.
+    pub groups: Vec<(&'a Target, Vec<Image>)>,
+    pub findings: Findings,
+    map: String,
+    delegations: Delegations,
+    back_ends: BackEndStats,
+}
+
+/// What is left of [`DeviceImages`] once they are written.
+pub(crate) struct Summary {
+    pub findings: Findings,
+    pub stats: Stats,
+    pub map: String,
+}
+
+impl<'a> DeviceLink<'a> {
+    /// Settles the options, and opens the device libraries.
+    pub fn new<'f: 'a>(
+        plan: &'a Plan,
+        toolchain: &'a Toolchain,
+        files: &Files<'f>,
+        runner: &'a Runner<'a>,
+        context: &'a Context<'a>,
+    ) -> Result<Self> {
+        let mut targets = Vec::new();
+        for target in &plan.targets {
+            targets.push(TargetLink::new(
+                target,
+                &plan.output,
+                toolchain,
+                files,
+                runner,
+                context.config,
+            )?);
+        }
+        Ok(Self {
+            plan,
+            targets,
+            runtime: &toolchain.runtime,
+            store: files.store,
+            runner,
+            context,
+        })
+    }
+
+    /// Links the device code of the objects and of the chosen members, and looks for faults in the
+    /// whole.
+    pub fn images(&self, inputs: &Inputs<'_>, choice: &MemberChoice) -> Result<DeviceImages<'a>> {
+        let mut images = self.link_targets(inputs, choice)?;
+        let finished = inputs.finished(self.plan, choice);
+        let of_program = self.audit(&images, inputs, choice, &finished)?;
+        if self.plan.may_repeat_device_link {
+            drop_registered(&mut images.groups, &finished);
+            // The faults of code that the build has linked itself are not ours to report.
+            if images.groups.is_empty() {
+                images.findings = Findings::default();
+            }
+        }
+        images.findings.diagnostics.extend(of_program);
+        images.findings.remove_repeats();
+        images
+            .findings
+            .add_hints(inputs, self.targets.iter().any(TargetLink::allows_imports));
+        Ok(images)
+    }
+
+    fn link_targets(&self, inputs: &Inputs<'_>, choice: &MemberChoice) -> Result<DeviceImages<'a>> {
+        let delegations = Delegations::new(self.context.config);
+        let mut groups = Vec::new();
+        let mut findings = Findings::default();
+        let mut left_out = Vec::new();
+        let mut map = String::new();
+        for link in &self.targets {
+            let target = link.target;
+            if link.lacks_libraries() {
+                findings
+                    .warnings
+                    .push(format!("no device library has code for {}", target.id));
+            }
+            let modules = self.modules(link, inputs, choice, &delegations)?;
+            // An empty wrapper object would only make the program need the runtime.
+            if modules.is_empty()
+                && matches!(self.plan.output, Output::Wrapper(_) | Output::Archive(_))
+            {
+                continue;
+            }
+            let device = target.device.as_deref().unwrap_or_default();
+            let mut image_maps = Vec::new();
+            for linked in link.images(&modules, &delegations)? {
+                findings.warnings.extend(linked.warnings);
+                findings.diagnostics.extend(linked.diagnostics);
+                left_out.extend(linked.left_out.into_iter().map(|kernel| (device, kernel)));
+                groups.push((target, linked.groups.into_iter().flatten().collect()));
+                image_maps.extend(linked.map);
+            }
+            if self.context.config.map {
+                map += &map_of(target, &modules, &image_maps);
+            }
+        }
+        findings.add_kernels_without_image(&left_out, groups.iter().flat_map(|(_, images)| images));
+        Ok(DeviceImages {
+            groups,
+            findings,
+            map,
+            delegations,
+            back_ends: BackEndStats::default(),
+        })
+    }
+
+    /// The faults that show only beside the other targets, and beside images from earlier links.
+    fn audit(
+        &self,
+        images: &DeviceImages<'_>,
+        inputs: &Inputs<'_>,
+        choice: &MemberChoice,
+        finished: &[FinishedInput<'_>],
+    ) -> Result<Vec<Diagnostic>> {
+        for input in finished {
+            if input.kind != FinishedKind::Library {
+                input.check_runtime(self.runtime)?;
+            }
+        }
+        let by_stock_tools = |target: &Target, kernels: &HashSet<&str>| {
+            if let Some(link) = self
+                .targets
+                .iter()
+                .find(|link| std::ptr::eq(link.target, target))
+                && let Ok(modules) =
+                    self.modules(link, inputs, choice, &Delegations::new(self.context.config))
+            {
+                return link.stock_images(&modules, kernels);
+            }
+            Vec::new()
+        };
+        Audit {
+            plan: self.plan,
+            inputs,
+            choice,
+            groups: &images.groups,
+            finished,
+            by_stock_tools: &by_stock_tools,
+        }
+        .run()
+    }
+
+    /// Has the back ends compile the images, and compresses them.
+    pub fn finish(&self, images: &mut DeviceImages<'_>) -> Result<()> {
+        let DeviceImages {
+            groups,
+            findings,
+            back_ends,
+            ..
+        } = images;
+        dump(groups)?;
+        let compiled = aot::compile(
+            groups,
+            self.runner,
+            self.context.reporter,
+            &mut findings.warnings,
+        );
+        // An undefined function that was allowed, say, explains a back end's failure.
+        *back_ends = compiled.inspect_err(|_| findings.show(self.context))?;
+        // The format has no place for compression.
+        if !self.plan.writes_syclbin() {
+            compress(groups, self.context.cache)?;
+        }
+        Ok(())
+    }
+
+    /// Why a symbol, an input or an aspect is part of the link. Answers that hold for several
+    /// targets come once.
+    pub fn explain(
+        &self,
+        inputs: &Inputs<'_>,
+        choice: &MemberChoice,
+        subject: &str,
+    ) -> Result<Vec<String>> {
+        let delegations = Delegations::new(self.context.config);
+        let mut answers = Vec::new();
+        for link in &self.targets {
+            let mut own =
+                link.explain(&self.modules(link, inputs, choice, &delegations)?, subject)?;
+            own.retain(|answer| !answers.contains(answer));
+            answers.extend(own);
+        }
+        Ok(answers)
+    }
+
+    /// The modules for a target, all as bitcode.
+    fn modules<'m>(
+        &self,
+        link: &TargetLink<'_>,
+        inputs: &'m Inputs<'_>,
+        choice: &MemberChoice,
+        delegations: &Delegations,
+    ) -> Result<Vec<Module<'m>>>
+    where
+        'a: 'm,
+    {
+        let mut modules = inputs.modules(&link.target.id, choice)?;
+        let convert = |module: &mut Module<'m>| {
+            delegations.permit(Reason::SpirvInput, &format!("{} holds SPIR-V", module.name))?;
+            let bitcode = link
+                .tools
+                .convert_to_bitcode(module.bytes)
+                .map_err(|cause| {
+                    Error::file(
+                        module.name,
+                        format_args!("its SPIR-V cannot be turned into bitcode: {cause}"),
+                    )
+                })?;
+            module.bytes = self.store.keep(bitcode);
+            Ok(())
+        };
+        let spirv = Vec::from_iter(modules.iter_mut().filter(|module| module.is_spirv));
+        let results: Vec<Result<()>> = spirv.into_par_iter().map(convert).collect();
+        results.into_iter().collect::<Result<()>>()?;
+        Ok(modules)
+    }
+}
+
+impl DeviceImages<'_> {
+    /// What the wrapper object registers.
+    pub fn descriptors(&self) -> Vec<Descriptor<'_>> {
+        Vec::from_iter(self.groups.iter().map(|(target, images)| Descriptor {
+            target: target.architecture.name(),
+            compile_options: &target.compile_options,
+            link_options: &target.link_options,
+            images,
+        }))
+    }
+
+    /// Frees the images, so that the host linker has their memory.
+    pub fn into_summary(self) -> Summary {
+        let mut stats = Stats::of(
+            self.groups.iter().flat_map(|(_, images)| images),
+            self.delegations.into_counts(),
+        );
+        stats.back_ends = self.back_ends;
+        for (_, images) in self.groups {
+            syclink_link::drop_in_parallel(images);
+        }
+        Summary {
+            findings: self.findings,
+            stats,
+            map: self.map,
+        }
+    }
+}
+
+/// Removes the images that would register nothing beyond what the wrapper objects among the inputs
+/// do.
+fn drop_registered(groups: &mut Vec<(&Target, Vec<Image>)>, finished: &[FinishedInput<'_>]) {
+    let mut registered = HashSet::new();
+    for wrapper in finished
+        .iter()
+        .filter(|input| input.kind == FinishedKind::Wrapper)
+    {
+        for image in &wrapper.images {
+            registered.extend(image.entries.iter().map(|&entry| (image.target, entry)));
+        }
+    }
+    for (target, images) in groups.iter_mut() {
+        let is_new = |entry: &String| !registered.contains(&(target.architecture.name(), entry));
+        // A bfloat16 library has no entries.
+        images.retain(|image| image.entries.is_empty() || image.entries.iter().any(is_new));
+    }
+    let has_new_variable = |image: &Image| {
+        registered.is_empty()
+            && property::in_set(&image.properties, DEVICE_GLOBALS)
+                .next()
+                .is_some()
+    };
+    groups.retain(|(_, images)| {
+        images
+            .iter()
+            .any(|image| !image.entries.is_empty() || has_new_variable(image))
+    });
+}
+
+fn map_of(target: &Target, modules: &[Module<'_>], images: &[String]) -> String {
+    let mut map = format!("target {}\n", target.id);
+    for module in modules {
+        match module.origin {
+            Origin::Object => map += &format!("  object  {}\n", module.name),
+            Origin::Member { taken: true } => map += &format!("  member  {}\n", module.name),
+            Origin::Member { taken: false } => {}
+        }
+    }
+    for (number, text) in images.iter().enumerate() {
+        map += &format!("\nimage {number}: {text}");
+    }
+    map + "\n"
+}
+
+/// Copies the images to the folder that the user asked for.
+fn dump(groups: &[(&Target, Vec<Image>)]) -> Result<()> {
+    let images = groups
+        .iter()
+        .flat_map(|(target, images)| images.iter().map(move |image| (target, image)));
+    for (number, (target, image)) in images.enumerate() {
+        let Some(folder) = &target.dump_folder else {
+            continue;
+        };
+        let path = folder.join(format!("{}-{number}.spv", target.architecture.name()));
+        std::fs::create_dir_all(folder).in_file(folder.display())?;
+        NewFile::with_content(&path, &image.code)?.put_in_place()?;
+    }
+    Ok(())
+}
+
+fn compress(groups: &mut [(&Target, Vec<Image>)], cache: &Cache) -> Result<()> {
+    for (target, images) in groups {
+        let Some(level) = target.compression else {
+            continue;
+        };
+        let _phase = tracing::info_span!("compress").entered();
+        let compressed = images
+            .par_iter_mut()
+            .try_for_each(|image| syclink_backend::compress(image, level, cache));
+        compressed
+            .map_err(|error| Error::message(format_args!("cannot compress an image: {error}")))?;
+    }
+    Ok(())
+}

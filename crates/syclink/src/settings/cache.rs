@@ -1,0 +1,136 @@
+//! The options that choose a cache.
+
+use bytesize::ByteSize;
+use clap::Args;
+use clap::builder::{FalseyValueParser, TypedValueParser};
+use clap::error::ErrorKind;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use syclink_cache::{Access, Cache, Folder, is_url};
+#[cfg(feature = "remote-cache")]
+use syclink_remote_cache::{Address, RemoteCache, Server};
+
+#[derive(Debug, Args)]
+pub struct CacheSettings {
+    /// A folder, an s3://, http:// or https:// URL, or off [default: syclink in the user's cache
+    /// folder]
+    #[arg(
+        long,
+        env = "SYCLINK_CACHE",
+        value_name = "WHERE",
+        hide_env_values = true
+    )]
+    #[arg(value_parser = PlaceParser)]
+    cache: Option<Place>,
+    /// The most that the cache folder may hold
+    #[arg(
+        long,
+        env = "SYCLINK_CACHE_SIZE",
+        value_name = "SIZE",
+        default_value = "5GB",
+        hide_env_values = true
+    )]
+    pub cache_size: ByteSize,
+    /// Fetch from the folder or the server that --cache names, and change nothing there
+    #[arg(long, env = "SYCLINK_CACHE_READ_ONLY", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    cache_read_only: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    Off,
+    Folder(PathBuf),
+    #[cfg(feature = "remote-cache")]
+    Server(Address),
+}
+
+#[derive(Clone)]
+struct PlaceParser;
+
+impl TypedValueParser for PlaceParser {
+    type Value = Place;
+
+    /// The usual message of clap would repeat the value, with any password in it.
+    fn parse_ref(
+        &self,
+        _: &clap::Command,
+        _: Option<&clap::Arg>,
+        word: &OsStr,
+    ) -> Result<Place, clap::Error> {
+        let invalid = |cause| {
+            clap::Error::raw(
+                ErrorKind::InvalidValue,
+                format!("invalid value for '--cache': {cause}\n"),
+            )
+        };
+        match word.to_str() {
+            Some("off") => Ok(Place::Off),
+            #[cfg(feature = "remote-cache")]
+            Some(text) if is_url(text) => text.parse().map(Place::Server).map_err(invalid),
+            #[cfg(not(feature = "remote-cache"))]
+            Some(text) if is_url(text) => Err(invalid(
+                "this syclink was built without the feature remote-cache",
+            )),
+            _ => Ok(Place::Folder(word.into())),
+        }
+    }
+}
+
+impl CacheSettings {
+    /// Once `interrupted` is set, nothing waits for a server.
+    #[cfg_attr(not(feature = "remote-cache"), expect(unused_variables))]
+    pub fn open(&self, interrupted: Arc<AtomicBool>) -> Cache {
+        #[cfg(feature = "remote-cache")]
+        if let Some(Place::Server(address)) = &self.cache {
+            let server = Server {
+                address: address.clone(),
+                is_read_only: self.cache_read_only,
+                interrupted,
+            };
+            return Cache::new(self.folder(), Some(Box::new(RemoteCache::new(server))));
+        }
+        Cache::new(self.folder(), None)
+    }
+
+    /// `None` if the cache is off.
+    pub fn folder(&self) -> Option<Folder> {
+        let default = || Some(dirs::cache_dir()?.join("syclink"));
+        let (root, access) = match &self.cache {
+            Some(Place::Off) => return None,
+            Some(Place::Folder(folder)) if self.cache_read_only => {
+                (folder.clone(), Access::ReadOnly)
+            }
+            Some(Place::Folder(folder)) => (folder.clone(), Access::AsFolder),
+            // This folder only stands in front of the cache that the user has named.
+            #[cfg(feature = "remote-cache")]
+            Some(Place::Server(_)) => (default()?, Access::Private),
+            None if self.cache_read_only => (default()?, Access::ReadOnly),
+            None => (default()?, Access::Private),
+        };
+        Some(Folder::new(root, self.cache_size.0, access))
+    }
+
+    /// For a bug report, and so without anything that could be a secret.
+    pub fn describe(&self) -> String {
+        let Some(folder) = self.folder() else {
+            return "off".into();
+        };
+        let local = format!(
+            "{}, at most {}",
+            folder.root().display(),
+            self.cache_size.display().si()
+        );
+        #[cfg(feature = "remote-cache")]
+        if let Some(Place::Server(address)) = &self.cache {
+            let access = if self.cache_read_only {
+                "read-only"
+            } else {
+                "shared"
+            };
+            return format!("{local}; {access} on {address}");
+        }
+        local
+    }
+}
