@@ -14,7 +14,10 @@ use crate::link::{native_images, translator_options};
 use crate::support::random::Random;
 use crate::support::readers::Reader;
 use crate::tools::{Folder, Tally, assemble, device_libraries, selected, stock};
-use std::process::Command;
+use signal_hook::consts::SIGSEGV;
+use std::ops::Range;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Output};
 use std::sync::LazyLock;
 
 const KERNELS_PER_MODULE: usize = 50;
@@ -55,36 +58,56 @@ fn folder(random: &mut Random) -> Folder {
     folder
 }
 
+/// The output has a line for each kernel that disagrees with the host.
+fn run_kernels(folder: &Folder, kernels: Range<usize>, processor: Option<&str>) -> Output {
+    let mut command = Command::new("timeout");
+    command
+        .arg("300")
+        .arg(&*RUNNER)
+        .current_dir(folder.path(""));
+    command.args([kernels.start, kernels.end, ROWS, OUTPUT_SLOTS].map(|count| count.to_string()));
+    // The device's vectoriser is not what is tested.
+    command.env("CL_CONFIG_CPU_VECTORIZER_MODE", "1");
+    command.envs(processor.map(|processor| ("CL_CONFIG_CPU_TARGET_ARCH", processor)));
+    crate::tools::run(&mut command)
+}
+
+/// Why the runner failed, if it did.
+fn failure(output: &Output) -> String {
+    if output.status.success() {
+        return String::new();
+    }
+    let log = String::from_utf8_lossy(&output.stderr);
+    let lines = Vec::from_iter(log.lines().filter(|line| !line.starts_with("remark:")));
+    format!("{}\n{}\n", output.status, lines.join("\n"))
+}
+
 /// Compares the kernels of `module` with the functions of the folder's `host.so`.
 fn run(folder: Folder, module: &[u8], tally: &Tally) -> Result<(), String> {
     folder.write("device.spv", &native_images(module, "", false)?[0].code);
-    let run_for = |processor: Option<&str>| {
-        let mut command = Command::new("timeout");
-        // The device's vectoriser is not what is tested.
-        command
-            .arg("300")
-            .arg(&*RUNNER)
-            .env("CL_CONFIG_CPU_VECTORIZER_MODE", "1");
-        command.envs(processor.map(|processor| ("CL_CONFIG_CPU_TARGET_ARCH", processor)));
-        folder.succeed(
-            command,
-            [KERNELS_PER_MODULE, ROWS, OUTPUT_SLOTS].map(|count| count.to_string()),
-        )
-    };
-    let mut wrong = run_for(None);
-    // After a dynamic `alloca`, the CPU compiler stores a 32-byte argument with an aligned move to
-    // a stack that is not aligned. It does so for the stock translator's output too. A processor
-    // without AVX has no such move.
-    if wrong.as_ref().is_err_and(|log| log.contains("SIGSEGV")) {
-        tally.add("modules that ran only without AVX", 1);
-        wrong = run_for(Some("corei7"));
+    let mut wrong = String::new();
+    let mut first = 0;
+    loop {
+        let output = run_kernels(&folder, first..KERNELS_PER_MODULE, None);
+        wrong += &String::from_utf8_lossy(&output.stdout);
+        let log = String::from_utf8_lossy(&output.stderr);
+        let last_started = log
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix("kernel ")?.parse().ok());
+        let (Some(SIGSEGV), Some(crashed)) = (output.status.signal(), last_started) else {
+            wrong += &failure(&output);
+            break;
+        };
+        // After a dynamic `alloca`, the CPU compiler stores a 32-byte argument with an aligned move to
+        // a stack that is not aligned. It does so for the stock translator's output too. A processor
+        // without AVX has no such move.
+        tally.add("kernels that ran only without AVX", 1);
+        let output = run_kernels(&folder, crashed..crashed + 1, Some("corei7"));
+        wrong += &String::from_utf8_lossy(&output.stdout);
+        wrong += &failure(&output);
+        first = crashed + 1;
     }
-    let wrong = wrong.unwrap_or_else(|log| {
-        log.lines()
-            .filter(|line| !line.starts_with("remark:"))
-            .flat_map(|line| [line, "\n"])
-            .collect()
-    });
     tally.add("kernels", KERNELS_PER_MODULE);
     if wrong.is_empty() {
         Ok(())

@@ -1,5 +1,5 @@
 // Runs the kernels of device.spv and the functions of host.so on the same inputs, and prints where they disagree.
-// Usage: runner KERNELS ROWS SLOTS
+// Usage: runner FIRST END ROWS SLOTS. Standard error gets the number of each kernel before it runs.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -36,7 +36,9 @@ static cl_device_id cpu() {
 }
 
 int main(int, char **arguments) {
-  const size_t kernels = std::atoi(arguments[1]), rows = std::atoi(arguments[2]), slots = std::atoi(arguments[3]);
+  const size_t first = std::atoi(arguments[1]), end = std::atoi(arguments[2]);
+  const size_t rows = std::atoi(arguments[3]), slots = std::atoi(arguments[4]);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
   std::vector<char> code = read("device.spv"), inputs = read("inputs");
   void *host = dlopen("./host.so", RTLD_NOW);
   if (!host) return std::fputs(dlerror(), stderr), 1;
@@ -55,7 +57,8 @@ int main(int, char **arguments) {
   check("building");
 
   cl_mem input = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, inputs.size(), inputs.data(), &status);
-  for (size_t number = 0; number < kernels; ++number) {
+  for (size_t number = first; number < end; ++number) {
+    std::fprintf(stderr, "kernel %zu\n", number);
     std::vector<cl_ulong> expected(rows * slots), found(rows * slots);
     auto *function = reinterpret_cast<void (*)(char *, cl_ulong *)>(dlsym(host, ("f" + std::to_string(number)).c_str()));
     for (size_t row = 0; row < rows; ++row) function(&inputs[row * (inputs.size() / rows)], &expected[row * slots]);
