@@ -137,6 +137,7 @@ pub mod constant {
     pub const GEP: u32 = 32;
 }
 
+/// The other records of this block are those of [`syclink_ir::debug`].
 pub mod metadata {
     pub const VALUE: u32 = 2;
     pub const TUPLE: u32 = 3;
@@ -147,47 +148,6 @@ pub mod metadata {
     pub const GLOBAL_ATTACHMENT: u32 = 36;
     pub const INDEX_OFFSET: u32 = 38;
     pub const INDEX: u32 = 39;
-}
-
-/// The records of debug information, which share the metadata block.
-pub mod debug {
-    pub const LOCATION: u32 = 7;
-    pub const GENERIC: u32 = 12;
-    pub const SUBRANGE: u32 = 13;
-    pub const ENUMERATOR: u32 = 14;
-    pub const BASIC_TYPE: u32 = 15;
-    pub const FILE: u32 = 16;
-    pub const DERIVED_TYPE: u32 = 17;
-    pub const COMPOSITE_TYPE: u32 = 18;
-    pub const SUBROUTINE_TYPE: u32 = 19;
-    pub const COMPILE_UNIT: u32 = 20;
-    pub const SUBPROGRAM: u32 = 21;
-    pub const LEXICAL_BLOCK: u32 = 22;
-    pub const LEXICAL_BLOCK_FILE: u32 = 23;
-    pub const NAMESPACE: u32 = 24;
-    pub const TEMPLATE_TYPE: u32 = 25;
-    pub const TEMPLATE_VALUE: u32 = 26;
-    pub const GLOBAL_VARIABLE: u32 = 27;
-    pub const LOCAL_VARIABLE: u32 = 28;
-    pub const EXPRESSION: u32 = 29;
-    pub const IMPORTED_ENTITY: u32 = 31;
-    pub const MODULE: u32 = 32;
-    pub const MACRO: u32 = 33;
-    pub const MACRO_FILE: u32 = 34;
-    pub const GLOBAL_VARIABLE_EXPRESSION: u32 = 37;
-    pub const LABEL: u32 = 40;
-    pub const STRING_TYPE: u32 = 41;
-    pub const COMMON_BLOCK: u32 = 44;
-    pub const GENERIC_SUBRANGE: u32 = 45;
-    pub const ARGUMENT_LIST: u32 = 46;
-    pub const ASSIGN_ID: u32 = 47;
-    pub const SUBRANGE_TYPE: u32 = 48;
-    pub const FIXED_POINT_TYPE: u32 = 49;
-
-    /// Whether a field holds a node's id itself. All others hold the id plus one, or zero for none.
-    pub fn is_required(code: u32, field: usize) -> bool {
-        code == ARGUMENT_LIST || (code == LOCATION && field == 3)
-    }
 }
 
 pub mod function {

@@ -169,16 +169,24 @@ impl FlagBits {
     #[inline]
     pub fn decode(self, bits: u64) -> Flags {
         if bits == 0 {
-            return Flags::NONE;
+            return Flags::empty();
         }
-        Flags(self.0.iter().enumerate().fold(0, |all, (bit, flag)| {
-            all | (flag.0 * (bits >> bit & 1) as u16)
-        }))
+        let mut flags = Flags::empty();
+        for (bit, &flag) in self.0.iter().enumerate() {
+            if bits >> bit & 1 != 0 {
+                flags |= flag;
+            }
+        }
+        flags
     }
 
     pub fn encode(self, flags: Flags) -> u64 {
-        self.0.iter().enumerate().fold(0, |all, (bit, &flag)| {
-            all | u64::from(flags.contains(flag)) << bit
-        })
+        let mut bits = 0;
+        for (bit, &flag) in self.0.iter().enumerate() {
+            if flags.contains(flag) {
+                bits |= 1 << bit;
+            }
+        }
+        bits
     }
 }

@@ -12,8 +12,8 @@ id! {
     pub AttributeGroupId
 }
 
-/// One of LLVM's own attributes, by its stable number in bitcode. Those that the link looks at have
-/// a name here.
+/// One of LLVM's own attributes, by its number in `LLVMBitCodes.h`. Those that the link looks at
+/// have a name here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AttributeKind(pub u32);
 
@@ -24,16 +24,24 @@ impl AttributeKind {
     pub const ALWAYS_INLINE: Self = Self(2);
     pub const BY_VAL: Self = Self(3);
     pub const INLINE_HINT: Self = Self(4);
+    pub const MINIMIZE_SIZE: Self = Self(6);
+    pub const NAKED: Self = Self(7);
     pub const NO_ALIAS: Self = Self(9);
     pub const NO_CAPTURE: Self = Self(11);
     pub const NO_INLINE: Self = Self(14);
     pub const READ_NONE: Self = Self(20);
     pub const READ_ONLY: Self = Self(21);
+    pub const RETURNS_TWICE: Self = Self(23);
     pub const SIGN_EXTEND: Self = Self(24);
+    pub const OPTIMIZE_FOR_SIZE: Self = Self(25);
     pub const STRUCT_RETURN: Self = Self(29);
     pub const ZERO_EXTEND: Self = Self(34);
     pub const OPTIMIZE_NONE: Self = Self(37);
+    pub const IN_ALLOCA: Self = Self(38);
     pub const DEREFERENCEABLE: Self = Self(41);
+    pub const SWIFT_ERROR: Self = Self(47);
+    pub const PREALLOCATED: Self = Self(65);
+    pub const BY_REF: Self = Self(69);
     /// Its integer has two bits (read, write) for each kind of memory.
     pub const MEMORY: Self = Self(86);
     /// Its integer is zero for `captures(none)`.
@@ -90,13 +98,16 @@ pub struct Attributes {
 }
 
 impl Attributes {
-    /// The attributes that `list` gives to `place`.
-    pub fn at(&self, list: Option<AttributeListId>, place: Place) -> AttributeSet<'_> {
-        let groups = list.map_or(&[][..], |list| &self.group_ids[self.lists[list]]);
-        let group = groups
+    /// The groups that make up a list.
+    pub fn groups_of(&self, list: AttributeListId) -> impl Iterator<Item = AttributeGroup> {
+        self.group_ids[self.lists[list]]
             .iter()
             .map(|&id| self.groups[id])
-            .find(|group| group.place == place);
+    }
+
+    /// The attributes that `list` gives to `place`.
+    pub fn at(&self, list: Option<AttributeListId>, place: Place) -> AttributeSet<'_> {
+        let group = list.and_then(|list| self.groups_of(list).find(|group| group.place == place));
         AttributeSet {
             all: group.map_or(&[], |group| &self.attributes[group.attributes]),
             text: &self.text,
@@ -134,6 +145,12 @@ impl<'a> AttributeSet<'a> {
             Attribute::Type(found, ty) if found == kind => Some(ty),
             _ => None,
         })
+    }
+
+    /// The type of an argument or a result that is passed in memory: that of `byval` or `sret`.
+    pub fn type_in_memory(self) -> Option<TypeId> {
+        self.ty(AttributeKind::BY_VAL)
+            .or_else(|| self.ty(AttributeKind::STRUCT_RETURN))
     }
 
     /// The keys and values of all text attributes.

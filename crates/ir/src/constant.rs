@@ -53,6 +53,20 @@ pub enum ConstantKind {
     },
 }
 
+impl ConstantKind {
+    /// Whether the constant is made of other values.
+    #[inline]
+    pub fn has_operands(self) -> bool {
+        matches!(
+            self,
+            Self::Aggregate(_)
+                | Self::Cast { .. }
+                | Self::Binary { .. }
+                | Self::GetElementPtr { .. }
+        )
+    }
+}
+
 /// A constant.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
@@ -76,10 +90,15 @@ impl Constants {
     pub fn for_each_operand(&self, kind: ConstantKind, mut visit: impl FnMut(ValueId)) {
         match kind {
             ConstantKind::Aggregate(operands) | ConstantKind::GetElementPtr { operands, .. } => {
-                self.operands[operands].iter().copied().for_each(visit);
+                for &operand in &self.operands[operands] {
+                    visit(operand);
+                }
             }
             ConstantKind::Cast { value, .. } => visit(value),
-            ConstantKind::Binary { left, right, .. } => [left, right].into_iter().for_each(visit),
+            ConstantKind::Binary { left, right, .. } => {
+                visit(left);
+                visit(right);
+            }
             _ => {}
         }
     }

@@ -88,6 +88,7 @@ pub struct CallingConvention(pub u16);
 
 #[allow(missing_docs)]
 impl CallingConvention {
+    pub const C: Self = Self(0);
     pub const PTX_KERNEL: Self = Self(71);
     pub const SPIR_FUNC: Self = Self(75);
     pub const SPIR_KERNEL: Self = Self(76);
@@ -107,6 +108,14 @@ impl CallingConvention {
 pub struct Alignment(pub u8);
 
 impl Alignment {
+    /// That of a single byte.
+    pub const BYTE: Self = Self(0);
+
+    /// The largest alignment of at most `bytes`, unless that is zero.
+    pub fn from_bytes(bytes: u64) -> Option<Self> {
+        Some(Self(bytes.checked_ilog2()? as u8))
+    }
+
     /// The alignment in bytes.
     pub fn bytes(self) -> u64 {
         1 << self.0
@@ -161,6 +170,15 @@ impl Global<'_> {
             GlobalKind::Function { has_body, .. } => has_body,
             GlobalKind::Variable { initializer, .. } => initializer.is_some(),
             GlobalKind::Alias { .. } => true,
+        }
+    }
+
+    /// The initializer of a variable, or the target of an alias.
+    pub fn initializer_or_target(&self) -> Option<ValueId> {
+        match self.kind {
+            GlobalKind::Function { .. } => None,
+            GlobalKind::Variable { initializer, .. } => initializer,
+            GlobalKind::Alias { target } => Some(target),
         }
     }
 

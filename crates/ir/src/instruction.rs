@@ -8,48 +8,52 @@ id! {
 }
 
 id! {
-    /// A basic block of one body. Block 0 is the entry.
+    /// A basic block of one body.
     pub BlockId
 }
 
-/// The optional flags of an instruction or constant expression. Each bit has one meaning, whatever
-/// carries it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Flags(pub u16);
-
-#[allow(missing_docs)]
-impl Flags {
-    pub const NONE: Self = Self(0);
-    pub const NO_NANS: Self = Self(1 << 1);
-    pub const NO_INFINITIES: Self = Self(1 << 2);
-    pub const NO_SIGNED_ZEROS: Self = Self(1 << 3);
-    pub const ALLOW_RECIPROCAL: Self = Self(1 << 4);
-    pub const ALLOW_CONTRACT: Self = Self(1 << 5);
-    pub const APPROXIMATE: Self = Self(1 << 6);
-    pub const ALLOW_REASSOCIATION: Self = Self(1 << 7);
-    /// All seven of the above, which have the positions that bitcode gives them.
-    pub const FAST: Self = Self(0xFE);
-    pub const NO_UNSIGNED_WRAP: Self = Self(1 << 8);
-    /// `nsw`, or `nusw` on an address computation.
-    pub const NO_SIGNED_WRAP: Self = Self(1 << 9);
-    pub const EXACT: Self = Self(1 << 10);
-    pub const DISJOINT: Self = Self(1 << 11);
-    pub const NON_NEGATIVE: Self = Self(1 << 12);
-    pub const SAME_SIGN: Self = Self(1 << 13);
-    pub const IN_BOUNDS: Self = Self(1 << 14);
-    pub const VOLATILE: Self = Self(1 << 15);
-
-    /// Whether all of `other` are set.
-    pub fn contains(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
-    }
+impl BlockId {
+    /// The block with which a function starts.
+    pub const ENTRY: Self = Self(0);
 }
 
-impl std::ops::BitOr for Flags {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+bitflags::bitflags! {
+    /// The optional flags of an instruction or constant expression. Each bit has one meaning,
+    /// whatever carries it.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u16 {
+        /// `nnan`
+        const NO_NANS = 1 << 1;
+        /// `ninf`
+        const NO_INFINITIES = 1 << 2;
+        /// `nsz`
+        const NO_SIGNED_ZEROS = 1 << 3;
+        /// `arcp`
+        const ALLOW_RECIPROCAL = 1 << 4;
+        /// `contract`
+        const ALLOW_CONTRACT = 1 << 5;
+        /// `afn`
+        const APPROXIMATE = 1 << 6;
+        /// `reassoc`
+        const ALLOW_REASSOCIATION = 1 << 7;
+        /// `fast`: all seven of the above.
+        const FAST = 0b1111_1110;
+        /// `nuw`
+        const NO_UNSIGNED_WRAP = 1 << 8;
+        /// `nsw`, or `nusw` on an address computation.
+        const NO_SIGNED_WRAP = 1 << 9;
+        /// `exact`
+        const EXACT = 1 << 10;
+        /// `disjoint`
+        const DISJOINT = 1 << 11;
+        /// `nneg`
+        const NON_NEGATIVE = 1 << 12;
+        /// `samesign`
+        const SAME_SIGN = 1 << 13;
+        /// `inbounds`
+        const IN_BOUNDS = 1 << 14;
+        /// `volatile`
+        const VOLATILE = 1 << 15;
     }
 }
 
@@ -67,7 +71,8 @@ pub enum BinaryOp {
 #[allow(missing_docs)]
 #[rustfmt::skip]
 pub enum CastOp {
-    Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt, PtrToInt, IntToPtr, BitCast, AddressSpaceCast,
+    Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt,
+    PtrToInt, IntToPtr, BitCast, AddressSpaceCast,
 }
 
 /// The test of an `fcmp` (first row) or an `icmp` (second row).
@@ -104,6 +109,14 @@ pub enum Ordering {
 /// An index into [`Module::sync_scopes`](crate::Module::sync_scopes).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SyncScope(pub u8);
+
+/// Every module numbers these two alike, whether or not it lists them.
+impl SyncScope {
+    /// `singlethread`
+    pub const SINGLE_THREAD: Self = Self(0);
+    /// The whole system, which is the default.
+    pub const SYSTEM: Self = Self(1);
+}
 
 /// How memory is accessed. Volatility is among the instruction's [`Flags`].
 #[derive(Clone, Copy, Debug)]

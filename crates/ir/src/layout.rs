@@ -2,6 +2,8 @@
 
 use crate::{Module, Type, TypeId};
 
+const MAX_SCALAR_ALIGNMENT: u64 = 8;
+
 /// The size and alignment of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
@@ -19,8 +21,9 @@ impl Layout {
 }
 
 impl Module<'_> {
-    /// The layout of a type on a SPIR target, where every scalar and vector is aligned to its size
-    /// rounded up to a power of two. `None` if the type has no size, or one beyond 64 bits.
+    /// The layout of a type on a SPIR target, where every vector is aligned to its size rounded up
+    /// to a power of two, and so is every scalar, up to eight bytes. `None` if the type has no
+    /// size, or one beyond 64 bits.
     pub fn layout(&self, ty: TypeId) -> Option<Layout> {
         let natural = |bits: u64| {
             let size = bits.div_ceil(8);
@@ -39,10 +42,11 @@ impl Module<'_> {
                 })
             }
             Type::Struct { .. } => self.struct_layout(ty, |_, _| ()),
-            _ => natural(self.scalar_bits(ty)?).map(|it| Layout {
-                alignment: it.alignment.min(8),
-                ..it
-            }),
+            _ => {
+                let mut scalar = natural(self.scalar_bits(ty)?)?;
+                scalar.alignment = scalar.alignment.min(MAX_SCALAR_ALIGNMENT);
+                Some(scalar)
+            }
         }
     }
 
@@ -60,24 +64,17 @@ impl Module<'_> {
             let alignment = if packed { 1 } else { layout.alignment };
             let offset = whole.size.checked_next_multiple_of(alignment)?;
             visit(field, offset);
-            whole = Layout {
-                size: offset.checked_add(layout.stride()?)?,
-                alignment: whole.alignment.max(alignment),
-            };
+            whole.size = offset.checked_add(layout.stride()?)?;
+            whole.alignment = whole.alignment.max(alignment);
         }
-        Some(Layout {
-            size: whole.stride()?,
-            ..whole
-        })
+        whole.size = whole.stride()?;
+        Some(whole)
     }
 
     /// The width of a pointer.
     pub fn pointer_bits(&self) -> u32 {
-        if self
-            .data_layout
-            .split('-')
-            .any(|part| part.starts_with("p:32:"))
-        {
+        let mut specifications = self.data_layout.split('-');
+        if specifications.any(|part| part.starts_with("p:32:")) {
             32
         } else {
             64

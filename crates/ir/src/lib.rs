@@ -12,17 +12,22 @@
 //! cycles, so lookups do not fail. Operand types are not verified.
 
 mod attribute;
+mod body;
 mod constant;
+pub mod debug;
 mod global;
 mod instruction;
 mod layout;
 mod linked;
 mod metadata;
 mod module;
+mod scope;
 mod table;
 mod types;
+mod value;
 
 pub use attribute::*;
+pub use body::*;
 pub use constant::*;
 pub use global::*;
 pub use instruction::*;
@@ -30,5 +35,7 @@ pub use layout::*;
 pub use linked::*;
 pub use metadata::*;
 pub use module::*;
+pub use scope::*;
 pub use table::*;
 pub use types::*;
+pub use value::*;

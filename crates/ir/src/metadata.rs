@@ -32,7 +32,7 @@ pub enum Node<'a> {
         operands: List<Option<NodeId>>,
     },
     /// A specialised node (`DISubprogram`, `DILocation`, ...): its bitcode record code, and that
-    /// record's fields.
+    /// record's fields. [`debug`](crate::debug) has views that name them.
     Debug {
         code: u32,
         fields: List<Field>,
@@ -95,16 +95,16 @@ impl Metadata<'_> {
     }
 }
 
-/// The attachments of `owner` in a list that is sorted by owner.
-pub(crate) fn attached<I: Ord + Copy>(
-    list: &[(I, Attachment)],
+/// The items of `owner` in a list that is sorted by owner.
+pub(crate) fn attached<I: Ord + Copy, T: Copy>(
+    list: &[(I, T)],
     owner: I,
-) -> impl Iterator<Item = Attachment> {
+) -> impl Iterator<Item = T> {
     let first = list.partition_point(|&(other, _)| other < owner);
     list[first..]
         .iter()
         .take_while(move |&&(other, _)| other == owner)
-        .map(|&(_, attachment)| attachment)
+        .map(|&(_, item)| item)
 }
 
 /// The source position of an instruction.
@@ -152,7 +152,7 @@ pub enum DebugValue {
     Node(NodeId),
 }
 
-/// A `#dbg_value` or one of its kin.
+/// A `#dbg_value` or another record that stands among the instructions.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub struct DebugRecord {

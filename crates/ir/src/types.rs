@@ -12,6 +12,26 @@ id! {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AddressSpace(pub u32);
 
+/// The address spaces of SPIR targets.
+impl AddressSpace {
+    /// The memory of one work-item.
+    pub const PRIVATE: Self = Self(0);
+    /// The memory that all work-groups share.
+    pub const GLOBAL: Self = Self(1);
+    /// Global memory that does not change.
+    pub const CONSTANT: Self = Self(2);
+    /// The memory of one work-group.
+    pub const LOCAL: Self = Self(3);
+    /// Private, local or global memory.
+    pub const GENERIC: Self = Self(4);
+    /// Global memory that was allocated on the device.
+    pub const GLOBAL_DEVICE: Self = Self(5);
+    /// Global memory that was allocated on the host.
+    pub const GLOBAL_HOST: Self = Self(6);
+    /// Functions whose address is taken.
+    pub const CODE: Self = Self(9);
+}
+
 /// A floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -99,10 +119,29 @@ impl Types {
     pub fn member(&self, aggregate: TypeId, index: u64) -> Option<TypeId> {
         match self[aggregate] {
             Type::Vector { element, .. } | Type::Array { element, .. } => Some(element),
-            Type::Struct { fields, .. } => self.lists[fields]
-                .get(usize::try_from(index).ok()?)
-                .copied(),
+            Type::Struct { fields, .. } => {
+                let index = usize::try_from(index).ok()?;
+                self.lists[fields].get(index).copied()
+            }
             _ => None,
+        }
+    }
+
+    /// The parameters of a function type; any other type has none.
+    pub fn parameters(&self, function: TypeId) -> &[TypeId] {
+        match self[function] {
+            Type::Function { parameters, .. } => &self.lists[parameters],
+            _ => &[],
+        }
+    }
+
+    /// The name of an identified struct; any other type has an empty one.
+    pub fn struct_name(&self, ty: TypeId) -> &[u8] {
+        match self[ty] {
+            Type::Struct {
+                name: Some(name), ..
+            } => &self.names[name],
+            _ => &[],
         }
     }
 

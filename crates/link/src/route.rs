@@ -2,13 +2,10 @@
 
 use std::collections::VecDeque;
 
-use syclink_ir::{Field, InstructionId, Node, NodeId, Scope, SymbolId, Table};
+use syclink_ir::{InstructionId, Scope, SymbolId, Table, debug};
 
 use crate::marks::Marked;
 use crate::program::Program;
-
-/// The record code of a `DIFile`.
-const FILE: u32 = 16;
 
 /// The shortest ways from some symbols to all that they reach.
 pub(crate) struct Routes {
@@ -95,27 +92,18 @@ pub(crate) fn call_site(program: &Program<'_>, user: SymbolId, used: SymbolId) -
 
 /// `file:line` of an instruction of the scope's body.
 pub(crate) fn position(scope: Scope<'_>, instruction: InstructionId) -> Option<String> {
-    let locations = &scope.body?.locations;
-    let (_, location) = locations[locations
-        .binary_search_by_key(&instruction, |&(owner, _)| owner)
-        .ok()?];
-    let operands = |node: NodeId| {
-        let (node, lists) = scope.node(node);
-        let fields = if let Node::Debug { fields, .. } = node {
-            &lists.fields[fields]
-        } else {
-            &[]
-        };
-        fields.iter().filter_map(|field| {
-            if let Field::Node(node) = field {
-                *node
-            } else {
-                None
-            }
-        })
+    let location = scope.body?.location_of(instruction)?;
+    // Line 0 marks code that belongs to no line.
+    if location.line == 0 {
+        return None;
+    }
+    let enclosing = debug::Record::at(scope, location.scope)?;
+    // A function outside any class or namespace has a file as its scope.
+    let declared_in = match enclosing {
+        debug::Record::Subprogram(function) => debug::File::at(scope, function.scope()),
+        _ => None,
     };
-    let file = operands(location.scope)
-        .find(|&node| matches!(scope.node(node).0, Node::Debug { code: FILE, .. }))?;
-    let name = String::from_utf8_lossy(scope.node_text(operands(file).next())?);
-    (location.line > 0).then(|| format!("{name}:{}", location.line))
+    let file = declared_in.or_else(|| debug::File::at(scope, enclosing.file_of_scope()))?;
+    let name = String::from_utf8_lossy(scope.node_text(file.name())?);
+    Some(format!("{name}:{}", location.line))
 }

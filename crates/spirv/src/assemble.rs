@@ -1,8 +1,6 @@
 //! Joins fragments into a module.
 
-mod declarations;
 mod layout;
-mod words;
 
 use smallvec::SmallVec;
 use spirv::{
@@ -10,16 +8,15 @@ use spirv::{
 };
 use syclink_ir::{Linkage, Scope, SymbolId};
 
-pub(crate) use self::declarations::Declarations;
 use self::layout::{Placements, Stretch, relocate};
-pub(crate) use self::words::{MAX_WORDS, Words};
-use crate::debug::DebugWriter;
+use crate::debug::writer::DebugWriter;
+use crate::declarations::Declarations;
+use crate::error::{Unsupported, unsupported};
 use crate::feature::{Feature, Version};
-use crate::fragment::{
-    Declaration, Fragment, Identity, Kind, Section, Summary, Word, string_words,
-};
+use crate::fragment::{Declaration, Fragment, Identity, Kind, Section, Summary, Word};
 use crate::lower::builtin_variable_name;
-use crate::{Options, Unsupported, unsupported};
+use crate::options::Options;
+use crate::words::{MAX_WORDS, Words, string_words};
 
 /// How many variables may wait for each other's addresses. Each is a level of recursion.
 const MAX_VARIABLE_CHAIN: usize = 4096;

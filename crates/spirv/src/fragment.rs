@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use syclink_ir::SymbolId;
 
-use crate::debug::Item;
+use crate::debug::item::Item;
 use crate::feature::Features;
 
 /// One word of an instruction, before ids are final.
@@ -124,12 +124,4 @@ impl Fragment {
             .map_or(0, |previous| self.ends[previous]);
         &self.words[start..self.ends[section as usize]]
     }
-}
-
-/// The words of a string: its bytes and a NUL, padded with NULs.
-pub(crate) fn string_words(text: &[u8]) -> impl Iterator<Item = u32> {
-    let (whole, rest) = text.as_chunks::<4>();
-    let mut last = [0; 4];
-    last[..rest.len()].copy_from_slice(rest);
-    whole.iter().copied().chain([last]).map(u32::from_le_bytes)
 }

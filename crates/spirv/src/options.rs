@@ -1,7 +1,8 @@
 //! What the consumer of the SPIR-V accepts.
 
+use crate::debug::level::DebugLevel;
+use crate::error::{Result, unsupported};
 use crate::feature::{Feature, Features, REQUIREMENTS, Requirement, Version};
-use crate::{DebugLevel, Result, unsupported};
 
 const NEWEST: Version = Version(6);
 

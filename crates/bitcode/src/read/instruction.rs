@@ -36,7 +36,7 @@ impl BodyReader<'_, '_> {
                 self.body
                     .terminators
                     .push(InstructionId::from_index(self.body.instructions.len()));
-                self.add(op, Flags::NONE, None)
+                self.add(op, Flags::empty(), None)
             }
             code::EXTRACT_ELEMENT | code::INSERT_ELEMENT | code::SHUFFLE => self.on_vector(record),
             code::EXTRACT_VALUE | code::INSERT_VALUE => self.on_aggregate(record),
@@ -47,7 +47,7 @@ impl BodyReader<'_, '_> {
                     ordering: record.coded()?,
                     scope: self.scope(record)?,
                 },
-                Flags::NONE,
+                Flags::empty(),
                 None,
             ),
             code::NEGATE => {
@@ -63,13 +63,13 @@ impl BodyReader<'_, '_> {
             }
             code::FREEZE => {
                 let (value, ty) = self.values.typed(record)?;
-                self.add(Op::Freeze(value), Flags::NONE, Some(ty))
+                self.add(Op::Freeze(value), Flags::empty(), Some(ty))
             }
             code::VA_ARG => {
                 let (_list_type, list) = (record.number()?, self.values.relative(record)?);
                 self.add(
                     Op::VaArg { list },
-                    Flags::NONE,
+                    Flags::empty(),
                     Some(record.ty(&self.module.types)?),
                 )
             }
@@ -299,7 +299,7 @@ impl BodyReader<'_, '_> {
                 count,
                 alignment,
             },
-            Flags::NONE,
+            Flags::empty(),
             Some(pointer),
         )
     }
@@ -487,7 +487,7 @@ impl BodyReader<'_, '_> {
                 )
             }
         };
-        self.add(op, Flags::NONE, Some(ty))
+        self.add(op, Flags::empty(), Some(ty))
     }
 
     fn on_aggregate(&mut self, record: &mut Record<'_, '_>) -> Result<()> {
@@ -505,12 +505,12 @@ impl BodyReader<'_, '_> {
                     element,
                     indices,
                 },
-                Flags::NONE,
+                Flags::empty(),
                 Some(ty),
             ),
             None => self.add(
                 Op::ExtractValue { aggregate, indices },
-                Flags::NONE,
+                Flags::empty(),
                 Some(member),
             ),
         }

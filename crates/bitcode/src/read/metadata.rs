@@ -1,5 +1,6 @@
 //! Blocks of metadata.
 
+use syclink_ir::debug::Schema;
 use syclink_ir::{
     Attachment, Field, GlobalId, Id, KindId, Metadata, Module, NamedMetadata, Node, NodeId, Nodes,
     ValueId,
@@ -7,11 +8,11 @@ use syclink_ir::{
 
 use super::Bitcode;
 use super::bits::Bits;
-use super::debug_layout::NodeFields;
+
 use super::limits::{BLOCK_FIELDS, Demand};
 use super::record::Record;
 use super::stream::Block;
-use crate::codes::{block, debug, metadata as code};
+use crate::codes::{block, metadata as code};
 use crate::error::{Error, Result};
 
 /// About what a node takes, with its share of strings.
@@ -81,7 +82,7 @@ impl<'a> NodeReader<'a> {
 
     #[inline]
     pub fn optional_node(&mut self, id_plus_one: u64) -> Option<NodeId> {
-        id_plus_one.checked_sub(1).map(|id| self.node(id))
+        optional_node(&mut self.used_nodes, id_plus_one)
     }
 
     #[inline]
@@ -94,8 +95,6 @@ impl<'a> NodeReader<'a> {
     }
 
     pub fn record(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
-        let used = &mut self.used_nodes;
-        let mut optional = |field: u64| field.checked_sub(1).map(|id| NodeId(used.note(id)));
         let node = match record.code {
             code::STRINGS => return self.strings(record),
             code::INDEX_OFFSET | code::INDEX => return Ok(()),
@@ -103,32 +102,49 @@ impl<'a> NodeReader<'a> {
                 let _type = record.number()?;
                 Node::Value(ValueId(self.used_values.note(record.number()?)))
             }
-            code::TUPLE | code::DISTINCT_TUPLE => Node::Tuple {
-                distinct: record.code == code::DISTINCT_TUPLE,
-                operands: self
-                    .nodes
-                    .operands
-                    .add(record.fields.iter().map(|&field| optional(field))),
-            },
-            code => {
-                let node_fields = NodeFields::of(code, record.fields)?;
-                let fields = record.fields.iter().enumerate().map(|(index, &field)| {
-                    if node_fields.contains(index) {
-                        Field::Node(optional(
-                            field.saturating_add(debug::is_required(code, index).into()),
-                        ))
-                    } else {
-                        Field::Number(field)
-                    }
-                });
-                Node::Debug {
-                    code,
-                    fields: self.nodes.fields.add(fields),
-                }
-            }
+            code::TUPLE | code::DISTINCT_TUPLE => self.tuple(record),
+            _ => self.debug_record(record)?,
         };
         self.nodes.table.push(node);
         Ok(())
+    }
+
+    #[inline]
+    fn tuple(&mut self, record: Record<'_, 'a>) -> Node<'a> {
+        let operands = record
+            .fields
+            .iter()
+            .map(|&field| optional_node(&mut self.used_nodes, field));
+        Node::Tuple {
+            distinct: record.code == code::DISTINCT_TUPLE,
+            operands: self.nodes.operands.add(operands),
+        }
+    }
+
+    #[inline]
+    fn debug_record(&mut self, record: Record<'_, 'a>) -> Result<Node<'a>> {
+        let Record { code, fields, .. } = record;
+        let schema = Schema::of(code).ok_or_else(|| Error::unknown("metadata record", code))?;
+        let schema = schema.with_header(fields.first().copied().unwrap_or(0));
+        // An unknown field might refer to a node, and could then not be renumbered. Zero is safe,
+        // since it is null if it is a reference.
+        let mut unknown_fields = fields.iter().skip(schema.known_fields);
+        if unknown_fields.any(|&field| field != 0) {
+            return Err(Error::unknown("field in metadata record", code));
+        }
+        let fields = fields.iter().enumerate().map(|(position, &field)| {
+            if !schema.is_node(position) {
+                Field::Number(field)
+            } else if schema.is_required_node(position) {
+                Field::Node(Some(NodeId(self.used_nodes.note(field))))
+            } else {
+                Field::Node(optional_node(&mut self.used_nodes, field))
+            }
+        });
+        Ok(Node::Debug {
+            code,
+            fields: self.nodes.fields.add(fields),
+        })
     }
 
     /// The blob holds the lengths of all strings, and then their bytes.
@@ -164,4 +180,10 @@ impl<'a> NodeReader<'a> {
         self.used_values.check(values, "value")?;
         Ok(self.nodes)
     }
+}
+
+#[inline]
+fn optional_node(used_nodes: &mut Demand, id_plus_one: u64) -> Option<NodeId> {
+    let id = id_plus_one.checked_sub(1)?;
+    Some(NodeId(used_nodes.note(id)))
 }

@@ -5,7 +5,7 @@ mod attributes;
 mod bits;
 mod body;
 mod constants;
-mod debug_layout;
+
 mod file;
 mod index;
 mod instruction;

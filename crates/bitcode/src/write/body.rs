@@ -1,6 +1,7 @@
 //! Function blocks: all but the instructions themselves.
 
 use rustc_hash::FxHashMap;
+use syclink_ir::debug::ArgumentList;
 use syclink_ir::{
     Body, DebugRecord, DebugRecordKind, DebugValue, Field, Id, InstructionId, Location, Node,
     NodeId, OperandBundle, SpecCall, TypeId, ValueId,
@@ -10,7 +11,7 @@ use super::bits::StreamWriter;
 use super::draft::{Draft, NodeRef, Numbering, Operand, ValueRef};
 use super::spec_calls::Replacement;
 use super::tables::{Origin, Tables};
-use crate::codes::{block, debug, function as code, metadata, record};
+use crate::codes::{block, function as code, metadata, record};
 
 /// The records of one function.
 #[derive(Default)]
@@ -245,27 +246,25 @@ impl BodyWriter<'_, '_> {
 
     /// A node in one of the places that may refer to the function's own values.
     pub fn node(&mut self, id: NodeId) -> NodeRef {
-        let (
-            Node::Debug {
-                code: debug::ARGUMENT_LIST,
-                fields,
-            },
-            lists,
-        ) = self.origin.scope.node(id)
+        let (node, lists) = self.origin.scope.node(id);
+        let Node::Debug {
+            code: ArgumentList::CODE,
+            fields,
+        } = node
         else {
             return self.single_node(id);
         };
-        let values = lists.fields[fields]
-            .iter()
-            .filter_map(|&field| match field {
-                Field::Node(Some(value)) => Some(self.single_node(value)),
-                _ => None,
-            });
-        values
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|value| self.draft.nodes.push(Operand::Node(value)));
-        self.end_node(debug::ARGUMENT_LIST)
+        // An argument may need a record of its own, which must end before the list's starts.
+        let mut arguments = Vec::new();
+        for &field in &lists.fields[fields] {
+            if let Field::Node(Some(argument)) = field {
+                arguments.push(self.single_node(argument));
+            }
+        }
+        for argument in arguments {
+            self.draft.nodes.push(Operand::Node(argument));
+        }
+        self.end_node(ArgumentList::CODE)
     }
 
     fn single_node(&mut self, id: NodeId) -> NodeRef {

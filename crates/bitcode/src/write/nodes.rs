@@ -2,21 +2,16 @@
 
 use std::cmp::Reverse;
 
+use gimli::constants::{DW_OP_consts, DW_OP_constu, DwOp};
 use rustc_hash::FxHashMap;
+use syclink_ir::debug::{self, CompileUnit, Expression, GlobalVariableExpression, Schema};
 use syclink_ir::{Attachment, Field, Node, NodeId, Scope};
 
 use super::bits::{BitWriter, StreamWriter};
 use super::draft::{Draft, NodeRef, Numbering, Operand};
 use super::interner::Interner;
 use super::tables::{Key, Origin, Tables};
-use crate::codes::{debug, metadata as code};
-
-/// The field of a compile unit that lists its variables.
-const UNIT_VARIABLES: usize = 12;
-/// The field that says where such a variable is.
-const VARIABLE_EXPRESSION: usize = 2;
-const DW_OP_CONSTU: u64 = 0x10;
-const DW_OP_CONSTS: u64 = 0x11;
+use crate::codes::metadata as code;
 
 /// A node that has a number, and gets a record when its turn comes. The graph is too deep for
 /// recursion.
@@ -200,6 +195,34 @@ impl<'s> Tables<'s> {
         self.nodes.records = records;
     }
 
+    fn copy_debug_fields(
+        &mut self,
+        origin: Origin<'s>,
+        code: u32,
+        fields: &[Field],
+        record: &mut Draft,
+    ) {
+        let schema = Schema::of(code).expect("the reader accepts only known records");
+        let lists_variables = |position| {
+            code == CompileUnit::CODE
+                && position == debug::position::CompileUnit::global_variables as usize
+        };
+        for (position, &field) in fields.iter().enumerate() {
+            let operand = match field {
+                Field::Number(number) => Operand::Number(number),
+                Field::Node(Some(list)) if lists_variables(position) => {
+                    let pruned = Queued::Variables(origin, list);
+                    Operand::OptionalNode(Some(self.nodes.enqueue(origin.node_key(list), pruned)))
+                }
+                Field::Node(Some(id)) if schema.is_required_node(position) => {
+                    Operand::Node(self.node(origin, id))
+                }
+                Field::Node(id) => Operand::OptionalNode(self.optional_node(origin, id)),
+            };
+            record.push(operand);
+        }
+    }
+
     fn copy_node(&mut self, origin: Origin<'s>, id: NodeId, record: &mut Draft) -> u32 {
         match origin.scope.node(id) {
             (Node::Tuple { distinct, operands }, lists) => {
@@ -213,23 +236,7 @@ impl<'s> Tables<'s> {
                 }
             }
             (Node::Debug { code, fields }, lists) => {
-                for (index, &field) in lists.fields[fields].iter().enumerate() {
-                    record.push(match field {
-                        Field::Number(number) => Operand::Number(number),
-                        Field::Node(Some(list))
-                            if (code, index) == (debug::COMPILE_UNIT, UNIT_VARIABLES) =>
-                        {
-                            let pruned = self
-                                .nodes
-                                .enqueue(origin.node_key(list), Queued::Variables(origin, list));
-                            Operand::OptionalNode(Some(pruned))
-                        }
-                        Field::Node(Some(id)) if debug::is_required(code, index) => {
-                            Operand::Node(self.node(origin, id))
-                        }
-                        Field::Node(id) => Operand::OptionalNode(self.optional_node(origin, id)),
-                    });
-                }
+                self.copy_debug_fields(origin, code, &lists.fields[fields], record);
                 code
             }
             (Node::String(_) | Node::Value(_), _) => {
@@ -244,33 +251,19 @@ pub fn unit_variables<'s>(
     scope: Scope<'s>,
     unit: NodeId,
 ) -> impl Iterator<Item = NodeId> + use<'s> {
-    let list = node_field(scope, unit, UNIT_VARIABLES);
-    list.into_iter()
-        .flat_map(move |list| scope.tuple(list))
-        .flatten()
-        .copied()
+    let list = CompileUnit::at(scope, unit).and_then(CompileUnit::global_variables);
+    scope.tuple(list).iter().flatten().copied()
 }
 
 /// Whether a debugger can show a variable that has no storage.
 fn has_constant_value(scope: Scope<'_>, variable: NodeId) -> bool {
-    let first_operation =
-        node_field(scope, variable, VARIABLE_EXPRESSION).and_then(|it| debug_field(scope, it, 1));
-    matches!(
-        first_operation,
-        Some(Field::Number(DW_OP_CONSTU | DW_OP_CONSTS))
-    )
-}
-
-fn debug_field(scope: Scope<'_>, id: NodeId, index: usize) -> Option<Field> {
-    match scope.node(id) {
-        (Node::Debug { fields, .. }, lists) => lists.fields[fields].get(index).copied(),
-        _ => None,
-    }
-}
-
-fn node_field(scope: Scope<'_>, id: NodeId, index: usize) -> Option<NodeId> {
-    match debug_field(scope, id, index)? {
-        Field::Node(node) => node,
-        Field::Number(_) => None,
-    }
+    let Some(variable) = GlobalVariableExpression::at(scope, variable) else {
+        return false;
+    };
+    let Some(expression) = Expression::at(scope, variable.expression()) else {
+        return false;
+    };
+    let first_operation = expression.elements().next();
+    let starts_with = |operation: DwOp| first_operation == Some(operation.0.into());
+    starts_with(DW_OP_constu) || starts_with(DW_OP_consts)
 }

@@ -177,8 +177,8 @@ pub(super) fn intrinsic(name: &str, operands: &[Scalar]) -> Option<Scalar> {
         ("umin", &[a, b]) => choose(Predicate::Ult, a, b),
         ("fmuladd" | "fma", &[a, b, c]) => binary(
             BinaryOp::FAdd,
-            Flags::NONE,
-            binary(BinaryOp::FMul, Flags::NONE, a, b)?,
+            Flags::empty(),
+            binary(BinaryOp::FMul, Flags::empty(), a, b)?,
             c,
         ),
         _ => None,

@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::words::Words;
 use crate::fragment::{Fragment, SECTIONS, Section, Word};
+use crate::words::Words;
 
 /// Less than this is not worth another thread.
 const PARALLEL_BYTES: usize = 128 << 10;

@@ -9,10 +9,12 @@ use spirv::{Decoration, Op, OpenclStd100Op};
 use syclink_ir::SymbolId;
 
 pub(crate) use self::types::{Shape, Ty, number_words};
-use crate::debug::{self, Item};
+use crate::debug::item::Item;
+use crate::debug::set::Instruction;
+use crate::error::{Result, unsupported};
 use crate::feature::Feature;
 use crate::fragment::{Declaration, Fragment, Identity, SECTIONS, Section, Summary, Word};
-use crate::{Options, Result, unsupported};
+use crate::options::Options;
 
 /// An array of words, from ids, values, types and numbers.
 macro_rules! words {
@@ -202,7 +204,7 @@ impl Builder {
     }
 
     /// Writes a debug instruction among the code.
-    pub fn debug(&mut self, instruction: debug::Instruction, operands: &[Word]) {
+    pub fn debug(&mut self, instruction: Instruction, operands: &[Word]) {
         let head = words![
             self.void(),
             self.local(),

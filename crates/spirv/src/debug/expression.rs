@@ -1,82 +1,98 @@
 //! DWARF expressions, which say how a variable follows from a value.
 
-use smallvec::SmallVec;
+use gimli::constants as dw;
+use smallvec::{SmallVec, smallvec};
+use syclink_ir::debug::Expression;
 use syclink_ir::{NodeId, Scope};
 
-use super::record::{Record, code};
+use super::set::Operation;
 
-/// `DW_OP_LLVM_fragment`, in SPIR-V's numbering.
-pub(super) const FRAGMENT: u32 = 9;
+/// LLVM's own operations, which lie beyond the one byte of DWARF's.
+const DW_OP_LLVM_FRAGMENT: u64 = 0x1000;
+const DW_OP_LLVM_CONVERT: u64 = 0x1001;
 
 /// An operation in SPIR-V's numbering, followed by its operands.
-pub(super) type Operation = SmallVec<[u32; 3]>;
+pub(super) type Step = SmallVec<[u32; 3]>;
 
-/// SPIR-V's number for a DWARF operation, and how many operands follow it.
-fn operation(dwarf: u64) -> Option<(u32, usize)> {
-    let from = |first: u64, number: u32| number + (dwarf - first) as u32;
-    Some(match dwarf {
-        0x06 => (0, 0),                     // deref
-        0x10 => (8, 1),                     // constu
-        0x11 => (20, 1),                    // consts
-        0x12..=0x14 => (from(0x12, 21), 0), // dup, drop, over
-        0x16 => (5, 0),                     // swap
-        0x17 => (25, 0),                    // rot
-        0x18 => (6, 0),                     // xderef
-        0x19..=0x1B => (from(0x19, 26), 0), // abs, and, div
-        0x1C => (2, 0),                     // minus
-        0x1D..=0x21 => (from(0x1D, 29), 0), // mod, mul, neg, not, or
-        0x22 => (1, 0),                     // plus
-        0x23 => (3, 1),                     // plus_uconst
-        0x24..=0x27 => (from(0x24, 34), 0), // shl, shr, shra, xor
-        0x29..=0x2E => (from(0x29, 39), 0), // the comparisons
-        0x30..=0x4F => (from(0x30, 46), 0), // lit0 to lit31
-        0x94 => (146, 1),                   // deref_size
-        0x95 => (147, 1),                   // xderef_size
-        0x9F => (7, 0),                     // stack_value
-        0x1000 => (FRAGMENT, 2),
-        0x1001 => (10, 2), // LLVM_convert
-        _ => return None,
-    })
-}
-
-/// The operations of an expression, unless SPIR-V lacks one, or an operand needs more than 32 bits.
-pub(super) fn operations(record: Record<'_>) -> Option<SmallVec<[Operation; 4]>> {
-    let (mut operations, mut field) = (SmallVec::new(), 1);
-    while field < record.fields.len() {
-        let (number, count) = operation(record.number(field))?;
-        let operands = (1..=count).map(|offset| u32::try_from(record.number(field + offset)).ok());
-        operations.push(
-            [Some(number)]
-                .into_iter()
-                .chain(operands)
-                .collect::<Option<_>>()?,
-        );
-        field += 1 + count;
+/// SPIR-V's number for an operation, and how many operands follow it.
+fn translate_operation(element: u64) -> Option<(u32, usize)> {
+    let dwarf = match element {
+        DW_OP_LLVM_FRAGMENT => return Some((Operation::Fragment as u32, 2)),
+        DW_OP_LLVM_CONVERT => return Some((Operation::Convert as u32, 2)),
+        _ => dw::DwOp(u8::try_from(element).ok()?),
+    };
+    if (dw::DW_OP_lit0..=dw::DW_OP_lit31).contains(&dwarf) {
+        let literal = u32::from(dwarf.0 - dw::DW_OP_lit0.0);
+        return Some((Operation::Lit0 as u32 + literal, 0));
     }
-    Some(operations)
+    let (operation, operand_count) = match dwarf {
+        dw::DW_OP_deref => (Operation::Deref, 0),
+        dw::DW_OP_constu => (Operation::Constu, 1),
+        dw::DW_OP_consts => (Operation::Consts, 1),
+        dw::DW_OP_dup => (Operation::Dup, 0),
+        dw::DW_OP_drop => (Operation::Drop, 0),
+        dw::DW_OP_over => (Operation::Over, 0),
+        dw::DW_OP_swap => (Operation::Swap, 0),
+        dw::DW_OP_rot => (Operation::Rot, 0),
+        dw::DW_OP_xderef => (Operation::Xderef, 0),
+        dw::DW_OP_abs => (Operation::Abs, 0),
+        dw::DW_OP_and => (Operation::And, 0),
+        dw::DW_OP_div => (Operation::Div, 0),
+        dw::DW_OP_minus => (Operation::Minus, 0),
+        dw::DW_OP_mod => (Operation::Mod, 0),
+        dw::DW_OP_mul => (Operation::Mul, 0),
+        dw::DW_OP_neg => (Operation::Neg, 0),
+        dw::DW_OP_not => (Operation::Not, 0),
+        dw::DW_OP_or => (Operation::Or, 0),
+        dw::DW_OP_plus => (Operation::Plus, 0),
+        dw::DW_OP_plus_uconst => (Operation::PlusUconst, 1),
+        dw::DW_OP_shl => (Operation::Shl, 0),
+        dw::DW_OP_shr => (Operation::Shr, 0),
+        dw::DW_OP_shra => (Operation::Shra, 0),
+        dw::DW_OP_xor => (Operation::Xor, 0),
+        dw::DW_OP_eq => (Operation::Eq, 0),
+        dw::DW_OP_ge => (Operation::Ge, 0),
+        dw::DW_OP_gt => (Operation::Gt, 0),
+        dw::DW_OP_le => (Operation::Le, 0),
+        dw::DW_OP_lt => (Operation::Lt, 0),
+        dw::DW_OP_ne => (Operation::Ne, 0),
+        dw::DW_OP_deref_size => (Operation::DerefSize, 1),
+        dw::DW_OP_xderef_size => (Operation::XderefSize, 1),
+        dw::DW_OP_stack_value => (Operation::StackValue, 0),
+        _ => return None,
+    };
+    Some((operation as u32, operand_count))
 }
 
-/// The final operation of an expression, if it selects a part of the variable.
-pub(super) fn fragment(record: Record<'_>) -> Option<Operation> {
-    let start = record
-        .fields
-        .len()
-        .checked_sub(3)
-        .filter(|&start| start > 0 && record.number(start) == 0x1000)?;
-    [
-        FRAGMENT.into(),
-        record.number(start + 1),
-        record.number(start + 2),
-    ]
-    .into_iter()
-    .map(|it: u64| it.try_into().ok())
-    .collect()
+/// The steps of an expression, unless SPIR-V lacks an operation, or an operand needs more than 32
+/// bits.
+pub(super) fn steps(expression: Expression<'_>) -> Option<SmallVec<[Step; 4]>> {
+    let mut steps = SmallVec::new();
+    let mut elements = expression.elements();
+    while let Some(element) = elements.next() {
+        let (operation, operand_count) = translate_operation(element)?;
+        let mut step: Step = smallvec![operation];
+        for _ in 0..operand_count {
+            let operand = elements.next().unwrap_or(0);
+            step.push(u32::try_from(operand).ok()?);
+        }
+        steps.push(step);
+    }
+    Some(steps)
+}
+
+/// The last step of an expression, if it selects a part of the variable.
+pub(super) fn selected_part(expression: Expression<'_>) -> Option<Step> {
+    let mut from_end = expression.elements().rev();
+    let size = u32::try_from(from_end.next()?).ok()?;
+    let offset = u32::try_from(from_end.next()?).ok()?;
+    if from_end.next()? != DW_OP_LLVM_FRAGMENT {
+        return None;
+    }
+    Some(smallvec![Operation::Fragment as u32, offset, size])
 }
 
 /// Whether SPIR-V can say what the expression says.
 pub(crate) fn is_translatable(scope: Scope<'_>, expression: NodeId) -> bool {
-    Record::at(scope, expression)
-        .filter(|record| record.code == code::EXPRESSION)
-        .and_then(operations)
-        .is_some()
+    Expression::at(scope, expression).and_then(steps).is_some()
 }

@@ -1,275 +1,228 @@
 //! The records of compile units, functions, blocks and variables.
+//!
+//! Operands are written as they are asked for, so the order of the lines here decides the ids.
 
 use smallvec::smallvec;
-use syclink_ir::NodeId;
+use syclink_ir::debug::{self, Record};
+use syclink_ir::{NodeId, Scope};
 
-use super::Instruction;
-use super::record::{Record, code, flag};
-use super::types::with_access;
-use super::writer::{Fixed, Ids, Pending, Writer};
+use super::dwarf;
+use super::set::{Flags, Instruction};
+use super::writer::{Description, Ids, Pending, Singleton, Writer};
+
+/// The version of the instruction set: 1.0.
+const FORMAT_VERSION: u32 = 1 << 16;
+/// For a module whose flags name none.
+const DEFAULT_DWARF_VERSION: u64 = 4;
+/// Damaged metadata may nest blocks in a cycle.
+const MAX_BLOCK_DEPTH: usize = 256;
 
 impl<'a> Writer<'_, 'a> {
-    /// The instruction for a record whose id will be `id`, if it is a scope or a local variable.
-    pub fn describe_scope(&mut self, id: u32, record: Record<'a>) -> Option<(Instruction, Ids)> {
-        Some(match record.code {
-            code::COMPILE_UNIT => (Instruction::CompilationUnit, self.compile_unit(record)),
-            code::SUBPROGRAM => self.subprogram(id, record),
-            code::LEXICAL_BLOCK => {
-                let (source, parent) = (self.source(record.file()), self.parent(record.node(1)));
-                (
-                    Instruction::LexicalBlock,
-                    smallvec![source, self.field(record, 3), self.field(record, 4), parent],
-                )
-            }
-            code::LEXICAL_BLOCK_FILE => {
-                let (source, parent) = (self.source(record.file()), self.parent(record.node(1)));
-                (
-                    Instruction::LexicalBlockDiscriminator,
-                    smallvec![source, self.field(record, 3), parent],
-                )
-            }
-            code::NAMESPACE => {
-                let (source, zero, parent) = (
-                    self.source(None),
-                    self.number(0),
-                    self.parent(record.node(1)),
-                );
-                let is_inline = self.integer(1, record.number(0) & 2);
-                (
-                    Instruction::LexicalBlock,
-                    smallvec![source, zero, zero, parent, self.text(record, 2), is_inline],
-                )
-            }
-            code::LOCATION => {
-                let mut operands: Ids = smallvec![
-                    self.field(record, 1),
-                    self.field(record, 2),
-                    self.parent(record.node(3))
-                ];
-                operands.extend(record.node(4).map(|outer| self.record(Some(outer))));
-                (Instruction::InlinedAt, operands)
-            }
-            code::LOCAL_VARIABLE => {
-                let (name, ty, source) = (
-                    self.text(record, 2),
-                    self.record(record.node(5)),
-                    self.source(record.node(3)),
-                );
-                let (line, column, parent) = (
-                    self.field(record, 4),
-                    self.number(0),
-                    self.parent(record.node(1)),
-                );
-                let mut operands: Ids = smallvec![
-                    name,
-                    ty,
-                    source,
-                    line,
-                    column,
-                    parent,
-                    self.number(record.flags(7))
-                ];
-                // Consumers read this one as a literal.
-                operands.extend(Some(record.number(6) as u32).filter(|&argument| argument != 0));
-                (Instruction::LocalVariable, operands)
-            }
+    /// The instruction for a record whose id will be `id`, if it is a scope, a location or a local
+    /// variable.
+    pub fn describe_scope(&mut self, id: u32, record: Record<'a>) -> Option<Description> {
+        Some(match record {
+            Record::CompileUnit(unit) => self.compile_unit(unit),
+            Record::Subprogram(function) => self.subprogram(id, function),
+            Record::LexicalBlock(block) => self.lexical_block(block),
+            Record::LexicalBlockFile(block) => self.lexical_block_file(block),
+            Record::Namespace(namespace) => self.namespace(namespace),
+            Record::Location(location) => self.inlined_at(location),
+            Record::LocalVariable(variable) => self.local_variable(variable),
             _ => return None,
         })
     }
 
     /// The id of a scope. What is in no scope, or in one that has no record here, such as a file or
-    /// a Clang module, is in the compile unit. Consumers crash on a record that leads to none.
+    /// a Clang module, is in the compile unit. Consumers crash on a record that leads to no compile
+    /// unit.
     fn parent(&mut self, node: Option<NodeId>) -> u32 {
-        const SCOPES: [u32; 7] = [
-            code::COMPILE_UNIT,
-            code::NAMESPACE,
-            code::COMPOSITE_TYPE,
-            code::DERIVED_TYPE,
-            code::SUBPROGRAM,
-            code::LEXICAL_BLOCK,
-            code::LEXICAL_BLOCK_FILE,
-        ];
-        let is_scope = |&node: &NodeId| {
-            Record::at(self.scope, node).is_some_and(|record| SCOPES.contains(&record.code))
-        };
-        self.record(
-            node.filter(is_scope)
-                .or_else(|| self.scope.metadata.named("llvm.dbg.cu").first().copied()),
-        )
+        match Record::at(self.scope, node) {
+            Some(
+                Record::CompileUnit(_)
+                | Record::Namespace(_)
+                | Record::CompositeType(_)
+                | Record::DerivedType(_)
+                | Record::Subprogram(_)
+                | Record::LexicalBlock(_)
+                | Record::LexicalBlockFile(_),
+            ) => self.record(node),
+            _ => {
+                let units = self.scope.metadata.named("llvm.dbg.cu");
+                self.record(units.first().copied())
+            }
+        }
     }
 
-    /// Consumers recurse without end if a function's result can lead to a type inside that
-    /// function. Such a type is moved out.
-    pub fn parent_of_type(&mut self, record: Record<'a>) -> u32 {
-        const MAX_BLOCK_DEPTH: usize = 256;
-        let is_block = |scope: &Record<'_>| {
-            matches!(scope.code, code::LEXICAL_BLOCK | code::LEXICAL_BLOCK_FILE)
-        };
-        let enclosing = std::iter::successors(record.record(5), |block| block.record(1))
-            .take(MAX_BLOCK_DEPTH)
-            .find(|it| !is_block(it));
-        let signature = enclosing
-            .filter(|scope| scope.code == code::SUBPROGRAM)
-            .and_then(|function| function.record(6));
-        let result =
-            signature.and_then(|signature| Record::at(self.scope, (*signature.list(2).first()?)?));
-        self.parent(
-            record
-                .node(5)
-                .filter(|_| result.is_none_or(|result| result.code == code::BASIC_TYPE)),
-        )
+    /// The id of the scope of a type. Consumers recurse without end if a function's result can lead
+    /// to a type inside that function, so such a type moves to the compile unit.
+    pub fn parent_of_type(&mut self, declared_in: Option<NodeId>) -> u32 {
+        let function = enclosing_function(self.scope, declared_in);
+        let result = function.and_then(|function| result_type(self.scope, function));
+        match result {
+            None | Some(Record::BasicType(_)) => self.parent(declared_in),
+            Some(_) => self.parent(None),
+        }
     }
 
-    fn compile_unit(&mut self, record: Record<'a>) -> Ids {
-        const FORMAT_VERSION: u32 = 0x10000;
+    fn compile_unit(&mut self, unit: debug::CompileUnit<'a>) -> Description {
         // Consumers look for these two, which matter only to split DWARF.
-        self.fixed(Fixed::BuildIdentity, |this| {
-            let (identifier, flags, path) = (this.string(b"0"), this.number(1), this.empty_text());
-            this.add(Instruction::BuildIdentifier, &[identifier, flags]);
-            this.add(Instruction::StoragePath, &[path])
+        self.singleton(Singleton::BuildIdentity, |writer| {
+            let identifier = writer.string(b"0");
+            let flags = writer.number(1);
+            let path = writer.empty_text();
+            writer.add(Instruction::BuildIdentifier, &[identifier, flags]);
+            writer.add(Instruction::StoragePath, &[path])
         });
-        let scope = self.scope;
-        let dwarf_version = scope
-            .metadata
-            .named("llvm.module.flags")
-            .iter()
-            .find_map(|&flag| match *scope.tuple(flag) {
-                [_, key, version] if scope.node_text(key) == Some(b"Dwarf Version") => {
-                    scope.node_integer(version)
-                }
-                _ => None,
-            });
-        let language = match record.number(1) {
-            0x02 => 210, // C
-            0x0C => 211, // C99
-            0x1D => 212, // C11
-            0x2C => 213, // C17
-            0x19 => 215, // C++03
-            0x1A => 216, // C++11
-            0x21 => 217, // C++14
-            0x2A => 218, // C++17
-            0x2B => 219, // C++20
-            0x15 => spirv::SourceLanguage::OpenCL_C as u32,
-            _ => 214, // C++
-        };
-        let (format, dwarf) = (
-            self.number(FORMAT_VERSION),
-            self.size(dwarf_version.unwrap_or(4)),
-        );
-        smallvec![
-            format,
-            dwarf,
-            self.source(record.node(2)),
-            self.number(language),
-            self.text(record, 3)
-        ]
+        let format = self.number(FORMAT_VERSION);
+        let dwarf_version =
+            self.wide_number(dwarf_version(self.scope).unwrap_or(DEFAULT_DWARF_VERSION));
+        let source = self.source(unit.file());
+        let language = self.number(dwarf::language(unit.language()) as u32);
+        let producer = self.text(unit.producer());
+        let operands = smallvec![format, dwarf_version, source, language, producer];
+        (Instruction::CompilationUnit, operands)
     }
 
-    fn subprogram(&mut self, id: u32, record: Record<'a>) -> (Instruction, Ids) {
-        let own_flags = [
-            (4, flag::LOCAL),
-            (8, flag::DEFINITION),
-            (16, flag::OPTIMIZED),
-        ];
-        let own_flags = own_flags
-            .into_iter()
-            .filter(|(bit, _)| record.number(9) & bit != 0)
-            .map(|(_, flag)| flag);
-        let flags = with_access(
-            own_flags.fold(record.flags(11), |all, flag| all | flag),
-            record.record(1),
-        );
-        let (ty, parent) = if self.keeps_variables() {
-            self.pending.extend([
-                Pending::TemplateParameters(id, record.list(13)),
-                Pending::Variables(record.list(15)),
-            ]);
-            let in_scope = record
-                .record(1)
-                .is_some_and(|scope| scope.code != code::FILE);
-            (
-                self.record(record.node(6)),
-                self.parent(record.node(if in_scope { 1 } else { 12 })),
-            )
+    fn subprogram(&mut self, id: u32, function: debug::Subprogram<'a>) -> Description {
+        let class = debug::CompositeType::at(self.scope, function.scope());
+        let flags = Flags::from(function.flags()) | Flags::from(function.subprogram_flags());
+        let flags = flags.with_default_access(class);
+
+        let ty;
+        let parent;
+        if self.keeps_variables() {
+            let parameters = self.scope.tuple(function.template_parameters());
+            let variables = self.scope.tuple(function.retained_nodes());
+            self.pending
+                .push(Pending::TemplateParameters(id, parameters));
+            self.pending.push(Pending::Variables(variables));
+            ty = self.record(function.ty());
+            parent = match Record::at(self.scope, function.scope()) {
+                None | Some(Record::File(_)) => self.parent(function.unit()),
+                Some(_) => self.parent(function.scope()),
+            };
         } else {
-            let no_signature = self.fixed(Fixed::NoSignature, |this| {
-                let operands = [this.number(0), this.void()];
-                this.add(Instruction::TypeFunction, &operands)
-            });
-            (no_signature, self.parent(record.node(12)))
-        };
-        let (name, source, line, column) = (
-            self.text(record, 2),
-            self.source(record.file()),
-            self.field(record, 5),
-            self.number(0),
-        );
-        let mut operands: Ids = smallvec![
-            name,
-            ty,
-            source,
-            line,
-            column,
-            parent,
-            self.text(record, 3),
-            self.number(flags)
-        ];
-        if flags & flag::DEFINITION == 0 {
+            ty = self.empty_signature();
+            parent = self.parent(function.unit());
+        }
+
+        let name = self.text(function.name());
+        let source = self.source(function.file());
+        let line = self.wide_number(function.line());
+        let column = self.number(0);
+        let mut operands: Ids = smallvec![name, ty, source, line, column, parent];
+        operands.push(self.text(function.linkage_name()));
+        operands.push(self.flags(flags));
+        if !flags.contains(Flags::DEFINITION) {
             return (Instruction::FunctionDeclaration, operands);
         }
-        operands.push(self.field(record, 7));
-        operands.extend(
-            record
-                .node(14)
-                .filter(|_| self.keeps_variables())
-                .map(|declaration| self.record(Some(declaration))),
-        );
+        operands.push(self.wide_number(function.scope_line()));
+        if self.keeps_variables() && function.declaration().is_some() {
+            operands.push(self.record(function.declaration()));
+        }
         (Instruction::Function, operands)
     }
 
+    /// The type that every function has when types are not kept.
+    fn empty_signature(&mut self) -> u32 {
+        self.singleton(Singleton::EmptySignature, |writer| {
+            let flags = writer.flags(Flags::empty());
+            writer.add(Instruction::TypeFunction, &[flags, writer.void()])
+        })
+    }
+
+    fn lexical_block(&mut self, block: debug::LexicalBlock<'a>) -> Description {
+        let source = self.source(block.file());
+        let parent = self.parent(block.scope());
+        let line = self.wide_number(block.line());
+        let column = self.wide_number(block.column());
+        let operands = smallvec![source, line, column, parent];
+        (Instruction::LexicalBlock, operands)
+    }
+
+    fn lexical_block_file(&mut self, block: debug::LexicalBlockFile<'a>) -> Description {
+        let source = self.source(block.file());
+        let parent = self.parent(block.scope());
+        let discriminator = self.wide_number(block.discriminator());
+        let operands = smallvec![source, discriminator, parent];
+        (Instruction::LexicalBlockDiscriminator, operands)
+    }
+
+    /// A namespace is a block with a name and without a position.
+    fn namespace(&mut self, namespace: debug::Namespace<'a>) -> Description {
+        let source = self.source(None);
+        let zero = self.number(0);
+        let parent = self.parent(namespace.scope());
+        let is_inline = self.boolean(namespace.is_inline());
+        let name = self.text(namespace.name());
+        let operands = smallvec![source, zero, zero, parent, name, is_inline];
+        (Instruction::LexicalBlock, operands)
+    }
+
+    /// A location needs a record only if it is the site of an inlined call.
+    fn inlined_at(&mut self, location: debug::Location<'a>) -> Description {
+        let line = self.wide_number(location.line());
+        let column = self.wide_number(location.column());
+        let parent = self.parent(location.scope());
+        let mut operands: Ids = smallvec![line, column, parent];
+        if location.inlined_at().is_some() {
+            operands.push(self.record(location.inlined_at()));
+        }
+        (Instruction::InlinedAt, operands)
+    }
+
+    fn local_variable(&mut self, variable: debug::LocalVariable<'a>) -> Description {
+        let name = self.text(variable.name());
+        let ty = self.record(variable.ty());
+        let source = self.source(variable.file());
+        let line = self.wide_number(variable.line());
+        let column = self.number(0);
+        let parent = self.parent(variable.scope());
+        let flags = self.flags(variable.flags());
+        let mut operands: Ids = smallvec![name, ty, source, line, column, parent, flags];
+        // Consumers read this operand as a literal, rather than as the id of a constant.
+        let argument = variable.argument() as u32;
+        if argument != 0 {
+            operands.push(argument);
+        }
+        (Instruction::LocalVariable, operands)
+    }
+
     pub fn entry_point(&mut self, subprogram: NodeId) -> u32 {
-        let node = Record::at(self.scope, subprogram).and_then(|function| function.node(12));
-        let Some(unit) = node.and_then(|unit| Record::at(self.scope, unit)) else {
+        let function = debug::Subprogram::at(self.scope, subprogram);
+        let unit_node = function.and_then(debug::Subprogram::unit);
+        let Some(unit) = debug::CompileUnit::at(self.scope, unit_node) else {
             return self.nothing();
         };
         let operands = [
             self.record(Some(subprogram)),
-            self.record(node),
-            self.text(unit, 3),
-            self.text(unit, 5),
+            self.record(unit_node),
+            self.text(unit.producer()),
+            self.text(unit.command_line()),
         ];
         self.add(Instruction::EntryPoint, &operands)
     }
 
-    /// Describes the variable whose id is `variable`, from the `DIGlobalVariableExpression` that is
+    /// Describes the variable whose id is `id`, from the `DIGlobalVariableExpression` that is
     /// attached to it.
-    pub fn global_variable(&mut self, attached: NodeId, variable: u32) -> u32 {
-        let attached = Record::at(self.scope, attached)
-            .filter(|it| it.code == code::GLOBAL_VARIABLE_EXPRESSION);
-        let Some(record) = attached
-            .and_then(|it| it.record(1))
-            .filter(|it| it.code == code::GLOBAL_VARIABLE)
-        else {
+    pub fn global_variable(&mut self, attached: NodeId, id: u32) -> u32 {
+        let attached = debug::GlobalVariableExpression::at(self.scope, attached);
+        let node = attached.and_then(debug::GlobalVariableExpression::variable);
+        let Some(variable) = debug::GlobalVariable::at(self.scope, node) else {
             return self.nothing();
         };
-        let (name, ty, source) = (
-            self.text(record, 2),
-            self.record(record.node(6)),
-            self.source(record.node(4)),
-        );
-        let (line, column, parent) = (
-            self.field(record, 5),
-            self.number(0),
-            self.parent(record.node(1)),
-        );
-        let flags = self.number(
-            flag::DEFINITION
-                | if record.number(7) != 0 {
-                    flag::LOCAL
-                } else {
-                    0
-                },
-        );
+        let mut flags = Flags::DEFINITION;
+        flags.set(Flags::LOCAL, variable.is_local() != 0);
+
+        let name = self.text(variable.name());
+        let ty = self.record(variable.ty());
+        let source = self.source(variable.file());
+        let line = self.wide_number(variable.line());
+        let column = self.number(0);
+        let parent = self.parent(variable.scope());
+        let flags = self.flags(flags);
+        let linkage_name = self.text(variable.linkage_name());
         let operands = [
             name,
             ty,
@@ -277,10 +230,41 @@ impl<'a> Writer<'_, 'a> {
             line,
             column,
             parent,
-            self.text(record, 3),
-            variable,
+            linkage_name,
+            id,
             flags,
         ];
         self.add(Instruction::GlobalVariable, &operands)
     }
+}
+
+/// The function that a scope is, or is a block of.
+fn enclosing_function(scope: Scope<'_>, mut node: Option<NodeId>) -> Option<debug::Subprogram<'_>> {
+    for _ in 0..MAX_BLOCK_DEPTH {
+        node = match Record::at(scope, node)? {
+            Record::Subprogram(function) => return Some(function),
+            Record::LexicalBlock(block) => block.scope(),
+            Record::LexicalBlockFile(block) => block.scope(),
+            _ => return None,
+        };
+    }
+    None
+}
+
+/// `None` stands for `void`.
+fn result_type<'a>(scope: Scope<'a>, function: debug::Subprogram<'a>) -> Option<Record<'a>> {
+    let signature = debug::SubroutineType::at(scope, function.ty())?;
+    Record::at(scope, scope.tuple_operand(signature.types(), 0))
+}
+
+fn dwarf_version(scope: Scope<'_>) -> Option<u64> {
+    for &flag in scope.metadata.named("llvm.module.flags") {
+        if let [_behaviour, key, value] = *scope.tuple(flag)
+            && scope.node_text(key) == Some(b"Dwarf Version")
+            && let Some(version) = scope.node_integer(value)
+        {
+            return Some(version);
+        }
+    }
+    None
 }

@@ -1,22 +1,31 @@
 //! Writes the debug records of one image, each once.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use spirv::Op;
+use syclink_ir::debug::{self, Record};
 use syclink_ir::{NodeId, Scope, Type};
 
-use super::expression::{self, Operation};
-use super::record::{Record, code};
-use super::{DebugLevel, Instruction, Item};
-use crate::assemble::{Declarations, MAX_WORDS, Words};
+use super::expression::{self, Step};
+use super::item::Item;
+use super::level::DebugLevel;
+use super::set::{Flags, Instruction};
+use crate::declarations::Declarations;
 use crate::feature::Feature;
-use crate::fragment::string_words;
+use crate::words::{MAX_WORDS, Words};
 
 /// How many records may wait for one another. Each is a level of recursion; deeper ones are left
 /// out.
 const MAX_DEPTH: usize = 2048;
 
+/// Room for the records of a small image, so that the tables seldom grow.
+const RESERVED_WORDS: usize = 2048;
+const RESERVED_IDS: usize = 448;
+
 pub(super) type Ids = SmallVec<[u32; 12]>;
+
+/// An instruction and its operands.
+pub(super) type Description = (Instruction, Ids);
 
 /// What an id was made for. A node is known by its number and by the address of the table that
 /// holds it.
@@ -24,16 +33,16 @@ pub(super) type Ids = SmallVec<[u32; 12]>;
 enum Key {
     Node(usize, NodeId),
     Number(u32),
-    Fixed(Fixed),
+    Singleton(Singleton),
 }
 
 /// What an image needs at most one of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Fixed {
+pub(super) enum Singleton {
     Nothing,
     EmptyText,
     NoSource,
-    NoSignature,
+    EmptySignature,
     BuildIdentity,
 }
 
@@ -69,11 +78,11 @@ impl DebugWriter {
     pub fn new(declarations: &mut Declarations, level: DebugLevel) -> Self {
         Self {
             set: declarations.new_id(),
-            strings: Words::with_capacity(2048),
-            records: Words::with_capacity(2048),
+            strings: Words::with_capacity(RESERVED_WORDS),
+            records: Words::with_capacity(RESERVED_WORDS),
             void: declarations.short(Op::TypeVoid, None, &[]),
             level,
-            known: FxHashMap::with_capacity_and_hasher(448, Default::default()),
+            known: FxHashMap::with_capacity_and_hasher(RESERVED_IDS, Default::default()),
         }
     }
 
@@ -92,15 +101,18 @@ impl DebugWriter {
             depth: 0,
             pending: Vec::new(),
         };
-        let record = |node| Record::at(scope, node);
+
         let id = match item {
             Item::InstructionSet => writer.image.set,
             Item::Nothing => writer.nothing(),
             Item::Record(node) => writer.record(Some(node)),
-            Item::SourceOf(node) => writer.source(record(node).and_then(Record::file)),
+            Item::SourceOf(node) => {
+                let file = Record::at(scope, node).and_then(Record::file_of_scope);
+                writer.source(file)
+            }
             Item::PartOf(node) => {
-                let operations =
-                    writer.operations(record(node).and_then(expression::fragment).as_slice());
+                let part = debug::Expression::at(scope, node).and_then(expression::selected_part);
+                let operations = writer.operations(part.as_slice());
                 writer.add(Instruction::Expression, &operations)
             }
             Item::EntryPoint(node) => writer.entry_point(node),
@@ -121,7 +133,8 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn key(&self, node: NodeId) -> Key {
-        Key::Node(std::ptr::from_ref(self.scope.node(node).1).addr(), node)
+        let (_, table) = self.scope.node(node);
+        Key::Node(std::ptr::from_ref(table).addr(), node)
     }
 
     fn once(&mut self, key: Key, make: impl FnOnce(&mut Self) -> u32) -> u32 {
@@ -133,19 +146,20 @@ impl<'a> Writer<'_, 'a> {
         id
     }
 
-    pub fn fixed(&mut self, what: Fixed, make: impl FnOnce(&mut Self) -> u32) -> u32 {
-        self.once(Key::Fixed(what), make)
+    pub fn singleton(&mut self, what: Singleton, make: impl FnOnce(&mut Self) -> u32) -> u32 {
+        self.once(Key::Singleton(what), make)
     }
 
     /// The id of a record. It is known before the record's operands are, so a cycle becomes a
     /// forward reference.
     pub fn record(&mut self, node: Option<NodeId>) -> u32 {
-        let Some((node, record)) =
-            node.and_then(|node| Some((node, Record::at(self.scope, node)?)))
-        else {
+        let Some(node) = node else {
             return self.nothing();
         };
-        if record.code == code::FILE {
+        let Some(record) = Record::at(self.scope, node) else {
+            return self.nothing();
+        };
+        if let Record::File(_) = record {
             return self.source(Some(node));
         }
         let key = self.key(node);
@@ -166,27 +180,22 @@ impl<'a> Writer<'_, 'a> {
         id
     }
 
-    fn describe(&mut self, id: u32, record: Record<'a>) -> Option<(Instruction, Ids)> {
-        match record.code {
-            code::EXPRESSION => Some((
-                Instruction::Expression,
-                self.operations(&expression::operations(record)?),
-            )),
-            _ => self
-                .describe_type(id, record)
-                .or_else(|| self.describe_scope(id, record)),
+    fn describe(&mut self, id: u32, record: Record<'a>) -> Option<Description> {
+        if let Record::Expression(expression) = record {
+            let steps = expression::steps(expression)?;
+            return Some((Instruction::Expression, self.operations(&steps)));
         }
+        self.describe_type(id, record)
+            .or_else(|| self.describe_scope(id, record))
     }
 
-    fn operations(&mut self, operations: &[Operation]) -> Ids {
-        let add = |operation: &Operation| {
-            let operands: Ids = operation
-                .iter()
-                .map(|&number| self.number(number))
-                .collect();
-            self.add(Instruction::Operation, &operands)
-        };
-        operations.iter().map(add).collect()
+    fn operations(&mut self, steps: &[Step]) -> Ids {
+        let mut operations = Ids::new();
+        for step in steps {
+            let operands: Ids = step.iter().map(|&number| self.number(number)).collect();
+            operations.push(self.add(Instruction::Operation, &operands));
+        }
+        operations
     }
 
     fn write_pending(&mut self) {
@@ -194,22 +203,18 @@ impl<'a> Writer<'_, 'a> {
             match pending {
                 Pending::TemplateParameters(_, []) => {}
                 Pending::TemplateParameters(target, parameters) => {
-                    let operands: Ids = [target]
-                        .into_iter()
-                        .chain(parameters.iter().map(|&it| self.record(it)))
-                        .collect();
+                    let mut operands: Ids = smallvec![target];
+                    for &parameter in parameters {
+                        operands.push(self.record(parameter));
+                    }
                     self.add(Instruction::TypeTemplate, &operands);
                 }
-                Pending::Variables(nodes) => {
-                    let scope = self.scope;
-                    let is_variable = |&&node: &&NodeId| {
-                        Record::at(scope, node).is_some_and(|it| it.code == code::LOCAL_VARIABLE)
-                    };
-                    nodes
-                        .iter()
-                        .flatten()
-                        .filter(is_variable)
-                        .for_each(|&variable| _ = self.record(Some(variable)));
+                Pending::Variables(retained_nodes) => {
+                    for &node in retained_nodes {
+                        if debug::LocalVariable::at(self.scope, node).is_some() {
+                            self.record(node);
+                        }
+                    }
                 }
             }
         }
@@ -223,130 +228,130 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn write(&mut self, id: u32, instruction: Instruction, operands: &[u32]) {
-        // An even count, so that a list of enumerators is not cut inside a pair.
+        // What fits after the opcode and the head. The count is even, so a list of enumerators is
+        // not cut inside a pair.
         const MAX_OPERANDS: usize = MAX_WORDS - 5;
         let head = [self.image.void, id, self.image.set, instruction as u32];
-        self.image.records.write(
-            Op::ExtInst,
-            head.into_iter()
-                .chain(operands.iter().copied().take(MAX_OPERANDS)),
-        );
+        let operands = operands.iter().copied().take(MAX_OPERANDS);
+        self.image
+            .records
+            .write(Op::ExtInst, head.into_iter().chain(operands));
     }
 
     pub fn nothing(&mut self) -> u32 {
-        self.fixed(Fixed::Nothing, |this| this.add(Instruction::None, &[]))
+        self.singleton(Singleton::Nothing, |writer| {
+            writer.add(Instruction::None, &[])
+        })
     }
 
-    /// The string in a field.
-    pub fn text(&mut self, record: Record<'_>, field: usize) -> u32 {
-        match record
-            .node(field)
-            .filter(|&node| self.scope.node_text(Some(node)).is_some())
-        {
-            Some(node) => self.once(self.key(node), |this| this.string(record.text(field))),
+    /// The string that a node is. Any other node gives the empty string.
+    pub fn text(&mut self, node: Option<NodeId>) -> u32 {
+        match node.zip(self.scope.node_text(node)) {
+            Some((node, text)) => self.once(self.key(node), |writer| writer.string(text)),
             None => self.empty_text(),
         }
     }
 
     pub fn empty_text(&mut self) -> u32 {
-        self.fixed(Fixed::EmptyText, |this| this.string(b""))
+        self.singleton(Singleton::EmptyText, |writer| writer.string(b""))
     }
 
     pub fn string(&mut self, text: &[u8]) -> u32 {
-        let (id, text) = (
-            self.declarations.new_id(),
-            &text[..text.len().min((MAX_WORDS - 3) * 4)],
-        );
-        self.image
-            .strings
-            .write(Op::String, [id].into_iter().chain(string_words(text)));
+        // The opcode, the id and the final NUL take a word each.
+        const MAX_BYTES: usize = (MAX_WORDS - 3) * 4;
+        let text = &text[..text.len().min(MAX_BYTES)];
+        let id = self.declarations.new_id();
+        self.image.strings.write_named(Op::String, id, text);
         id
     }
 
     /// The `DebugSource` of a `DIFile`.
-    pub fn source(&mut self, file: Option<NodeId>) -> u32 {
-        let file = file.and_then(|node| {
-            Some((
-                node,
-                Record::at(self.scope, node).filter(|it| it.code == code::FILE)?,
-            ))
-        });
-        let Some((node, file)) = file else {
-            return self.fixed(Fixed::NoSource, |this| {
-                let name = this.empty_text();
-                this.add(Instruction::Source, &[name])
-            });
+    pub fn source(&mut self, node: Option<NodeId>) -> u32 {
+        match node.zip(debug::File::at(self.scope, node)) {
+            Some((node, file)) => self.once(self.key(node), |writer| writer.new_source(file)),
+            None => self.singleton(Singleton::NoSource, |writer| {
+                let name = writer.empty_text();
+                writer.add(Instruction::Source, &[name])
+            }),
+        }
+    }
+
+    fn new_source(&mut self, file: debug::File<'a>) -> u32 {
+        // MD5, SHA-1 and SHA-256. LLVM counts them from one, and SPIR-V from zero.
+        const CHECKSUM_KINDS: std::ops::RangeInclusive<u64> = 1..=3;
+        let folder = self.scope.node_text(file.directory()).unwrap_or_default();
+        let name = self.scope.node_text(file.name()).unwrap_or_default();
+        let path = if folder.is_empty() || name.starts_with(b"/") {
+            self.string(name)
+        } else {
+            let folder = folder.strip_suffix(b"/").unwrap_or(folder);
+            self.string(&[folder, name].join(&b'/'))
         };
-        self.once(self.key(node), |this| {
-            let path = match (file.text(2), file.text(1)) {
-                (b"", name) | (_, name @ [b'/', ..]) => this.string(name),
-                (folder, name) => {
-                    this.string(&[folder.strip_suffix(b"/").unwrap_or(folder), name].join(&b'/'))
-                }
-            };
-            let mut operands = Ids::from_slice(&[path]);
-            if let kind @ 1..=3 = file.number(3) {
-                operands.extend([this.number(kind as u32 - 1), this.text(file, 4)]);
-            }
-            this.add(Instruction::Source, &operands)
-        })
+        let mut operands: Ids = smallvec![path];
+        if CHECKSUM_KINDS.contains(&file.checksum_kind()) {
+            operands.push(self.number(file.checksum_kind() as u32 - 1));
+            operands.push(self.text(file.checksum()));
+        }
+        self.add(Instruction::Source, &operands)
     }
 
     /// A 32-bit constant.
     pub fn number(&mut self, number: u32) -> u32 {
-        self.once(Key::Number(number), |this| this.integer(32, number.into()))
+        self.once(Key::Number(number), |writer| {
+            writer.integer(32, number.into())
+        })
     }
 
-    /// A field as a constant of 32 bits, or of 64 if it needs them.
-    pub fn field(&mut self, record: Record<'_>, field: usize) -> u32 {
-        self.size(record.number(field))
-    }
-
-    pub fn size(&mut self, number: u64) -> u32 {
+    /// A constant of 32 bits, or of 64 if it needs them.
+    pub fn wide_number(&mut self, number: u64) -> u32 {
         match u32::try_from(number) {
             Ok(number) => self.number(number),
             Err(_) => self.integer(64, number),
         }
     }
 
-    /// A constant of 1, 8, 16, 32 or 64 bits.
-    pub fn integer(&mut self, width: u32, bits: u64) -> u32 {
-        let declarations = &mut *self.declarations;
-        let feature = match width {
-            1 => {
-                let ty = declarations.short(Op::TypeBool, None, &[]);
-                return declarations.short(
-                    if bits == 0 {
-                        Op::ConstantFalse
-                    } else {
-                        Op::ConstantTrue
-                    },
-                    Some(ty),
-                    &[],
-                );
-            }
-            8 => Feature::Int8,
-            16 => Feature::Int16,
-            64 => Feature::Int64,
-            _ => Feature::Kernel,
-        };
-        declarations.features.insert(feature);
-        let ty = declarations.short(Op::TypeInt, None, &[width, 0]);
-        declarations.short(
-            Op::Constant,
-            Some(ty),
-            &[bits as u32, (bits >> 32) as u32][..width.div_ceil(32) as usize],
-        )
+    pub fn flags(&mut self, flags: impl Into<Flags>) -> u32 {
+        self.number(flags.into().bits())
     }
 
-    /// The integer constant in a field. A float is left out, because its type could demand more of
-    /// the device.
-    pub fn constant(&mut self, record: Record<'_>, field: usize) -> Option<u32> {
-        let value = self.scope.node_value(record.node(field))?;
-        match self.scope.module.types[self.scope.type_of(value)] {
-            Type::Integer {
-                bits: width @ (1 | 8 | 16 | 32 | 64),
-            } => Some(self.integer(width, self.scope.integer(value)?)),
+    pub fn boolean(&mut self, value: bool) -> u32 {
+        let ty = self.declarations.short(Op::TypeBool, None, &[]);
+        let op = if value {
+            Op::ConstantTrue
+        } else {
+            Op::ConstantFalse
+        };
+        self.declarations.short(op, Some(ty), &[])
+    }
+
+    /// A constant of 8, 16, 32 or 64 bits.
+    fn integer(&mut self, width: u32, bits: u64) -> u32 {
+        const UNSIGNED: u32 = 0;
+        let declarations = &mut *self.declarations;
+        match width {
+            8 => declarations.features.insert(Feature::Int8),
+            16 => declarations.features.insert(Feature::Int16),
+            64 => declarations.features.insert(Feature::Int64),
+            _ => {}
+        }
+        let ty = declarations.short(Op::TypeInt, None, &[width, UNSIGNED]);
+        let words = [bits as u32, (bits >> 32) as u32];
+        let word_count = width.div_ceil(32) as usize;
+        declarations.short(Op::Constant, Some(ty), &words[..word_count])
+    }
+
+    /// The integer constant that a node wraps. A float is left out, because its type could demand
+    /// more of the device.
+    pub fn constant(&mut self, node: Option<NodeId>) -> Option<u32> {
+        let value = self.scope.node_value(node)?;
+        let Type::Integer { bits: width } = self.scope.module.types[self.scope.type_of(value)]
+        else {
+            return None;
+        };
+        let bits = self.scope.integer(value)?;
+        match width {
+            1 => Some(self.boolean(bits != 0)),
+            8 | 16 | 32 | 64 => Some(self.integer(width, bits)),
             _ => None,
         }
     }

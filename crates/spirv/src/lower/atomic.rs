@@ -5,8 +5,8 @@ use syclink_ir::{Access, AtomicOp, Ordering, SyncScope, TypeId, ValueId};
 
 use super::Lowering;
 use crate::builder::{Shape, Ty, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
-use crate::{Result, ill_formed, unsupported};
 
 /// LLVM's orderings hold for all memory; SPIR-V's for the kinds that they name.
 const ALL_MEMORY: Semantics = Semantics::WORKGROUP_MEMORY.union(Semantics::CROSS_WORKGROUP_MEMORY);

@@ -7,10 +7,10 @@ use super::Lowering;
 use super::builtin_table::{Form, instruction};
 use super::call::Site;
 use crate::builder::{Operands, Shape, Ty, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
 use crate::fragment::{Identity, Word};
 use crate::mangling::{self, Element, Kind};
-use crate::{Result, ill_formed, unsupported};
 
 impl<'a> Lowering<'_, 'a> {
     /// Translates a call of `__spirv_<full_name>`, whose mangled parameters are `signature`.

@@ -5,9 +5,9 @@ use spirv::{BuiltIn, Op, StorageClass};
 use super::Lowering;
 use super::call::Site;
 use crate::builder::{Ty, Val, words};
+use crate::error::{Result, unsupported};
 use crate::feature::Feature;
 use crate::fragment::Identity;
-use crate::{Result, unsupported};
 
 const PREFIX: &str = "__spirv_BuiltIn";
 

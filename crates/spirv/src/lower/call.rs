@@ -11,9 +11,12 @@ use super::Lowering;
 use super::function::attributes_in_spirv;
 use super::types::Signature;
 use crate::builder::{Operands, Ty, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
-use crate::fragment::{Identity, Section, Word, string_words};
-use crate::{Result, Target, ill_formed, mangling, unsupported};
+use crate::fragment::{Identity, Section, Word};
+use crate::mangling;
+use crate::subject::Target;
+use crate::words::string_words;
 
 /// A call, with its lists looked up.
 #[derive(Clone, Copy)]

@@ -4,11 +4,11 @@ use spirv::Op;
 use syclink_ir::{Constant, ConstantKind, Constants, Flags, GlobalId, Id, Type, Value, ValueId};
 
 use super::Lowering;
-use super::types::storage_class;
+use crate::address_space::storage_class;
 use crate::builder::{Operands, Shape, Ty, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
 use crate::fragment::{Identity, Word};
-use crate::{Result, ill_formed, unsupported};
 
 impl Lowering<'_, '_> {
     #[inline]
@@ -208,7 +208,7 @@ impl Lowering<'_, '_> {
             } => self.element_pointer(source, &table.operands[operands], flags),
             ConstantKind::Binary {
                 op, left, right, ..
-            } => self.binary(op, left, right, Flags::NONE),
+            } => self.binary(op, left, right, Flags::empty()),
             ConstantKind::InlineAssembly { .. } => Err(ill_formed()),
         }
     }

@@ -16,9 +16,9 @@ use super::Lowering;
 use super::debug::Position;
 use super::decoration::CACHE_HINTS;
 use crate::builder::{Operands, Shape, Ty, Val, number_words, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
 use crate::fragment::Word;
-use crate::{Result, ill_formed, unsupported};
 
 /// The state of the walk over a function's blocks.
 #[derive(Default)]

@@ -1,15 +1,19 @@
 //! The debug instructions inside a function: source positions, and where variables are.
 
+use smallvec::SmallVec;
 use syclink_ir::{
-    Attachment, Body, ConstantKind, DebugRecord, DebugRecordKind, DebugValue, InstructionId,
-    Location, NodeId, Type, Value, ValueId,
+    Attachment, Body, ConstantKind, DebugRecord, DebugRecordKind, DebugValue, FloatKind,
+    InstructionId, Location, NodeId, Scope, Type, ValueId, debug,
 };
 
 use super::Lowering;
 use crate::builder::words;
-use crate::debug::{self, DebugLevel, Instruction, Item};
+use crate::debug::expression::is_translatable;
+use crate::debug::item::Item;
+use crate::debug::level::DebugLevel;
+use crate::debug::set::Instruction;
+use crate::error::{Result, unsupported};
 use crate::fragment::{Kind, Word};
-use crate::{Result, unsupported};
 
 /// What the instructions written so far have said. It holds until the end of their block.
 #[derive(Default)]
@@ -24,22 +28,25 @@ impl<'a> Lowering<'_, 'a> {
     /// The node of a `!dbg` attachment, if it is to be kept.
     fn debug_attachment(
         &self,
-        mut attachments: impl Iterator<Item = Attachment>,
+        attachments: impl Iterator<Item = Attachment>,
     ) -> Result<Option<NodeId>> {
-        match attachments
-            .find(|&it| self.scope.name_of(it) == "dbg")
-            .filter(|_| self.options.debug != DebugLevel::None)
-        {
-            Some(_) if !self.options.has_known_debug_form => Err(unsupported(
-                "debug information in another form than nonsemantic-shader-200",
-            )),
-            attachment => Ok(attachment.map(|it| it.node)),
+        if self.options.debug == DebugLevel::None {
+            return Ok(None);
         }
+        let node = self.scope.find_attachment(attachments, "dbg");
+        if node.is_some() && !self.options.has_known_debug_form {
+            return Err(unsupported(
+                "debug information in another form than nonsemantic-shader-200",
+            ));
+        }
+        Ok(node)
     }
 
     pub(super) fn describe_variable(&mut self) -> Result<()> {
-        let node = self.debug_attachment(self.scope.metadata.attached_to(self.subject.global))?;
-        if let Some(node) = node.filter(|_| self.options.debug == DebugLevel::Full) {
+        let attachments = self.scope.metadata.attached_to(self.subject.global);
+        if let Some(node) = self.debug_attachment(attachments)?
+            && self.options.debug == DebugLevel::Full
+        {
             self.out.debug_item(Item::Variable(node));
         }
         Ok(())
@@ -70,60 +77,53 @@ impl<'a> Lowering<'_, 'a> {
             return;
         }
         if self.options.debug == DebugLevel::Full {
-            let first = body
-                .debug_records
-                .partition_point(|record| record.before < id);
-            for &record in body.debug_records[first..]
+            let records = &body.debug_records;
+            let first = records.partition_point(|record| record.before < id);
+            for &record in records[first..]
                 .iter()
                 .take_while(|record| record.before == id)
             {
                 self.debug_record(record);
             }
         }
-        let index = body.locations.binary_search_by_key(&id, |&(id, _)| id);
-        self.move_to(index.ok().map(|index| body.locations[index].1));
+        self.move_to(body.location_of(id));
     }
 
+    /// States a location, as far as it differs from the last one in this block.
     fn move_to(&mut self, location: Option<Location>) {
-        let stated = self
-            .flow
-            .position
-            .stated
-            .take()
-            .filter(|&(_, block)| block == self.flow.label)
-            .map(|(it, _)| it);
+        let previous = match self.flow.position.stated.take() {
+            Some((previous, block)) if block == self.flow.label => Some(previous),
+            _ => None,
+        };
         let Some(location) = location else {
-            if stated.is_some() {
+            if previous.is_some() {
                 self.out.debug(Instruction::NoScope, &[]);
             }
             return;
         };
-        let Location {
-            line,
-            column,
-            scope,
-            inlined_at,
-            ..
-        } = location;
-        if stated.is_none_or(|stated| (stated.scope, stated.inlined_at) != (scope, inlined_at)) {
-            let nodes = [Some(scope), inlined_at].into_iter().flatten();
-            let operands: smallvec::SmallVec<[_; 2]> = nodes
-                .map(|node| self.out.debug_item(Item::Record(node)))
-                .collect();
+        let has_same_scope = previous.is_some_and(|previous| {
+            previous.scope == location.scope && previous.inlined_at == location.inlined_at
+        });
+        if !has_same_scope {
+            let mut operands = SmallVec::<[Word; 2]>::new();
+            operands.push(self.out.debug_item(Item::Record(location.scope)));
+            if let Some(call_site) = location.inlined_at {
+                operands.push(self.out.debug_item(Item::Record(call_site)));
+            }
             self.out.debug(Instruction::Scope, &operands);
         }
-        if stated.is_none_or(|stated| {
-            (stated.scope, stated.line, stated.column) != (scope, line, column)
-        }) {
-            let (source, line, column) = (
-                self.out.debug_item(Item::SourceOf(scope)),
-                self.out.u32(line),
-                self.out.u32(column),
-            );
-            self.out.debug(
-                Instruction::Line,
-                &words![source, line, line, column, column],
-            );
+        let has_same_line = previous.is_some_and(|previous| {
+            previous.scope == location.scope
+                && previous.line == location.line
+                && previous.column == location.column
+        });
+        if !has_same_line {
+            let source = self.out.debug_item(Item::SourceOf(location.scope));
+            let line = self.out.u32(location.line);
+            let column = self.out.u32(location.column);
+            // The operands are a range of lines and a range of columns.
+            let operands = words![source, line, line, column, column];
+            self.out.debug(Instruction::Line, &operands);
         }
         self.flow.position.stated = Some((location, self.flow.label));
     }
@@ -154,14 +154,15 @@ impl<'a> Lowering<'_, 'a> {
             } => (Instruction::Declare, variable, expression, wrapped(address)),
             DebugRecordKind::Label { .. } => return,
         };
-        let Some(location) = debug::location(self.scope, record.location) else {
+        let Some(location) = location_at(self.scope, record.location) else {
             return;
         };
-        let value = value
-            .filter(|_| debug::is_translatable(self.scope, expression))
-            .and_then(|value| self.existing_value(value));
-        // What cannot be said is said to be unknown, so that a debugger does not show an earlier
-        // value.
+        let value = match value {
+            Some(value) if is_translatable(self.scope, expression) => self.existing_value(value),
+            _ => None,
+        };
+        // A value that cannot be expressed is marked as unknown, so that a debugger does not go on
+        // showing an earlier one.
         let (value, expression) = match (value, instruction) {
             (Some(value), _) => (value, Item::Record(expression)),
             (None, Instruction::Declare) => {
@@ -187,24 +188,31 @@ impl<'a> Lowering<'_, 'a> {
         if let Some(value) = self.translated(id) {
             return Some(value.id);
         }
-        let Value::Constant(constant, _) = self.scope.value(id) else {
-            return None;
-        };
+        let (constant, _) = self.scope.constant(id)?;
         let is_number = matches!(
-            constant.kind,
+            constant,
             ConstantKind::Zero | ConstantKind::Integer(_) | ConstantKind::Float(_)
         );
-        let is_everywhere = matches!(
-            self.scope.module.types[constant.ty],
-            Type::Integer {
-                bits: 1 | 8 | 16 | 32 | 64
-            } | Type::Float(syclink_ir::FloatKind::Single)
-                | Type::Pointer(_)
-        );
-        if is_number && is_everywhere {
-            self.value(id).ok().map(Word::from)
-        } else {
-            None
+        let is_on_every_device = match self.scope.module.types[self.scope.type_of(id)] {
+            Type::Integer { bits } => matches!(bits, 1 | 8 | 16 | 32 | 64),
+            Type::Float(FloatKind::Single) | Type::Pointer(_) => true,
+            _ => false,
+        };
+        if !is_number || !is_on_every_device {
+            return None;
         }
+        Some(self.value(id).ok()?.id)
     }
+}
+
+/// The source position in a `DILocation`.
+fn location_at(scope: Scope<'_>, node: NodeId) -> Option<Location> {
+    let location = debug::Location::at(scope, node)?;
+    Some(Location {
+        line: location.line() as u32,
+        column: location.column() as u32,
+        scope: location.scope()?,
+        inlined_at: location.inlined_at(),
+        implicit: false,
+    })
 }

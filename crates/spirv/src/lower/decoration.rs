@@ -5,9 +5,10 @@ use syclink_ir::{self as ir, Body, Flags, InstructionId, NodeId};
 
 use super::Lowering;
 use crate::builder::{Operands, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
-use crate::fragment::{Section, Word, string_words};
-use crate::{Result, ill_formed, unsupported};
+use crate::fragment::{Section, Word};
+use crate::words::string_words;
 
 /// The attachment with the cache controls of an access, as DPC++ 2026 writes them.
 pub(super) const CACHE_HINTS: &str = "spirv.DecorationCacheControlINTEL";

@@ -7,9 +7,9 @@ use super::Lowering;
 use super::call::Site;
 use super::open_cl::open_cl_function;
 use crate::builder::{Operands, Ty, Val, words};
+use crate::error::{Result, unsupported};
 use crate::feature::Feature;
 use crate::fragment::Word;
-use crate::{Result, unsupported};
 
 /// The function of `OpenCL.std` that means the same as an intrinsic.
 fn library_function(name: &str) -> Option<Cl> {
@@ -199,7 +199,7 @@ impl<'a> Lowering<'_, 'a> {
             .into_iter()
             .flat_map(|argument| self.out.lanes_of(argument))
             .collect();
-        let mut result = *terms.first().ok_or_else(crate::ill_formed)?;
+        let mut result = *terms.first().ok_or_else(crate::error::ill_formed)?;
         for &term in &terms[1..] {
             result = match name {
                 "add" | "mul" => {
@@ -276,7 +276,7 @@ impl<'a> Lowering<'_, 'a> {
         let stated = site
             .result
             .and_then(|pair| self.scope.module.types.member(pair, 1))
-            .ok_or_else(crate::ill_formed)?;
+            .ok_or_else(crate::error::ill_formed)?;
         let (function, second) = match name {
             "frexp" => (Cl::frexp, self.out.int_like(value.ty, 32)),
             "modf" => (Cl::modf, value.ty),
@@ -340,7 +340,7 @@ impl<'a> Lowering<'_, 'a> {
             16 => (1 << 15, 0x1F << 10, 1 << 10),
             32 => (1 << 31, 0xFF << 23, 1 << 23),
             64 => (1 << 63, 0x7FF << 52, 1 << 52),
-            _ => return Err(crate::ill_formed()),
+            _ => return Err(crate::error::ill_formed()),
         };
         let first_quiet = infinity + smallest_normal / 2;
         // The magnitudes of each class, with its bit in the mask for positive and for negative

@@ -7,9 +7,10 @@ use syclink_ir::{
 
 use super::Lowering;
 use crate::builder::{Operands, words};
+use crate::error::{Result, unsupported};
 use crate::feature::Feature;
-use crate::fragment::{Kind, Section, Word, string_words};
-use crate::{Result, unsupported};
+use crate::fragment::{Kind, Section, Word};
+use crate::words::string_words;
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn function(&mut self, body: Option<&'a Body<'a>>) -> Result<()> {

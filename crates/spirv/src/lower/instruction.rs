@@ -10,8 +10,8 @@ use super::Lowering;
 use super::decoration::CACHE_HINTS;
 use super::memory::Placement;
 use crate::builder::{Operands, Shape, Ty, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::fragment::Word;
-use crate::{Result, ill_formed, unsupported};
 
 impl<'a> Lowering<'_, 'a> {
     /// Translates an instruction that is neither a phi nor a terminator.

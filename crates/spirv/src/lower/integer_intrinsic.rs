@@ -8,8 +8,8 @@ use spirv::{Op, OpenclStd100Op as Cl};
 use super::Lowering;
 use super::call::Site;
 use crate::builder::{Builder, Ty, Val, words};
+use crate::error::{Result, unsupported};
 use crate::feature::Feature;
-use crate::{Result, unsupported};
 
 /// The widest integers for which the expressions here can write their constants.
 const MAX_BITS: u32 = 128;

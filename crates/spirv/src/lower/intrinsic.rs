@@ -7,8 +7,8 @@ use super::Lowering;
 use super::call::Site;
 use super::memory::Bytes;
 use crate::builder::{Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
-use crate::{Result, ill_formed, unsupported};
 
 /// The name of an intrinsic without the types that it is overloaded for, such as `.v4f32` or `.p1`.
 fn without_types(mut name: &str) -> &str {

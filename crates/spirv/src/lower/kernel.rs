@@ -5,9 +5,9 @@ use syclink_ir::{Body, NodeId};
 
 use super::Lowering;
 use crate::builder::{Operands, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
 use crate::fragment::{Section, Word};
-use crate::{Result, ill_formed, unsupported};
 
 impl Lowering<'_, '_> {
     pub(super) fn execution_modes(&mut self, body: &Body<'_>) -> Result<()> {

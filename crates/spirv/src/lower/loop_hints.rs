@@ -5,9 +5,9 @@ use syclink_ir::{BlockId, Body};
 
 use super::Lowering;
 use crate::builder::Operands;
+use crate::error::{Result, unsupported};
 use crate::feature::Feature;
 use crate::fragment::Word;
-use crate::{Result, unsupported};
 
 /// The starts of the names of hints that steer LLVM's own passes. SPIR-V has no place for them.
 const IDLE_LOOP_HINTS: [&str; 17] = [

@@ -9,7 +9,8 @@ use syclink_ir::{self as ir, Body, Call, Id, InstructionId, Type, TypeId, Value,
 use super::Lowering;
 use super::call::Site;
 use crate::builder::{Ty, Val, words};
-use crate::{Result, ill_formed, mangling, unsupported};
+use crate::error::{Result, ill_formed, unsupported};
+use crate::mangling;
 
 impl<'a> Lowering<'_, 'a> {
     /// The call of `__spirv_AccessChain` that an instruction is, or only renames, and its mangled

@@ -7,9 +7,9 @@ use syclink_ir::{
 
 use super::Lowering;
 use crate::builder::{Operands, Shape, Ty, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
 use crate::fragment::{Identity, Section, Word};
-use crate::{Result, ill_formed, unsupported};
 
 /// The longest fill with a byte other than zero that is a copy from a constant. A longer one is a
 /// loop.
@@ -91,7 +91,7 @@ impl Lowering<'_, '_> {
         let Type::Pointer(space) = self.scope.module.types[place.pointer_type] else {
             return Err(ill_formed());
         };
-        self.change_class(memory, super::types::storage_class(space)?)
+        self.change_class(memory, crate::address_space::storage_class(space)?)
     }
 
     pub(super) fn element_pointer(

@@ -36,10 +36,12 @@ use syclink_ir::{GlobalId, GlobalKind, NodeId, Scope, TypeId, ValueId};
 
 pub(crate) use self::builtin_variable::builtin_variable_name;
 use self::control_flow::Flow;
-pub(crate) use self::types::storage_class;
+
 use crate::builder::{Builder, Ty, Val};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::fragment::{Fragment, Word};
-use crate::{Options, Result, Subject, Target, ill_formed, unsupported};
+use crate::options::Options;
+use crate::subject::{Subject, Target};
 
 /// Makes fragments. It keeps its buffers from one to the next, so each thread should have one.
 #[derive(Default)]

@@ -5,7 +5,8 @@ use spirv::{OpenclStd100Op as Cl, StorageClass};
 use super::Lowering;
 use super::call::Site;
 use crate::builder::Val;
-use crate::{Result, ill_formed, mangling, unsupported};
+use crate::error::{Result, ill_formed, unsupported};
+use crate::mangling;
 
 macro_rules! functions {
     ($($name:ident)*) => {

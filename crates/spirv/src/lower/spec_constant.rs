@@ -7,8 +7,8 @@ use super::Lowering;
 use super::call::Site;
 use super::memory::{Placement, access_operands};
 use crate::builder::{Operands, Shape, Ty, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::fragment::{Identity, Section, Word};
-use crate::{Result, ill_formed, unsupported};
 
 impl<'a> Lowering<'_, 'a> {
     /// What the link put in the place of an instruction.

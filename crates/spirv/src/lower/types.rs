@@ -1,34 +1,21 @@
 //! Types, and conversions between the types of pointers.
 
 use spirv::{Op, StorageClass};
-use syclink_ir::{
-    AddressSpace, AttributeKind, AttributeListId, FloatKind, Module, Place, Type, TypeId, ValueId,
-};
+use syclink_ir::{AttributeKind, AttributeListId, FloatKind, Module, Place, Type, TypeId, ValueId};
 
 use super::Lowering;
+use crate::address_space::storage_class;
 use crate::builder::{Operands, Shape, Ty, Val, words};
+use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
-use crate::fragment::{Identity, Word, string_words};
-use crate::{Result, ill_formed, unsupported};
+use crate::fragment::{Identity, Word};
+use crate::words::string_words;
 
 /// The types of a function and of its parts.
 pub(super) struct Signature {
     pub ty: Ty,
     pub result: Ty,
     pub parameters: smallvec::SmallVec<[Ty; 8]>,
-}
-
-pub(crate) fn storage_class(space: AddressSpace) -> Result<StorageClass> {
-    Ok(match space.0 {
-        0 => StorageClass::Function,
-        // Device and host memory are kinds of global memory.
-        1 | 5 | 6 => StorageClass::CrossWorkgroup,
-        2 => StorageClass::UniformConstant,
-        3 => StorageClass::Workgroup,
-        4 => StorageClass::Generic,
-        9 => StorageClass::CodeSectionINTEL,
-        other => return Err(unsupported(format!("address space {other}"))),
-    })
 }
 
 impl Lowering<'_, '_> {

@@ -4,10 +4,10 @@ use spirv::{Decoration, Op, StorageClass};
 use syclink_ir::{Constant, ConstantKind, Linkage, Value, ValueId};
 
 use super::Lowering;
-use super::types::storage_class;
+use crate::address_space::storage_class;
 use crate::builder::words;
+use crate::error::{Result, unsupported};
 use crate::fragment::{Kind, Section};
-use crate::{Result, unsupported};
 
 impl Lowering<'_, '_> {
     pub(super) fn variable(&mut self, initializer: Option<ValueId>, constant: bool) -> Result<()> {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::Op;
 
-use super::words::{MAX_WORDS, Words};
 use crate::feature::{Feature, Features};
 use crate::fragment::Identity;
+use crate::words::{MAX_WORDS, Words};
 
 /// The section of types, constants and variables, with the module's ids and features, which most
 /// additions affect.
