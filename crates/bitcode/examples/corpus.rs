@@ -1,7 +1,8 @@
 //! Decodes every module in files of bitcode, fat objects and archives, and prints counts and times.
 //!
 //! ```text
-//! cargo run --release -p syclink-bitcode --example corpus -- [--bundle=ID] [--round-trip=N] FILE...
+//! cargo run --release -p syclink-bitcode --example corpus -- \
+//!     [--bundle=ID] [--round-trip=N] FILE...
 //! ```
 //!
 //! `--bundle` keeps only the code with one bundle id, such as `sycl-spir64-unknown-unknown`.
@@ -33,7 +34,9 @@ struct Totals {
 }
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let (mut bundle, mut round_trip, mut paths) = (None, None, Vec::new());
+    let mut bundle = None;
+    let mut round_trip = None;
+    let mut paths = Vec::new();
     for argument in std::env::args().skip(1) {
         match argument.split_once('=') {
             Some(("--bundle", id)) => bundle = Some(id.to_owned()),
@@ -49,11 +52,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         let modules = device_modules(&file, &|id| {
             bundle.as_ref().is_none_or(|wanted| wanted == id)
         });
-        for (index, module) in modules
-            .map_err(|error| format!("{path}: {error}"))?
-            .into_iter()
-            .enumerate()
-        {
+        let modules = modules.map_err(|error| format!("{path}: {error}"))?;
+        for (index, module) in modules.into_iter().enumerate() {
             let compare = round_trip.is_some_and(|step| totals.modules % step == 0);
             if let Err(error) = totals.add(module, compare) {
                 totals.failures += 1;
@@ -86,9 +86,10 @@ impl Totals {
         }
         self.round_trips += 1;
         let copy = timed(&mut self.writing, || decoded.rewrite());
-        first_difference(bytes, &copy).map_or(Ok(()), |lines| {
-            Err(format!("the copy differs\n{lines}").into())
-        })
+        match first_difference(bytes, &copy) {
+            Some(lines) => Err(format!("the copy differs\n{lines}").into()),
+            None => Ok(()),
+        }
     }
 
     fn print(&self) {
@@ -105,9 +106,8 @@ impl Totals {
             ..
         } = self;
         let megabytes = self.bytes as f64 / 1e6;
-        println!(
-            "{modules} modules, {megabytes:.1} MB: {bodies} bodies, {instructions} instructions, {nodes} nodes"
-        );
+        print!("{modules} modules, {megabytes:.1} MB: ");
+        println!("{bodies} bodies, {instructions} instructions, {nodes} nodes");
         println!("symbols alone: {opening:.1?}");
         println!(
             "everything:    {decoding:.1?}, {:.0} MB/s",

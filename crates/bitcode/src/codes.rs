@@ -8,6 +8,25 @@ pub const MODULE_VERSION: u64 = 2;
 /// The width of an [`entry`] id outside all blocks.
 pub const TOP_LEVEL_ID_WIDTH: u32 = 2;
 
+/// The widths in bits of the numbers of the container, which LLVM's `BitCodeFormat.rst` describes.
+/// For a number of variable length, it is the width of each chunk.
+pub mod width {
+    pub const BLOCK_ID: u32 = 8;
+    /// Of the number that gives the width of a block's entry ids.
+    pub const ID_WIDTH: u32 = 4;
+    pub const BLOCK_LENGTH: u32 = 32;
+    /// Of each number in a record without an abbreviation, and of the lengths of arrays and blobs.
+    pub const PLAIN_NUMBER: u32 = 6;
+    pub const ABBREVIATION_LENGTH: u32 = 5;
+    pub const IS_LITERAL: u32 = 1;
+    pub const LITERAL: u32 = 8;
+    pub const FORM: u32 = 3;
+    /// Of the number that gives the width of an abbreviated field.
+    pub const FIELD_WIDTH: u32 = 5;
+    /// Of the length of a metadata string.
+    pub const STRING_LENGTH: u32 = 6;
+}
+
 /// What comes next in a block.
 pub mod entry {
     pub const END_BLOCK: u64 = 0;
@@ -91,6 +110,8 @@ pub mod attribute {
     pub const RANGE_LIST: u64 = 8;
     /// The place of attributes that describe a function as a whole.
     pub const WHOLE: u32 = u32::MAX;
+    /// The place of the attributes of a result. Those of the parameters follow.
+    pub const RESULT: u32 = 0;
 }
 
 pub mod ty {
@@ -180,7 +201,7 @@ pub mod function {
     pub const ATOMIC_STORE: u32 = 45;
     pub const COMPARE_EXCHANGE: u32 = 46;
     pub const OPERAND_BUNDLE: u32 = 55;
-    pub const NEGATE: u32 = 56;
+    pub const UNARY: u32 = 56;
     pub const FREEZE: u32 = 58;
     pub const ATOMIC_RMW: u32 = 59;
     pub const DEBUG_VALUE: u32 = 61;
@@ -188,6 +209,11 @@ pub mod function {
     pub const DEBUG_ASSIGN: u32 = 63;
     pub const DEBUG_DIRECT_VALUE: u32 = 64;
     pub const DEBUG_LABEL: u32 = 65;
+}
+
+/// The operations of a record with one operand.
+pub mod unary {
+    pub const NEGATE: u64 = 0;
 }
 
 /// The bits of a call's second field.
@@ -205,8 +231,9 @@ pub mod call {
 pub mod alloca {
     pub const ALIGNMENT_LOW: u64 = 0x1F;
     pub const EXPLICIT_TYPE: u64 = 1 << 6;
-    /// The rest of the alignment, three bits above its place in the number.
+    /// The rest of the alignment, which is shifted past the flags.
     pub const ALIGNMENT_HIGH: u64 = 0x700;
+    pub const ALIGNMENT_HIGH_SHIFT: u32 = 3;
 }
 
 /// The bits of a variable's fourth field.

@@ -34,23 +34,48 @@ macro_rules! coded {
     };
 }
 
-coded!(Linkage, "linkage": External = 0, Appending = 2, Internal = 3, ExternWeak = 7, Common = 8, Private = 9,
-    AvailableExternally = 12, WeakAny = 16, WeakOdr = 17, LinkOnceAny = 18, LinkOnceOdr = 19);
-coded!(Visibility, "visibility": Default = 0, Hidden = 1, Protected = 2);
-coded!(UnnamedAddress, "kind of unnamed address": No = 0, Global = 1, Local = 2);
-coded!(ComdatSelection, "comdat selection": Any = 1, ExactMatch = 2, Largest = 3, NoDeduplicate = 4, SameSize = 5);
+coded! {
+    Linkage, "linkage":
+    External = 0, Appending = 2, Internal = 3, ExternWeak = 7, Common = 8, Private = 9,
+    AvailableExternally = 12, WeakAny = 16, WeakOdr = 17, LinkOnceAny = 18, LinkOnceOdr = 19
+}
+coded! {
+    Visibility, "visibility":
+    Default = 0, Hidden = 1, Protected = 2
+}
+coded! {
+    UnnamedAddress, "kind of unnamed address":
+    No = 0, Global = 1, Local = 2
+}
+coded! {
+    ComdatSelection, "comdat selection":
+    Any = 1, ExactMatch = 2, Largest = 3, NoDeduplicate = 4, SameSize = 5
+}
 // 13 is `ptrtoaddr`, which differs from `ptrtoint` only in what an optimiser may assume.
-coded!(CastOp, "cast": Trunc = 0, ZExt = 1, SExt = 2, FpToUi = 3, FpToSi = 4, UiToFp = 5, SiToFp = 6, FpTrunc = 7,
-    FpExt = 8, PtrToInt = 9 | 13, IntToPtr = 10, BitCast = 11, AddressSpaceCast = 12);
-coded!(Predicate, "predicate": False = 0, FOeq = 1, FOgt = 2, FOge = 3, FOlt = 4, FOle = 5, FOne = 6, FOrd = 7,
+coded! {
+    CastOp, "cast":
+    Trunc = 0, ZExt = 1, SExt = 2, FpToUi = 3, FpToSi = 4, UiToFp = 5, SiToFp = 6, FpTrunc = 7,
+    FpExt = 8, PtrToInt = 9 | 13, IntToPtr = 10, BitCast = 11, AddressSpaceCast = 12
+}
+coded! {
+    Predicate, "predicate":
+    False = 0, FOeq = 1, FOgt = 2, FOge = 3, FOlt = 4, FOle = 5, FOne = 6, FOrd = 7,
     FUno = 8, FUeq = 9, FUgt = 10, FUge = 11, FUlt = 12, FUle = 13, FUne = 14, True = 15,
-    Eq = 32, Ne = 33, Ugt = 34, Uge = 35, Ult = 36, Ule = 37, Sgt = 38, Sge = 39, Slt = 40, Sle = 41);
-coded!(AtomicOp, "atomic operation": Exchange = 0, Add = 1, Sub = 2, And = 3, Nand = 4, Or = 5, Xor = 6, Max = 7,
-    Min = 8, UMax = 9, UMin = 10, FAdd = 11, FSub = 12, FMax = 13, FMin = 14, UIncWrap = 15, UDecWrap = 16,
-    USubCond = 17, USubSat = 18, FMaximum = 19, FMinimum = 20);
-coded!(Ordering, "memory order": NotAtomic = 0, Unordered = 1, Monotonic = 2, Acquire = 3, Release = 4,
-    AcquireRelease = 5, SequentiallyConsistent = 6);
+    Eq = 32, Ne = 33, Ugt = 34, Uge = 35, Ult = 36, Ule = 37, Sgt = 38, Sge = 39, Slt = 40, Sle = 41
+}
+coded! {
+    AtomicOp, "atomic operation":
+    Exchange = 0, Add = 1, Sub = 2, And = 3, Nand = 4, Or = 5, Xor = 6, Max = 7, Min = 8,
+    UMax = 9, UMin = 10, FAdd = 11, FSub = 12, FMax = 13, FMin = 14, UIncWrap = 15, UDecWrap = 16,
+    USubCond = 17, USubSat = 18, FMaximum = 19, FMinimum = 20
+}
+coded! {
+    Ordering, "memory order":
+    NotAtomic = 0, Unordered = 1, Monotonic = 2, Acquire = 3, Release = 4, AcquireRelease = 5,
+    SequentiallyConsistent = 6
+}
 
+/// An alignment is stored as its logarithm plus one, and zero means none.
 impl Coded for Option<Alignment> {
     #[inline]
     fn decode(code: u64) -> Result<Self> {
@@ -85,9 +110,12 @@ const BINARY_OPS: [(BinaryOp, Option<BinaryOp>); 13] = [
 
 #[inline]
 pub fn decode_binary(code: u64, on_floats: bool) -> Result<BinaryOp> {
-    let ops = BINARY_OPS.get(code as usize);
-    ops.and_then(|&(integer, float)| if on_floats { float } else { Some(integer) })
-        .ok_or_else(|| Error::unknown("binary operation", code))
+    let op = match BINARY_OPS.get(code as usize) {
+        Some(&(_, float)) if on_floats => float,
+        Some(&(integer, _)) => Some(integer),
+        None => None,
+    };
+    op.ok_or_else(|| Error::unknown("binary operation", code))
 }
 
 pub fn encode_binary(op: BinaryOp) -> u64 {
@@ -104,10 +132,15 @@ pub fn encode_signed(value: i64) -> u64 {
 
 #[inline]
 pub fn decode_signed(code: u64) -> i64 {
-    match (code & 1, (code >> 1) as i64) {
-        (0, magnitude) => magnitude,
-        (_, 0) => i64::MIN,
-        (_, magnitude) => -magnitude,
+    let magnitude = (code >> 1) as i64;
+    let is_negative = code & 1 != 0;
+    if !is_negative {
+        magnitude
+    } else if magnitude == 0 {
+        // The magnitude of this number does not fit beside a sign, so "minus zero" stands for it.
+        i64::MIN
+    } else {
+        -magnitude
     }
 }
 
@@ -117,6 +150,7 @@ pub struct FlagBits(&'static [Flags]);
 
 impl FlagBits {
     pub const FAST_MATH: Self = Self(&[
+        // Old bitcode has one bit for all of them.
         Flags::FAST,
         Flags::NO_NANS,
         Flags::NO_INFINITIES,
@@ -158,7 +192,8 @@ impl FlagBits {
 
     #[inline]
     pub fn of_compare(predicate: Predicate) -> Self {
-        if predicate.encode() < Predicate::Eq.encode() {
+        let compares_floats = predicate.encode() < Predicate::Eq.encode();
+        if compares_floats {
             Self::FAST_MATH
         } else {
             Self(&[Flags::SAME_SIGN])

@@ -65,18 +65,21 @@ impl Error {
 
     /// Accounts for bytes that came before those that were read.
     pub(crate) fn shifted(mut self, by: usize) -> Self {
-        self.0.offset = self.0.offset.map(|offset| offset + by);
+        if let Some(offset) = &mut self.0.offset {
+            *offset += by;
+        }
         self
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(if self.0.unsupported {
-            "unsupported bitcode"
+        let kind = if self.0.unsupported {
+            "unsupported"
         } else {
-            "damaged bitcode"
-        })?;
+            "damaged"
+        };
+        write!(formatter, "{kind} bitcode")?;
         if let Some(offset) = self.0.offset {
             write!(formatter, " at byte {offset}")?;
         }

@@ -9,9 +9,11 @@
 //! let bitcode = syclink_bitcode::Bitcode::open(&bytes)?;
 //! let module = bitcode.read_module()?;
 //! let metadata = bitcode.read_metadata(&module)?;
-//! for (id, kernel) in module.globals.entries().filter(|(_, it)| it.is_kernel() && it.is_definition()) {
-//!     let body = bitcode.read_body(&module, &metadata, id)?;
-//!     println!("{}: {} instructions", kernel.name, body.instructions.len());
+//! for (id, global) in module.globals.entries() {
+//!     if global.is_kernel() && global.is_definition() {
+//!         let body = bitcode.read_body(&module, &metadata, id)?;
+//!         println!("{}: {} instructions", global.name, body.instructions.len());
+//!     }
 //! }
 //! # Ok(())
 //! # }

@@ -1,9 +1,9 @@
 //! Abbreviations: the layouts of records that a file defines for itself.
 
-use syclink_ir::{List, Pool};
+use std::ops::Range;
 
 use super::bits::Bits;
-use crate::codes::form;
+use crate::codes::{form, width};
 use crate::error::{Error, Result};
 
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
@@ -23,8 +23,8 @@ impl Scalar {
     /// The form of all numbers in records without an abbreviation.
     pub const VBR6: Self = Self {
         literal: 0,
-        width: 6,
-        more: 1 << 5,
+        width: width::PLAIN_NUMBER,
+        more: 1 << (width::PLAIN_NUMBER - 1),
         char6: false,
     };
 
@@ -50,8 +50,9 @@ pub enum Tail {
 /// The abbreviations of one block, in the order of their ids.
 #[derive(Default)]
 pub struct Abbreviations {
-    layouts: Vec<(List<Scalar>, Tail)>,
-    scalars: Pool<Scalar>,
+    /// Where the scalars of each abbreviation are in `scalars`, and what follows them.
+    layouts: Vec<(Range<usize>, Tail)>,
+    scalars: Vec<Scalar>,
 }
 
 impl Abbreviations {
@@ -61,31 +62,32 @@ impl Abbreviations {
 
     #[inline]
     pub fn get(&self, index: usize) -> Option<(&[Scalar], &Tail)> {
-        self.layouts
-            .get(index)
-            .map(|(scalars, tail)| (&self.scalars[*scalars], tail))
+        let (scalars, tail) = self.layouts.get(index)?;
+        Some((&self.scalars[scalars.clone()], tail))
     }
 
-    /// Reads a definition. The zeros beyond the end of the file are no valid part, so a false count
-    /// ends there.
+    /// Reads a definition. Beyond the end of the file all bits are zero, which is no valid part, so
+    /// a count that is too large ends in an error there.
     pub fn define(&mut self, bits: &mut Bits<'_>) -> Result<()> {
-        let mut left = bits.vbr(5);
+        let part_count = bits.vbr(width::ABBREVIATION_LENGTH);
+        let first_scalar = self.scalars.len();
         let mut tail = Tail::None;
-        let scalars = std::iter::from_fn(|| {
-            left = left.checked_sub(1)?;
-            match (read_part(bits), left) {
-                (Ok(Part::Scalar(scalar)), _) => return Some(Ok(scalar)),
-                (Ok(Part::Blob), 0) => tail = Tail::Blob,
-                (Ok(Part::Array), 1) => match read_part(bits) {
-                    Ok(Part::Scalar(element)) => tail = Tail::Array(element),
-                    _ => return Some(Err(malformed())),
-                },
-                _ => return Some(Err(malformed())),
+        for parts_left in (0..part_count).rev() {
+            // A blob is the last part. An array is followed only by the form of its elements.
+            match read_part(bits)? {
+                Part::Scalar(scalar) => self.scalars.push(scalar),
+                Part::Blob if parts_left == 0 => tail = Tail::Blob,
+                Part::Array if parts_left == 1 => {
+                    let Part::Scalar(element) = read_part(bits)? else {
+                        return Err(malformed());
+                    };
+                    tail = Tail::Array(element);
+                    break;
+                }
+                Part::Blob | Part::Array => return Err(malformed()),
             }
-            None
-        });
-        let scalars = self.scalars.try_add(scalars)?;
-        self.layouts.push((scalars, tail));
+        }
+        self.layouts.push((first_scalar..self.scalars.len(), tail));
         Ok(())
     }
 }
@@ -97,34 +99,34 @@ enum Part {
 }
 
 fn read_part(bits: &mut Bits<'_>) -> Result<Part> {
-    let zero = Scalar::default();
-    if bits.fixed(1) == 1 {
-        return Ok(Part::Scalar(Scalar {
-            literal: bits.vbr(8),
-            ..zero
-        }));
+    let mut scalar = Scalar::default();
+    if bits.fixed(width::IS_LITERAL) == 1 {
+        scalar.literal = bits.vbr(width::LITERAL);
+        return Ok(Part::Scalar(scalar));
     }
-    Ok(match bits.fixed(3) {
-        form::ARRAY => Part::Array,
-        form::BLOB => Part::Blob,
-        form::CHAR6 => Part::Scalar(Scalar {
-            width: 6,
-            char6: true,
-            ..zero
-        }),
-        form => Part::Scalar(match (form, bits.vbr(5)) {
-            (form::FIXED, width @ ..=32) | (form::VBR, width @ 0) => Scalar {
-                width: width as u32,
-                ..zero
-            },
-            (form::VBR, width @ 2..=32) => Scalar {
-                width: width as u32,
-                more: 1 << (width - 1),
-                ..zero
-            },
+    match bits.fixed(width::FORM) {
+        form::ARRAY => return Ok(Part::Array),
+        form::BLOB => return Ok(Part::Blob),
+        form::CHAR6 => {
+            scalar.width = CHAR6.len().ilog2();
+            scalar.char6 = true;
+        }
+        form::FIXED => match bits.vbr(width::FIELD_WIDTH) {
+            width @ 0..=32 => scalar.width = width as u32,
             _ => return Err(malformed()),
-        }),
-    })
+        },
+        form::VBR => match bits.vbr(width::FIELD_WIDTH) {
+            // A field of no bits is always zero.
+            0 => {}
+            width @ 2..=32 => {
+                scalar.width = width as u32;
+                scalar.more = 1 << (width - 1);
+            }
+            _ => return Err(malformed()),
+        },
+        _ => return Err(malformed()),
+    }
+    Ok(Part::Scalar(scalar))
 }
 
 fn malformed() -> Error {

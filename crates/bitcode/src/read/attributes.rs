@@ -26,7 +26,7 @@ pub fn read(
         }
         let place = match record.narrow()? {
             form::WHOLE => Place::Whole,
-            0 => Place::Result,
+            form::RESULT => Place::Result,
             place => Place::Parameter(place - 1),
         };
         let attributes =
@@ -41,14 +41,12 @@ pub fn read(
         if record.code != code::ATTRIBUTE_LIST {
             return Err(Error::unknown("attribute list record", record.code));
         }
-        let groups = record
-            .fields
-            .iter()
-            .map(|id| index(id.wrapping_sub(1), all.groups.len(), "attribute group"));
-        all.lists.push(
-            all.group_ids
-                .try_add(groups.map(|id| id.map(AttributeGroupId::from_index)))?,
-        );
+        // Groups are counted from one.
+        let groups = record.fields.iter().map(|number| {
+            let index = index(number.wrapping_sub(1), all.groups.len(), "attribute group")?;
+            Ok(AttributeGroupId::from_index(index))
+        });
+        all.lists.push(all.group_ids.try_add::<Error>(groups)?);
         Ok(())
     })?;
     Ok(all)
@@ -73,33 +71,34 @@ fn read_attribute(
             key: read_text(record, text)?,
             value: read_text(record, text)?,
         },
-        form @ (form::RANGE | form::RANGE_LIST) => {
-            let kind = kind(record)?;
-            let start = record.fields;
-            let count = if form == form::RANGE {
-                1
-            } else {
-                record.number()?
-            };
-            let bits = record.number()?;
-            (0..count).try_for_each(|_| skip_range(record, bits))?;
-            let stored = numbers.add(start[..start.len() - record.fields.len()].iter().copied());
-            if form == form::RANGE {
-                Attribute::Range(kind, stored)
-            } else {
-                Attribute::RangeList(kind, stored)
-            }
+        form::RANGE => Attribute::Range(kind(record)?, read_ranges(record, false, numbers)?),
+        form::RANGE_LIST => {
+            Attribute::RangeList(kind(record)?, read_ranges(record, true, numbers)?)
         }
         unknown => return Err(Error::unknown("form of attribute", unknown)),
     })
 }
 
+/// Takes the fields of one range or of a counted list of them, which are kept as they are.
+fn read_ranges(
+    record: &mut Record<'_, '_>,
+    is_list: bool,
+    numbers: &mut Pool<u64>,
+) -> Result<List<u64>> {
+    let fields = record.fields;
+    let count = if is_list { record.number()? } else { 1 };
+    let bits = record.number()?;
+    for _ in 0..count {
+        skip_range(record, bits)?;
+    }
+    let taken = fields.len() - record.fields.len();
+    Ok(numbers.add(fields[..taken].iter().copied()))
+}
+
+/// Takes a text that ends with a zero.
 fn read_text(record: &mut Record<'_, '_>, text: &mut Pool<u8>) -> Result<List<u8>> {
-    let len = record
-        .fields
-        .iter()
-        .position(|&field| field == 0)
-        .ok_or_else(too_short)?;
+    let end = record.fields.iter().position(|&field| field == 0);
+    let len = end.ok_or_else(too_short)?;
     let with_end = record.take(len as u64 + 1)?;
     Ok(text.add(as_bytes(&with_end[..len])))
 }
@@ -107,11 +106,12 @@ fn read_text(record: &mut Record<'_, '_>, text: &mut Pool<u8>) -> Result<List<u8
 /// Passes the two bounds of a range of integers that are `bits` wide.
 pub fn skip_range(record: &mut Record<'_, '_>, bits: u64) -> Result<()> {
     let words = if bits > 64 {
-        record
-            .number()
-            .map(|both| (both & 0xFFFF_FFFF) + (both >> 32))?
+        // Each half of this field has the number of words of one bound.
+        let counts = record.number()?;
+        (counts & 0xFFFF_FFFF) + (counts >> 32)
     } else {
         2
     };
-    record.take(words).map(drop)
+    record.take(words)?;
+    Ok(())
 }

@@ -60,9 +60,11 @@ impl Bits<'_> {
     /// length.
     #[inline(always)]
     pub fn vbr6_run(&mut self, numbers: &mut [u64]) {
+        // The top bit of each of nine chunks. Where it is clear, a number ends.
         const TOP_BITS: u64 = 0o40_40_40_40_40_40_40_40_40;
         const SHORT: u32 = 4 * 6;
-        let (mut window, mut ends) = (0, 0u64);
+        let mut window = 0;
+        let mut ends = 0u64;
         for number in numbers {
             if ends == 0 {
                 window = self.window();
@@ -70,12 +72,14 @@ impl Bits<'_> {
             }
             let len = ends.trailing_zeros() + 1;
             if len <= SHORT {
+                // Keep the bits up to the first end, and close the gaps that the top bits leave.
                 let chunks = window & (ends ^ (ends - 1));
                 *number = chunks & 0x1F
                     | chunks >> 1 & 0x3E0
                     | chunks >> 2 & 0x7C00
                     | chunks >> 3 & 0xF_8000;
-                (window, ends) = (window >> len, ends >> len);
+                window >>= len;
+                ends >>= len;
                 self.position += len as usize;
             } else {
                 *number = self.vbr(6);

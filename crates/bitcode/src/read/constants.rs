@@ -28,10 +28,8 @@ pub fn read(
         types,
         constants: Constants::default(),
     };
-    reader
-        .constants
-        .table
-        .reserve(block.estimate(BITS_PER_CONSTANT));
+    let expected = block.estimate(BITS_PER_CONSTANT);
+    reader.constants.table.reserve(expected);
     let mut current_type = None;
     let mut any_operands = false;
     stream.records(Some(block), |mut record| {
@@ -39,12 +37,12 @@ pub fn read(
             current_type = Some(record.ty(types)?);
             return Ok(());
         }
-        let ty = current_type
-            .or_else(|| initial_type(types))
-            .ok_or_else(mistyped)?;
-        current_type = Some(ty);
+        if current_type.is_none() {
+            current_type = initial_type(types);
+        }
+        let ty = current_type.ok_or_else(mistyped)?;
         let kind = reader.constant(record, ty)?;
-        any_operands |= has_operands(kind);
+        any_operands |= kind.has_operands();
         reader.constants.table.push(Constant { ty, kind });
         Ok(())
     })?;
@@ -55,31 +53,17 @@ pub fn read(
             arguments,
             depths: vec![0; constants.table.len()],
         };
-        block.locate(
-            constants
-                .table
-                .ids()
-                .try_for_each(|id| check.depth(id, 1).map(drop)),
-        )?;
+        for id in constants.table.ids() {
+            block.locate(check.depth(id, 1))?;
+        }
     }
     Ok(constants)
 }
 
-pub fn has_operands(kind: ConstantKind) -> bool {
-    use ConstantKind::*;
-    matches!(
-        kind,
-        Aggregate(_) | Cast { .. } | Binary { .. } | GetElementPtr { .. }
-    )
-}
-
 /// Constants are `i32` until a record says otherwise.
 fn initial_type(types: &Types) -> Option<TypeId> {
-    types
-        .table
-        .entries()
-        .find(|(_, ty)| matches!(ty, Type::Integer { bits: 32 }))
-        .map(|(id, _)| id)
+    let mut ids = types.table.ids();
+    ids.find(|&id| matches!(types[id], Type::Integer { bits: 32 }))
 }
 
 struct ConstantReader<'r> {
@@ -107,7 +91,8 @@ impl ConstantReader<'_> {
             (code::FLOAT, Type::Float(kind)) => match kind.bits() {
                 bits @ ..=64 => ConstantKind::Float(truncate(record.number()?, bits)),
                 _ => {
-                    ConstantKind::Wide(self.constants.numbers.add(record.take(2)?.iter().copied()))
+                    let words = record.take(2)?.iter().copied();
+                    ConstantKind::Wide(self.constants.numbers.add(words))
                 }
             },
             (code::INTEGER | code::WIDE_INTEGER | code::FLOAT, _) => return Err(mistyped()),
@@ -117,7 +102,8 @@ impl ConstantReader<'_> {
             }
             (code::STRING | code::C_STRING | code::DATA, _) => self.elements(record, ty)?,
             (code::CAST, _) => {
-                let (op, _source_type) = (record.coded()?, record.number()?);
+                let op = record.coded()?;
+                let _source_type = record.number()?;
                 ConstantKind::Cast {
                     op,
                     value: value(&mut record)?,
@@ -125,7 +111,8 @@ impl ConstantReader<'_> {
             }
             (code::BINARY, _) => {
                 let op = decode_binary(record.number()?, matches!(scalar, Type::Float(_)))?;
-                let (left, right) = (value(&mut record)?, value(&mut record)?);
+                let left = value(&mut record)?;
+                let right = value(&mut record)?;
                 ConstantKind::Binary {
                     op,
                     left,
@@ -145,8 +132,10 @@ impl ConstantReader<'_> {
     }
 
     fn elements(&mut self, record: Record<'_, '_>, ty: TypeId) -> Result<ConstantKind> {
-        let terminator = (record.code == code::C_STRING).then_some(0);
-        self.check_member_count(ty, record.fields.len() + terminator.iter().len())?;
+        // The record of a C string leaves out the final NUL.
+        let is_c_string = record.code == code::C_STRING;
+        let terminator: &[u8] = if is_c_string { &[0] } else { &[] };
+        self.check_member_count(ty, record.fields.len() + terminator.len())?;
         let (Type::Array { element, .. } | Type::Vector { element, .. }) = self.types[ty] else {
             return Err(mistyped());
         };
@@ -156,9 +145,10 @@ impl ConstantReader<'_> {
             _ => return Err(mistyped()),
         };
         match (record.code, bits) {
-            (_, 8) => Ok(ConstantKind::Bytes(
-                self.constants.bytes.add(record.bytes().chain(terminator)),
-            )),
+            (_, 8) => {
+                let bytes = record.bytes().chain(terminator.iter().copied());
+                Ok(ConstantKind::Bytes(self.constants.bytes.add(bytes)))
+            }
             (code::DATA, 16 | 32 | 64) => {
                 let elements = record.fields.iter().map(|&element| truncate(element, bits));
                 Ok(ConstantKind::Elements(self.constants.numbers.add(elements)))
@@ -175,13 +165,9 @@ impl ConstantReader<'_> {
             let bits = record.number()?;
             skip_range(&mut record, bits)?;
         }
-        let typed_value =
-            |record: &mut Record<'_, '_>| record.number().and_then(|_type| value(record));
         let base = typed_value(&mut record);
-        let operands = self
-            .constants
-            .operands
-            .try_add(std::iter::once(base).chain(record.each(typed_value)))?;
+        let operands = std::iter::once(base).chain(record.each(typed_value));
+        let operands = self.constants.operands.try_add(operands)?;
         Ok(ConstantKind::GetElementPtr {
             source,
             operands,
@@ -213,6 +199,11 @@ fn value(record: &mut Record<'_, '_>) -> Result<ValueId> {
     narrow(record.number()?).map(ValueId)
 }
 
+fn typed_value(record: &mut Record<'_, '_>) -> Result<ValueId> {
+    let _type = record.number()?;
+    value(record)
+}
+
 fn truncate(value: u64, bits: u32) -> u64 {
     value & u64::MAX >> (64 - bits)
 }
@@ -231,6 +222,7 @@ struct OperandCheck<'r> {
 }
 
 impl OperandCheck<'_> {
+    /// In the place of a depth, this marks a constant whose operands are being checked.
     const OPEN: u32 = u32::MAX;
 
     fn depth(&mut self, id: ConstantId, level: u32) -> Result<u32> {

@@ -1,7 +1,7 @@
 //! The top level of a bitcode file.
 
 use super::bits::Bits;
-use super::record::not_text;
+use super::record::{Record, not_text};
 use super::stream::{Block, Stream};
 use crate::codes::{EPOCH, MAGIC, TOP_LEVEL_ID_WIDTH, block, entry, record};
 use crate::error::{Error, Result};
@@ -29,14 +29,10 @@ pub struct File<'a> {
 impl<'a> File<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self> {
         let stream = Stream::new(bytes);
-        let (mut module, mut strings) = (None, None);
+        let mut module = None;
+        let mut strings = None;
         let len = top_level(bytes, |block| match block.id {
-            block::IDENTIFICATION => stream.records(Some(block), |mut record| {
-                match (record.code, record.optional()) {
-                    (record::EPOCH, epoch) if epoch != EPOCH => Err(Error::unknown("epoch", epoch)),
-                    _ => Ok(()),
-                }
-            }),
+            block::IDENTIFICATION => stream.records(Some(block), check_epoch),
             block::MODULE => match module.replace(block) {
                 Some(_) => Err(Error::unsupported("several modules share one string table")),
                 None => Ok(()),
@@ -55,6 +51,24 @@ impl<'a> File<'a> {
             _ => Err(Error::damaged("the file ends before its string table").at(len)),
         }
     }
+
+    /// Takes the name that a record starts with: its offset and length in the string table.
+    pub fn name(&self, record: &mut Record<'_, '_>) -> Result<&'a str> {
+        let start = record.narrow::<u32>()? as usize;
+        let len = record.narrow::<u32>()? as usize;
+        let name = self.strings.get(start..start + len);
+        name.ok_or_else(|| Error::damaged("a name lies outside the string table"))
+    }
+}
+
+fn check_epoch(mut record: Record<'_, '_>) -> Result<()> {
+    if record.code == record::EPOCH {
+        let epoch = record.optional();
+        if epoch != EPOCH {
+            return Err(Error::unknown("epoch", epoch));
+        }
+    }
+    Ok(())
 }
 
 fn padding(bytes: &[u8]) -> usize {
@@ -76,8 +90,7 @@ fn top_level(bytes: &[u8], mut visit: impl FnMut(Block) -> Result<()>) -> Result
         if bits.fixed(TOP_LEVEL_ID_WIDTH) != entry::ENTER_BLOCK {
             return Ok(offset);
         }
-        Block::skip(&mut bits, bytes.len() * 8)
-            .and_then(&mut visit)
-            .map_err(|error| error.at(offset))?;
+        let block = Block::skip(&mut bits, bytes.len() * 8).map_err(|error| error.at(offset))?;
+        visit(block).map_err(|error| error.at(offset))?;
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use syclink_ir::{AddressSpace, GlobalId, Module, Table, Type, TypeId};
 
-use super::Bitcode;
+use super::directory::{Directory, Symbol};
 use super::stream::{Block, Entry};
 use crate::codes::block;
 use crate::error::{Error, Result};
@@ -29,24 +29,20 @@ pub struct BodyIndex {
 }
 
 impl BodyIndex {
-    pub fn new(bitcode: &Bitcode<'_>, module: &Module<'_>) -> Result<Self> {
-        let stack = module
-            .data_layout
-            .split('-')
-            .find_map(|part| part.strip_prefix('A')?.parse().ok());
+    pub fn new(directory: &Directory<'_>, module: &Module<'_>) -> Result<Self> {
+        // The specification `A<n>` names the address space of `alloca`.
+        let mut specifications = module.data_layout.split('-');
+        let stack = specifications.find_map(|part| part.strip_prefix('A')?.parse().ok());
         Ok(Self {
-            bodies: find_bodies(bitcode)?,
+            bodies: find_bodies(directory)?,
             implied: find_implied(module),
             stack: AddressSpace(stack.unwrap_or(0)),
         })
     }
 
     pub fn body(&self, function: GlobalId) -> Result<Block> {
-        self.bodies
-            .get(function)
-            .copied()
-            .flatten()
-            .ok_or_else(|| Error::missing("function", function.0.into()))
+        let block = self.bodies.get(function).copied().flatten();
+        block.ok_or_else(|| Error::missing("function", function.0.into()))
     }
 
     /// LLVM lists the type of every instruction in the type table, so none has to be added.
@@ -58,40 +54,39 @@ impl BodyIndex {
 }
 
 /// Bodies come in the order of the functions that have one.
-fn find_bodies(bitcode: &Bitcode<'_>) -> Result<Table<GlobalId, Option<Block>>> {
-    let mut blocks = Vec::from_iter(bitcode.block(block::FUNCTION));
-    let expected = bitcode
-        .symbols
-        .iter()
-        .filter(|symbol| symbol.is_function && symbol.is_definition)
-        .count();
-    if let Some(rest) = bitcode.after_first_body.filter(|_| expected > 1) {
-        bitcode
-            .stream
-            .enter(rest)
-            .visit_while(|entry| match entry {
-                Entry::Block(block) if block.id == block::FUNCTION => {
-                    blocks.push(block);
-                    Ok(blocks.len() < expected)
-                }
-                _ => Ok(false),
-            })?;
+fn find_bodies(directory: &Directory<'_>) -> Result<Table<GlobalId, Option<Block>>> {
+    let has_body = |symbol: &Symbol<'_>| symbol.is_function && symbol.is_definition;
+    let symbols = &directory.symbols;
+    let expected = symbols.iter().filter(|symbol| has_body(symbol)).count();
+    let mut blocks = Vec::from_iter(directory.block(block::FUNCTION));
+    if expected > 1
+        && let Some(rest) = directory.after_first_body
+    {
+        let mut cursor = directory.stream.enter(rest);
+        cursor.visit_while(|entry| match entry {
+            Entry::Block(block) if block.id == block::FUNCTION => {
+                blocks.push(block);
+                Ok(blocks.len() < expected)
+            }
+            _ => Ok(false),
+        })?;
     }
-    if blocks.len() != expected {
+    let found = blocks.len();
+    if found != expected {
         return Err(Error::damaged(format!(
-            "{expected} functions have {} bodies",
-            blocks.len()
+            "{expected} functions have {found} bodies"
         )));
     }
     let mut blocks = blocks.into_iter();
-    let bodies = bitcode.symbols.iter().map(|it| {
-        if it.is_function && it.is_definition {
+    let mut bodies = Vec::with_capacity(symbols.len());
+    for symbol in symbols.iter() {
+        bodies.push(if has_body(symbol) {
             blocks.next()
         } else {
             None
-        }
-    });
-    Ok(bodies.collect())
+        });
+    }
+    Ok(bodies.into())
 }
 
 fn find_implied(module: &Module<'_>) -> FxHashMap<Implied, TypeId> {
@@ -112,9 +107,11 @@ fn find_implied(module: &Module<'_>) -> FxHashMap<Implied, TypeId> {
         },
         _ => None,
     };
-    types
-        .table
-        .entries()
-        .filter_map(|(id, &ty)| Some((implied(ty)?, id)))
-        .collect()
+    let mut ids = FxHashMap::default();
+    for (id, &ty) in types.table.entries() {
+        if let Some(implied) = implied(ty) {
+            ids.insert(implied, id);
+        }
+    }
+    ids
 }

@@ -6,56 +6,53 @@ use syclink_ir::{
     ValueId,
 };
 
-use super::Bitcode;
 use super::bits::Bits;
+use super::directory::Directory;
 
 use super::limits::{BLOCK_FIELDS, Demand};
 use super::record::Record;
 use super::stream::Block;
-use crate::codes::{block, metadata as code};
+use crate::codes::{block, metadata as code, width};
 use crate::error::{Error, Result};
 
 /// About what a node takes, with its share of strings.
 const BITS_PER_NODE: usize = 64;
 
-pub fn read<'a>(bitcode: &Bitcode<'a>, module: &Module<'a>) -> Result<Metadata<'a>> {
+pub fn read<'a>(directory: &Directory<'a>, module: &Module<'a>) -> Result<Metadata<'a>> {
     let mut metadata = Metadata::default();
-    bitcode
-        .stream
-        .records(bitcode.block(block::METADATA_KINDS), |mut record| {
-            if record.number()? != metadata.kinds.len() as u64 {
-                return Err(Error::unsupported("metadata kinds are out of order"));
-            }
-            metadata.kinds.push(record.text()?);
-            Ok(())
-        })?;
+    directory.records(block::METADATA_KINDS, |mut record| {
+        if record.number()? != metadata.kinds.len() as u64 {
+            return Err(Error::unsupported("metadata kinds are out of order"));
+        }
+        metadata.kinds.push(record.text()?);
+        Ok(())
+    })?;
 
+    let kind_count = metadata.kinds.len();
     let mut reader = NodeReader::default();
-    let mut name = None;
-    bitcode
-        .stream
-        .records(bitcode.block(block::METADATA), |mut record| {
-            match record.code {
-                code::NAME => name = Some(record.text()?),
-                code::NAMED => metadata.named.push(NamedMetadata {
-                    name: name
-                        .take()
-                        .ok_or_else(|| Error::damaged("named metadata has no name"))?,
-                    operands: record.fields.iter().map(|&id| reader.node(id)).collect(),
-                }),
-                code::GLOBAL_ATTACHMENT => {
-                    let global =
-                        GlobalId::from_index(record.index(module.globals.len(), "global")?);
-                    for attachment in
-                        record.each(|record| reader.attachment(record, metadata.kinds.len()))
-                    {
-                        metadata.attachments.push((global, attachment?));
-                    }
-                }
-                _ => reader.record(record)?,
+    // Named metadata takes two records: its name, and then its operands.
+    let mut pending_name = None;
+    directory.records(block::METADATA, |mut record| {
+        match record.code {
+            code::NAME => pending_name = Some(record.text()?),
+            code::NAMED => {
+                let Some(name) = pending_name.take() else {
+                    return Err(Error::damaged("named metadata has no name"));
+                };
+                let operands = record.fields.iter().map(|&id| reader.node(id)).collect();
+                metadata.named.push(NamedMetadata { name, operands });
             }
-            Ok(())
-        })?;
+            code::GLOBAL_ATTACHMENT => {
+                let global = GlobalId::from_index(record.index(module.globals.len(), "global")?);
+                while !record.fields.is_empty() {
+                    let attachment = reader.attachment(&mut record, kind_count)?;
+                    metadata.attachments.push((global, attachment));
+                }
+            }
+            _ => reader.record(record)?,
+        }
+        Ok(())
+    })?;
     metadata.attachments.sort_by_key(|&(global, _)| global);
     metadata.nodes = reader.finish(0, module.value_count())?;
     Ok(metadata)
@@ -151,11 +148,12 @@ impl<'a> NodeReader<'a> {
     fn strings(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
         let damaged = || Error::damaged("metadata strings lie outside their record");
         let count = record.narrow::<u32>()? as usize;
+        let text_offset = record.narrow()?;
         let (lengths, mut text) = record
             .blob
-            .split_at_checked(record.narrow()?)
+            .split_at_checked(text_offset)
             .ok_or_else(damaged)?;
-        if count * 6 > lengths.len() * 8 {
+        if count * width::STRING_LENGTH as usize > lengths.len() * 8 {
             return Err(damaged());
         }
         BLOCK_FIELDS.check((self.nodes.table.len() + count) as u64)?;
@@ -165,9 +163,8 @@ impl<'a> NodeReader<'a> {
             position: 0,
         };
         for _ in 0..count {
-            let string = text
-                .split_off(..lengths.vbr(6) as usize)
-                .ok_or_else(damaged)?;
+            let len = lengths.vbr(width::STRING_LENGTH) as usize;
+            let string = text.split_off(..len).ok_or_else(damaged)?;
             self.nodes.table.push(Node::String(string));
         }
         Ok(())

@@ -5,27 +5,26 @@ use syclink_ir::{
     Module, Type, TypeId, ValueId,
 };
 
+use super::directory::{Directory, Symbol};
 use super::limits::Demand;
 use super::record::{Record, narrow, optional_index};
 use super::stream::Entry;
-use super::{Bitcode, Symbol, attributes, constants, types};
+use super::{attributes, constants, types};
 use crate::codes::{block, call, module as code, variable};
 use crate::encoding::Coded;
 use crate::error::{Error, Result};
 
-pub fn read<'a>(bitcode: &Bitcode<'a>) -> Result<Module<'a>> {
-    let stream = &bitcode.stream;
-    let types = types::read(stream, bitcode.block(block::TYPES))?;
-    let (groups, lists) = (
-        bitcode.block(block::ATTRIBUTE_GROUPS),
-        bitcode.block(block::ATTRIBUTE_LISTS),
-    );
+pub fn read<'a>(directory: &Directory<'a>) -> Result<Module<'a>> {
+    let stream = &directory.stream;
+    let types = types::read(stream, directory.block(block::TYPES))?;
+    let groups = directory.block(block::ATTRIBUTE_GROUPS);
+    let lists = directory.block(block::ATTRIBUTE_LISTS);
     let module = Module {
-        triple: bitcode.triple.clone(),
+        triple: directory.triple.clone(),
         attributes: attributes::read(stream, groups, lists, &types)?,
         types,
-        sync_scopes: read_names(bitcode, block::SYNC_SCOPES)?,
-        bundle_tags: read_names(bitcode, block::BUNDLE_TAGS)?,
+        sync_scopes: read_names(directory, block::SYNC_SCOPES)?,
+        bundle_tags: read_names(directory, block::BUNDLE_TAGS)?,
         ..Module::default()
     };
 
@@ -34,23 +33,25 @@ pub fn read<'a>(bitcode: &Bitcode<'a>) -> Result<Module<'a>> {
         values: Demand::default(),
         pointers: Default::default(),
     };
-    reader.module.globals.reserve(bitcode.symbols.len());
+    reader.module.globals.reserve(directory.symbols.len());
     for (id, &ty) in reader.module.types.table.entries() {
         if let Type::Pointer(space) = ty {
             reader.pointers.insert(space, id);
         }
     }
-    stream
-        .enter(bitcode.file.module)
-        .visit_while(|entry| match entry {
-            Entry::Block(block) => Ok(block.id != block::FUNCTION),
-            Entry::Record(record) => reader.record(bitcode, record).map(|()| true),
-        })?;
+    let mut cursor = stream.enter(directory.file.module);
+    cursor.visit_while(|entry| match entry {
+        Entry::Block(block) => Ok(block.id != block::FUNCTION),
+        Entry::Record(record) => {
+            reader.record(directory, record)?;
+            Ok(true)
+        }
+    })?;
 
     let ModuleReader {
         mut module, values, ..
     } = reader;
-    if let Some(block) = bitcode.block(block::CONSTANTS) {
+    if let Some(block) = directory.block(block::CONSTANTS) {
         let globals = module.globals.len();
         module.constants = constants::read(stream, block, &module.types, globals..globals)?;
     }
@@ -58,10 +59,11 @@ pub fn read<'a>(bitcode: &Bitcode<'a>) -> Result<Module<'a>> {
     Ok(module)
 }
 
-fn read_names(bitcode: &Bitcode<'_>, block: u32) -> Result<Vec<String>> {
+fn read_names(directory: &Directory<'_>, block: u32) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    bitcode.stream.records(bitcode.block(block), |record| {
-        record.text().map(|name| names.push(name))
+    directory.records(block, |record| {
+        names.push(record.text()?);
+        Ok(())
     })?;
     Ok(names)
 }
@@ -74,7 +76,7 @@ struct ModuleReader<'a> {
 }
 
 impl<'a> ModuleReader<'a> {
-    fn record(&mut self, bitcode: &Bitcode<'a>, mut record: Record<'_, 'a>) -> Result<()> {
+    fn record(&mut self, directory: &Directory<'a>, mut record: Record<'_, 'a>) -> Result<()> {
         match record.code {
             code::DATA_LAYOUT => self.module.data_layout = record.text()?,
             code::SOURCE_FILE_NAME => self.module.source_file_name = record.bytes().collect(),
@@ -82,12 +84,12 @@ impl<'a> ModuleReader<'a> {
             code::SECTION_NAME => self.module.sections.push(record.text()?),
             code::COMDAT => {
                 self.module.comdats.push(Comdat {
-                    name: bitcode.file.name(&mut record)?,
+                    name: directory.file.name(&mut record)?,
                     selection: record.coded()?,
                 });
             }
             code::VARIABLE | code::FUNCTION | code::ALIAS => {
-                let symbol = bitcode.file.symbol(&mut record)?;
+                let symbol = Symbol::read(&directory.file, &mut record)?;
                 let value_type = record.ty(&self.module.types)?;
                 let global = match record.code {
                     code::VARIABLE => self.variable(symbol, value_type, record.fields),
@@ -103,8 +105,8 @@ impl<'a> ModuleReader<'a> {
         Ok(())
     }
 
-    /// The fields after these say nothing about device code. Intel's compiler appends two of its
-    /// own.
+    /// Later fields say nothing about device code, and are ignored. Intel's compiler appends two of
+    /// its own.
     fn variable(
         &mut self,
         symbol: Symbol<'a>,
@@ -114,16 +116,18 @@ impl<'a> ModuleReader<'a> {
         let [
             bits,
             initializer,
-            _,
+            _linkage,
             alignment,
             section,
             visibility,
             thread_local,
             unnamed,
             external,
-            rest @ ..,
-        ] = padded::<13>(fields);
-        let [_dll_storage, comdat, attributes, dso_local] = rest;
+            _dll_storage,
+            comdat,
+            attributes,
+            dso_local,
+        ] = padded(fields);
         if bits & variable::EXPLICIT_TYPE == 0 || thread_local != 0 {
             return Err(Error::unsupported(format!(
                 "`{}` is thread-local or has a typed pointer",
@@ -159,17 +163,14 @@ impl<'a> ModuleReader<'a> {
     ) -> Result<Global<'a>> {
         let [
             convention,
-            _,
-            _,
+            _is_prototype,
+            _linkage,
             attributes,
             alignment,
             section,
             visibility,
             collector,
             unnamed,
-            rest @ ..,
-        ] = padded::<16>(fields);
-        let [
             prologue,
             _dll_storage,
             comdat,
@@ -177,7 +178,7 @@ impl<'a> ModuleReader<'a> {
             personality,
             dso_local,
             space,
-        ] = rest;
+        ] = padded(fields);
         if collector | prologue | prefix | personality != 0 {
             let what = "a personality, a garbage collector, or prefix or prologue data";
             return Err(Error::unsupported(format!("`{}` has {what}", symbol.name)));
@@ -217,7 +218,7 @@ impl<'a> ModuleReader<'a> {
         let [
             space,
             target,
-            _,
+            _linkage,
             visibility,
             _dll_storage,
             _thread_local,
@@ -251,6 +252,13 @@ impl<'a> ModuleReader<'a> {
             .pointers
             .entry(address_space)
             .or_insert_with(add_pointer);
+        let visibility = Coded::decode(fields.visibility)?;
+        let unnamed_address = Coded::decode(fields.unnamed)?;
+        let alignment = Coded::decode(fields.alignment)?;
+        let section = optional_index(fields.section, module.sections.len(), "section")?;
+        let comdat = optional_index(fields.comdat, module.comdats.len(), "comdat")?;
+        let list_count = module.attributes.lists.len();
+        let attributes = optional_index(fields.attributes, list_count, "attribute list")?;
         Ok(Global {
             name: symbol.name,
             kind,
@@ -258,20 +266,13 @@ impl<'a> ModuleReader<'a> {
             pointer_type,
             address_space,
             linkage: symbol.linkage,
-            visibility: Coded::decode(fields.visibility)?,
-            unnamed_address: Coded::decode(fields.unnamed)?,
+            visibility,
+            unnamed_address,
             dso_local: fields.dso_local != 0,
-            alignment: Coded::decode(fields.alignment)?,
-            section: optional_index(fields.section, module.sections.len(), "section")?
-                .map(|index| index as u32),
-            comdat: optional_index(fields.comdat, module.comdats.len(), "comdat")?
-                .map(ComdatId::from_index),
-            attributes: optional_index(
-                fields.attributes,
-                module.attributes.lists.len(),
-                "attribute list",
-            )?
-            .map(AttributeListId::from_index),
+            alignment,
+            section: section.map(|index| index as u32),
+            comdat: comdat.map(ComdatId::from_index),
+            attributes: attributes.map(AttributeListId::from_index),
         })
     }
 }

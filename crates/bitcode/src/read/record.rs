@@ -76,7 +76,12 @@ impl<'r> Record<'r, '_> {
         &mut self,
         mut item: impl FnMut(&mut Self) -> Result<T>,
     ) -> impl Iterator<Item = Result<T>> {
-        std::iter::from_fn(move || (!self.fields.is_empty()).then(|| item(self)))
+        std::iter::from_fn(move || {
+            if self.fields.is_empty() {
+                return None;
+            }
+            Some(item(self))
+        })
     }
 }
 
@@ -101,10 +106,10 @@ pub fn index(number: u64, count: usize, what: &str) -> Result<usize> {
 /// An index that is stored plus one, so that zero means none.
 #[inline]
 pub fn optional_index(number: u64, count: usize, what: &str) -> Result<Option<usize>> {
-    number
-        .checked_sub(1)
-        .map(|number| index(number, count, what))
-        .transpose()
+    match number.checked_sub(1) {
+        Some(number) => Ok(Some(index(number, count, what)?)),
+        None => Ok(None),
+    }
 }
 
 #[cold]

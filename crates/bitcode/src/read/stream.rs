@@ -6,7 +6,7 @@ use super::abbreviation::{Abbreviations, Scalar, Tail};
 use super::bits::Bits;
 use super::limits::{BLOCK_FIELDS, FIELDS_PER_BIT, MOST_RESERVED};
 use super::record::{Record, narrow, too_short};
-use crate::codes::{block, entry, record};
+use crate::codes::{block, entry, record, width};
 use crate::error::{Error, Result};
 
 /// Where a block's contents lie. A block can be read at any time, and by any thread.
@@ -23,11 +23,12 @@ impl Block {
     /// Reads the header that follows [`entry::ENTER_BLOCK`] and moves behind the block, which must
     /// end by `limit`.
     pub fn skip(bits: &mut Bits<'_>, limit: usize) -> Result<Self> {
-        let id = narrow(bits.vbr(8))?;
-        let id_width = narrow(bits.vbr(4))?;
+        let id = narrow(bits.vbr(width::BLOCK_ID))?;
+        let id_width = narrow(bits.vbr(width::ID_WIDTH))?;
         bits.align();
-        let words = bits.fixed(32) as usize;
-        let (start, end) = (bits.position, bits.position + words * 32);
+        let words = bits.fixed(width::BLOCK_LENGTH) as usize;
+        let start = bits.position;
+        let end = bits.position + words * 32;
         if !(2..=32).contains(&id_width) {
             return Err(Error::damaged("a block has an impossible header"));
         }
@@ -88,12 +89,8 @@ impl<'a> Stream<'a> {
         loop {
             let mut next_target = None;
             cursor.visit_while(|entry| {
-                if let Entry::Record(
-                    mut record @ Record {
-                        code: record::SET_BLOCK_ID,
-                        ..
-                    },
-                ) = entry
+                if let Entry::Record(mut record) = entry
+                    && record.code == record::SET_BLOCK_ID
                 {
                     next_target = Some(record.narrow::<usize>()?);
                 }
@@ -135,8 +132,10 @@ impl<'a> Stream<'a> {
         block: Block,
         mut visit: impl FnMut(Entry<'_, 'a>) -> Result<()>,
     ) -> Result<()> {
-        self.enter(block)
-            .visit_while(|entry| visit(entry).map(|()| true))
+        self.enter(block).visit_while(|entry| {
+            visit(entry)?;
+            Ok(true)
+        })
     }
 
     /// Visits each record of a block, if there is one.
@@ -205,7 +204,10 @@ impl<'a> Cursor<'_, 'a> {
                 Ok(false)
             }
             entry::ENTER_BLOCK => visit(Entry::Block(Block::skip(&mut self.bits, self.block.end)?)),
-            entry::DEFINE_ABBREVIATION => self.own.define(&mut self.bits).map(|()| true),
+            entry::DEFINE_ABBREVIATION => {
+                self.own.define(&mut self.bits)?;
+                Ok(true)
+            }
             id => {
                 let mut blob = &[][..];
                 let len = self.read_fields(id, &mut blob)?;
@@ -224,20 +226,10 @@ impl<'a> Cursor<'_, 'a> {
     fn read_fields(&mut self, id: u64, blob: &mut &'a [u8]) -> Result<usize> {
         // A copy stays in registers.
         let mut bits = self.bits;
-        let (fields, end) = (&mut self.fields, self.block.end);
-        let (scalars, tail) = match id
-            .checked_sub(entry::FIRST_ABBREVIATION)
-            .map(|index| index as usize)
-        {
-            None => Some((&[Scalar::VBR6][..], &Tail::Array(Scalar::VBR6))),
-            Some(index) => match self.shared {
-                Some(shared) => shared
-                    .get(index)
-                    .or_else(|| self.own.get(index - shared.len())),
-                None => self.own.get(index),
-            },
-        }
-        .ok_or_else(|| Error::missing("abbreviation", id))?;
+        let fields = &mut self.fields;
+        let end = self.block.end;
+        let layout = layout_of(id, self.shared, &self.own);
+        let (scalars, tail) = layout.ok_or_else(|| Error::missing("abbreviation", id))?;
 
         let mut len = scalars.len();
         for (field, scalar) in room(fields, 0..len).iter_mut().zip(scalars) {
@@ -269,6 +261,26 @@ impl<'a> Cursor<'_, 'a> {
     }
 }
 
+/// The layout of the records with this entry id. The abbreviations that all blocks of a kind share
+/// are numbered before a block's own.
+#[inline(always)]
+fn layout_of<'s>(
+    id: u64,
+    shared: Option<&'s Abbreviations>,
+    own: &'s Abbreviations,
+) -> Option<(&'s [Scalar], &'s Tail)> {
+    let Some(index) = id.checked_sub(entry::FIRST_ABBREVIATION) else {
+        // A plain record is its code, and then an array of its fields.
+        return Some((&[Scalar::VBR6], &Tail::Array(Scalar::VBR6)));
+    };
+    let index = index as usize;
+    match shared {
+        Some(shared) if index < shared.len() => shared.get(index),
+        Some(shared) => own.get(index - shared.len()),
+        None => own.get(index),
+    }
+}
+
 /// A part of a buffer, which grows as needed and is never cleared.
 #[inline(always)]
 fn room(buffer: &mut Vec<u64>, range: Range<usize>) -> &mut [u64] {
@@ -281,7 +293,7 @@ fn room(buffer: &mut Vec<u64>, range: Range<usize>) -> &mut [u64] {
 /// The length of a list, each item of which takes at least a bit.
 #[inline(always)]
 fn read_count(bits: &mut Bits<'_>, end: usize) -> Result<usize> {
-    let count = bits.vbr(6);
+    let count = bits.vbr(width::PLAIN_NUMBER);
     if count > end.saturating_sub(bits.position) as u64 {
         return Err(overrun());
     }
@@ -290,10 +302,10 @@ fn read_count(bits: &mut Bits<'_>, end: usize) -> Result<usize> {
 
 #[inline(always)]
 fn read_blob<'a>(bits: &mut Bits<'a>, end: usize) -> Result<&'a [u8]> {
-    let len = narrow::<u32>(bits.vbr(6))? as usize;
+    let len = narrow::<u32>(bits.vbr(width::PLAIN_NUMBER))? as usize;
     bits.align();
-    let blob = bits.bytes[..end / 8]
-        .get(bits.position / 8..)
+    let rest_of_block = bits.bytes.get(bits.position / 8..end / 8);
+    let blob = rest_of_block
         .and_then(|rest| rest.get(..len))
         .ok_or_else(overrun)?;
     bits.position += len * 8;

@@ -51,14 +51,8 @@ fn read_type(mut record: Record<'_, '_>, types: &mut Types, name: &mut List<u8>)
             element: record.ty(types)?,
         },
         code::VECTOR => read_vector(record, types)?,
-        code::LITERAL_STRUCT | code::NAMED_STRUCT => {
-            let name = (record.code == code::NAMED_STRUCT).then(take_name);
-            Type::Struct {
-                name,
-                packed: record.flag()?,
-                fields: read_list(record, types)?,
-            }
-        }
+        code::LITERAL_STRUCT => read_struct(record, None, types)?,
+        code::NAMED_STRUCT => read_struct(record, Some(take_name()), types)?,
         code::OPAQUE => Type::Opaque { name: take_name() },
         code::FUNCTION => Type::Function {
             variadic: record.flag()?,
@@ -67,13 +61,8 @@ fn read_type(mut record: Record<'_, '_>, types: &mut Types, name: &mut List<u8>)
         },
         code::TARGET => {
             let count = record.number()?;
-            let parameters = read_list(
-                Record {
-                    fields: record.take(count)?,
-                    ..record
-                },
-                types,
-            )?;
+            let fields = record.take(count)?;
+            let parameters = read_list(Record { fields, ..record }, types)?;
             let integers = types.integers.try_add(record.each(Record::narrow))?;
             Type::Target {
                 name: take_name(),
@@ -88,28 +77,40 @@ fn read_type(mut record: Record<'_, '_>, types: &mut Types, name: &mut List<u8>)
     })
 }
 
+fn read_struct(
+    mut record: Record<'_, '_>,
+    name: Option<List<u8>>,
+    types: &mut Types,
+) -> Result<Type> {
+    Ok(Type::Struct {
+        name,
+        packed: record.flag()?,
+        fields: read_list(record, types)?,
+    })
+}
+
 fn read_vector(mut record: Record<'_, '_>, types: &Types) -> Result<Type> {
-    let (len, element) = (VECTOR_LANES.check(record.number()?)?, record.ty(types)?);
+    let len = VECTOR_LANES.check(record.number()?)?;
+    let element = record.ty(types)?;
     if record.optional() != 0 {
         return Err(Error::unsupported("scalable vectors"));
     }
-    match types[element] {
+    let is_scalar = matches!(
+        types[element],
         Type::Integer { .. } | Type::Float(_) | Type::Pointer(_) | Type::Target { .. }
-            if len > 0 =>
-        {
-            Ok(Type::Vector { element, len })
-        }
-        _ => Err(Error::damaged(
+    );
+    if len == 0 || !is_scalar {
+        return Err(Error::damaged(
             "a vector has no lanes, or lanes that are not scalars",
-        )),
+        ));
     }
+    Ok(Type::Vector { element, len })
 }
 
 fn read_list(mut record: Record<'_, '_>, types: &mut Types) -> Result<List<TypeId>> {
     let count = types.table.len();
-    types
-        .lists
-        .try_add(record.each(|record| Ok(TypeId(record.index(count, "type")? as u32))))
+    let members = record.each(|record| Ok(TypeId(record.index(count, "type")? as u32)));
+    types.lists.try_add(members)
 }
 
 /// The size of the tree that a type unfolds to.
@@ -131,13 +132,12 @@ fn extent(ty: Type, types: &Types, extents: &Table<TypeId, Extent>) -> Result<Ex
         } => (Some(result), parameters),
         _ => (None, List::EMPTY),
     };
-    let members = first
-        .iter()
-        .chain(&types.lists[others])
-        .map(|&member| extents[member]);
-    let (depth, parts) = members.fold((0, 0), |(depth, parts), member| {
-        (member.depth.max(depth), parts + u64::from(member.parts))
-    });
+    let mut depth = 0;
+    let mut parts = 0;
+    for &member in first.iter().chain(&types.lists[others]) {
+        depth = extents[member].depth.max(depth);
+        parts += u64::from(extents[member].parts);
+    }
     Ok(Extent {
         depth: TYPE_DEPTH.check(u64::from(depth) + 1)?,
         parts: TYPE_PARTS.check(parts + 1)?,

@@ -1,6 +1,6 @@
 //! Blocks and records as bits.
 
-use crate::codes::{MAGIC, TOP_LEVEL_ID_WIDTH, entry, form};
+use crate::codes::{MAGIC, TOP_LEVEL_ID_WIDTH, entry, form, width};
 
 /// The width of entry ids within blocks. It leaves room for the one abbreviation that a blob needs.
 const ID_WIDTH: u32 = 3;
@@ -66,10 +66,11 @@ impl StreamWriter {
 
     pub fn block(&mut self, id: u32, contents: impl FnOnce(&mut Self)) {
         self.bits.fixed(entry::ENTER_BLOCK, self.id_width);
-        self.bits.vbr(id.into(), 8);
-        self.bits.vbr(ID_WIDTH.into(), 4);
+        self.bits.vbr(id.into(), width::BLOCK_ID);
+        self.bits.vbr(ID_WIDTH.into(), width::ID_WIDTH);
         self.bits.align();
-        self.bits.fixed(0, 32);
+        // The length is filled in when it is known.
+        self.bits.fixed(0, width::BLOCK_LENGTH);
         let start = self.bits.bytes.len();
         let outer_width = std::mem::replace(&mut self.id_width, ID_WIDTH);
         contents(self);
@@ -85,9 +86,9 @@ impl StreamWriter {
     pub fn block_of<T>(&mut self, id: u32, items: &[T], mut write: impl FnMut(&mut Self, u64, &T)) {
         if !items.is_empty() {
             self.block(id, |stream| {
-                (0..)
-                    .zip(items)
-                    .for_each(|(index, item)| write(stream, index, item))
+                for (index, item) in (0..).zip(items) {
+                    write(stream, index, item);
+                }
             });
         }
     }
@@ -105,25 +106,30 @@ impl StreamWriter {
     /// A record of `len` fields.
     pub fn record_from(&mut self, code: u32, len: usize, fields: impl Iterator<Item = u64>) {
         self.bits.fixed(entry::PLAIN_RECORD, self.id_width);
-        self.bits.vbr(code.into(), 6);
-        self.bits.vbr(len as u64, 6);
-        fields.for_each(|field| self.bits.vbr(field, 6));
+        self.bits.vbr(code.into(), width::PLAIN_NUMBER);
+        self.bits.vbr(len as u64, width::PLAIN_NUMBER);
+        for field in fields {
+            self.bits.vbr(field, width::PLAIN_NUMBER);
+        }
     }
 
     /// A record that ends in a blob. A block may have only one.
     pub fn blob(&mut self, code: u32, fields: &[u64], blob: &[u8]) {
         let bits = &mut self.bits;
+        // Only an abbreviated record can have a blob. This abbreviation has the code and the fields
+        // as literals.
         bits.fixed(entry::DEFINE_ABBREVIATION, self.id_width);
-        bits.vbr(fields.len() as u64 + 2, 5);
+        let part_count = 1 + fields.len() + 1;
+        bits.vbr(part_count as u64, width::ABBREVIATION_LENGTH);
         for &literal in [code.into()].iter().chain(fields) {
-            bits.fixed(1, 1);
-            bits.vbr(literal, 8);
+            bits.fixed(1, width::IS_LITERAL);
+            bits.vbr(literal, width::LITERAL);
         }
-        bits.fixed(0, 1);
-        bits.fixed(form::BLOB, 3);
+        bits.fixed(0, width::IS_LITERAL);
+        bits.fixed(form::BLOB, width::FORM);
 
         bits.fixed(entry::FIRST_ABBREVIATION, self.id_width);
-        bits.vbr(blob.len() as u64, 6);
+        bits.vbr(blob.len() as u64, width::PLAIN_NUMBER);
         bits.align();
         bits.bytes.extend_from_slice(blob);
         bits.bytes.resize(bits.bytes.len().next_multiple_of(4), 0);

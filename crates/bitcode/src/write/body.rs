@@ -59,7 +59,7 @@ impl BodyDraft {
         stream.block(block::FUNCTION, |stream| {
             stream.record(code::BLOCK_COUNT, &[self.block_count]);
             self.nodes.write_block(stream, block::METADATA, numbering);
-            self.code.write(stream, 0..self.code.len(), numbering);
+            self.code.write_all(stream, numbering);
             self.attachments
                 .write_block(stream, block::ATTACHMENTS, numbering);
         });
@@ -78,7 +78,8 @@ fn replacement_of(replacements: &Replacements, id: InstructionId) -> Option<&Rep
 /// What stands for each result. Code may refer to later ones, so they are numbered before it is
 /// drafted.
 fn number_results(body: &Body<'_>, replacements: &Replacements) -> Vec<ValueRef> {
-    let (mut results, mut next) = (Vec::with_capacity(body.results.len()), body.argument_count);
+    let mut results = Vec::with_capacity(body.results.len());
+    let mut next = body.argument_count;
     for (id, instruction) in body.instructions.entries() {
         let replacement = replacement_of(replacements, id);
         let value = replacement
@@ -152,7 +153,9 @@ impl BodyWriter<'_, '_> {
             self.body.attachments.iter().copied(),
             draft,
         );
-        let (mut earlier, mut added, mut removed) = (replacements.iter().peekable(), 0, 0);
+        let mut earlier = replacements.iter().peekable();
+        let mut added = 0;
+        let mut removed = 0;
         for run in self
             .body
             .instruction_attachments
@@ -160,7 +163,8 @@ impl BodyWriter<'_, '_> {
         {
             let (instruction, _) = run[0];
             while let Some((_, replacement)) = earlier.next_if(|&&(call, _)| call < instruction) {
-                (added, removed) = (added + replacement.instruction_count(), removed + 1);
+                added += replacement.instruction_count();
+                removed += 1;
             }
             if replacement_of(replacements, instruction).is_none() {
                 let start = (
@@ -178,14 +182,12 @@ impl BodyWriter<'_, '_> {
     }
 
     fn bundle(&mut self, bundle: &OperandBundle) {
-        let tag = self
-            .tables
-            .bundle_tags
-            .intern(&self.origin.scope.module.bundle_tags[bundle.tag as usize]);
+        let name = &self.origin.scope.module.bundle_tags[bundle.tag as usize];
+        let tag = self.tables.bundle_tags.intern(name);
         self.draft.code.numbers([tag]);
-        self.body.operands[bundle.operands]
-            .iter()
-            .for_each(|&operand| self.typed(operand));
+        for &operand in &self.body.operands[bundle.operands] {
+            self.typed(operand);
+        }
         self.draft.code.end(code::OPERAND_BUNDLE);
     }
 
@@ -194,9 +196,8 @@ impl BodyWriter<'_, '_> {
             .code
             .numbers([location.line.into(), location.column.into()]);
         for node in [Some(location.scope), location.inlined_at] {
-            self.draft.code.push(Operand::OptionalNode(
-                node.map(|id| self.tables.node(self.origin, id)),
-            ));
+            let node = node.map(|id| self.tables.node(self.origin, id));
+            self.draft.code.push(Operand::OptionalNode(node));
         }
         self.draft.code.numbers([location.implicit.into()]);
         self.draft.code.end(code::LOCATION);
@@ -268,9 +269,10 @@ impl BodyWriter<'_, '_> {
     }
 
     fn single_node(&mut self, id: NodeId) -> NodeRef {
-        let wrapped = self.origin.scope.node_value(Some(id));
-        let Some((wrapped, own)) = wrapped.and_then(|wrapped| Some((wrapped, self.own(wrapped)?)))
-        else {
+        let Some(wrapped) = self.origin.scope.node_value(Some(id)) else {
+            return self.tables.node(self.origin, id);
+        };
+        let Some(own) = self.own(wrapped) else {
             return self.tables.node(self.origin, id);
         };
         if let Some(&node) = self.own_nodes.get(&id) {
@@ -291,28 +293,21 @@ impl BodyWriter<'_, '_> {
 
     /// The value, if it is an argument or a result. The body's constants move to the module.
     fn own(&self, id: ValueId) -> Option<ValueRef> {
-        let index = id
-            .index()
-            .checked_sub(self.origin.scope.module.value_count())?;
-        let (arguments, constants) = (
-            self.body.argument_count as usize,
-            self.body.constants.table.len(),
-        );
-        match index {
-            _ if index < arguments => Some(ValueRef::Own(index as u32)),
-            _ if index < arguments + constants => None,
-            _ => Some(self.results[index - arguments - constants]),
+        let first_argument = self.origin.scope.module.value_count();
+        let index = id.index().checked_sub(first_argument)?;
+        let argument_count = self.body.argument_count as usize;
+        if index < argument_count {
+            return Some(ValueRef::Own(index as u32));
         }
+        let first_result = argument_count + self.body.constants.table.len();
+        Some(self.results[index.checked_sub(first_result)?])
     }
 
-    pub fn value(&mut self, id: ValueId) -> ValueRef {
-        self.own(id).unwrap_or_else(|| {
-            ValueRef::Shared(self.tables.constants.required(
-                self.origin,
-                id,
-                &mut self.tables.types,
-            ))
-        })
+    fn value(&mut self, id: ValueId) -> ValueRef {
+        match self.own(id) {
+            Some(own) => own,
+            None => ValueRef::Shared(self.tables.constant(self.origin, id)),
+        }
     }
 
     pub fn ty(&mut self, ty: TypeId) -> u64 {
@@ -332,7 +327,8 @@ impl BodyWriter<'_, '_> {
     /// Adds an operand, and its type if it is defined later.
     pub fn typed(&mut self, id: ValueId) {
         self.operand(Operand::Relative, id);
-        if matches!(self.own(id), Some(ValueRef::Own(index)) if index >= self.draft.code.next_value)
+        if let Some(ValueRef::Own(index)) = self.own(id)
+            && index >= self.draft.code.next_value
         {
             let ty = self.type_of(id);
             self.draft.code.numbers([ty]);

@@ -44,8 +44,10 @@ impl<'s> ConstantTable<'s> {
     /// The number of a global or a constant that code or an initializer uses. Poison, if it is not
     /// selected.
     pub fn required(&mut self, origin: Origin<'_>, id: ValueId, types: &mut TypeTable<'_>) -> u64 {
-        self.number(origin, id, types)
-            .unwrap_or_else(|| self.poison(types.number(origin.source, origin.scope.type_of(id))))
+        if let Some(number) = self.number(origin, id, types) {
+            return number;
+        }
+        self.poison(types.number(origin.source, origin.scope.type_of(id)))
     }
 
     /// None if the value is no constant, or needs a global that is not selected.
@@ -76,12 +78,10 @@ impl<'s> ConstantTable<'s> {
     }
 
     pub fn integer(&mut self, ty: u64, bits: u32, value: u64) -> u64 {
-        let spare = 64u32.saturating_sub(bits);
-        self.intern(
-            ty,
-            code::INTEGER,
-            vec![encode_signed((value << spare) as i64 >> spare)],
-        )
+        // Bitcode stores an integer extended with its sign.
+        let unused = 64u32.saturating_sub(bits);
+        let extended = (value << unused) as i64 >> unused;
+        self.intern(ty, code::INTEGER, vec![encode_signed(extended)])
     }
 
     pub fn float(&mut self, ty: u64, bits: u64) -> u64 {
@@ -89,15 +89,10 @@ impl<'s> ConstantTable<'s> {
     }
 
     pub fn aggregate(&mut self, ty: u64, members: Vec<u64>) -> u64 {
-        self.intern(
-            ty,
-            if members.is_empty() {
-                code::ZERO
-            } else {
-                code::AGGREGATE
-            },
-            members,
-        )
+        if members.is_empty() {
+            return self.intern(ty, code::ZERO, members);
+        }
+        self.intern(ty, code::AGGREGATE, members)
     }
 
     /// A module may declare a global in another address space than that of its definition.
@@ -129,106 +124,94 @@ impl<'s> ConstantTable<'s> {
         lists: &Constants,
         types: &mut TypeTable<'_>,
     ) -> Option<u64> {
-        let mut typed = |id| {
-            let number = self.number(origin, id, types)?;
-            Some([
-                types.number(origin.source, origin.scope.type_of(id)),
-                number,
-            ])
-        };
-        let bytes = |list: List<u8>| lists.bytes[list].iter().map(|&byte| u64::from(byte));
         let source_types = &origin.scope.module.types;
-        let (code, fields) = match (
-            constant.kind,
-            source_types[source_types.scalar(constant.ty)],
-        ) {
-            (ConstantKind::Zero, _) => (code::ZERO, vec![]),
-            (ConstantKind::Undef, _) => (code::UNDEF, vec![]),
-            (ConstantKind::Poison, _) => (code::POISON, vec![]),
-            (ConstantKind::Integer(value), ty) => {
-                let bits = if let Type::Integer { bits } = ty {
-                    bits
-                } else {
-                    64
+        let scalar = source_types[source_types.scalar(constant.ty)];
+        let bytes = |list: List<u8>| lists.bytes[list].iter().map(|&byte| u64::from(byte));
+        let (code, fields) = match constant.kind {
+            ConstantKind::Zero => (code::ZERO, vec![]),
+            ConstantKind::Undef => (code::UNDEF, vec![]),
+            ConstantKind::Poison => (code::POISON, vec![]),
+            ConstantKind::Integer(value) => {
+                let bits = match scalar {
+                    Type::Integer { bits } => bits,
+                    _ => 64,
                 };
-                return Some(self.integer(types.number(origin.source, constant.ty), bits, value));
+                let ty = types.number(origin.source, constant.ty);
+                return Some(self.integer(ty, bits, value));
             }
-            (ConstantKind::Float(bits), _) => (code::FLOAT, vec![bits]),
-            (ConstantKind::Wide(words), Type::Float(_)) => {
+            ConstantKind::Float(bits) => (code::FLOAT, vec![bits]),
+            ConstantKind::Wide(words) if matches!(scalar, Type::Float(_)) => {
                 (code::FLOAT, lists.numbers[words].to_vec())
             }
-            (ConstantKind::Wide(words), _) => (
-                code::WIDE_INTEGER,
-                lists.numbers[words]
-                    .iter()
-                    .map(|&word| encode_signed(word as i64))
-                    .collect(),
-            ),
-            (ConstantKind::Aggregate(members), _) => {
-                let members = lists.operands[members]
-                    .iter()
-                    .map(|&member| self.number(origin, member, types));
-                (code::AGGREGATE, members.collect::<Option<_>>()?)
+            ConstantKind::Wide(words) => {
+                let words = lists.numbers[words].iter();
+                let encoded = words.map(|&word| encode_signed(word as i64));
+                (code::WIDE_INTEGER, encoded.collect())
             }
-            (ConstantKind::Bytes(list), _) => (code::DATA, bytes(list).collect()),
-            (ConstantKind::Elements(elements), _) => (code::DATA, lists.numbers[elements].to_vec()),
-            (ConstantKind::Cast { op, value }, _) => {
-                (code::CAST, [&[op.encode()], &typed(value)?[..]].concat())
+            ConstantKind::Aggregate(members) => {
+                let mut fields = Vec::with_capacity(members.len());
+                for &member in &lists.operands[members] {
+                    fields.push(self.number(origin, member, types)?);
+                }
+                (code::AGGREGATE, fields)
             }
-            (
-                ConstantKind::Binary {
-                    op,
-                    left,
-                    right,
-                    flags,
-                },
-                _,
-            ) => {
+            ConstantKind::Bytes(list) => (code::DATA, bytes(list).collect()),
+            ConstantKind::Elements(elements) => (code::DATA, lists.numbers[elements].to_vec()),
+            ConstantKind::Cast { op, value } => {
+                let [ty, value] = self.typed(origin, value, types)?;
+                (code::CAST, vec![op.encode(), ty, value])
+            }
+            ConstantKind::Binary {
+                op,
+                left,
+                right,
+                flags,
+            } => {
+                let [_, left] = self.typed(origin, left, types)?;
+                let [_, right] = self.typed(origin, right, types)?;
                 let flags = FlagBits::of_binary(op).encode(flags);
-                (
-                    code::BINARY,
-                    vec![encode_binary(op), typed(left)?[1], typed(right)?[1], flags],
-                )
+                (code::BINARY, vec![encode_binary(op), left, right, flags])
             }
-            (
-                ConstantKind::GetElementPtr {
-                    source,
-                    operands,
-                    flags,
-                },
-                _,
-            ) => {
-                let operands: Vec<_> = lists.operands[operands]
-                    .iter()
-                    .map(|&id| typed(id))
-                    .collect::<Option<_>>()?;
-                let head = [
-                    types.number(origin.source, source),
-                    FlagBits::ADDRESS.encode(flags),
-                ];
-                (code::GEP, [&head, operands.as_flattened()].concat())
+            ConstantKind::GetElementPtr {
+                source,
+                operands,
+                flags,
+            } => {
+                let mut typed_operands = Vec::with_capacity(2 * operands.len());
+                for &operand in &lists.operands[operands] {
+                    typed_operands.extend(self.typed(origin, operand, types)?);
+                }
+                let source = types.number(origin.source, source);
+                let head = [source, FlagBits::ADDRESS.encode(flags)];
+                (code::GEP, [&head, &typed_operands[..]].concat())
             }
-            (
-                ConstantKind::InlineAssembly {
-                    function_type,
-                    text,
-                    constraints,
-                    flags,
-                },
-                _,
-            ) => {
-                let counted = |list: List<u8>| [list.len() as u64].into_iter().chain(bytes(list));
-                let head = [types.number(origin.source, function_type), flags.into()];
-                (
-                    code::INLINE_ASSEMBLY,
-                    head.into_iter()
-                        .chain(counted(text))
-                        .chain(counted(constraints))
-                        .collect(),
-                )
+            ConstantKind::InlineAssembly {
+                function_type,
+                text,
+                constraints,
+                flags,
+            } => {
+                let mut fields = vec![types.number(origin.source, function_type), flags.into()];
+                for list in [text, constraints] {
+                    fields.push(list.len() as u64);
+                    fields.extend(bytes(list));
+                }
+                (code::INLINE_ASSEMBLY, fields)
             }
         };
         Some(self.intern(types.number(origin.source, constant.ty), code, fields))
+    }
+
+    /// The numbers of an operand's type and of the operand.
+    fn typed(
+        &mut self,
+        origin: Origin<'_>,
+        id: ValueId,
+        types: &mut TypeTable<'_>,
+    ) -> Option<[u64; 2]> {
+        let value = self.number(origin, id, types)?;
+        let ty = types.number(origin.source, origin.scope.type_of(id));
+        Some([ty, value])
     }
 
     fn intern(&mut self, ty: u64, code: u32, fields: Vec<u64>) -> u64 {
@@ -236,16 +219,14 @@ impl<'s> ConstantTable<'s> {
     }
 
     pub fn write(&self, stream: &mut StreamWriter) {
+        let records = self.records.keys();
         let mut current_type = None;
-        stream.block_of(
-            block::CONSTANTS,
-            &self.records.keys(),
-            |stream, _, record| {
-                if current_type.replace(record.ty) != Some(record.ty) {
-                    stream.record(code::SET_TYPE, &[record.ty]);
-                }
-                stream.record(record.code, &record.fields);
-            },
-        );
+        stream.block_of(block::CONSTANTS, &records, |stream, _, record| {
+            if current_type != Some(record.ty) {
+                current_type = Some(record.ty);
+                stream.record(code::SET_TYPE, &[record.ty]);
+            }
+            stream.record(record.code, &record.fields);
+        });
     }
 }

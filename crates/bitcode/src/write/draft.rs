@@ -17,7 +17,7 @@ pub enum ValueRef {
     Own(u32),
 }
 
-/// A metadata node, counted within its sort.
+/// A metadata node, counted among the strings, the module's other nodes, or its body's nodes.
 #[derive(Clone, Copy)]
 pub enum NodeRef {
     String(u32),
@@ -130,10 +130,14 @@ impl Draft {
         }
     }
 
+    pub fn write_all(&self, stream: &mut StreamWriter, numbering: &Numbering) {
+        self.write(stream, 0..self.len(), numbering);
+    }
+
     /// Writes all records as a block, unless there are none.
     pub fn write_block(&self, stream: &mut StreamWriter, id: u32, numbering: &Numbering) {
         if !self.headers.is_empty() {
-            stream.block(id, |stream| self.write(stream, 0..self.len(), numbering));
+            stream.block(id, |stream| self.write_all(stream, numbering));
         }
     }
 }

@@ -19,7 +19,103 @@ pub struct Globals<'s> {
     sections: Interner<&'s str>,
     comdat_names: Interner<&'s str>,
     comdats: Vec<[u64; 3]>,
-    records: Vec<(u32, Vec<u64>)>,
+    records: Vec<GlobalRecord>,
+}
+
+/// The code and the fields of a record.
+type GlobalRecord = (u32, Vec<u64>);
+
+/// The fields that globals of several kinds have. Each kind has them in its own order, which is
+/// that of `writeModuleInfo` in LLVM's `BitcodeWriter.cpp`.
+#[derive(Default)]
+struct CommonFields {
+    /// Its offset and length in the string table.
+    name: [u64; 2],
+    ty: u64,
+    linkage: u64,
+    visibility: u64,
+    unnamed: u64,
+    alignment: u64,
+    space: u64,
+    dso_local: u64,
+    section: u64,
+    comdat: u64,
+    attributes: u64,
+}
+
+impl CommonFields {
+    fn function(&self, convention: CallingConvention, is_prototype: bool) -> GlobalRecord {
+        let fields = vec![
+            self.name[0],
+            self.name[1],
+            self.ty,
+            convention.0.into(),
+            is_prototype.into(),
+            self.linkage,
+            self.attributes,
+            self.alignment,
+            self.section,
+            self.visibility,
+            0, // garbage collector
+            self.unnamed,
+            0, // prologue data
+            0, // DLL storage class
+            self.comdat,
+            0, // prefix data
+            0, // personality
+            self.dso_local,
+            self.space,
+        ];
+        (code::FUNCTION, fields)
+    }
+
+    fn variable(
+        &self,
+        initializer: Option<u64>,
+        is_constant: bool,
+        is_externally_initialized: bool,
+    ) -> GlobalRecord {
+        let mut bits = self.space << variable::ADDRESS_SPACE_SHIFT | variable::EXPLICIT_TYPE;
+        if is_constant {
+            bits |= variable::CONSTANT;
+        }
+        let fields = vec![
+            self.name[0],
+            self.name[1],
+            self.ty,
+            bits,
+            initializer.map_or(0, |value| value + 1),
+            self.linkage,
+            self.alignment,
+            self.section,
+            self.visibility,
+            0, // thread-local mode
+            self.unnamed,
+            is_externally_initialized.into(),
+            0, // DLL storage class
+            self.comdat,
+            self.attributes,
+            self.dso_local,
+        ];
+        (code::VARIABLE, fields)
+    }
+
+    fn alias(&self, target: u64) -> GlobalRecord {
+        let fields = vec![
+            self.name[0],
+            self.name[1],
+            self.ty,
+            self.space,
+            target,
+            self.linkage,
+            self.visibility,
+            0, // DLL storage class
+            0, // thread-local mode
+            self.unnamed,
+            self.dso_local,
+        ];
+        (code::ALIAS, fields)
+    }
 }
 
 impl<'s> Globals<'s> {
@@ -39,21 +135,14 @@ impl<'s> Globals<'s> {
             }
         }
         for builtin in tables.builtins.keys() {
-            let ([start, len], convention) = (
-                globals.name(&builtin.name),
-                CallingConvention::SPIR_FUNC.0.into(),
-            );
-            let head = [
-                start,
-                len,
-                builtin.ty,
-                convention,
-                true.into(),
-                Linkage::External.encode(),
-            ];
-            globals
-                .records
-                .push((code::FUNCTION, [&head[..], &[0; 13]].concat()));
+            let fields = CommonFields {
+                name: globals.name(&builtin.name),
+                ty: builtin.ty,
+                linkage: Linkage::External.encode(),
+                ..CommonFields::default()
+            };
+            let declaration = fields.function(CallingConvention::SPIR_FUNC, true);
+            globals.records.push(declaration);
         }
         globals
     }
@@ -63,91 +152,50 @@ impl<'s> Globals<'s> {
         selection: &'s Selection<'s>,
         item: &Item<'s>,
         tables: &mut Tables<'s>,
-    ) -> (u32, Vec<u64>) {
+    ) -> GlobalRecord {
         let origin = Origin::of_source(selection, item.source);
         let module = origin.scope.module;
         let global = module.globals[item.global];
-        let declared = matches!(item.contents, Contents::Declaration);
+        let is_declaration = matches!(item.contents, Contents::Declaration);
         let (ty, contents) = type_and_contents(selection, item, tables);
 
-        let [start, len] = self.name(item.name);
-        let linkage = if declared && item.linkage != Linkage::ExternWeak {
+        let linkage = if is_declaration && item.linkage != Linkage::ExternWeak {
             Linkage::External
         } else {
             item.linkage
         };
-        let (linkage, visibility) = (linkage.encode(), item.visibility.encode());
-        let (unnamed, alignment) = (global.unnamed_address.encode(), global.alignment.encode());
-        let (space, dso_local) = (u64::from(global.address_space.0), global.dso_local.into());
-        let section = global.section.map_or(0, |index| {
-            self.sections.intern(&module.sections[index as usize]) + 1
-        });
-        let comdat = if declared { 0 } else { self.comdat(item) };
-        let attributes = tables
-            .attributes
-            .number(origin, global.attributes, &mut tables.types);
-
-        let function = |convention: CallingConvention| {
-            let (convention, declared) = (convention.0.into(), declared.into());
-            let head = [
-                start, len, ty, convention, declared, linkage, attributes, alignment, section,
-                visibility,
-            ];
-            (
-                code::FUNCTION,
-                [
-                    &head[..],
-                    &[0, unnamed, 0, 0, comdat, 0, 0, dso_local, space],
-                ]
-                .concat(),
-            )
+        // Sections are counted from one, and zero means none.
+        let section = match global.section {
+            Some(index) => self.sections.intern(&module.sections[index as usize]) + 1,
+            None => 0,
         };
-        let variable = |constant: bool, external: bool| {
-            let bits = space << variable::ADDRESS_SPACE_SHIFT
-                | variable::EXPLICIT_TYPE
-                | if constant { variable::CONSTANT } else { 0 };
-            let head = [
-                start,
-                len,
-                ty,
-                bits,
-                contents.map_or(0, |value| value + 1),
-                linkage,
-                alignment,
-                section,
-            ];
-            let rest = [
-                visibility,
-                0,
-                unnamed,
-                external.into(),
-                0,
-                comdat,
-                attributes,
-                dso_local,
-            ];
-            (code::VARIABLE, [head, rest].concat())
+        let fields = CommonFields {
+            name: self.name(item.name),
+            ty,
+            linkage: linkage.encode(),
+            visibility: item.visibility.encode(),
+            unnamed: global.unnamed_address.encode(),
+            alignment: global.alignment.encode(),
+            space: global.address_space.0.into(),
+            dso_local: global.dso_local.into(),
+            section,
+            comdat: if is_declaration { 0 } else { self.comdat(item) },
+            attributes: tables.attribute_list(origin, global.attributes),
         };
-        match (global.kind, contents) {
-            (GlobalKind::Function { convention, .. }, _) => function(convention),
-            (
-                GlobalKind::Variable {
-                    constant,
-                    externally_initialized,
-                    ..
-                },
-                _,
-            ) => variable(constant, externally_initialized),
-            (GlobalKind::Alias { .. }, Some(target)) => (
-                code::ALIAS,
-                vec![
-                    start, len, ty, space, target, linkage, visibility, 0, 0, unnamed, dso_local,
-                ],
-            ),
-            // There is no declaration of an alias.
-            (GlobalKind::Alias { .. }, None) => match module.types[global.value_type] {
-                Type::Function { .. } => function(CallingConvention(0)),
-                _ => variable(false, false),
+        match global.kind {
+            GlobalKind::Function { convention, .. } => fields.function(convention, is_declaration),
+            GlobalKind::Variable {
+                constant,
+                externally_initialized,
+                ..
+            } => fields.variable(contents, constant, externally_initialized),
+            // An alias cannot be declared, so it becomes the declaration of what it stands for.
+            GlobalKind::Alias { .. } => match (contents, module.types[global.value_type]) {
+                (Some(target), _) => fields.alias(target),
+                (None, Type::Function { .. }) => {
+                    fields.function(CallingConvention::C, is_declaration)
+                }
+                (None, _) => fields.variable(None, false, false),
             },
         }
     }
@@ -170,16 +218,15 @@ impl<'s> Globals<'s> {
     }
 
     pub fn write(&self, stream: &mut StreamWriter) {
-        self.sections
-            .keys()
-            .into_iter()
-            .for_each(|name| stream.text(code::SECTION_NAME, name));
-        self.comdats
-            .iter()
-            .for_each(|comdat| stream.record(code::COMDAT, comdat));
-        self.records
-            .iter()
-            .for_each(|(code, fields)| stream.record(*code, fields));
+        for name in self.sections.keys() {
+            stream.text(code::SECTION_NAME, name);
+        }
+        for comdat in &self.comdats {
+            stream.record(code::COMDAT, comdat);
+        }
+        for (code, fields) in &self.records {
+            stream.record(*code, fields);
+        }
     }
 }
 
@@ -189,45 +236,42 @@ fn type_and_contents<'s>(
     item: &Item<'s>,
     tables: &mut Tables<'s>,
 ) -> (u64, Option<u64>) {
-    let module = selection.sources[item.source].module;
-    let global = module.globals[item.global];
-    let Tables {
-        types, constants, ..
-    } = tables;
-    let mut value = |&(source, id): &(SourceId, ValueId)| {
-        constants.required(Origin::of_source(selection, source), id, types)
+    if let Contents::Appended(elements) = &item.contents {
+        let (ty, array) = appended_array(selection, item, elements, tables);
+        return (ty, Some(array));
+    }
+    let origin = Origin::of_source(selection, item.source);
+    let global = origin.scope.module.globals[item.global];
+    let mut contents = None;
+    if let Contents::Initializer = item.contents
+        && let Some(value) = global.initializer_or_target()
+    {
+        contents = Some(tables.constant(origin, value));
+    }
+    let ty = tables.types.number(item.source, global.value_type);
+    (ty, contents)
+}
+
+/// The numbers of the type and of the initializer of a variable with appending linkage.
+fn appended_array<'s>(
+    selection: &Selection<'s>,
+    item: &Item<'s>,
+    elements: &[(SourceId, ValueId)],
+    tables: &mut Tables<'s>,
+) -> (u64, u64) {
+    let mut members = Vec::with_capacity(elements.len());
+    for &(source, element) in elements {
+        members.push(tables.constant(Origin::of_source(selection, source), element));
+    }
+    let element_type = if let Some(&(source, first)) = elements.first() {
+        let scope = Origin::of_source(selection, source).scope;
+        tables.types.number(source, scope.type_of(first))
+    } else {
+        let module = selection.sources[item.source].module;
+        let array = module.globals[item.global].value_type;
+        let element = module.types.member(array, 0).unwrap_or(array);
+        tables.types.number(item.source, element)
     };
-    let contents = match (&item.contents, global.kind) {
-        (
-            Contents::Initializer,
-            GlobalKind::Variable {
-                initializer: Some(id),
-                ..
-            },
-        )
-        | (Contents::Initializer, GlobalKind::Alias { target: id }) => {
-            Some(value(&(item.source, id)))
-        }
-        (Contents::Appended(elements), _) => {
-            let members: Vec<_> = elements.iter().map(value).collect();
-            let (source, element) = match elements.first() {
-                Some(&(source, first)) => (
-                    source,
-                    Origin::of_source(selection, source).scope.type_of(first),
-                ),
-                None => (
-                    item.source,
-                    module
-                        .types
-                        .member(global.value_type, 0)
-                        .unwrap_or(global.value_type),
-                ),
-            };
-            let element = types.number(source, element);
-            let array = types.array(element, members.len() as u64);
-            return (array, Some(constants.aggregate(array, members)));
-        }
-        _ => None,
-    };
-    (types.number(item.source, global.value_type), contents)
+    let array = tables.types.array(element_type, members.len() as u64);
+    (array, tables.constants.aggregate(array, members))
 }

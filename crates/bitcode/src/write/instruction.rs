@@ -1,21 +1,28 @@
-//! The records of instructions.
+//! The records of instructions, in the layouts of `writeInstruction` in LLVM's `BitcodeWriter.cpp`.
+//!
+//! Each chain of calls lists the fields of one record, and `end` gives its code.
 
 use syclink_ir::{
-    Access, Alignment, BlockId, Call, Flags, Instruction, NodeId, Op, Ordering, SyncScope,
-    TailCall, Type, TypeId, ValueId,
+    Access, Alignment, BlockId, Call, CallingConvention, Flags, Instruction, NodeId, Op, Ordering,
+    SyncScope, TailCall, Type, TypeId, ValueId,
 };
 
 use super::body::BodyWriter;
 use super::draft::{Operand, ValueRef};
-use crate::codes::{alloca, call, function as code};
+use crate::codes::{alloca, call, function as code, unary};
 use crate::encoding::{Coded, FlagBits, encode_binary};
 
 /// The field of an `alloca` that holds its alignment.
 pub fn alloca_alignment(alignment: Option<Alignment>) -> u64 {
     let alignment = alignment.encode();
-    alignment & alloca::ALIGNMENT_LOW
-        | alloca::EXPLICIT_TYPE
-        | alignment << 3 & alloca::ALIGNMENT_HIGH
+    let low = alignment & alloca::ALIGNMENT_LOW;
+    let high = alignment << alloca::ALIGNMENT_HIGH_SHIFT & alloca::ALIGNMENT_HIGH;
+    low | high | alloca::EXPLICIT_TYPE
+}
+
+/// The second field of a call that is no tail call and has no fast-math flags.
+pub fn call_bits(convention: CallingConvention) -> u64 {
+    u64::from(convention.0) << call::CONVENTION_SHIFT | call::EXPLICIT_TYPE
 }
 
 impl BodyWriter<'_, '_> {
@@ -54,11 +61,10 @@ impl BodyWriter<'_, '_> {
                     .edges(Operand::Signed, &body.edges[edges]);
                 self.flags(FlagBits::FAST_MATH, flags).end(code::PHI);
             }
-            Op::Negate(value) => self
-                .values([value])
-                .numbers([0])
-                .flags(FlagBits::FAST_MATH, flags)
-                .end(code::NEGATE),
+            Op::Negate(value) => {
+                self.values([value]).numbers([unary::NEGATE]);
+                self.flags(FlagBits::FAST_MATH, flags).end(code::UNARY);
+            }
             Op::Binary { op, left, right } => {
                 self.values([left])
                     .untyped(right)
@@ -133,24 +139,16 @@ impl BodyWriter<'_, '_> {
                     .end(code::GEP);
             }
             Op::Load { pointer, access } => {
-                self.values([pointer]).types(result).end_access(
-                    access,
-                    volatile,
-                    code::LOAD,
-                    code::ATOMIC_LOAD,
-                );
+                self.values([pointer]).types(result);
+                self.end_access(access, volatile, code::LOAD, code::ATOMIC_LOAD);
             }
             Op::Store {
                 pointer,
                 value,
                 access,
             } => {
-                self.values([pointer, value]).end_access(
-                    access,
-                    volatile,
-                    code::STORE,
-                    code::ATOMIC_STORE,
-                );
+                self.values([pointer, value]);
+                self.end_access(access, volatile, code::STORE, code::ATOMIC_STORE);
             }
             Op::AtomicRmw {
                 op,
@@ -214,28 +212,17 @@ impl BodyWriter<'_, '_> {
             TailCall::Must => call::TAIL | call::MUST_TAIL,
             TailCall::Never => call::NO_TAIL,
         };
-        let has_flags = if FlagBits::FAST_MATH.encode(flags) == 0 {
-            0
-        } else {
-            call::HAS_FLAGS
-        };
-        let bits = u64::from(call.convention.0) << call::CONVENTION_SHIFT
-            | tail
-            | call::EXPLICIT_TYPE
-            | has_flags;
-        let attributes =
-            self.tables
-                .attributes
-                .number(self.origin, call.attributes, &mut self.tables.types);
+        let mut bits = call_bits(call.convention) | tail;
+        if FlagBits::FAST_MATH.encode(flags) != 0 {
+            bits |= call::HAS_FLAGS;
+        }
+        let attributes = self.tables.attribute_list(self.origin, call.attributes);
         self.numbers([attributes, bits])
             .flags(FlagBits::FAST_MATH, flags);
         self.types([call.function_type]).values([call.callee]);
 
         let types = &self.origin.scope.module.types;
-        let parameters = match types[call.function_type] {
-            Type::Function { parameters, .. } => &types.lists[parameters],
-            _ => &[],
-        };
+        let parameters = types.parameters(call.function_type);
         for (index, &argument) in self.body.operands[call.arguments].iter().enumerate() {
             match parameters.get(index).map(|&ty| types[ty]) {
                 Some(Type::Metadata) => {
@@ -258,10 +245,8 @@ impl BodyWriter<'_, '_> {
     }
 
     fn order(&mut self, ordering: Ordering, scope: SyncScope) -> &mut Self {
-        let scope = self
-            .tables
-            .sync_scopes
-            .intern(&self.origin.scope.module.sync_scopes[usize::from(scope.0)]);
+        let name = &self.origin.scope.module.sync_scopes[usize::from(scope.0)];
+        let scope = self.tables.sync_scopes.intern(name);
         self.numbers([ordering.encode(), scope])
     }
 
@@ -274,7 +259,9 @@ impl BodyWriter<'_, '_> {
     }
 
     fn values(&mut self, values: impl IntoIterator<Item = ValueId>) -> &mut Self {
-        values.into_iter().for_each(|value| self.typed(value));
+        for value in values {
+            self.typed(value);
+        }
         self
     }
 
@@ -302,7 +289,11 @@ impl BodyWriter<'_, '_> {
 
     /// A field that is left out when it is zero.
     fn flags(&mut self, bits: FlagBits, flags: Flags) -> &mut Self {
-        self.numbers(Some(bits.encode(flags)).filter(|&bits| bits != 0))
+        let field = bits.encode(flags);
+        if field != 0 {
+            self.numbers([field]);
+        }
+        self
     }
 
     fn numbers(&mut self, numbers: impl IntoIterator<Item = u64>) -> &mut Self {

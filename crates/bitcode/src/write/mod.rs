@@ -8,6 +8,7 @@ mod bits;
 mod body;
 mod constants;
 mod draft;
+mod families;
 mod globals;
 mod instruction;
 mod interner;
@@ -34,19 +35,13 @@ use crate::codes::{EPOCH, MODULE_VERSION, block, module, record};
 pub fn write(selection: &Selection<'_>) -> Vec<u8> {
     let mut tables = Tables::new(selection);
     let globals = Globals::draft(selection, &mut tables);
-    let bodies = selection
-        .items
-        .entries()
-        .filter_map(|(id, item)| match item.contents {
-            Contents::Body(body) => Some(BodyDraft::new(
-                Origin::of_item(selection, id),
-                body,
-                item.spec_calls,
-                &mut tables,
-            )),
-            _ => None,
-        });
-    let bodies: Vec<_> = bodies.collect();
+    let mut bodies = Vec::new();
+    for (id, item) in selection.items.entries() {
+        if let Contents::Body(body) = item.contents {
+            let origin = Origin::of_item(selection, id);
+            bodies.push(BodyDraft::new(origin, body, item.spec_calls, &mut tables));
+        }
+    }
     let named = named::draft(selection, &mut tables);
     let numbering = tables.nodes.numbering(tables.constants.value_count());
 
@@ -65,13 +60,12 @@ pub fn write(selection: &Selection<'_>) -> Vec<u8> {
         write_names(stream, &tables);
         stream.block(block::METADATA, |stream| {
             tables.nodes.write(stream, &numbering);
-            [&named, &globals.attachments]
-                .iter()
-                .for_each(|draft| draft.write(stream, 0..draft.len(), &numbering));
+            named.write_all(stream, &numbering);
+            globals.attachments.write_all(stream, &numbering);
         });
-        bodies
-            .iter()
-            .for_each(|body| body.write(stream, &numbering));
+        for body in &bodies {
+            body.write(stream, &numbering);
+        }
     });
     stream.block(block::STRING_TABLE, |stream| {
         stream.blob(record::STRING_TABLE, &[], &globals.strings)
@@ -85,38 +79,31 @@ fn write_description(stream: &mut StreamWriter, selection: &Selection<'_>) {
     };
     stream.text(module::TRIPLE, &first.module.triple);
     stream.text(module::DATA_LAYOUT, &first.module.data_layout);
-    let anonymous = selection.anonymity.map(|_| &b"image"[..]);
-    stream.text(
-        module::SOURCE_FILE_NAME,
-        anonymous.unwrap_or(first.module.source_file_name.as_ref()),
-    );
-    // LLVM ends each module's assembly with a newline.
-    let assembly: Vec<u8> = selection
-        .sources
-        .iter()
-        .flat_map(|source| &source.module.assembly)
-        .copied()
-        .collect();
+    if selection.anonymity.is_some() {
+        stream.text(module::SOURCE_FILE_NAME, "image");
+    } else {
+        stream.text(module::SOURCE_FILE_NAME, &first.module.source_file_name);
+    }
+    // LLVM ends each module's assembly with a newline, so no separator is needed.
+    let mut assembly = Vec::new();
+    for source in selection.sources.iter() {
+        assembly.extend_from_slice(&source.module.assembly);
+    }
     stream.text(module::ASSEMBLY, assembly);
 }
 
 fn write_names(stream: &mut StreamWriter, tables: &Tables<'_>) {
-    stream.block_of(
-        block::METADATA_KINDS,
-        &tables.kinds.keys(),
-        |stream, index, name| {
-            let fields = std::iter::once(index).chain(name.bytes().map(u64::from));
-            stream.record_from(record::METADATA_KIND, name.len() + 1, fields);
-        },
-    );
-    stream.block_of(
-        block::BUNDLE_TAGS,
-        &tables.bundle_tags.keys(),
-        |stream, _, it| stream.text(record::BUNDLE_TAG, it),
-    );
-    stream.block_of(
-        block::SYNC_SCOPES,
-        &tables.sync_scopes.keys(),
-        |stream, _, it| stream.text(record::SYNC_SCOPE, it),
-    );
+    let kinds = tables.kinds.keys();
+    stream.block_of(block::METADATA_KINDS, &kinds, |stream, index, name| {
+        let fields = std::iter::once(index).chain(name.bytes().map(u64::from));
+        stream.record_from(record::METADATA_KIND, name.len() + 1, fields);
+    });
+    let tags = tables.bundle_tags.keys();
+    stream.block_of(block::BUNDLE_TAGS, &tags, |stream, _, tag| {
+        stream.text(record::BUNDLE_TAG, tag);
+    });
+    let scopes = tables.sync_scopes.keys();
+    stream.block_of(block::SYNC_SCOPES, &scopes, |stream, _, scope| {
+        stream.text(record::SYNC_SCOPE, scope);
+    });
 }

@@ -1,6 +1,6 @@
 //! Named metadata: the lists of all sources, joined.
 
-use syclink_ir::{GlobalId, NodeId, Value};
+use syclink_ir::NodeId;
 
 use super::Selection;
 use super::draft::{Draft, Operand};
@@ -14,7 +14,8 @@ const MODULE_FLAGS: &str = "llvm.module.flags";
 const EXECUTION_MODES: &str = "spirv.ExecutionMode";
 const NVVM_ANNOTATIONS: &str = "nvvm.annotations";
 
-/// How two module flags with one key combine.
+/// How two module flags with one key combine: the behaviours `Max` and `Min` of LangRef's "Module
+/// Flags Metadata".
 const TAKE_MAXIMUM: u64 = 7;
 const TAKE_MINIMUM: u64 = 8;
 
@@ -33,9 +34,7 @@ pub fn draft<'s>(selection: &'s Selection<'s>, tables: &mut Tables<'s>) -> Draft
             _ => {}
         }
         for &(origin, id) in operands.iter() {
-            if *name != COMPILE_UNITS
-                || unit_variables(origin.scope, id).any(|it| tables.nodes.is_reached(origin, it))
-            {
+            if *name != COMPILE_UNITS || describes_variable(tables, origin, id) {
                 tables.node(origin, id);
             }
         }
@@ -51,78 +50,86 @@ pub fn draft<'s>(selection: &'s Selection<'s>, tables: &mut Tables<'s>) -> Draft
         }
         draft.numbers(name.bytes().map(u64::from));
         draft.end(code::NAME);
-        operands
-            .into_iter()
-            .for_each(|(origin, id)| draft.push(Operand::Node(tables.node(origin, id))));
+        for (origin, id) in operands {
+            draft.push(Operand::Node(tables.node(origin, id)));
+        }
         draft.end(code::NAMED);
     }
     draft
 }
 
+/// Whether a compile unit describes a variable of the output. One that describes a function is
+/// reached from that function.
+fn describes_variable(tables: &Tables<'_>, origin: Origin<'_>, unit: NodeId) -> bool {
+    unit_variables(origin.scope, unit).any(|variable| tables.nodes.is_reached(origin, variable))
+}
+
 fn concatenate<'s>(selection: &'s Selection<'s>) -> Vec<(&'s str, Operands<'s>)> {
     let mut names = Interner::default();
     let mut lists = Vec::new();
-    for origin in selection
-        .sources
-        .ids()
-        .map(|source| Origin::of_source(selection, source))
-    {
-        for named in origin
-            .scope
-            .metadata
-            .named
-            .iter()
-            .filter(|named| !selection.omits(&named.name))
-        {
-            let index = names.intern(named.name.as_str()) as usize;
-            if index == lists.len() {
-                lists.push((named.name.as_str(), Operands::new()));
+    for source in selection.sources.ids() {
+        let origin = Origin::of_source(selection, source);
+        for named in &origin.scope.metadata.named {
+            let name = named.name.as_str();
+            if selection.omits(name) {
+                continue;
             }
-            lists[index]
-                .1
-                .extend(named.operands.iter().map(|&id| (origin, id)));
+            let index = names.intern(name) as usize;
+            if index == lists.len() {
+                lists.push((name, Operands::new()));
+            }
+            let (_, operands) = &mut lists[index];
+            operands.extend(named.operands.iter().map(|&id| (origin, id)));
         }
     }
     lists
 }
 
-/// A flag is `!{behaviour, key, value}`. The first with a key stays, unless a later one asks for
-/// the larger or smaller.
+/// A module flag: `!{behaviour, key, value}`.
+struct Flag<'s> {
+    behaviour: Option<u64>,
+    key: Option<&'s [u8]>,
+    value: Option<u64>,
+}
+
+impl<'s> Flag<'s> {
+    fn read((origin, node): (Origin<'s>, NodeId)) -> Self {
+        let scope = origin.scope;
+        Self {
+            behaviour: scope.node_integer(scope.tuple_operand(node, 0)),
+            key: scope.node_text(scope.tuple_operand(node, 1)),
+            value: scope.node_integer(scope.tuple_operand(node, 2)),
+        }
+    }
+}
+
+/// The first flag with a key stays, unless a later one asks for the larger or the smaller value.
 fn merge_flags<'s>(flags: &Operands<'s>) -> Operands<'s> {
-    let operand = |(origin, flag): (Origin<'s>, NodeId), index: usize| {
-        *origin.scope.tuple(flag).get(index)?
-    };
-    let integer =
-        |flag: (Origin<'s>, NodeId), index| flag.0.scope.node_integer(operand(flag, index));
     let mut keys = Interner::default();
     let mut merged = Operands::new();
-    for &flag in flags {
-        let index = keys.intern(flag.0.scope.node_text(operand(flag, 1))) as usize;
-        match (merged.get_mut(index), integer(flag, 0)) {
-            (None, _) => merged.push(flag),
-            (Some(kept), Some(TAKE_MAXIMUM)) if integer(flag, 2) > integer(*kept, 2) => {
-                *kept = flag
-            }
-            (Some(kept), Some(TAKE_MINIMUM)) if integer(flag, 2) < integer(*kept, 2) => {
-                *kept = flag
-            }
-            _ => {}
+    for &operand in flags {
+        let flag = Flag::read(operand);
+        let index = keys.intern(flag.key) as usize;
+        let Some(kept) = merged.get_mut(index) else {
+            merged.push(operand);
+            continue;
+        };
+        let replaces = match flag.behaviour {
+            Some(TAKE_MAXIMUM) => flag.value > Flag::read(*kept).value,
+            Some(TAKE_MINIMUM) => flag.value < Flag::read(*kept).value,
+            _ => false,
+        };
+        if replaces {
+            *kept = operand;
         }
     }
     merged
 }
 
 /// Whether the global that an execution mode or an annotation starts with is in the output.
-fn has_function(selection: &Selection<'_>, origin: Origin<'_>, mode: NodeId) -> bool {
-    let function = || -> Option<GlobalId> {
-        match origin.scope.value(
-            origin
-                .scope
-                .node_value(*origin.scope.tuple(mode).first()?)?,
-        ) {
-            Value::Global(function) => Some(function),
-            _ => None,
-        }
+fn has_function(selection: &Selection<'_>, origin: Origin<'_>, entry: NodeId) -> bool {
+    let Some(function) = origin.scope.leading_global(entry) else {
+        return false;
     };
-    function().is_some_and(|function| (selection.resolve)(origin.source, function).is_some())
+    (selection.resolve)(origin.source, function).is_some()
 }

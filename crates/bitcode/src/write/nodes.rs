@@ -11,7 +11,7 @@ use super::bits::{BitWriter, StreamWriter};
 use super::draft::{Draft, NodeRef, Numbering, Operand};
 use super::interner::Interner;
 use super::tables::{Key, Origin, Tables};
-use crate::codes::metadata as code;
+use crate::codes::{metadata as code, width};
 
 /// A node that has a number, and gets a record when its turn comes. The graph is too deep for
 /// recursion.
@@ -58,9 +58,9 @@ impl<'s> NodeTable<'s> {
     /// forward references.
     pub fn numbering(&self, shared_values: u64) -> Numbering {
         let mut node_places = vec![0; self.queue.len()];
-        (0..)
-            .zip(self.order())
-            .for_each(|(place, index)| node_places[index] = place);
+        for (place, index) in (0..).zip(self.order()) {
+            node_places[index] = place;
+        }
         Numbering {
             shared_values,
             strings: self.strings.len(),
@@ -70,15 +70,16 @@ impl<'s> NodeTable<'s> {
 
     fn order(&self) -> Vec<usize> {
         let mut order = Vec::from_iter(0..self.queue.len());
-        match self.is_anonymous {
-            // A node is found after one that uses it, so this too has few forward references.
-            true => order.sort_by_key(|&index| {
-                (
-                    !matches!(self.queue[index].1, Queued::Value { .. }),
-                    Reverse(index),
-                )
-            }),
-            false => order.sort_by_key(|&index| self.queue[index].0),
+        if self.is_anonymous {
+            // Values come first. Any other node is found after one that uses it, so the reverse of
+            // that order has few forward references too.
+            order.sort_by_key(|&index| {
+                let (_, node) = self.queue[index];
+                let is_value = matches!(node, Queued::Value { .. });
+                (!is_value, Reverse(index))
+            });
+        } else {
+            order.sort_by_key(|&index| self.queue[index].0);
         }
         order
     }
@@ -87,14 +88,14 @@ impl<'s> NodeTable<'s> {
         let strings = self.strings.keys();
         if !strings.is_empty() {
             let mut lengths = BitWriter::default();
-            strings
-                .iter()
-                .for_each(|string| lengths.vbr(string.len() as u64, 6));
+            for string in &strings {
+                lengths.vbr(string.len() as u64, width::STRING_LENGTH);
+            }
             let mut blob = lengths.finish();
             let head = [strings.len() as u64, blob.len() as u64];
-            strings
-                .iter()
-                .for_each(|string| blob.extend_from_slice(string));
+            for string in &strings {
+                blob.extend_from_slice(string);
+            }
             stream.blob(code::STRINGS, &head, &blob);
         }
         self.records
@@ -130,18 +131,17 @@ impl<'s> Tables<'s> {
     /// A node of the output, for a place where null cannot stand. A value that the output lacks
     /// becomes poison.
     pub fn node(&mut self, origin: Origin<'s>, id: NodeId) -> NodeRef {
-        self.optional_node(origin, Some(id)).unwrap_or_else(|| {
-            let wrapped = origin
-                .scope
-                .node_value(Some(id))
-                .expect("only values can be lacking");
-            let ty = self
-                .types
-                .number(origin.source, origin.scope.type_of(wrapped));
-            let value = self.constants.poison(ty);
-            self.nodes
-                .enqueue(origin.node_key(id), Queued::Value { ty, value })
-        })
+        if let Some(node) = self.optional_node(origin, Some(id)) {
+            return node;
+        }
+        let scope = origin.scope;
+        let wrapped = scope
+            .node_value(Some(id))
+            .expect("only values can be lacking");
+        let ty = self.types.number(origin.source, scope.type_of(wrapped));
+        let value = self.constants.poison(ty);
+        self.nodes
+            .enqueue(origin.node_key(id), Queued::Value { ty, value })
     }
 
     /// Adds a record of `start`, then the kind and the node of each attachment, if any is to be
@@ -179,12 +179,11 @@ impl<'s> Tables<'s> {
                 }
                 Queued::Variables(origin, list) => {
                     for &variable in origin.scope.tuple(list).iter().flatten() {
-                        if self.nodes.is_reached(origin, variable)
-                            || has_constant_value(origin.scope, variable)
-                        {
-                            records.push(Operand::OptionalNode(
-                                self.optional_node(origin, Some(variable)),
-                            ));
+                        let stays = self.nodes.is_reached(origin, variable)
+                            || has_constant_value(origin.scope, variable);
+                        if stays {
+                            let node = self.optional_node(origin, Some(variable));
+                            records.push(Operand::OptionalNode(node));
                         }
                     }
                     code::TUPLE

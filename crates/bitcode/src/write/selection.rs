@@ -62,13 +62,13 @@ pub struct Selection<'a> {
     pub anonymity: Option<Anonymity<'a>>,
 }
 
-/// Keeps out of a module what tells where its sources were and what else they held. The source file
-/// name and the numbers that LLVM appends to the names of structs always go.
+/// Keeps out of a module what reveals where its sources were and what else they held. The source
+/// file name and the numbers that LLVM appends to the names of structs always go.
 #[derive(Clone, Copy)]
 pub struct Anonymity<'a> {
     /// The names of attachments and of named metadata to leave out.
     pub omitted: &'a [&'a str],
-    /// The keys of attributes whose values only tell things apart. Each distinct value becomes a
+    /// The keys of attributes whose values only serve as identifiers. Each distinct value becomes a
     /// number.
     pub numbered: &'a [&'a str],
 }

@@ -84,13 +84,11 @@ fn builtin(
                 .iter()
                 .map(|member| types.number(source, member.ty()))
                 .collect();
-            let (name, ty) = (
-                format!(
-                    "_Z29__spirv_SpecConstantComposite{codes}_R{}",
-                    mangled(module, ty)
-                ),
-                types.number(source, ty),
+            let name = format!(
+                "_Z29__spirv_SpecConstantComposite{codes}_R{}",
+                mangled(module, ty)
             );
+            let ty = types.number(source, ty);
             Some(Builtin {
                 name,
                 ty: types.function(ty, parameters),
@@ -218,7 +216,8 @@ impl Replacement {
                 None
             }
             SpecDestination::ArrayLength { element, alignment } => {
-                let (element, count_type) = (planner.ty(element), planner.ty(ty));
+                let element = planner.ty(element);
+                let count_type = planner.ty(ty);
                 let array = planner.add(Step::Alloca {
                     element,
                     count_type,
@@ -376,10 +375,8 @@ impl Planner<'_, '_> {
                 alignment,
                 ty,
             } => {
-                let (byte, count) = (
-                    self.tables.types.integer(8),
-                    self.integer(32, offset.into()),
-                );
+                let byte = self.tables.types.integer(8);
+                let count = self.integer(32, offset.into());
                 let pointer = self.add(Step::AddBytes {
                     pointer: Term::Original(buffer),
                     byte,
@@ -437,7 +434,8 @@ impl Planner<'_, '_> {
                     self.integer(8, hidden.default.into()),
                 ];
                 let builtin = byte_builtin(&mut self.tables.types);
-                let (ty, callee) = (builtin.ty, self.tables.builtin_number(builtin));
+                let ty = builtin.ty;
+                let callee = self.tables.builtin_number(builtin);
                 self.add(Step::Call {
                     callee,
                     ty,
@@ -456,7 +454,8 @@ impl Planner<'_, '_> {
     }
 
     fn value(&mut self, value: &SpecValue, is_whole: bool) -> Term {
-        let (module, ty) = (self.origin.scope.module, self.ty(value.ty()));
+        let module = self.origin.scope.module;
+        let ty = self.ty(value.ty());
         let arguments = match *value {
             SpecValue::Padding { .. } => {
                 return Term::Constant(self.tables.constants.undefined(ty));
@@ -482,7 +481,8 @@ impl Planner<'_, '_> {
             &mut self.tables.types,
         );
         let builtin = builtin.expect("plain constants have returned");
-        let (ty, callee) = (builtin.ty, self.tables.builtin_number(builtin));
+        let ty = builtin.ty;
+        let callee = self.tables.builtin_number(builtin);
         self.add(Step::Call {
             callee,
             ty,

@@ -1,6 +1,6 @@
 //! The tables of the output, which fill as things are used.
 
-use syclink_ir::{Id, NodeId, Scope, ValueId};
+use syclink_ir::{AttributeListId, Id, NodeId, Scope, ValueId};
 
 use super::attributes::AttributeTable;
 use super::constants::ConstantTable;
@@ -18,7 +18,8 @@ pub struct Origin<'s> {
     pub scope: Scope<'s>,
 }
 
-/// An id that is unique across all sources and bodies.
+/// An id that is unique across all sources and bodies: its source, its body if it belongs to one,
+/// and the id there.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key<I>(SourceId, Option<ItemId>, I);
 
@@ -39,27 +40,20 @@ impl<'s> Origin<'s> {
     pub fn of_item(selection: &Selection<'s>, id: ItemId) -> Self {
         let mut origin = Self::of_source(selection, selection.items[id].source);
         if let Contents::Body(body) = selection.items[id].contents {
-            (origin.body, origin.scope.body) = (Some(id), Some(body));
+            origin.body = Some(id);
+            origin.scope.body = Some(body);
         }
         origin
     }
 
     pub fn value_key(self, id: ValueId) -> Key<ValueId> {
-        Key(
-            self.source,
-            self.body
-                .filter(|_| id.index() >= self.scope.module.value_count()),
-            id,
-        )
+        let is_shared = id.index() < self.scope.module.value_count();
+        Key(self.source, if is_shared { None } else { self.body }, id)
     }
 
     pub fn node_key(self, id: NodeId) -> Key<NodeId> {
-        Key(
-            self.source,
-            self.body
-                .filter(|_| id.index() >= self.scope.metadata.nodes.table.len()),
-            id,
-        )
+        let is_shared = id.index() < self.scope.metadata.nodes.table.len();
+        Key(self.source, if is_shared { None } else { self.body }, id)
     }
 }
 
@@ -73,7 +67,7 @@ pub struct Tables<'s> {
     pub kinds: Interner<&'s str>,
     pub sync_scopes: Interner<&'s str>,
     pub bundle_tags: Interner<&'s str>,
-    /// They follow the items.
+    /// The functions that the output declares beyond its items. They are numbered after those.
     pub builtins: Interner<Builtin>,
     item_count: u64,
 }
@@ -82,33 +76,45 @@ impl<'s> Tables<'s> {
     pub fn new(selection: &'s Selection<'s>) -> Self {
         // LLVM lists attachments by the number of their kind, so they keep the order of the first
         // source.
-        let first = selection
-            .sources
-            .iter()
-            .take(usize::from(selection.anonymity.is_none()));
-        let kinds = first.flat_map(|first| first.metadata.kinds.iter().map(String::as_str));
+        let mut kinds = Interner::default();
+        if selection.anonymity.is_none()
+            && let Some(first) = selection.sources.first()
+        {
+            for name in first.metadata.kinds.iter() {
+                kinds.intern(name.as_str());
+            }
+        }
+        let numbered_keys = match selection.anonymity {
+            Some(anonymity) => anonymity.numbered,
+            None => &[],
+        };
         let mut types = TypeTable::new(selection);
-        let (item_count, builtins) = (
-            selection.items.len() as u64,
-            spec_calls::builtins(selection, &mut types),
-        );
+        let item_count = selection.items.len() as u64;
+        let builtins = spec_calls::builtins(selection, &mut types);
         Self {
             selection,
             types,
-            attributes: AttributeTable::new(
-                selection
-                    .anonymity
-                    .map_or(&[], |anonymity| anonymity.numbered),
-            ),
+            attributes: AttributeTable::new(numbered_keys),
             constants: ConstantTable::new(selection, item_count + builtins.len()),
             nodes: NodeTable::new(selection.anonymity.is_some()),
-            kinds: kinds.collect(),
+            kinds,
             // LLVM takes these two by number, whatever their names.
             sync_scopes: Interner::from_iter(["singlethread", ""]),
             bundle_tags: Interner::default(),
             builtins,
             item_count,
         }
+    }
+
+    /// The value number of a global or a constant. Poison, if it needs a global that is not
+    /// selected.
+    pub fn constant(&mut self, origin: Origin<'_>, id: ValueId) -> u64 {
+        self.constants.required(origin, id, &mut self.types)
+    }
+
+    /// The number of a list of attributes, or zero for none.
+    pub fn attribute_list(&mut self, origin: Origin<'_>, list: Option<AttributeListId>) -> u64 {
+        self.attributes.number(origin, list, &mut self.types)
     }
 
     /// The value number of one of the builtins.

@@ -1,16 +1,16 @@
 //! The types of all sources, merged.
 //!
 //! Two identified structs become one if they have the same fields and their names are of one
-//! *family*. A family is a name without the `.N` that LLVM appends to tell namesakes apart.
-//! Families are joined where a call would otherwise differ in type from its callee. Structs that
-//! remain apart may share a name: LLVM gives them suffixes as it reads.
+//! [family](super::families). Structs that remain apart may share a name: LLVM gives them suffixes
+//! as it reads.
 
 use rustc_hash::FxHashMap;
-use syclink_ir::{AddressSpace, FloatKind, List, Type, TypeId, Types};
+use syclink_ir::{AddressSpace, FloatKind, List, Type, TypeId};
 
 use super::bits::StreamWriter;
+use super::families::{Families, without_suffixes};
 use super::interner::Interner;
-use super::{Contents, Selection, SourceId};
+use super::{Selection, SourceId};
 use crate::codes::{block, ty as code};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -59,11 +59,10 @@ impl<'s> TypeTable<'s> {
     }
 
     pub fn function(&mut self, result: u64, parameters: impl IntoIterator<Item = u64>) -> u64 {
-        self.intern(
-            code::FUNCTION,
-            [0, result].into_iter().chain(parameters).collect(),
-            b"",
-        )
+        let is_variadic = false;
+        let mut fields = vec![is_variadic.into(), result];
+        fields.extend(parameters);
+        self.intern(code::FUNCTION, fields, b"")
     }
 
     pub fn array(&mut self, element: u64, len: u64) -> u64 {
@@ -72,66 +71,72 @@ impl<'s> TypeTable<'s> {
 
     fn convert(&mut self, source: SourceId, ty: TypeId) -> u64 {
         let types = &self.selection.sources[source].module.types;
-        let mut list = |first: u64, single: Option<TypeId>, members: List<TypeId>| -> Vec<u64> {
-            let members = single
-                .iter()
-                .chain(&types.lists[members])
-                .map(|&member| self.number(source, member));
-            std::iter::once(first).chain(members).collect()
-        };
-        let (code, fields, name) = match types[ty] {
-            Type::Void => (code::VOID, vec![], None),
-            Type::Label => (code::LABEL, vec![], None),
-            Type::Metadata => (code::METADATA, vec![], None),
-            Type::Token => (code::TOKEN, vec![], None),
+        let mut name = List::EMPTY;
+        let (code, fields) = match types[ty] {
+            Type::Void => (code::VOID, vec![]),
+            Type::Label => (code::LABEL, vec![]),
+            Type::Metadata => (code::METADATA, vec![]),
+            Type::Token => (code::TOKEN, vec![]),
             Type::Integer { bits } => return self.integer(bits),
-            Type::Float(kind) => (float_code(kind), vec![], None),
+            Type::Float(kind) => (float_code(kind), vec![]),
             Type::Pointer(space) => return self.pointer(space),
-            Type::Vector { element, len } => (
-                code::VECTOR,
-                list(len.into(), Some(element), List::EMPTY),
-                None,
-            ),
-            Type::Array { element, len } => {
-                (code::ARRAY, list(len, Some(element), List::EMPTY), None)
+            Type::Vector { element, len } => {
+                (code::VECTOR, vec![len.into(), self.number(source, element)])
             }
+            Type::Array { element, len } => (code::ARRAY, vec![len, self.number(source, element)]),
             Type::Struct {
-                name,
+                name: own_name,
                 fields,
                 packed,
             } => {
-                let code = if name.is_some() {
-                    code::NAMED_STRUCT
-                } else {
-                    code::LITERAL_STRUCT
-                };
-                (code, list(packed.into(), None, fields), name)
+                let fields = self.with_types(&[packed.into()], source, &types.lists[fields]);
+                match own_name {
+                    Some(own_name) => {
+                        name = own_name;
+                        (code::NAMED_STRUCT, fields)
+                    }
+                    None => (code::LITERAL_STRUCT, fields),
+                }
             }
-            Type::Opaque { name } => (code::OPAQUE, vec![0], Some(name)),
+            Type::Opaque { name: own_name } => {
+                name = own_name;
+                let is_packed = false;
+                (code::OPAQUE, vec![is_packed.into()])
+            }
             Type::Function {
                 result,
                 parameters,
                 variadic,
-            } => (
-                code::FUNCTION,
-                list(variadic.into(), Some(result), parameters),
-                None,
-            ),
+            } => {
+                let head = [variadic.into(), self.number(source, result)];
+                let fields = self.with_types(&head, source, &types.lists[parameters]);
+                (code::FUNCTION, fields)
+            }
             Type::Target {
-                name,
+                name: own_name,
                 types: parameters,
                 integers,
             } => {
-                let mut fields = list(parameters.len() as u64, None, parameters);
-                fields.extend(
-                    types.integers[integers]
-                        .iter()
-                        .map(|&integer| u64::from(integer)),
-                );
-                (code::TARGET, fields, Some(name))
+                name = own_name;
+                let head = [parameters.len() as u64];
+                let mut fields = self.with_types(&head, source, &types.lists[parameters]);
+                for &integer in &types.integers[integers] {
+                    fields.push(integer.into());
+                }
+                (code::TARGET, fields)
             }
         };
-        self.intern(code, fields, &types.names[name.unwrap_or(List::EMPTY)])
+        self.intern(code, fields, &types.names[name])
+    }
+
+    /// The fields in `head`, followed by the numbers of some types.
+    fn with_types(&mut self, head: &[u64], source: SourceId, types: &[TypeId]) -> Vec<u64> {
+        let mut fields = Vec::with_capacity(head.len() + types.len());
+        fields.extend_from_slice(head);
+        for &ty in types {
+            fields.push(self.number(source, ty));
+        }
+        fields
     }
 
     fn intern(&mut self, code: u32, fields: Vec<u64>, name: &'s [u8]) -> u64 {
@@ -147,11 +152,11 @@ impl<'s> TypeTable<'s> {
         });
         if number == self.names.len() as u64 {
             let is_anonymous = code == code::NAMED_STRUCT && self.selection.anonymity.is_some();
-            self.names.push(if is_anonymous {
-                without_suffixes(name)
+            if is_anonymous {
+                self.names.push(without_suffixes(name));
             } else {
-                name
-            });
+                self.names.push(name);
+            }
         }
         number
     }
@@ -177,114 +182,5 @@ fn float_code(kind: FloatKind) -> u32 {
         FloatKind::Double => code::DOUBLE,
         FloatKind::X86Extended => code::X86_EXTENDED,
         FloatKind::Quad => code::QUAD,
-    }
-}
-
-/// For each family that was joined to another, that other.
-#[derive(Default)]
-struct Families<'s>(FxHashMap<&'s [u8], &'s [u8]>);
-
-impl<'s> Families<'s> {
-    fn of(selection: &'s Selection<'s>) -> Self {
-        let mut families = Self::default();
-        let type_of = |source: SourceId, global| {
-            let module = selection.sources[source].module;
-            (&module.types, module.globals[global].value_type)
-        };
-        for user in selection.items.iter() {
-            let Contents::Body(body) = user.contents else {
-                continue;
-            };
-            for &global in &body.references {
-                let target =
-                    (selection.resolve)(user.source, global).map(|item| &selection.items[item]);
-                if let Some(target) = target.filter(|target| target.source != user.source) {
-                    let (used, defined) = (
-                        type_of(user.source, global),
-                        type_of(target.source, target.global),
-                    );
-                    if let Type::Function { .. } = used.0[used.1] {
-                        families.join(used, defined);
-                    }
-                }
-            }
-        }
-        families
-    }
-
-    fn find(&self, name: &'s [u8]) -> &'s [u8] {
-        let mut family = without_suffixes(name);
-        while let Some(joined) = self.0.get(family) {
-            family = joined;
-        }
-        family
-    }
-
-    /// Joins the families of the structs that have the same place in two types.
-    fn join(
-        &mut self,
-        (left, left_type): (&'s Types, TypeId),
-        (right, right_type): (&'s Types, TypeId),
-    ) {
-        let (left_members, right_members) = match (left[left_type], right[right_type]) {
-            (Type::Array { element: a, .. }, Type::Array { element: b, .. }) => {
-                return self.join((left, a), (right, b));
-            }
-            (
-                Type::Function {
-                    result: a,
-                    parameters,
-                    ..
-                },
-                Type::Function {
-                    result: b,
-                    parameters: others,
-                    ..
-                },
-            ) => {
-                self.join((left, a), (right, b));
-                (parameters, others)
-            }
-            (
-                Type::Struct {
-                    name: a, fields, ..
-                },
-                Type::Struct {
-                    name: b,
-                    fields: others,
-                    ..
-                },
-            ) => {
-                if let (Some(a), Some(b)) = (a, b) {
-                    let (a, b) = (self.find(&left.names[a]), self.find(&right.names[b]));
-                    if a != b {
-                        self.0.insert(a, b);
-                    }
-                }
-                (fields, others)
-            }
-            (Type::Target { types, .. }, Type::Target { types: others, .. }) => (types, others),
-            _ => return,
-        };
-        for (&a, &b) in left.lists[left_members]
-            .iter()
-            .zip(&right.lists[right_members])
-        {
-            self.join((left, a), (right, b));
-        }
-    }
-}
-
-fn without_suffixes(mut name: &[u8]) -> &[u8] {
-    loop {
-        let digits = name
-            .iter()
-            .rev()
-            .take_while(|byte| byte.is_ascii_digit())
-            .count();
-        match name[..name.len() - digits].strip_suffix(b".") {
-            Some(stem) if digits > 0 => name = stem,
-            _ => return name,
-        }
     }
 }

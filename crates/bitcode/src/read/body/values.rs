@@ -3,11 +3,10 @@
 use rustc_hash::FxHashSet;
 use syclink_ir::{ConstantId, GlobalId, Id, Module, TypeId, ValueId};
 
-use super::constants::has_operands;
-use super::limits::Demand;
-use super::record::Record;
 use crate::encoding::decode_signed;
 use crate::error::Result;
+use crate::read::limits::Demand;
+use crate::read::record::Record;
 
 pub struct Values<'r> {
     module: &'r Module<'r>,
@@ -102,15 +101,13 @@ impl<'r> Values<'r> {
 
     #[inline]
     fn note_shared(&mut self, id: usize) {
-        match id
-            .checked_sub(self.module.globals.len())
-            .map(|index| ConstantId(index as u32))
-        {
-            None => self.globals.push(GlobalId(id as u32)),
-            Some(constant) if has_operands(self.module.constants.table[constant].kind) => {
-                self.expressions.push(constant);
-            }
-            Some(_) => {}
+        let Some(index) = id.checked_sub(self.module.globals.len()) else {
+            self.globals.push(GlobalId(id as u32));
+            return;
+        };
+        let constant = ConstantId(index as u32);
+        if self.module.constants.table[constant].kind.has_operands() {
+            self.expressions.push(constant);
         }
     }
 

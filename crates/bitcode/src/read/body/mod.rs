@@ -1,17 +1,23 @@
-//! Function blocks: all but the instructions themselves.
+//! Function blocks. This file reads their structure, and its children the records in them.
 
-use syclink_ir::{
-    Body, DebugRecord, DebugRecordKind, DebugValue, GlobalId, Id, Instruction, InstructionId,
-    Location, Metadata, Module, Op, OperandBundle, Type, ValueId,
-};
+mod call;
+mod debug;
+mod instruction;
+mod memory;
+mod reader;
+mod terminator;
+mod values;
 
+use syclink_ir::{Body, GlobalId, Id, InstructionId, Metadata, Module, Op, OperandBundle, Type};
+
+use self::reader::BodyReader;
+use self::values::Values;
 use super::constants;
 use super::index::BodyIndex;
 use super::limits::Demand;
 use super::metadata::NodeReader;
-use super::record::{Record, index};
+use super::record::Record;
 use super::stream::{Block, Entry, Stream};
-use super::values::Values;
 use crate::codes::{block, function as code};
 use crate::error::{Error, Result};
 
@@ -63,22 +69,8 @@ pub fn read<'a>(
     reader.finish()
 }
 
-pub struct BodyReader<'r, 'a> {
-    pub module: &'r Module<'a>,
-    pub index: &'r BodyIndex,
-    kind_count: usize,
-    pub body: Body<'a>,
-    pub values: Values<'r>,
-    pub nodes: NodeReader<'a>,
-    /// The basic blocks that instructions name.
-    pub used_blocks: Demand,
-    declared_blocks: u64,
-    /// A bit for the id of each nested block that has been read.
-    nested_blocks: u32,
-}
-
 impl<'a> BodyReader<'_, 'a> {
-    /// The record comes in parts, which travel in registers.
+    /// The code and the fields are separate arguments, so that they are passed in registers.
     fn record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
         let mut record = Record {
             code,
@@ -105,7 +97,9 @@ impl<'a> BodyReader<'_, 'a> {
         }
         let repeated = self.nested_blocks & 1 << block.id != 0;
         self.nested_blocks |= 1 << block.id;
-        if repeated || (block.id == block::CONSTANTS && !self.body.instructions.is_empty()) {
+        // The ids of constants come before those of results.
+        let is_late = block.id == block::CONSTANTS && !self.body.instructions.is_empty();
+        if repeated || is_late {
             return Err(Error::unsupported(format!(
                 "block {} is out of place in a function",
                 block.id
@@ -118,9 +112,8 @@ impl<'a> BodyReader<'_, 'a> {
                 stream.records(Some(block), |record| self.nodes.record(record))
             }
             _ => {
-                self.body
-                    .instruction_attachments
-                    .reserve(block.estimate(BITS_PER_ATTACHMENT));
+                let expected = block.estimate(BITS_PER_ATTACHMENT);
+                self.body.instruction_attachments.reserve(expected);
                 stream.records(Some(block), |record| self.attachments(record))
             }
         }
@@ -143,111 +136,31 @@ impl<'a> BodyReader<'_, 'a> {
 
     /// Pairs of a kind and a node, after an instruction's id unless they belong to the function.
     fn attachments(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
-        let owner = match record.fields.len() % 2 {
-            0 => None,
-            _ => Some(InstructionId::from_index(
-                record.index(self.body.instructions.len(), "instruction")?,
-            )),
-        };
-        for attachment in record.each(|record| self.nodes.attachment(record, self.kind_count)) {
+        let body = &mut self.body;
+        let mut owner = None;
+        if record.fields.len() % 2 == 1 {
+            let index = record.index(body.instructions.len(), "instruction")?;
+            owner = Some(InstructionId::from_index(index));
+        }
+        while !record.fields.is_empty() {
+            let attachment = self.nodes.attachment(&mut record, self.kind_count)?;
             match owner {
-                Some(instruction) => self
-                    .body
-                    .instruction_attachments
-                    .push((instruction, attachment?)),
-                None => self.body.attachments.push(attachment?),
+                Some(instruction) => body.instruction_attachments.push((instruction, attachment)),
+                None => body.attachments.push(attachment),
             }
         }
-        Ok(())
-    }
-
-    /// Locations and debug records follow the instruction that they belong to.
-    fn last_instruction(&self) -> Result<InstructionId> {
-        let last = self.body.instructions.ids().next_back();
-        last.ok_or_else(|| Error::damaged("debug information comes before any instruction"))
-    }
-
-    fn location(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
-        let location = if record.code == code::SAME_LOCATION {
-            self.body.locations.last().map(|&(_, location)| location)
-        } else {
-            let (line, column) = (record.narrow()?, record.narrow()?);
-            let scope = self.nodes.optional_node(record.number()?);
-            let inlined_at = self.nodes.optional_node(record.number()?);
-            scope.map(|scope| Location {
-                line,
-                column,
-                scope,
-                inlined_at,
-                implicit: record.optional() != 0,
-            })
-        };
-        let location = location.ok_or_else(|| Error::damaged("a source position has no scope"))?;
-        self.body
-            .locations
-            .push((self.last_instruction()?, location));
-        Ok(())
-    }
-
-    fn debug_record(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
-        let code = record.code;
-        let mut node = || record.number().map(|id| self.nodes.node(id));
-        let location = node()?;
-        let kind = if code == code::DEBUG_LABEL {
-            DebugRecordKind::Label { label: node()? }
-        } else {
-            let (variable, expression) = (node()?, node()?);
-            match code {
-                code::DEBUG_DECLARE => DebugRecordKind::Declare {
-                    variable,
-                    expression,
-                    address: node()?,
-                },
-                code::DEBUG_ASSIGN => DebugRecordKind::Assign {
-                    variable,
-                    expression,
-                    value: node()?,
-                    store: [node()?, node()?, node()?],
-                },
-                code::DEBUG_VALUE => DebugRecordKind::Value {
-                    variable,
-                    expression,
-                    value: DebugValue::Node(node()?),
-                },
-                _ => {
-                    // This is no use by code, and never refers forward.
-                    let id = index(
-                        self.values.distance_to_id(record.number()?),
-                        self.values.count(),
-                        "value",
-                    )?;
-                    DebugRecordKind::Value {
-                        variable,
-                        expression,
-                        value: DebugValue::Direct(ValueId::from_index(id)),
-                    }
-                }
-            }
-        };
-        self.body.debug_records.push(DebugRecord {
-            before: self.last_instruction()?,
-            location,
-            kind,
-        });
         Ok(())
     }
 
     /// A bundle comes before its call.
     fn bundle(&mut self, mut record: Record<'_, 'a>) -> Result<()> {
         let tag = record.index(self.module.bundle_tags.len(), "operand bundle tag")? as u32;
-        let operands = self
-            .body
-            .operands
-            .try_add(record.each(|record| match record.fields {
-                [METADATA_OPERAND, ..] => Err(Error::unsupported("metadata in an operand bundle")),
-                _ => self.values.any(record),
-            }))?;
-        let call = InstructionId::from_index(self.body.instructions.len());
+        let operands = record.each(|record| match record.fields {
+            [METADATA_OPERAND, ..] => Err(Error::unsupported("metadata in an operand bundle")),
+            _ => self.values.any(record),
+        });
+        let operands = self.body.operands.try_add(operands)?;
+        let call = self.next_instruction();
         self.body.bundles.push(OperandBundle {
             call,
             tag,
@@ -267,23 +180,16 @@ impl<'a> BodyReader<'_, 'a> {
                 "a function does not have the basic blocks that it declares",
             ));
         }
-        let is_call = |id| {
-            matches!(
-                body.instructions.get(id),
-                Some(Instruction {
-                    op: Op::Call(_),
-                    ..
-                })
-            )
-        };
-        if !body.bundles.iter().all(|bundle| is_call(bundle.call)) {
-            return Err(Error::damaged("an operand bundle has no call"));
+        for bundle in &body.bundles {
+            let owner = body.instructions.get(bundle.call);
+            if !owner.is_some_and(|owner| matches!(owner.op, Op::Call(_))) {
+                return Err(Error::damaged("an operand bundle has no call"));
+            }
         }
         self.used_blocks
             .check(body.terminators.len(), "basic block")?;
-        body.nodes = self
-            .nodes
-            .finish(body.first_node as usize, self.values.count())?;
+        let first_node = body.first_node as usize;
+        body.nodes = self.nodes.finish(first_node, self.values.count())?;
         (body.value_types, body.references) = self.values.finish()?;
         body.instruction_attachments
             .sort_by_key(|&(instruction, _)| instruction);
