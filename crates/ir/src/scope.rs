@@ -65,6 +65,12 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// The name of the global that a value is, if it is one.
+    #[inline]
+    pub fn global_name(self, id: ValueId) -> Option<&'a str> {
+        Some(self.module.globals[self.global(id)?].name)
+    }
+
     /// The constant that a value is, if it is one, and the table that holds its lists.
     #[inline]
     pub fn constant(self, id: ValueId) -> Option<(ConstantKind, &'a Constants)> {

@@ -10,6 +10,15 @@ use crate::feature::{Feature, Features};
 use crate::fragment::Identity;
 use crate::words::{MAX_WORDS, Words};
 
+/// Room for the declarations of a small image, so that the tables seldom grow.
+const RESERVED_WORDS: usize = 256;
+const RESERVED_DECLARATIONS: usize = 56;
+
+/// The most operands that fit in one declaration, after its opcode, its id and any type.
+pub(crate) fn max_operands(has_type: bool) -> usize {
+    MAX_WORDS - 2 - usize::from(has_type)
+}
+
 /// The section of types, constants and variables, with the module's ids and features, which most
 /// additions affect.
 pub(crate) struct Declarations {
@@ -29,10 +38,10 @@ pub(crate) struct Declared {
 impl Declarations {
     pub fn new() -> Self {
         Self {
-            words: Words::with_capacity(256),
+            words: Words::with_capacity(RESERVED_WORDS),
             features: [Feature::Addresses, Feature::Kernel].into_iter().collect(),
             bound: 1,
-            known: FxHashMap::with_capacity_and_hasher(56, Default::default()),
+            known: FxHashMap::with_capacity_and_hasher(RESERVED_DECLARATIONS, Default::default()),
         }
     }
 
@@ -57,8 +66,8 @@ impl Declarations {
             Identity::ConstantData { alignment } => (4, alignment),
             Identity::SideEffects => (5, 0),
         };
-        let mut key =
-            SmallVec::from_slice(&[tag << 16 | u32::from(opcode), number, ty.unwrap_or(0)]);
+        let head = [tag << 16 | u32::from(opcode), number, ty.unwrap_or(0)];
+        let mut key = SmallVec::from_slice(&head);
         key.extend(operands);
         let entry = match self.known.entry(key) {
             Entry::Occupied(entry) => {
@@ -69,17 +78,13 @@ impl Declarations {
             }
             Entry::Vacant(entry) => entry,
         };
-        let (id, operands) = (self.bound, &entry.key()[3..]);
+        let id = self.bound;
+        let operands = &entry.key()[head.len()..];
         self.bound += 1;
-        let (first, rest) = operands.split_at(
-            operands
-                .len()
-                .min(MAX_WORDS - 2 - usize::from(ty.is_some())),
-        );
-        self.words.write(
-            opcode,
-            ty.into_iter().chain([id]).chain(first.iter().copied()),
-        )?;
+        let fitting = operands.len().min(max_operands(ty.is_some()));
+        let (first, rest) = operands.split_at(fitting);
+        let words = ty.into_iter().chain([id]).chain(first.iter().copied());
+        self.words.write(opcode, words)?;
         for more in rest.chunks(MAX_WORDS - 1) {
             let continued = match Op::from_u32(opcode.into())? {
                 Op::TypeStruct => Op::TypeStructContinuedINTEL,

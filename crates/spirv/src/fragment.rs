@@ -17,6 +17,11 @@ pub(crate) enum Word {
     Declared(u32),
 }
 
+impl From<u32> for Word {
+    fn from(literal: u32) -> Self {
+        Self::Literal(literal)
+    }
+}
 /// Something at module level that a fragment needs. Assembly makes equal ones one.
 #[derive(Clone, Debug)]
 pub(crate) enum Declaration {
@@ -119,9 +124,10 @@ impl Fragment {
     }
 
     pub(crate) fn section(&self, section: Section) -> &[Word] {
-        let start = (section as usize)
-            .checked_sub(1)
-            .map_or(0, |previous| self.ends[previous]);
+        let start = match (section as usize).checked_sub(1) {
+            Some(previous) => self.ends[previous],
+            None => 0,
+        };
         &self.words[start..self.ends[section as usize]]
     }
 }

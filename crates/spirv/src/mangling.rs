@@ -33,40 +33,31 @@ pub(crate) enum Kind {
     Float,
 }
 
+impl Element {
+    fn scalar(kind: Kind, bits: u32) -> Self {
+        Self {
+            kind,
+            bits,
+            lanes: 1,
+        }
+    }
+}
+
 /// The type at the start of `text`, and the rest of the text.
 pub(crate) fn element(text: &str) -> Option<(Element, &str)> {
     if let Some((lanes, rest)) = text.strip_prefix("Dv").and_then(number) {
         let (scalar, rest) = element(rest.strip_prefix('_')?)?;
-        return Some((
-            Element {
-                lanes: lanes.try_into().ok()?,
-                ..scalar
-            },
-            rest,
-        ));
+        let lanes = lanes.try_into().ok()?;
+        return Some((Element { lanes, ..scalar }, rest));
     }
     let half = ["DF16_", "Dh", "N4sycl3_V16detail9half_impl4halfE"]
         .iter()
         .find_map(|code| text.strip_prefix(code));
     if let Some(rest) = half {
-        return Some((
-            Element {
-                kind: Kind::Float,
-                bits: 16,
-                lanes: 1,
-            },
-            rest,
-        ));
+        return Some((Element::scalar(Kind::Float, 16), rest));
     }
     if let Some(rest) = text.strip_prefix("N4sycl3_V13ext6oneapi8bfloat16E") {
-        return Some((
-            Element {
-                kind: Kind::Unsigned,
-                bits: 16,
-                lanes: 1,
-            },
-            rest,
-        ));
+        return Some((Element::scalar(Kind::Unsigned, 16), rest));
     }
     let (code, rest) = text.split_at_checked(1)?;
     let (kind, bits) = match code {
@@ -82,14 +73,7 @@ pub(crate) fn element(text: &str) -> Option<(Element, &str)> {
         "d" => (Kind::Float, 64),
         _ => return None,
     };
-    Some((
-        Element {
-            kind,
-            bits,
-            lanes: 1,
-        },
-        rest,
-    ))
+    Some((Element::scalar(kind, bits), rest))
 }
 
 /// What the first pointer parameter of a builtin points to. In a template, that is its first
@@ -115,12 +99,17 @@ pub(crate) fn first_pointee(signature: &str) -> Option<Element> {
 /// template arguments.
 pub(crate) fn matrix(signature: &str) -> Option<(Element, [u32; 4])> {
     let (element, mut rest) = element(signature.strip_prefix('I')?)?;
-    let [rows, columns, role, scope] = ["Lm", "Lm", "MatrixUseE", "4FlagE"].map(|before| {
-        let found;
-        (found, rest) = number(rest.split_once(before)?.1)?;
+    let mut number_after = |prefix| {
+        let (_, digits) = rest.split_once(prefix)?;
+        let (found, after) = number(digits)?;
+        rest = after;
         u32::try_from(found).ok()
-    });
-    Some((element, [scope?, rows?, columns?, role?]))
+    };
+    let rows = number_after("Lm")?;
+    let columns = number_after("Lm")?;
+    let role = number_after("MatrixUseE")?;
+    let scope = number_after("4FlagE")?;
+    Some((element, [scope, rows, columns, role]))
 }
 
 /// The kind of the texels of an image access, which is a template.
@@ -158,7 +147,10 @@ mod tests {
 
     #[test]
     fn pointees() {
-        let pointee = |signature| first_pointee(signature).map(|it| (it.kind, it.bits, it.lanes));
+        let pointee = |signature| {
+            let Element { kind, bits, lanes } = first_pointee(signature)?;
+            Some((kind, bits, lanes))
+        };
         assert_eq!(
             pointee("iPU3AS3fPU3AS1Kfmm9ocl_event"),
             Some((Kind::Float, 32, 1))

@@ -4,8 +4,6 @@ use crate::debug::level::DebugLevel;
 use crate::error::{Result, unsupported};
 use crate::feature::{Feature, Features, REQUIREMENTS, Requirement, Version};
 
-const NEWEST: Version = Version(6);
-
 /// The versions and extensions that the emitter may use. By default: any version, and no extension.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -23,7 +21,7 @@ impl Default for Options {
             debug: DebugLevel::Full,
             has_known_debug_form: false,
             too_new: Features::default(),
-            disabled: features(|it| it.extension.is_some()),
+            disabled: features(|requirement| requirement.extension.is_some()),
         }
     }
 }
@@ -34,21 +32,22 @@ impl Options {
     pub fn set(&mut self, name: &str, value: &str) -> Option<()> {
         match name {
             "spirv-max-version" => {
-                let max = value
-                    .strip_prefix("1.")?
-                    .parse()
-                    .ok()
-                    .map(Version)
-                    .filter(|&max| max <= NEWEST)?;
-                self.too_new = features(|it| it.version > max);
+                let max = Version(value.strip_prefix("1.")?.parse().ok()?);
+                if max > Version::NEWEST {
+                    return None;
+                }
+                self.too_new = features(|requirement| requirement.version > max);
             }
-            "spirv-ext" => value
-                .split(',')
-                .try_for_each(|change| self.change_extension(change))?,
+            "spirv-ext" => {
+                for change in value.split(',') {
+                    self.change_extension(change)?;
+                }
+            }
             "spirv-debug-info-version" => {
                 self.has_known_debug_form = value == "nonsemantic-shader-200"
             }
-            // Images with unknown intrinsics go to the stock translator, which gets this.
+            // Images with unknown intrinsics go to the stock translator, which gets this option
+            // too.
             "spirv-allow-unknown-intrinsics" => {}
             _ => return None,
         }
@@ -57,10 +56,8 @@ impl Options {
 
     fn change_extension(&mut self, change: &str) -> Option<()> {
         let (sign, name) = change.split_at_checked(1)?;
-        let named = features(|it| {
-            it.extension
-                .is_some_and(|extension| name == extension || name == "all")
-        });
+        let is_named = |extension| name == extension || name == "all";
+        let named = features(|requirement| requirement.extension.is_some_and(is_named));
         self.disabled = match sign {
             "+" => self.disabled.without(named),
             "-" => self.disabled.union(named),
@@ -73,25 +70,28 @@ impl Options {
         !self.too_new.union(self.disabled).contains(feature)
     }
 
+    /// Fails for the first of the features that is not allowed.
     pub(crate) fn check(&self, needed: Features) -> Result<()> {
-        match needed.requirements().find(|it| !self.allows(it.feature)) {
-            None => Ok(()),
-            Some(Requirement {
-                extension: Some(name),
-                ..
-            }) => Err(unsupported(format!("{name}, which is not allowed"))),
-            Some(Requirement { version, .. }) => Err(unsupported(format!(
-                "SPIR-V 1.{}, which is not allowed",
-                version.0
-            ))),
+        for requirement in needed.requirements() {
+            if self.allows(requirement.feature) {
+                continue;
+            }
+            let what = match requirement.extension {
+                Some(name) => name.to_owned(),
+                None => format!("SPIR-V 1.{}", requirement.version.0),
+            };
+            return Err(unsupported(format!("{what}, which is not allowed")));
         }
+        Ok(())
     }
 }
 
-fn features(wanted: impl Fn(&Requirement) -> bool) -> Features {
-    REQUIREMENTS
-        .iter()
-        .filter(|it| wanted(it))
-        .map(|it| it.feature)
-        .collect()
+fn features(is_wanted: impl Fn(&Requirement) -> bool) -> Features {
+    let mut features = Features::default();
+    for requirement in REQUIREMENTS {
+        if is_wanted(requirement) {
+            features.insert(requirement.feature);
+        }
+    }
+    features
 }

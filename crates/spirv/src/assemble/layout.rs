@@ -67,17 +67,14 @@ impl<'a> Placements<'a> {
             return;
         }
         for placement in placements {
-            let (words, ids) = (
-                placement.fragment.section(section),
-                &self.ids[placement.ids.clone()],
-            );
+            let words = placement.fragment.section(section);
+            let ids = &self.ids[placement.ids.clone()];
             let place = out
                 .split_off_mut(..words.len())
                 .expect("the section was measured");
-            place
-                .iter_mut()
-                .zip(words)
-                .for_each(|(out, &word)| *out = relocate(word, placement.base, ids).to_le_bytes());
+            for (out, &word) in place.iter_mut().zip(words) {
+                *out = relocate(word, placement.base, ids).to_le_bytes();
+            }
         }
     }
 }
@@ -100,10 +97,11 @@ pub(super) fn bytes(stretches: &[Stretch<'_, '_>]) -> Vec<u8> {
             .expect("the module was measured");
         match *stretch {
             _ if out.is_empty() => {}
-            Stretch::Words(words) => out
-                .iter_mut()
-                .zip(&words.0)
-                .for_each(|(out, word)| *out = word.to_le_bytes()),
+            Stretch::Words(words) => {
+                for (out, word) in out.iter_mut().zip(&words.0) {
+                    *out = word.to_le_bytes();
+                }
+            }
             Stretch::Fragments(placements, section) => {
                 placements.write(&placements.all, section, out)
             }

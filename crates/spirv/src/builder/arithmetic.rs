@@ -2,7 +2,8 @@
 
 use spirv::Op;
 
-use super::{Builder, Operands, Shape, Ty, Val, words};
+use super::code::Builder;
+use super::value::{Operands, Shape, Ty, Val, words};
 use crate::feature::Feature;
 use crate::fragment::Word;
 
@@ -44,7 +45,8 @@ impl Builder {
 
     /// One constant or another.
     pub fn choose(&mut self, condition: Val, ty: Ty, then: u128, otherwise: u128) -> Val {
-        let (then, otherwise) = (self.number(ty, then), self.number(ty, otherwise));
+        let then = self.number(ty, then);
+        let otherwise = self.number(ty, otherwise);
         self.select(condition, then, otherwise)
     }
 
@@ -111,11 +113,13 @@ impl Builder {
         let ty = self.int_like(value.ty, bits);
         match (self.bits(value.ty), bits) {
             (from, to) if from == to => value,
+            // Constants have at most 128 bits here, so this takes two steps.
             (1, 129..) => {
                 let narrow = self.convert_width(op, value, 32);
                 self.convert_width(op, narrow, bits)
             }
-            (1, _) => self.choose(value, ty, if op == Op::SConvert { u128::MAX } else { 1 }, 0),
+            (1, _) if op == Op::SConvert => self.choose(value, ty, u128::MAX, 0),
+            (1, _) => self.choose(value, ty, 1, 0),
             (_, 1) => {
                 let lowest = self.binary_with(Op::BitwiseAnd, value, 1u8);
                 self.compare_with(Op::INotEqual, lowest, 0u8)

@@ -2,33 +2,10 @@
 
 use spirv::{Op, StorageClass};
 
-use super::{Builder, Operands, Val, words};
+use super::code::Builder;
+use super::value::{Operands, Shape, Ty, Val, words};
 use crate::feature::Feature;
 use crate::fragment::{Identity, Word};
-
-/// A type of one fragment. Types of the same structure are equal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Ty(u32);
-
-impl From<Ty> for Word {
-    fn from(ty: Ty) -> Self {
-        Self::Declared(ty.0)
-    }
-}
-
-/// What a type is, as far as instructions depend on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Shape {
-    Void,
-    Bool,
-    Int(u32),
-    Float(u32),
-    Vector(Ty, u32),
-    Pointer(StorageClass, Ty),
-    /// A struct or an array.
-    Aggregate,
-    Other,
-}
 
 impl Builder {
     pub fn shape(&self, ty: Ty) -> Shape {
@@ -69,11 +46,10 @@ impl Builder {
 
     /// An integer type; one bit makes it the Boolean type.
     pub fn int(&mut self, bits: u32) -> Ty {
-        self.simple(if bits == 1 {
-            Shape::Bool
-        } else {
-            Shape::Int(bits)
-        })
+        match bits {
+            1 => self.simple(Shape::Bool),
+            _ => self.simple(Shape::Int(bits)),
+        }
     }
 
     pub fn float(&mut self, bits: u32) -> Ty {
@@ -105,10 +81,8 @@ impl Builder {
 
     /// Any type that has no [`Shape`] of its own.
     pub fn compound(&mut self, op: Op, operands: &[Word], identity: Identity) -> Ty {
-        let mut key = Operands::from_slice(&words![
-            op as u32,
-            u32::from(identity == Identity::PackedStruct)
-        ]);
+        let is_packed = identity == Identity::PackedStruct;
+        let mut key = Operands::from_slice(&words![op as u32, u32::from(is_packed)]);
         key.extend_from_slice(operands);
         if let Some(&ty) = self.compound_types.get(&key) {
             return ty;
@@ -133,6 +107,7 @@ impl Builder {
         }
         let (op, operands): (_, &[Word]) = match shape {
             Shape::Bool => (Op::TypeBool, &[]),
+            // In kernels, integer types have no signedness (section 2.16.3).
             Shape::Int(bits) => (Op::TypeInt, &words![bits, 0]),
             Shape::Float(bits) => (Op::TypeFloat, &words![bits]),
             Shape::Vector(element, lanes) => (Op::TypeVector, &words![element, lanes]),
@@ -169,22 +144,15 @@ impl Builder {
     /// The constant with these bits, cut to the type's width. A vector has them in every lane.
     pub fn number(&mut self, ty: Ty, bits: impl Into<u128>) -> Val {
         let width = self.bits(ty);
-        let bits = bits.into()
-            & u128::MAX
-                .checked_shr(128u32.saturating_sub(width))
-                .unwrap_or(0);
+        let unused = u128::BITS.saturating_sub(width);
+        let mask = u128::MAX.checked_shr(unused).unwrap_or(0);
+        let bits = bits.into() & mask;
         if let Some(&id) = self.numbers.get(&(ty, bits)) {
             return Val { id, ty };
         }
         let (op, operands): (_, Operands) = match self.shape(ty) {
-            Shape::Bool => (
-                if bits == 0 {
-                    Op::ConstantFalse
-                } else {
-                    Op::ConstantTrue
-                },
-                Operands::new(),
-            ),
+            Shape::Bool if bits == 0 => (Op::ConstantFalse, Operands::new()),
+            Shape::Bool => (Op::ConstantTrue, Operands::new()),
             Shape::Int(_) | Shape::Float(_) => (Op::Constant, number_words(bits, width).collect()),
             Shape::Vector(element, lanes) if bits != 0 => (
                 Op::ConstantComposite,
@@ -218,14 +186,8 @@ impl Builder {
     /// A number that the runtime can replace.
     pub fn spec_constant(&mut self, ty: Ty, bits: u64, id: u32) -> Val {
         let (op, operands): (_, Operands) = match self.shape(ty) {
-            Shape::Bool => (
-                if bits == 0 {
-                    Op::SpecConstantFalse
-                } else {
-                    Op::SpecConstantTrue
-                },
-                Operands::new(),
-            ),
+            Shape::Bool if bits == 0 => (Op::SpecConstantFalse, Operands::new()),
+            Shape::Bool => (Op::SpecConstantTrue, Operands::new()),
             _ => (
                 Op::SpecConstant,
                 number_words(bits.into(), self.bits(ty)).collect(),

@@ -3,7 +3,7 @@
 use spirv::Op;
 use syclink_ir::{Body, InstructionId, NodeId};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::builder::Operands;
 use crate::feature::Feature;
 use crate::fragment::{Section, Word};
@@ -29,21 +29,24 @@ impl Lowering<'_, '_> {
     }
 
     fn alias_list(&mut self, list: NodeId) -> Option<Word> {
-        self.alias_declaration(Op::AliasScopeListDeclINTEL, list, |this| {
-            let scopes: Option<Operands> = this
-                .scope
-                .tuple(list)
-                .iter()
-                .map(|&scope| this.alias_scope(scope?))
-                .collect();
-            scopes.filter(|scopes| !scopes.is_empty())
+        self.alias_declaration(Op::AliasScopeListDeclINTEL, list, |lowering| {
+            let mut scopes = Operands::new();
+            for &scope in lowering.scope.tuple(list) {
+                scopes.push(lowering.alias_scope(scope?)?);
+            }
+            if scopes.is_empty() {
+                None
+            } else {
+                Some(scopes)
+            }
         })
     }
 
     fn alias_scope(&mut self, scope: NodeId) -> Option<Word> {
-        self.alias_declaration(Op::AliasScopeDeclINTEL, scope, |this| {
-            let domain = (*this.scope.tuple(scope).get(1)?)?;
-            let domain = this
+        self.alias_declaration(Op::AliasScopeDeclINTEL, scope, |lowering| {
+            // A scope is a tuple of its name and its domain.
+            let domain = lowering.scope.tuple_operand(scope, 1)?;
+            let domain = lowering
                 .alias_declaration(Op::AliasDomainDeclINTEL, domain, |_| Some(Operands::new()))?;
             Some(Operands::from_slice(&[domain]))
         })
@@ -58,7 +61,8 @@ impl Lowering<'_, '_> {
         if let Some(&id) = self.known.aliasing.get(&node) {
             return Some(id);
         }
-        let (operands, id) = (operands(self)?, self.out.local());
+        let operands = operands(self)?;
+        let id = self.out.local();
         self.out.need(Feature::Aliasing);
         self.out.write(Section::Aliasing, op, &[id], &operands);
         self.known.aliasing.insert(node, id);

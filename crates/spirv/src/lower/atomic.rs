@@ -3,7 +3,7 @@
 use spirv::{MemorySemantics as Semantics, Op, Scope};
 use syclink_ir::{Access, AtomicOp, Ordering, SyncScope, TypeId, ValueId};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::builder::{Shape, Ty, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
@@ -13,12 +13,12 @@ const ALL_MEMORY: Semantics = Semantics::WORKGROUP_MEMORY.union(Semantics::CROSS
 
 impl Lowering<'_, '_> {
     fn memory_scope(&mut self, scope: SyncScope) -> Result<Val> {
-        // Every module numbers these two alike, whether or not it lists them.
-        let listed = self.scope.module.sync_scopes.get(usize::from(scope.0));
-        let scope = match listed.map_or(
-            if scope.0 == 0 { "singlethread" } else { "" },
-            String::as_str,
-        ) {
+        let name = match self.scope.module.sync_scopes.get(usize::from(scope.0)) {
+            Some(name) => name.as_str(),
+            None if scope == SyncScope::SINGLE_THREAD => "singlethread",
+            None => "",
+        };
+        let scope = match name {
             "" | "all_svm_devices" => Scope::CrossDevice,
             "device" => Scope::Device,
             "workgroup" => Scope::Workgroup,
@@ -42,10 +42,8 @@ impl Lowering<'_, '_> {
 
     /// Declares what an atomic operation on a type needs.
     pub(super) fn need_atomic(&mut self, op: Op, ty: Ty) -> Result<()> {
-        let (adds, picks) = (
-            op == Op::AtomicFAddEXT,
-            matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT),
-        );
+        let adds = op == Op::AtomicFAddEXT;
+        let picks = matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT);
         if adds {
             self.out.need(Feature::AtomicFloatAdd);
         }
@@ -165,7 +163,7 @@ impl Lowering<'_, '_> {
         Ok(self.atomic_result(result, value.ty))
     }
 
-    /// An operation that SPIR-V lacks, as an exchange that is tried until nothing came between.
+    /// An operation that SPIR-V lacks, as a loop around a compare-and-exchange.
     fn atomic_in_loop(
         &mut self,
         op: AtomicOp,
@@ -181,47 +179,48 @@ impl Lowering<'_, '_> {
         let start = self
             .out
             .op(Op::AtomicLoad, ty, &words![pointer, scope, relaxed]);
-        let old = self.retry(start, |this, expected| {
-            let old = this.out.bitcast(expected, operand.ty);
-            let new = this.updated(op, old, operand);
+        let old = self.retry(start, |lowering, expected| {
+            let old = lowering.out.bitcast(expected, operand.ty);
+            let new = lowering.updated(op, old, operand);
             let operands = words![
                 pointer,
                 scope,
                 semantics,
                 relaxed,
-                this.out.bitcast(new, ty),
+                lowering.out.bitcast(new, ty),
                 expected
             ];
-            let found = this.out.op(Op::AtomicCompareExchange, ty, &operands);
-            (found, this.out.compare(Op::IEqual, found, expected))
+            let found = lowering.out.op(Op::AtomicCompareExchange, ty, &operands);
+            (found, lowering.out.compare(Op::IEqual, found, expected))
         })?;
         Ok(self.out.bitcast(old, operand.ty))
     }
 
+    /// What an operation stores, given the old value.
     fn updated(&mut self, op: AtomicOp, old: Val, operand: Val) -> Val {
         if let AtomicOp::FMaximum | AtomicOp::FMinimum = op {
             return self.extremum_with_nans(op == AtomicOp::FMaximum, old, operand);
         }
         let out = &mut *self.out;
-        let (is_below, zero) = (out.compare(Op::ULessThan, old, operand), out.zero(old.ty));
+        let is_below = out.compare(Op::ULessThan, old, operand);
+        let zero = out.zero(old.ty);
         match op {
             AtomicOp::UIncWrap => {
                 let next = out.binary_with(Op::IAdd, old, 1u8);
                 out.select(is_below, next, zero)
             }
-            // Zero less one is above every operand.
+            // Below zero the value wraps to the largest number, so the operand is the minimum then
+            // too.
             AtomicOp::UDecWrap => {
                 let previous = out.binary_with(Op::ISub, old, 1u8);
                 out.pick(Op::ULessThan, previous, operand)
             }
             AtomicOp::USubCond | AtomicOp::USubSat => {
                 let difference = out.binary(Op::ISub, old, operand);
-                out.select(
-                    is_below,
-                    if op == AtomicOp::USubSat { zero } else { old },
-                    difference,
-                )
+                let if_below = if op == AtomicOp::USubSat { zero } else { old };
+                out.select(is_below, if_below, difference)
             }
+            // Only `nand` is left.
             _ => {
                 let both = out.binary(Op::BitwiseAnd, old, operand);
                 out.unary(Op::Not, both)
@@ -237,16 +236,13 @@ impl Lowering<'_, '_> {
         failure: Ordering,
         pair: TypeId,
     ) -> Result<Val> {
-        let (op, ty, pair) = (
-            Op::AtomicCompareExchange,
-            self.type_of(expected)?,
-            self.ty(pair)?,
-        );
-        let (expected, new) = (self.value(expected)?, self.value(new)?);
-        let (expected, new) = (
-            self.address_as_integer(expected),
-            self.address_as_integer(new),
-        );
+        let op = Op::AtomicCompareExchange;
+        let ty = self.type_of(expected)?;
+        let pair = self.ty(pair)?;
+        let expected = self.value(expected)?;
+        let new = self.value(new)?;
+        let expected = self.address_as_integer(expected);
+        let new = self.address_as_integer(new);
         if expected.ty != new.ty {
             return Err(ill_formed());
         }

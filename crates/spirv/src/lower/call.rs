@@ -1,39 +1,23 @@
-//! Calls: to functions, through pointers, and to assembly. Intrinsics and builtins are told apart
-//! here.
+//! Calls: to functions, through pointers, and to assembly. Those of intrinsics and builtins are
+//! passed on from here.
 
-use spirv::Op;
-use syclink_ir::{
-    AttributeSet, Body, Call, ConstantKind, Flags, InstructionId, Place, Type, TypeId, Value,
-    ValueId,
-};
+use spirv::{Op, SourceLanguage};
+use syclink_ir::{Body, Call, ConstantKind, InstructionId, Type};
 
-use super::Lowering;
 use super::function::attributes_in_spirv;
+use super::lowering::Lowering;
+use super::site::Site;
 use super::types::Signature;
-use crate::builder::{Operands, Ty, Val, words};
+use crate::builder::{Operands, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
-use crate::fragment::{Identity, Section, Word};
+use crate::fragment::{Identity, Word};
 use crate::mangling;
 use crate::subject::Target;
 use crate::words::string_words;
 
-/// A call, with its lists looked up.
-#[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
-    pub call: Call,
-    pub arguments: &'a [ValueId],
-    pub flags: Flags,
-    /// The type of the result, unless that is `void`.
-    pub result: Option<TypeId>,
-}
-
-impl Site<'_> {
-    /// The first `N` arguments.
-    pub fn first<const N: usize>(&self) -> Result<[ValueId; N]> {
-        self.arguments.first_chunk().copied().ok_or_else(ill_formed)
-    }
-}
+/// Among the flags of inline assembly in bitcode.
+const HAS_SIDE_EFFECTS: u8 = 1;
 
 impl<'a> Lowering<'_, 'a> {
     /// Translates a call, and returns its result if it has one.
@@ -52,58 +36,45 @@ impl<'a> Lowering<'_, 'a> {
             result,
         };
         if self.passes_metadata(call) {
-            return self.call_with_metadata(call).map(|()| None);
+            self.call_with_metadata(call)?;
+            return Ok(None);
         }
         if let Some(replacement) = self.replacement_of(id) {
             return self.spec_call(replacement, site);
         }
-        match self.scope.value(call.callee) {
-            Value::Global(global)
-                if self.scope.module.globals[global].is_function()
-                    || self.target(global)?.global.is_function() =>
-            {
-                self.direct_call(self.target(global)?, site)
+        if let Some(callee) = self.scope.global(call.callee) {
+            let target = self.target(callee)?;
+            if self.scope.module.globals[callee].is_function() || target.global.is_function() {
+                return self.direct_call(target, site);
             }
-            Value::Constant(constant, table)
-                if matches!(constant.kind, ConstantKind::InlineAssembly { .. }) =>
-            {
-                let ConstantKind::InlineAssembly {
-                    text,
-                    constraints,
-                    flags,
-                    ..
-                } = constant.kind
-                else {
-                    return Err(ill_formed());
-                };
-                self.assembly_call(
-                    [&table.bytes[text], &table.bytes[constraints]],
-                    flags & 1 != 0,
-                    site,
-                )
-                .map(Some)
-            }
-            _ => self.indirect_call(site).map(Some),
         }
+        if let Some((constant, table)) = self.scope.constant(call.callee)
+            && let ConstantKind::InlineAssembly {
+                text,
+                constraints,
+                flags,
+                ..
+            } = constant
+        {
+            let texts = [&table.bytes[text], &table.bytes[constraints]];
+            let has_side_effects = flags & HAS_SIDE_EFFECTS != 0;
+            return self.assembly_call(texts, has_side_effects, site).map(Some);
+        }
+        self.indirect_call(site).map(Some)
     }
 
     /// Whether some arguments are numbers of metadata nodes, which must not be taken for values.
     pub(super) fn passes_metadata(&self, call: Call) -> bool {
         let types = &self.scope.module.types;
-        let Type::Function { parameters, .. } = types[call.function_type] else {
-            return false;
-        };
-        types.lists[parameters]
+        types
+            .parameters(call.function_type)
             .iter()
             .any(|&parameter| matches!(types[parameter], Type::Metadata))
     }
 
     /// Only intrinsics take metadata. Those that are known are hints for LLVM's own passes.
     fn call_with_metadata(&self, call: Call) -> Result<()> {
-        let Value::Global(callee) = self.scope.value(call.callee) else {
-            return Err(ill_formed());
-        };
-        match self.scope.module.globals[callee].name {
+        match self.scope.global_name(call.callee).ok_or_else(ill_formed)? {
             "llvm.experimental.noalias.scope.decl"
             | "llvm.dbg.declare"
             | "llvm.dbg.value"
@@ -131,14 +102,8 @@ impl<'a> Lowering<'_, 'a> {
             if name == "printf" {
                 return self.open_cl_builtin("printf", signature, site).map(Some);
             }
-            if !signature.is_empty()
-                && self
-                    .out
-                    .summary
-                    .source
-                    .is_none_or(|[language, _]| language == spirv::SourceLanguage::OpenCL_C as u32)
-                && !self.scope.metadata.named("opencl.ocl.version").is_empty()
-            {
+            let is_mangled = !signature.is_empty();
+            if is_mangled && self.is_open_cl_c() {
                 return Err(unsupported(format!("the OpenCL C function {name}")));
             }
         }
@@ -151,6 +116,16 @@ impl<'a> Lowering<'_, 'a> {
         let callee = self.out.symbol(target.symbol);
         self.invoke(Op::FunctionCall, callee, &signature, site)
             .map(Some)
+    }
+
+    /// Whether the module was compiled from OpenCL C, whose builtins are overloaded functions.
+    fn is_open_cl_c(&self) -> bool {
+        if let Some([language, _version]) = self.out.summary.source
+            && language != SourceLanguage::OpenCL_C as u32
+        {
+            return false;
+        }
+        !self.scope.metadata.named("opencl.ocl.version").is_empty()
     }
 
     fn indirect_call(&mut self, site: Site<'a>) -> Result<Val> {
@@ -167,12 +142,9 @@ impl<'a> Lowering<'_, 'a> {
         let result = self.invoke(Op::FunctionPointerCallINTEL, callee.id, &signature, site)?;
         for index in 0..site.arguments.len() as u32 {
             for attribute in attributes_in_spirv(self.argument_attributes(site, index)) {
-                self.out.write(
-                    Section::Decorations,
-                    Op::Decorate,
-                    &words![result, ARGUMENT_ATTRIBUTE, index, attribute as u32],
-                    &[],
-                );
+                let operands = words![index, attribute as u32];
+                self.out
+                    .decorate_by_number(result, ARGUMENT_ATTRIBUTE, &operands);
             }
         }
         Ok(result)
@@ -193,11 +165,10 @@ impl<'a> Lowering<'_, 'a> {
         let target = self
             .out
             .compound(Op::AsmTargetINTEL, &triple, Identity::None);
-        let texts = texts.into_iter().flat_map(string_words).map(Word::from);
-        let operands: Operands = words![signature.ty, target]
-            .into_iter()
-            .chain(texts)
-            .collect();
+        let mut operands = Operands::from_slice(&words![signature.ty, target]);
+        for text in texts {
+            operands.extend(string_words(text).map(Word::from));
+        }
         let identity = if has_side_effects {
             Identity::SideEffects
         } else {
@@ -227,39 +198,11 @@ impl<'a> Lowering<'_, 'a> {
         }
         let result = self.out.op(op, signature.result, &operands);
         match site.result {
-            Some(ty) => self.ty(ty).and_then(|ty| self.coerce(result, ty)),
+            Some(ty) => {
+                let ty = self.ty(ty)?;
+                self.coerce(result, ty)
+            }
             None => Ok(result),
         }
-    }
-
-    pub(super) fn argument_attributes(&self, site: Site<'_>, index: u32) -> AttributeSet<'a> {
-        self.scope
-            .module
-            .attributes
-            .at(site.call.attributes, Place::Parameter(index))
-    }
-
-    /// The type of a call's result, `void` included.
-    pub(super) fn result_type(&mut self, site: Site<'_>) -> Result<Ty> {
-        match site.result {
-            Some(ty) => self.ty(ty),
-            None => Ok(self.out.void()),
-        }
-    }
-
-    /// The values of the first `N` arguments.
-    pub(super) fn arguments<const N: usize>(&mut self, site: Site<'_>) -> Result<[Val; N]> {
-        let values = site
-            .first::<N>()?
-            .into_iter()
-            .map(|argument| self.value(argument));
-        let values = values.collect::<Result<smallvec::SmallVec<[Val; 4]>>>()?;
-        Ok(std::array::from_fn(|index| values[index]))
-    }
-
-    /// An argument that SPIR-V wants as a literal.
-    pub(super) fn literal(&self, argument: ValueId) -> Result<u32> {
-        let literal = self.scope.integer(argument).map(|value| value as u32);
-        literal.ok_or_else(|| unsupported("a builtin with a variable where it needs a constant"))
     }
 }

@@ -3,7 +3,7 @@
 use spirv::Op;
 use syclink_ir::{Constant, ConstantKind, Constants, Flags, GlobalId, Id, Type, Value, ValueId};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::address_space::storage_class;
 use crate::builder::{Operands, Shape, Ty, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
@@ -13,7 +13,10 @@ use crate::fragment::{Identity, Word};
 impl Lowering<'_, '_> {
     #[inline]
     pub(super) fn value(&mut self, id: ValueId) -> Result<Val> {
-        self.translated(id).map_or_else(|| self.new_value(id), Ok)
+        match self.translated(id) {
+            Some(value) => Ok(value),
+            None => self.new_value(id),
+        }
     }
 
     #[inline]
@@ -27,13 +30,7 @@ impl Lowering<'_, '_> {
     /// The operand with the type `ty`.
     pub(super) fn value_as(&mut self, id: ValueId, ty: Ty) -> Result<Val> {
         if let Shape::Pointer(..) = self.out.shape(ty)
-            && let Value::Constant(
-                Constant {
-                    kind: ConstantKind::Zero,
-                    ..
-                },
-                _,
-            ) = self.scope.value(id)
+            && let Some((ConstantKind::Zero, _)) = self.scope.constant(id)
         {
             return Ok(self.out.zero(ty));
         }
@@ -56,7 +53,9 @@ impl Lowering<'_, '_> {
     pub(super) fn bind(&mut self, id: ValueId, value: Val) {
         match self.local_index(id) {
             Some(index) => self.known.local_values[index] = Some(value),
-            None => _ = self.known.shared_values.insert(id, value),
+            None => {
+                self.known.shared_values.insert(id, value);
+            }
         }
     }
 
@@ -64,7 +63,9 @@ impl Lowering<'_, '_> {
     pub(super) fn unbind(&mut self, id: ValueId) {
         match self.local_index(id) {
             Some(index) => self.known.local_values[index] = None,
-            None => _ = self.known.shared_values.remove(&id),
+            None => {
+                self.known.shared_values.remove(&id);
+            }
         }
     }
 
@@ -95,7 +96,8 @@ impl Lowering<'_, '_> {
             }
             Value::Argument(_) => return Err(ill_formed()),
         };
-        // An expression became instructions, which are of no use in another block.
+        // Only a declaration is remembered. The instructions that a constant expression became may
+        // not dominate its next use.
         if let Word::Declared(_) = value.id {
             self.bind(id, value);
         }
@@ -118,10 +120,8 @@ impl Lowering<'_, '_> {
                 target.global.value_type,
                 target.global.attributes,
             )?;
-            let (ty, function) = (
-                self.out.pointer(class, signature.ty),
-                self.out.symbol(target.symbol),
-            );
+            let ty = self.out.pointer(class, signature.ty);
+            let function = self.out.symbol(target.symbol);
             return Ok(self.out.declare(
                 Op::ConstantFunctionPointerINTEL,
                 ty,
@@ -130,11 +130,8 @@ impl Lowering<'_, '_> {
             ));
         }
         let pointee = self.outermost_type(target.module, target.global.value_type)?;
-        if let Some(name) = target
-            .global
-            .name
-            .strip_prefix("__spirv_BuiltIn")
-            .filter(|_| !target.global.is_definition())
+        if !target.global.is_definition()
+            && let Some(name) = target.global.name.strip_prefix("__spirv_BuiltIn")
         {
             return self.builtin_variable(name, class, pointee);
         }
@@ -155,51 +152,14 @@ impl Lowering<'_, '_> {
             ConstantKind::Integer(bits) | ConstantKind::Float(bits) => {
                 Ok(self.out.number(ty, bits))
             }
-            ConstantKind::Wide(limbs) => {
-                let Shape::Int(width) = self.out.shape(ty) else {
-                    return Err(unsupported("a vector of wide numbers"));
-                };
-                let halves = table.numbers[limbs]
-                    .iter()
-                    .flat_map(|&limb| [limb as u32, (limb >> 32) as u32]);
-                let halves = halves
-                    .chain(std::iter::repeat(0))
-                    .take(width.div_ceil(32) as usize);
-                Ok(self.out.declare(
-                    Op::Constant,
-                    ty,
-                    &halves.map(Word::from).collect::<Operands>(),
-                    Identity::None,
-                ))
-            }
+            ConstantKind::Wide(limbs) => self.wide_integer(ty, &table.numbers[limbs]),
             ConstantKind::Bytes(bytes) => {
                 self.elements(constant, table.bytes[bytes].iter().map(|&byte| byte.into()))
             }
             ConstantKind::Elements(numbers) => {
                 self.elements(constant, table.numbers[numbers].iter().copied())
             }
-            ConstantKind::Aggregate(members) => {
-                let members = &table.operands[members];
-                let is_plain = members.iter().all(|&member| self.is_plain_constant(member));
-                let ids = members
-                    .iter()
-                    .map(|&member| self.stored_value(member).map(Word::from));
-                let ids = ids.collect::<Result<Operands>>()?;
-                Ok(match self.flow.label {
-                    _ if self.is_single_lane(constant) => Val {
-                        id: *ids.first().ok_or_else(ill_formed)?,
-                        ty,
-                    },
-                    _ if is_plain => {
-                        self.out
-                            .declare(Op::ConstantComposite, ty, &ids, Identity::None)
-                    }
-                    Some(_) => self.out.composite_of(ty, &ids),
-                    None => self
-                        .out
-                        .declare(Op::SpecConstantComposite, ty, &ids, Identity::None),
-                })
-            }
+            ConstantKind::Aggregate(members) => self.aggregate(constant, &table.operands[members]),
             ConstantKind::Cast { op, value } => self.cast(op, value, constant.ty),
             ConstantKind::GetElementPtr {
                 source,
@@ -213,13 +173,42 @@ impl Lowering<'_, '_> {
         }
     }
 
+    fn wide_integer(&mut self, ty: Ty, limbs: &[u64]) -> Result<Val> {
+        let Shape::Int(width) = self.out.shape(ty) else {
+            return Err(unsupported("a vector of wide numbers"));
+        };
+        let mut words = Operands::new();
+        for &limb in limbs {
+            words.extend(words![limb as u32, (limb >> 32) as u32]);
+        }
+        words.resize(width.div_ceil(32) as usize, Word::Literal(0));
+        Ok(self.out.declare(Op::Constant, ty, &words, Identity::None))
+    }
+
+    fn aggregate(&mut self, constant: Constant, members: &[ValueId]) -> Result<Val> {
+        let ty = self.ty(constant.ty)?;
+        let mut ids = Operands::new();
+        for &member in members {
+            ids.push(self.stored_value(member)?.id);
+        }
+        if self.is_single_lane(constant) {
+            let id = *ids.first().ok_or_else(ill_formed)?;
+            return Ok(Val { id, ty });
+        }
+        let op = if members.iter().all(|&member| self.is_plain_constant(member)) {
+            Op::ConstantComposite
+        } else if self.flow.label.is_some() {
+            // In a function, the members that are expressions have become instructions.
+            return Ok(self.out.composite_of(ty, &ids));
+        } else {
+            Op::SpecConstantComposite
+        };
+        Ok(self.out.declare(op, ty, &ids, Identity::None))
+    }
+
     fn elements(&mut self, constant: Constant, numbers: impl Iterator<Item = u64>) -> Result<Val> {
-        let element = self.ty(self
-            .scope
-            .module
-            .types
-            .member(constant.ty, 0)
-            .ok_or_else(ill_formed)?)?;
+        let element = self.scope.module.types.member(constant.ty, 0);
+        let element = self.ty(element.ok_or_else(ill_formed)?)?;
         let ids: Operands = numbers
             .map(|bits| self.out.number(element, bits).id)
             .collect();
@@ -248,10 +237,7 @@ impl Lowering<'_, '_> {
             ConstantKind::Aggregate(members) => table.operands[members]
                 .iter()
                 .all(|&member| self.is_plain_constant(member)),
-            ConstantKind::Cast { .. }
-            | ConstantKind::Binary { .. }
-            | ConstantKind::GetElementPtr { .. } => false,
-            _ => true,
+            other => !other.has_operands(),
         }
     }
 }

@@ -6,7 +6,8 @@ use syclink_ir::{
     InstructionId, Location, NodeId, Scope, Type, ValueId, debug,
 };
 
-use super::Lowering;
+use super::flow::Position;
+use super::lowering::Lowering;
 use crate::builder::words;
 use crate::debug::expression::is_translatable;
 use crate::debug::item::Item;
@@ -14,15 +15,6 @@ use crate::debug::level::DebugLevel;
 use crate::debug::set::Instruction;
 use crate::error::{Result, unsupported};
 use crate::fragment::{Kind, Word};
-
-/// What the instructions written so far have said. It holds until the end of their block.
-#[derive(Default)]
-pub(super) struct Position {
-    /// Whether the function has debug information that is to be kept.
-    is_tracked: bool,
-    /// The last location, and the label of its block.
-    stated: Option<(Location, Option<Word>)>,
-}
 
 impl<'a> Lowering<'_, 'a> {
     /// The node of a `!dbg` attachment, if it is to be kept.

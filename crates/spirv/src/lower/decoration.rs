@@ -3,11 +3,11 @@
 use spirv::{Decoration, Op};
 use syclink_ir::{self as ir, Body, Flags, InstructionId, NodeId};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::builder::{Operands, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
-use crate::fragment::{Section, Word};
+use crate::fragment::Word;
 use crate::words::string_words;
 
 /// The attachment with the cache controls of an access, as DPC++ 2026 writes them.
@@ -24,28 +24,23 @@ impl Lowering<'_, '_> {
     ) -> Result<()> {
         let mut alignment = alignment.and_then(|bytes| u32::try_from(bytes).ok());
         let scope = self.scope;
-        for &entry in list.map_or(&[][..], |list| scope.tuple(list)) {
-            let (&kind, rest) = scope
-                .tuple(entry.ok_or_else(ill_formed)?)
-                .split_first()
-                .ok_or_else(ill_formed)?;
+        for &entry in scope.tuple(list) {
+            let (&kind, rest) = scope.tuple(entry).split_first().ok_or_else(ill_formed)?;
+            let number = |node| Ok(scope.node_integer(node).ok_or_else(ill_formed)? as u32);
             let mut operands = Operands::new();
             for &operand in rest {
                 match scope.node_text(operand) {
                     Some(text) => operands.extend(string_words(text).map(Word::from)),
-                    None => operands.push(Word::Literal(
-                        scope.node_integer(operand).ok_or_else(ill_formed)? as u32,
-                    )),
+                    None => operands.push(Word::Literal(number(operand)?)),
                 }
             }
-            match (
-                scope.node_integer(kind).ok_or_else(ill_formed)? as u32,
-                &*operands,
-            ) {
-                (kind, &[Word::Literal(bytes)]) if kind == Decoration::Alignment as u32 => {
-                    alignment = alignment.max(Some(bytes))
-                }
-                (kind, operands) => self.decorate_by_number(target, kind, operands)?,
+            let kind = number(kind)?;
+            if kind == Decoration::Alignment as u32
+                && let [Word::Literal(bytes)] = *operands
+            {
+                alignment = alignment.max(Some(bytes));
+            } else {
+                self.decorate_by_number(target, kind, &operands)?;
             }
         }
         if let Some(bytes) = alignment {
@@ -88,12 +83,7 @@ impl Lowering<'_, '_> {
             ) => {}
             _ => return Err(unsupported(format!("decoration {kind}"))),
         }
-        self.out.write(
-            Section::Decorations,
-            Op::Decorate,
-            &words![target, kind],
-            operands,
-        );
+        self.out.decorate_by_number(target, kind, operands);
         Ok(())
     }
 
@@ -106,12 +96,12 @@ impl Lowering<'_, '_> {
         let annotated = self.copy_of_pointer(pointer)?;
         let unknown = || unsupported(format!("the annotation {}", text.escape_ascii()));
         for entry in str::from_utf8(list).map_err(|_| unknown())?.split('{') {
-            let numbers = entry
-                .split([':', ',', '"', '}'])
-                .filter(|number| !number.is_empty());
-            let numbers =
-                numbers.map(|number| number.parse().map(Word::Literal).map_err(|_| unknown()));
-            let numbers = numbers.collect::<Result<Operands>>()?;
+            let mut numbers = Operands::new();
+            for text in entry.split([':', ',', '"', '}']) {
+                if !text.is_empty() {
+                    numbers.push(Word::Literal(text.parse().map_err(|_| unknown())?));
+                }
+            }
             let [Word::Literal(kind), ref operands @ ..] = *numbers else {
                 return Err(unknown());
             };
@@ -139,13 +129,14 @@ impl Lowering<'_, '_> {
         let &[.., position] = entries.first().ok_or_else(unknown)?;
         let pointer = match (body.instructions[id].op, position) {
             (ir::Op::Load { pointer, .. }, 0) | (ir::Op::Store { pointer, .. }, 1) => pointer,
-            (ir::Op::Call(call), _) if !self.passes_metadata(call) => *body.operands
-                [call.arguments]
-                .get(position as usize)
-                .ok_or_else(unknown)?,
+            (ir::Op::Call(call), _) if !self.passes_metadata(call) => {
+                let arguments = &body.operands[call.arguments];
+                *arguments.get(position as usize).ok_or_else(unknown)?
+            }
             _ => return Err(unknown()),
         };
-        let (original, earlier) = (self.value(pointer)?, self.translated(pointer));
+        let original = self.value(pointer)?;
+        let earlier = self.translated(pointer);
         let copy = self.copy_of_pointer(original)?;
         for [kind, level, control, own_position] in entries {
             if own_position != position {
@@ -206,10 +197,10 @@ impl Lowering<'_, '_> {
             (Flags::NO_UNSIGNED_WRAP, Decoration::NoUnsignedWrap),
         ];
         for (flag, decoration) in kinds {
-            if flags.contains(flag)
-                && (self.use_if_allowed(Feature::NoWrap)
-                    || self.use_if_allowed(Feature::Version1_4))
-            {
+            if !flags.contains(flag) {
+                continue;
+            }
+            if self.use_if_allowed(Feature::NoWrap) || self.use_if_allowed(Feature::Version1_4) {
                 self.out.decorate(result, decoration, &[]);
             }
         }

@@ -1,11 +1,9 @@
 //! The frame of a function: its signature, parameters and attributes.
 
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Parameter, Op};
-use syclink_ir::{
-    self as ir, AttributeKind, AttributeSet, Body, Id, NodeId, Place, Type, TypeId, ValueId,
-};
+use syclink_ir::{self as ir, AttributeKind, AttributeSet, Body, Id, Place, Type, TypeId, ValueId};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::builder::{Operands, words};
 use crate::error::{Result, unsupported};
 use crate::feature::Feature;
@@ -14,16 +12,17 @@ use crate::words::string_words;
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn function(&mut self, body: Option<&'a Body<'a>>) -> Result<()> {
-        let (module, global) = (self.scope.module, self.itself().global);
+        let module = self.scope.module;
+        let global = self.itself().global;
         let attributes = |place| module.attributes.at(global.attributes, place);
         if attributes(Place::Whole).text("VCFunction").is_some() {
             return Err(unsupported("the vector-compute calling convention"));
         }
         // Nothing calls a kernel, so its pointers may have the types that suit its code.
-        let pointees = body
-            .filter(|_| global.is_kernel())
-            .map(|body| self.argument_pointees(body))
-            .unwrap_or_default();
+        let pointees = match body {
+            Some(body) if global.is_kernel() => self.argument_pointees(body),
+            _ => Vec::new(),
+        };
         let guess = |index: u32| *pointees.get(index as usize)?;
         let signature = self.signature_with(module, global.value_type, global.attributes, guess)?;
         let control = self.function_control(attributes(Place::Whole));
@@ -33,12 +32,10 @@ impl<'a> Lowering<'_, 'a> {
         );
         self.parameter_attributes(self.id, attributes(Place::Result));
 
-        self.known
-            .local_values
-            .resize(body.map_or(0, |body| body.value_types.len()), None);
-        let listed = self
-            .attachment("spirv.ParameterDecorations")
-            .map_or(&[][..], |list| self.scope.tuple(list));
+        if let Some(body) = body {
+            self.known.local_values.resize(body.value_types.len(), None);
+        }
+        let decorations = self.scope.function_attachment("spirv.ParameterDecorations");
         for (index, &ty) in signature.parameters.iter().enumerate() {
             let parameter = self.out.op(Op::FunctionParameter, ty, &[]);
             let attributes = attributes(Place::Parameter(index as u32));
@@ -46,7 +43,7 @@ impl<'a> Lowering<'_, 'a> {
             self.decorate_address(
                 parameter.id,
                 attributes.integer(AttributeKind::ALIGNMENT),
-                listed.get(index).copied().flatten(),
+                self.scope.tuple_operand(decorations, index),
             )?;
             if body.is_some() {
                 self.bind(ValueId::from_index(module.value_count() + index), parameter);
@@ -61,20 +58,11 @@ impl<'a> Lowering<'_, 'a> {
                 }
                 self.blocks(body, signature.result)?;
             }
+            // Nothing is known of the code behind a declaration.
             None => self.out.summary.forbids_contraction = true,
         }
         self.out.write(Section::Code, Op::FunctionEnd, &[], &[]);
         Ok(())
-    }
-
-    /// An attachment of the function's definition.
-    fn attachment(&self, name: &str) -> Option<NodeId> {
-        self.scope
-            .body?
-            .attachments
-            .iter()
-            .find(|&&it| self.scope.name_of(it) == name)
-            .map(|it| it.node)
     }
 
     /// For each argument, the scalar or vector type that it is first used to address.
@@ -97,9 +85,9 @@ impl<'a> Lowering<'_, 'a> {
                 _ => false,
             };
             let argument = pointer.index().checked_sub(self.scope.module.value_count());
-            if let Some(pointee) = argument
-                .and_then(|index| pointees.get_mut(index))
-                .filter(|_| is_number)
+            if is_number
+                && let Some(index) = argument
+                && let Some(pointee) = pointees.get_mut(index)
             {
                 *pointee = Some(ty);
             }
@@ -109,17 +97,15 @@ impl<'a> Lowering<'_, 'a> {
 
     fn function_control(&mut self, attributes: AttributeSet<'_>) -> FunctionControl {
         let mut control = FunctionControl::NONE;
-        control.set(
-            FunctionControl::INLINE,
-            attributes.has(AttributeKind::ALWAYS_INLINE),
-        );
-        control.set(
-            FunctionControl::DONT_INLINE,
-            attributes.has(AttributeKind::NO_INLINE),
-        );
-        let unoptimised =
-            attributes.has(AttributeKind::OPTIMIZE_NONE) && self.use_if_allowed(Feature::OptNone);
-        control.set(FunctionControl::OPT_NONE_EXT, unoptimised);
+        if attributes.has(AttributeKind::ALWAYS_INLINE) {
+            control |= FunctionControl::INLINE;
+        }
+        if attributes.has(AttributeKind::NO_INLINE) {
+            control |= FunctionControl::DONT_INLINE;
+        }
+        if attributes.has(AttributeKind::OPTIMIZE_NONE) && self.use_if_allowed(Feature::OptNone) {
+            control |= FunctionControl::OPT_NONE_EXT;
+        }
         control
     }
 
@@ -128,10 +114,10 @@ impl<'a> Lowering<'_, 'a> {
             self.out
                 .decorate(target, Decoration::FuncParamAttr, &words![attribute as u32]);
         }
-        let bytes = attributes
-            .integer(AttributeKind::DEREFERENCEABLE)
-            .and_then(|bytes| u32::try_from(bytes).ok());
-        if let Some(bytes) = bytes.filter(|_| target != self.id)
+        let is_result = target == self.id;
+        if !is_result
+            && let Some(bytes) = attributes.integer(AttributeKind::DEREFERENCEABLE)
+            && let Ok(bytes) = u32::try_from(bytes)
             && self.use_if_allowed(Feature::Version1_1)
         {
             self.out
@@ -147,10 +133,8 @@ impl<'a> Lowering<'_, 'a> {
         }
         // Intel's GPU compiler reads the size of the register file from this text, as the threads
         // that share it.
-        let threads = match self
-            .attachment("RegisterAllocMode")
-            .and_then(|mode| self.numbers(mode).next())
-        {
+        let mode = self.scope.function_attachment("RegisterAllocMode");
+        let threads = match mode.and_then(|mode| self.numbers(mode).next()) {
             Some(0) => Some(b"num-thread-per-eu 0"),
             Some(1) => Some(b"num-thread-per-eu 8"),
             Some(2) => Some(b"num-thread-per-eu 4"),
@@ -158,13 +142,11 @@ impl<'a> Lowering<'_, 'a> {
         };
         if let Some(text) = threads {
             self.out.need(Feature::Version1_4);
-            self.out.decorate(
-                self.id,
-                Decoration::UserSemantic,
-                &string_words(text).map(Word::from).collect::<Operands>(),
-            );
+            let text: Operands = string_words(text).map(Word::from).collect();
+            self.out.decorate(self.id, Decoration::UserSemantic, &text);
         }
-        self.decorate_address(self.id, None, self.attachment("spirv.Decorations"))
+        let decorations = self.scope.function_attachment("spirv.Decorations");
+        self.decorate_address(self.id, None, decorations)
     }
 }
 

@@ -3,7 +3,7 @@
 use spirv::{ExecutionMode as Mode, Op};
 use syclink_ir::{Body, NodeId};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::builder::{Operands, words};
 use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
@@ -58,19 +58,16 @@ impl Lowering<'_, '_> {
     }
 
     fn work_group_size(&mut self, mode: Mode, node: NodeId) -> Result<()> {
-        let sizes: Operands = self
-            .numbers(node)
-            .chain([1; 3])
-            .take(3)
-            .map(Word::from)
-            .collect();
+        const DIMENSIONS: usize = 3;
+        let mut sizes: Operands = self.numbers(node).map(Word::from).collect();
+        sizes.resize(DIMENSIONS, Word::Literal(1));
         self.execution_mode(mode, &sizes)
     }
 
     /// SPV_INTEL_maximum_registers has one mode for a number, and one for leaving the number to the
     /// driver.
     fn maximum_registers(&mut self, node: NodeId) -> Result<()> {
-        let limit = self.scope.tuple(node).first().copied().flatten();
+        let limit = self.scope.tuple_operand(node, 0);
         if self.scope.node_text(limit) == Some(b"AutoINTEL") {
             let automatic = spirv::NamedMaximumNumberOfRegisters::AutoINTEL as u32;
             return self.execution_mode(Mode::NamedMaximumRegistersINTEL, &words![automatic]);

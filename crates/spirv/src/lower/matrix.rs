@@ -4,13 +4,16 @@
 //! constant layouts.
 
 use spirv::Op;
-use syclink_ir::{self as ir, Body, Call, Id, InstructionId, Type, TypeId, Value, ValueId};
+use syclink_ir::{self as ir, Body, Call, Id, InstructionId, Type, TypeId, ValueId};
 
-use super::Lowering;
-use super::call::Site;
+use super::lowering::Lowering;
+use super::site::Site;
 use crate::builder::{Ty, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
 use crate::mangling;
+
+/// The mangled name of `__spirv_AccessChain`, up to its template arguments.
+const ACCESS_CHAIN: &str = "_Z19__spirv_AccessChain";
 
 impl<'a> Lowering<'_, 'a> {
     /// The call of `__spirv_AccessChain` that an instruction is, or only renames, and its mangled
@@ -21,25 +24,14 @@ impl<'a> Lowering<'_, 'a> {
         mut id: InstructionId,
     ) -> Option<(Call, &'a str)> {
         if let ir::Op::GetElementPtr { operands, .. } = body.instructions[id].op {
-            let (&base, indices) = body.operands[operands].split_first()?;
-            let Value::Instruction(base) = self.scope.value(base) else {
-                return None;
-            };
-            id = indices
-                .iter()
-                .all(|&index| self.scope.integer(index) == Some(0))
-                .then_some(base)?;
+            let base = self.scope.unmoved_base(&body.operands[operands])?;
+            id = self.scope.definition(base)?;
         }
         let ir::Op::Call(call) = body.instructions[id].op else {
             return None;
         };
-        let Value::Global(callee) = self.scope.value(call.callee) else {
-            return None;
-        };
-        let signature = self.scope.module.globals[callee]
-            .name
-            .strip_prefix("_Z19__spirv_AccessChain")?;
-        Some((call, signature))
+        let callee = self.scope.global_name(call.callee)?;
+        Some((call, callee.strip_prefix(ACCESS_CHAIN)?))
     }
 
     /// The address of an element. It is written anew before each use, and so not at all without
@@ -57,45 +49,45 @@ impl<'a> Lowering<'_, 'a> {
         };
         let element = self.element_type(element);
         let ty = self.target_type(b"spirv.CooperativeMatrixKHR", Some(element), &shape)?;
-        let (matrix, index) = (self.pointer_to(matrix, ty)?, self.value(index)?);
+        let matrix = self.pointer_to(matrix, ty)?;
+        let index = self.value(index)?;
         let pointer = self.out.pointer(self.pointer_parts(matrix.ty)?.0, element);
         Ok(self
             .out
             .op(Op::AccessChain, pointer, &words![matrix, index]))
     }
 
-    /// The allocations whose elements are accessed.
+    /// The allocations whose elements are accessed, or `None` if the function accesses no element.
     pub(super) fn accessed_matrices(&self, body: &Body<'_>) -> Option<Vec<InstructionId>> {
-        let is_access = |&global: &_| {
-            self.scope.module.globals[global]
-                .name
-                .starts_with("_Z19__spirv_AccessChain")
-        };
-        body.references.iter().any(is_access).then_some(())?;
-        let base = |pointer: ValueId| match self.scope.value(pointer) {
-            Value::Instruction(id) => Some(id),
+        let globals = &self.scope.module.globals;
+        let is_access = |&global: &_| globals[global].name.starts_with(ACCESS_CHAIN);
+        if !body.references.iter().any(is_access) {
+            return None;
+        }
+        let mut allocations = Vec::new();
+        for id in body.instructions.ids() {
+            if let Some((call, _)) = self.element_access(body, id)
+                && let Some(&matrix) = body.operands[call.arguments].first()
+                && let Some(allocation) = self.origin_of(body, matrix)
+            {
+                allocations.push(allocation);
+            }
+        }
+        Some(allocations)
+    }
+
+    /// The instruction that a pointer comes from, through casts and address computations.
+    fn origin_of(&self, body: &Body<'_>, pointer: ValueId) -> Option<InstructionId> {
+        let base_of = |&id: &InstructionId| match body.instructions[id].op {
+            ir::Op::Cast { value, .. } => self.scope.definition(value),
+            ir::Op::GetElementPtr { operands, .. } => {
+                self.scope.definition(*body.operands[operands].first()?)
+            }
             _ => None,
         };
-        let inner = |&id: &InstructionId| match body.instructions[id].op {
-            ir::Op::Cast { value, .. } => base(value),
-            ir::Op::GetElementPtr { operands, .. } => base(*body.operands[operands].first()?),
-            _ => None,
-        };
-        let calls = body
-            .instructions
-            .ids()
-            .filter_map(|id| self.element_access(body, id));
-        let starts = calls.map(|(call, _)| base(*body.operands[call.arguments].first()?));
+        let chain = std::iter::successors(self.scope.definition(pointer), base_of);
         // Unreachable code may form a cycle.
-        Some(
-            starts
-                .filter_map(|start| {
-                    std::iter::successors(start, inner)
-                        .take(body.instructions.len())
-                        .last()
-                })
-                .collect(),
-        )
+        chain.take(body.instructions.len()).last()
     }
 
     /// A type without the struct that wraps a matrix.
@@ -106,7 +98,8 @@ impl<'a> Lowering<'_, 'a> {
                 element,
                 len: len @ 1..,
             } => {
-                let (element, size) = (self.unwrapped(element)?, self.out.int(64));
+                let element = self.unwrapped(element)?;
+                let size = self.out.int(64);
                 let len = self.out.number(size, len);
                 Ok(self.out.array(element, len))
             }
@@ -121,27 +114,23 @@ impl<'a> Lowering<'_, 'a> {
     /// The constant that unoptimised code has just stored, to pass it to
     /// `joint_matrix_layout_to_spv`. SYCL and SPIR-V number layouts alike.
     pub(super) fn constant_layout(&self, site: Site<'_>) -> Option<ValueId> {
-        let (body, Value::Instruction(load)) =
-            (self.scope.body?, self.scope.value(*site.arguments.first()?))
-        else {
-            return None;
-        };
+        let body = self.scope.body?;
+        let load = self.scope.definition(*site.arguments.first()?)?;
         let ir::Op::Load { pointer: slot, .. } = body.instructions[load].op else {
             return None;
         };
         let block = body
             .terminators
             .partition_point(|&terminator| terminator < load);
-        let earlier = body
-            .block(Id::from_index(block))
-            .rev()
-            .filter(|&id| id < load);
-        let mut stored = earlier.filter_map(|id| match body.instructions[id].op {
-            ir::Op::Store { pointer, value, .. } if pointer == slot => Some(value),
-            _ => None,
-        });
-        stored
-            .next()
-            .filter(|&value| self.scope.integer(value).is_some())
+        for id in body.block(Id::from_index(block)).rev() {
+            if id < load
+                && let ir::Op::Store { pointer, value, .. } = body.instructions[id].op
+                && pointer == slot
+            {
+                let is_constant = self.scope.integer(value).is_some();
+                return is_constant.then_some(value);
+            }
+        }
+        None
     }
 }

@@ -3,9 +3,9 @@
 use spirv::Op;
 use syclink_ir::{InstructionId, SpecCall, SpecDestination, SpecSource, SpecValue, Type};
 
-use super::Lowering;
-use super::call::Site;
+use super::lowering::Lowering;
 use super::memory::{Placement, access_operands};
+use super::site::Site;
 use crate::builder::{Operands, Shape, Ty, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
 use crate::fragment::{Identity, Section, Word};
@@ -36,8 +36,11 @@ impl<'a> Lowering<'_, 'a> {
             SpecSource::Buffer {
                 buffer, offset, ty, ..
             } => {
-                let (ty, byte, offset) = (self.ty(ty)?, self.out.int(8), self.out.u32(offset));
-                let (stored, buffer) = (self.as_stored(ty), self.pointer_to(buffer, byte)?);
+                let ty = self.ty(ty)?;
+                let byte = self.out.int(8);
+                let offset = self.out.u32(offset);
+                let stored = self.as_stored(ty);
+                let buffer = self.pointer_to(buffer, byte)?;
                 let slot = self
                     .out
                     .op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
@@ -62,7 +65,8 @@ impl<'a> Lowering<'_, 'a> {
                     alignment: Some(alignment),
                     decorations: None,
                 };
-                self.alloca(element, Err(value), place).map(Some)
+                self.alloca(element, super::memory::Count::Value(value), place)
+                    .map(Some)
             }
         }
     }
@@ -79,10 +83,8 @@ impl<'a> Lowering<'_, 'a> {
                     offset: start,
                     ..
                 } => {
-                    let (buffer, offset) = (
-                        self.pointer_to(buffer, byte)?,
-                        self.out.u32(start + hidden.offset),
-                    );
+                    let buffer = self.pointer_to(buffer, byte)?;
+                    let offset = self.out.u32(start + hidden.offset);
                     let slot = self
                         .out
                         .op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
@@ -145,7 +147,8 @@ impl<'a> Lowering<'_, 'a> {
                 let members = members
                     .iter()
                     .map(|member| self.spec_value(member).map(Word::from));
-                let (members, ty) = (members.collect::<Result<Operands>>()?, self.ty(ty)?);
+                let members = members.collect::<Result<Operands>>()?;
+                let ty = self.ty(ty)?;
                 Ok(self
                     .out
                     .declare(Op::SpecConstantComposite, ty, &members, Identity::None))

@@ -1,9 +1,10 @@
 //! Types, and conversions between the types of pointers.
 
-use spirv::{Op, StorageClass};
-use syclink_ir::{AttributeKind, AttributeListId, FloatKind, Module, Place, Type, TypeId, ValueId};
+use smallvec::SmallVec;
+use spirv::{AccessQualifier, Dim, Op, StorageClass};
+use syclink_ir::{AttributeListId, FloatKind, Module, Place, Type, TypeId, ValueId};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::address_space::storage_class;
 use crate::builder::{Operands, Shape, Ty, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
@@ -15,7 +16,7 @@ use crate::words::string_words;
 pub(super) struct Signature {
     pub ty: Ty,
     pub result: Ty,
-    pub parameters: smallvec::SmallVec<[Ty; 8]>,
+    pub parameters: SmallVec<[Ty; 8]>,
 }
 
 impl Lowering<'_, '_> {
@@ -49,7 +50,8 @@ impl Lowering<'_, '_> {
     }
 
     fn array(&mut self, module: &Module<'_>, element: TypeId, len: u64) -> Result<Ty> {
-        let (element, size) = (self.ty_in(module, element)?, self.out.int(64));
+        let element = self.ty_in(module, element)?;
+        let size = self.out.int(64);
         let len = self.out.number(size, len);
         Ok(self.out.array(element, len))
     }
@@ -84,19 +86,16 @@ impl Lowering<'_, '_> {
             }
             Type::Array { element, len } => self.array(module, element, len)?,
             Type::Struct { fields, packed, .. } => {
-                let fields = types.lists[fields]
-                    .iter()
-                    .map(|&field| self.ty_in(module, field).map(Word::from));
-                let fields = fields.collect::<Result<Operands>>()?;
-                self.out.compound(
-                    Op::TypeStruct,
-                    &fields,
-                    if packed {
-                        Identity::PackedStruct
-                    } else {
-                        Identity::None
-                    },
-                )
+                let mut operands = Operands::new();
+                for &field in &types.lists[fields] {
+                    operands.push(self.ty_in(module, field)?.into());
+                }
+                let identity = if packed {
+                    Identity::PackedStruct
+                } else {
+                    Identity::None
+                };
+                self.out.compound(Op::TypeStruct, &operands, identity)
             }
             Type::Opaque { name } => {
                 let name: Operands = string_words(&types.names[name]).map(Word::from).collect();
@@ -108,10 +107,10 @@ impl Lowering<'_, '_> {
                 types: parameters,
                 integers,
             } => {
-                let parameter = types.lists[parameters]
-                    .first()
-                    .map(|&ty| self.ty_in(module, ty))
-                    .transpose()?;
+                let parameter = match types.lists[parameters].first() {
+                    Some(&ty) => Some(self.ty_in(module, ty)?),
+                    None => None,
+                };
                 self.target_type(&types.names[name], parameter, &types.integers[integers])?
             }
             Type::Label | Type::Metadata | Type::Token => {
@@ -126,49 +125,41 @@ impl Lowering<'_, '_> {
         parameter: Option<Ty>,
         integers: &[u32],
     ) -> Result<Ty> {
-        let (op, operands) = match (name, parameter, integers) {
-            (b"spirv.Event", ..) => (Op::TypeEvent, Operands::new()),
-            (b"spirv.Sampler", ..) => (Op::TypeSampler, Operands::new()),
-            (b"spirv.Image", Some(sampled), &[dimension, .., access]) if integers.len() == 7 => {
+        /// The literal operands of `OpTypeImage`, from the dimension to the access qualifier.
+        const IMAGE_LITERALS: usize = 7;
+        let mut operands = Operands::new();
+        let op = match (name, parameter, integers) {
+            (b"spirv.Event", ..) => Op::TypeEvent,
+            (b"spirv.Sampler", ..) => Op::TypeSampler,
+            (b"spirv.Image", Some(sampled), &[dimension, .., access])
+                if integers.len() == IMAGE_LITERALS =>
+            {
                 self.out.need(Feature::ImageBasic);
-                let features = [
-                    (dimension == spirv::Dim::Dim1D as u32, Feature::Sampled1D),
-                    (
-                        dimension == spirv::Dim::DimBuffer as u32,
-                        Feature::SampledBuffer,
-                    ),
-                    (
-                        access == spirv::AccessQualifier::ReadWrite as u32,
-                        Feature::ImageReadWrite,
-                    ),
-                ];
-                features
-                    .into_iter()
-                    .filter(|&(needed, _)| needed)
-                    .for_each(|(_, feature)| self.out.need(feature));
-                (
-                    Op::TypeImage,
-                    words![sampled]
-                        .into_iter()
-                        .chain(integers.iter().copied().map(Word::from))
-                        .collect(),
-                )
+                if dimension == Dim::Dim1D as u32 {
+                    self.out.need(Feature::Sampled1D);
+                }
+                if dimension == Dim::DimBuffer as u32 {
+                    self.out.need(Feature::SampledBuffer);
+                }
+                if access == AccessQualifier::ReadWrite as u32 {
+                    self.out.need(Feature::ImageReadWrite);
+                }
+                operands.push(sampled.into());
+                operands.extend(integers.iter().copied().map(Word::from));
+                Op::TypeImage
             }
-            (b"spirv.SampledImage", ..) => (
-                Op::TypeSampledImage,
-                Operands::from_slice(&words![self.target_type(
-                    b"spirv.Image",
-                    parameter,
-                    integers
-                )?]),
-            ),
-            (b"spirv.CooperativeMatrixKHR", Some(component), [_, _, _, _]) => {
+            (b"spirv.SampledImage", ..) => {
+                let image = self.target_type(b"spirv.Image", parameter, integers)?;
+                operands.push(image.into());
+                Op::TypeSampledImage
+            }
+            (b"spirv.CooperativeMatrixKHR", Some(component), [_scope, _rows, _columns, _use]) => {
                 self.out.need(Feature::CooperativeMatrix);
-                let shape = integers.iter().map(|&integer| self.out.u32(integer).id);
-                (
-                    Op::TypeCooperativeMatrixKHR,
-                    words![component].into_iter().chain(shape).collect(),
-                )
+                operands.push(component.into());
+                for &integer in integers {
+                    operands.push(self.out.u32(integer).id);
+                }
+                Op::TypeCooperativeMatrixKHR
             }
             _ => return Err(unsupported(format!("the type {}", name.escape_ascii()))),
         };
@@ -206,34 +197,33 @@ impl Lowering<'_, '_> {
             return Err(unsupported("a function with variable arguments"));
         }
         let result = self.ty_in(module, result)?;
-        let parameters = (0..)
-            .zip(&module.types.lists[parameters])
-            .map(|(index, &parameter)| {
-                let Type::Pointer(space) = module.types[parameter] else {
-                    return self.ty_in(module, parameter);
-                };
-                let attributes = module.attributes.at(attributes, Place::Parameter(index));
-                let stated = attributes
-                    .ty(AttributeKind::BY_VAL)
-                    .or_else(|| attributes.ty(AttributeKind::STRUCT_RETURN));
-                let Some(pointee) = stated.or_else(|| guess(index)) else {
-                    return self.ty_in(module, parameter);
-                };
+        let mut translated = SmallVec::new();
+        let mut operands = Operands::from_slice(&words![result]);
+        for (index, &parameter) in (0..).zip(&module.types.lists[parameters]) {
+            let stated_pointee = || {
+                module
+                    .attributes
+                    .at(attributes, Place::Parameter(index))
+                    .type_in_memory()
+            };
+            let ty = if let Type::Pointer(space) = module.types[parameter]
+                && let Some(pointee) = stated_pointee().or_else(|| guess(index))
+            {
                 let pointee = self.ty_in(module, pointee)?;
-                Ok(self.out.pointer(storage_class(space)?, pointee))
-            });
-        let parameters = parameters.collect::<Result<smallvec::SmallVec<_>>>()?;
-        let operands: Operands = [result]
-            .iter()
-            .chain(&parameters)
-            .map(|&ty| ty.into())
-            .collect();
+                self.out.pointer(storage_class(space)?, pointee)
+            } else {
+                self.ty_in(module, parameter)?
+            };
+            translated.push(ty);
+            operands.push(ty.into());
+        }
+        let ty = self
+            .out
+            .compound(Op::TypeFunction, &operands, Identity::None);
         Ok(Signature {
-            ty: self
-                .out
-                .compound(Op::TypeFunction, &operands, Identity::None),
+            ty,
             result,
-            parameters,
+            parameters: translated,
         })
     }
 
@@ -275,11 +265,14 @@ impl Lowering<'_, '_> {
         if value.ty == ty {
             return Ok(value);
         }
-        let cast = self
-            .pointer_parts(ty)
-            .and_then(|(_, pointee)| self.point_to(value, pointee));
-        cast.ok()
-            .filter(|cast| cast.ty == ty)
-            .ok_or_else(|| unsupported("a value of another type than its user declares"))
+        if let Ok((_, pointee)) = self.pointer_parts(ty)
+            && let Ok(cast) = self.point_to(value, pointee)
+            && cast.ty == ty
+        {
+            return Ok(cast);
+        }
+        Err(unsupported(
+            "a value of another type than its user declares",
+        ))
     }
 }

@@ -1,9 +1,9 @@
 //! Variables at module level.
 
 use spirv::{Decoration, Op, StorageClass};
-use syclink_ir::{Constant, ConstantKind, Linkage, Value, ValueId};
+use syclink_ir::{Alignment, ConstantKind, Linkage, ValueId};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::address_space::storage_class;
 use crate::builder::words;
 use crate::error::{Result, unsupported};
@@ -23,52 +23,36 @@ impl Lowering<'_, '_> {
         }
         self.out.summary.kind = Kind::Variable;
         let pointee = self.outermost_type(self.scope.module, global.value_type)?;
-        if initializer.is_some() {
+        let mut initial_value = None;
+        if let Some(initializer) = initializer {
             self.describe_variable()?;
+            initial_value = match self.scope.constant(initializer) {
+                // Only constant memory needs contents when the IR leaves them undefined.
+                Some((ConstantKind::Undef | ConstantKind::Poison, _))
+                    if class != StorageClass::UniformConstant =>
+                {
+                    None
+                }
+                Some((ConstantKind::Undef | ConstantKind::Poison | ConstantKind::Zero, _)) => {
+                    Some(self.out.zero(pointee).id)
+                }
+                _ => Some(self.value_as(initializer, pointee)?.id),
+            };
         }
-        let initializer = match initializer.map(|value| (value, self.scope.value(value))) {
-            None => None,
-            Some((
-                _,
-                Value::Constant(
-                    Constant {
-                        kind: ConstantKind::Undef | ConstantKind::Poison,
-                        ..
-                    },
-                    _,
-                ),
-            )) => (class == StorageClass::UniformConstant).then(|| self.out.zero(pointee)),
-            Some((
-                _,
-                Value::Constant(
-                    Constant {
-                        kind: ConstantKind::Zero,
-                        ..
-                    },
-                    _,
-                ),
-            )) => Some(self.out.zero(pointee)),
-            Some((value, _)) => Some(self.value_as(value, pointee)?),
-        };
         let ty = self.out.pointer(class, pointee);
-        let initializer = initializer.map(|value| value.id);
+
         self.out.write(
             Section::Code,
             Op::Variable,
             &words![ty, self.id, class as u32],
-            initializer.as_slice(),
+            initial_value.as_slice(),
         );
 
         if constant {
             self.out.decorate(self.id, Decoration::Constant, &[]);
         }
-        let mut attachments = self.scope.metadata.attached_to(self.subject.global);
-        let listed =
-            attachments.find(|&attachment| self.scope.name_of(attachment) == "spirv.Decorations");
-        self.decorate_address(
-            self.id,
-            global.alignment.map(|it| it.bytes()),
-            listed.map(|it| it.node),
-        )
+        let attachments = self.scope.metadata.attached_to(self.subject.global);
+        let decorations = self.scope.find_attachment(attachments, "spirv.Decorations");
+        self.decorate_address(self.id, global.alignment.map(Alignment::bytes), decorations)
     }
 }

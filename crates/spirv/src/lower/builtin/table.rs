@@ -33,15 +33,18 @@ pub(super) enum Form {
     MatrixMulAdd,
 }
 
+/// Takes lines of the form `Form, Feature => Name Name = opcode ...;`.
 macro_rules! instructions {
     ($($form:expr, $feature:ident => $($name:ident $(= $number:literal)?)*;)*) => {
         /// The opcode of an instruction, its form and what it needs.
         pub(super) fn instruction(name: &str) -> Option<(u32, Form, Feature)> {
             use Form::*;
-            Some(match name {
-                $($(stringify!($name) => (instructions!(@opcode $name $($number)?), $form, Feature::$feature),)*)*
-                _ => return None,
-            })
+            match name {
+                $($(stringify!($name) => {
+                    Some((instructions!(@opcode $name $($number)?), $form, Feature::$feature))
+                })*)*
+                _ => None,
+            }
         }
     };
     (@opcode $name:ident) => { Op::$name as u32 };
@@ -50,12 +53,13 @@ macro_rules! instructions {
 
 // Opcodes given as numbers are Intel's previews, or are named otherwise in the Khronos grammar.
 instructions! {
-    Plain, Kernel => ControlBarrier MemoryBarrier Dot FRem FMod BitCount Any All ConvertPtrToU CompositeConstruct
-        VectorExtractDynamic VectorInsertDynamic;
+    Plain, Kernel => ControlBarrier MemoryBarrier Dot FRem FMod BitCount Any All ConvertPtrToU
+        CompositeConstruct VectorExtractDynamic VectorInsertDynamic;
     Plain, BitInstructions => BitReverse BitFieldInsert BitFieldSExtract BitFieldUExtract;
     Test, Kernel => IsNan IsInf IsFinite IsNormal SignBitSet Ordered Unordered LessOrGreater = 182
         FOrdEqual FOrdNotEqual FOrdLessThan FOrdGreaterThan FOrdLessThanEqual FOrdGreaterThanEqual
-        FUnordEqual FUnordNotEqual FUnordLessThan FUnordGreaterThan FUnordLessThanEqual FUnordGreaterThanEqual;
+        FUnordEqual FUnordNotEqual FUnordLessThan FUnordGreaterThan FUnordLessThanEqual
+        FUnordGreaterThanEqual;
     Conversion, Kernel => ConvertFToS ConvertFToU ConvertSToF ConvertUToF FConvert SConvert UConvert
         SatConvertSToU SatConvertUToS;
     Plain, BFloat16Conversion => ConvertFToBF16INTEL ConvertBF16ToFINTEL;
@@ -65,35 +69,41 @@ instructions! {
     GenericCast, Kernel => GenericCastToPtrExplicit GenericCastToPtr;
     SpecConstant, Kernel => SpecConstant;
 
-    Atomic, Kernel => AtomicLoad AtomicStore AtomicExchange AtomicCompareExchange AtomicCompareExchangeWeak = 230
-        AtomicIIncrement AtomicIDecrement AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax AtomicAnd
-        AtomicOr AtomicXor AtomicFAddEXT AtomicFMinEXT AtomicFMaxEXT;
+    Atomic, Kernel => AtomicLoad AtomicStore AtomicExchange AtomicCompareExchange
+        AtomicCompareExchangeWeak = 230 AtomicIIncrement AtomicIDecrement AtomicIAdd AtomicISub
+        AtomicSMin AtomicUMin AtomicSMax AtomicUMax AtomicAnd AtomicOr AtomicXor AtomicFAddEXT
+        AtomicFMinEXT AtomicFMaxEXT;
 
     Elements(None), Kernel => GroupAsyncCopy;
     WaitEvents, Kernel => GroupWaitEvents;
     Plain, Groups => GroupAll GroupAny GroupBroadcast;
-    Literal(1), Groups => GroupIAdd GroupFAdd GroupFMin GroupUMin GroupSMin GroupFMax GroupUMax GroupSMax;
-    Literal(1), UniformArithmetic => GroupIMulKHR GroupFMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR GroupBitwiseXorKHR
-        GroupLogicalAndKHR GroupLogicalOrKHR GroupLogicalXorKHR;
+    Literal(1), Groups => GroupIAdd GroupFAdd GroupFMin GroupUMin GroupSMin GroupFMax GroupUMax
+        GroupSMax;
+    Literal(1), UniformArithmetic => GroupIMulKHR GroupFMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR
+        GroupBitwiseXorKHR GroupLogicalAndKHR GroupLogicalOrKHR GroupLogicalXorKHR;
     Plain, NonUniform => GroupNonUniformElect;
     Plain, NonUniformVote => GroupNonUniformAll GroupNonUniformAny GroupNonUniformAllEqual;
-    Plain, NonUniformBallot => GroupNonUniformBroadcast GroupNonUniformBroadcastFirst GroupNonUniformBallot
-        GroupNonUniformInverseBallot GroupNonUniformBallotBitExtract GroupNonUniformBallotFindLSB
-        GroupNonUniformBallotFindMSB;
+    Plain, NonUniformBallot => GroupNonUniformBroadcast GroupNonUniformBroadcastFirst
+        GroupNonUniformBallot GroupNonUniformInverseBallot GroupNonUniformBallotBitExtract
+        GroupNonUniformBallotFindLSB GroupNonUniformBallotFindMSB;
     Literal(1), NonUniformBallot => GroupNonUniformBallotBitCount;
     Plain, NonUniformShuffle => GroupNonUniformShuffle GroupNonUniformShuffleXor;
     Plain, NonUniformShuffleRelative => GroupNonUniformShuffleUp GroupNonUniformShuffleDown;
-    Literal(1), NonUniformArithmetic => GroupNonUniformIAdd GroupNonUniformFAdd GroupNonUniformIMul GroupNonUniformFMul
-        GroupNonUniformSMin GroupNonUniformUMin GroupNonUniformFMin GroupNonUniformSMax GroupNonUniformUMax
-        GroupNonUniformFMax GroupNonUniformBitwiseAnd GroupNonUniformBitwiseOr GroupNonUniformBitwiseXor
-        GroupNonUniformLogicalAnd GroupNonUniformLogicalOr GroupNonUniformLogicalXor;
-    Plain, SubgroupShuffle => SubgroupShuffleINTEL SubgroupShuffleDownINTEL SubgroupShuffleUpINTEL SubgroupShuffleXorINTEL;
+    Literal(1), NonUniformArithmetic => GroupNonUniformIAdd GroupNonUniformFAdd GroupNonUniformIMul
+        GroupNonUniformFMul GroupNonUniformSMin GroupNonUniformUMin GroupNonUniformFMin
+        GroupNonUniformSMax GroupNonUniformUMax GroupNonUniformFMax GroupNonUniformBitwiseAnd
+        GroupNonUniformBitwiseOr GroupNonUniformBitwiseXor GroupNonUniformLogicalAnd
+        GroupNonUniformLogicalOr GroupNonUniformLogicalXor;
+    Plain, SubgroupShuffle => SubgroupShuffleINTEL SubgroupShuffleDownINTEL SubgroupShuffleUpINTEL
+        SubgroupShuffleXorINTEL;
     Block, SubgroupBlockIo => SubgroupBlockReadINTEL SubgroupBlockWriteINTEL;
 
-    Plain, ImageBasic => SampledImage ImageQueryFormat ImageQueryOrder ImageQuerySize ImageQuerySizeLod;
+    Plain, ImageBasic => SampledImage ImageQueryFormat ImageQueryOrder ImageQuerySize
+        ImageQuerySizeLod;
     Image(2), ImageBasic => ImageRead ImageSampleExplicitLod;
     Image(3), ImageBasic => ImageWrite;
-    Plain, BindlessImages => ConvertHandleToImageINTEL ConvertHandleToSamplerINTEL ConvertHandleToSampledImageINTEL;
+    Plain, BindlessImages => ConvertHandleToImageINTEL ConvertHandleToSamplerINTEL
+        ConvertHandleToSampledImageINTEL;
 
     Elements(Some(3)), CooperativeMatrix => CooperativeMatrixLoadKHR;
     Elements(Some(4)), CooperativeMatrix => CooperativeMatrixStoreKHR;
@@ -103,5 +113,6 @@ instructions! {
     Elements(Some(8)), MatrixChecked => CooperativeMatrixStoreCheckedINTEL = 6194;
     Plain, MatrixChecked => CooperativeMatrixConstructCheckedINTEL = 6195;
     Elements(Some(3)), MatrixPrefetch => CooperativeMatrixPrefetchINTEL = 6449;
-    Plain, MatrixInvocation => JointMatrixGetElementCoordINTEL = 6440 CooperativeMatrixGetElementCoordINTEL = 6440;
+    Plain, MatrixInvocation => JointMatrixGetElementCoordINTEL = 6440
+        CooperativeMatrixGetElementCoordINTEL = 6440;
 }

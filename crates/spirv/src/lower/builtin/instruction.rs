@@ -1,20 +1,23 @@
-//! Calls of `__spirv_` functions, which are SPIR-V instructions in disguise.
+//! Calls of `__spirv_` functions, each of which stands for one SPIR-V instruction.
 
 use spirv::{Decoration, FPRoundingMode, GroupOperation, ImageOperands, Op};
-use syclink_ir::{AttributeKind, ConstantKind, Value};
+use syclink_ir::ConstantKind;
 
-use super::Lowering;
-use super::builtin_table::{Form, instruction};
-use super::call::Site;
+use super::table::{Form, instruction};
 use crate::builder::{Operands, Shape, Ty, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
 use crate::fragment::{Identity, Word};
+use crate::lower::lowering::Lowering;
+use crate::lower::site::Site;
 use crate::mangling::{self, Element, Kind};
+
+/// The argument of a matrix multiplication that says how to read the components.
+const MATRIX_OPERANDS: usize = 3;
 
 impl<'a> Lowering<'_, 'a> {
     /// Translates a call of `__spirv_<full_name>`, whose mangled parameters are `signature`.
-    pub(super) fn builtin(
+    pub fn builtin(
         &mut self,
         full_name: &str,
         signature: &str,
@@ -33,10 +36,7 @@ impl<'a> Lowering<'_, 'a> {
         let (opcode, form, feature) = instruction(name).ok_or_else(unknown)?;
         let is_in_memory = |index| {
             let attributes = self.argument_attributes(site, index);
-            attributes
-                .ty(AttributeKind::BY_VAL)
-                .or(attributes.ty(AttributeKind::STRUCT_RETURN))
-                .is_some()
+            attributes.type_in_memory().is_some()
         };
         if form != Form::Pair && (0..site.arguments.len() as u32).any(is_in_memory) {
             return Err(unsupported(format!(
@@ -44,20 +44,20 @@ impl<'a> Lowering<'_, 'a> {
             )));
         }
         let is_clustered = feature == Feature::NonUniformArithmetic
-            && self.literal(site.first::<2>()?[1])? == GroupOperation::ClusteredReduce as u32;
-        self.out.need(if is_clustered {
-            Feature::NonUniformClustered
+            && self.literal(site.argument(1)?)? == GroupOperation::ClusteredReduce as u32;
+        if is_clustered {
+            self.out.need(Feature::NonUniformClustered);
         } else {
-            feature
-        });
+            self.out.need(feature);
+        }
 
         let ty = self.result_type(site)?;
         let op = Op::from_u32(opcode).unwrap_or(Op::Nop);
         // Earlier versions broadcast only from a constant lane.
-        if op == Op::GroupNonUniformBroadcast && self.scope.integer(site.first::<3>()?[2]).is_none()
-        {
+        if op == Op::GroupNonUniformBroadcast && self.scope.integer(site.argument(2)?).is_none() {
             self.out.need(Feature::Version1_5);
         }
+        // What the pointer arguments point to, and which argument is a literal.
         let (pointee, literal) = match form {
             Form::Plain => (None, None),
             Form::Literal(index) => (None, Some(index)),
@@ -71,17 +71,17 @@ impl<'a> Lowering<'_, 'a> {
                 }
                 (Some(self.out.scalar(accessed)), None)
             }
-            Form::Elements(literal) => (
-                Some(self.element_type(mangling::first_pointee(signature).ok_or_else(unknown)?)),
-                literal,
-            ),
+            Form::Elements(literal) => {
+                let element = mangling::first_pointee(signature).ok_or_else(unknown)?;
+                (Some(self.element_type(element)), literal)
+            }
             Form::WaitEvents => (
                 Some(self.out.compound(Op::TypeEvent, &[], Identity::None)),
                 None,
             ),
             Form::MatrixMulAdd => {
                 self.need_matrix_components(site)?;
-                (None, Some(3))
+                (None, Some(MATRIX_OPERANDS))
             }
             Form::Image(mask) => return self.image_access(op, mask, signature, site, ty),
             Form::Test => return self.test_builtin(op, site, ty).map(Some),
@@ -90,7 +90,8 @@ impl<'a> Lowering<'_, 'a> {
             Form::GenericCast => return self.generic_cast(op, site, ty).map(Some),
             Form::SpecConstant => return self.builtin_spec_constant(site, ty).map(Some),
             Form::MatrixLength => {
-                let ([matrix], length) = (self.arguments(site)?, self.out.int(32));
+                let [matrix] = self.arguments(site)?;
+                let length = self.out.int(32);
                 let length = self.out.op(op, length, &words![matrix.ty]);
                 return Ok(Some(self.out.resize(length, self.out.bits(ty))));
             }
@@ -115,28 +116,30 @@ impl<'a> Lowering<'_, 'a> {
 
     /// The arguments, with every pointer pointing to `pointee` and the one at index `literal` as a
     /// literal.
-    pub(super) fn builtin_operands(
+    pub fn builtin_operands(
         &mut self,
         site: Site<'_>,
         pointee: Option<Ty>,
         literal: Option<usize>,
     ) -> Result<Operands> {
-        let operand = |(index, &argument)| {
+        let mut operands = Operands::new();
+        for (index, &argument) in site.arguments.iter().enumerate() {
             if literal == Some(index) {
-                return self.literal(argument).map(Word::from);
+                operands.push(Word::Literal(self.literal(argument)?));
+                continue;
             }
-            let value = self.value(argument)?;
-            match (self.out.shape(value.ty), pointee) {
-                (Shape::Pointer(..), Some(pointee)) => {
-                    self.point_to(value, pointee).map(Word::from)
-                }
-                _ => Ok(value.id),
+            let mut value = self.value(argument)?;
+            if let Some(pointee) = pointee
+                && let Shape::Pointer(..) = self.out.shape(value.ty)
+            {
+                value = self.point_to(value, pointee)?;
             }
-        };
-        site.arguments.iter().enumerate().map(operand).collect()
+            operands.push(value.id);
+        }
+        Ok(operands)
     }
 
-    pub(super) fn element_type(&mut self, element: Element) -> Ty {
+    pub fn element_type(&mut self, element: Element) -> Ty {
         let scalar = if element.kind == Kind::Float {
             self.out.float(element.bits)
         } else {
@@ -147,11 +150,10 @@ impl<'a> Lowering<'_, 'a> {
 
     /// As integers, truth is 1 in a scalar and all ones in a vector.
     fn test_builtin(&mut self, op: Op, site: Site<'_>, ty: Ty) -> Result<Val> {
-        let (operands, boolean) = (
-            self.builtin_operands(site, None, None)?,
-            self.out.int_like(ty, 1),
-        );
-        let (result, bits) = (self.out.op(op, boolean, &operands), self.out.bits(ty));
+        let operands = self.builtin_operands(site, None, None)?;
+        let boolean = self.out.int_like(ty, 1);
+        let result = self.out.op(op, boolean, &operands);
+        let bits = self.out.bits(ty);
         Ok(if self.out.lanes(ty).is_some() {
             self.out.resize_signed(result, bits)
         } else {
@@ -203,10 +205,8 @@ impl<'a> Lowering<'_, 'a> {
         let pair = self
             .out
             .compound(Op::TypeStruct, &words![left.ty, left.ty], Identity::None);
-        let (slot, result) = (
-            self.point_to(slot, pair)?,
-            self.out.op(op, pair, &words![left, right]),
-        );
+        let slot = self.point_to(slot, pair)?;
+        let result = self.out.op(op, pair, &words![left, right]);
         self.out.statement(Op::Store, &words![slot, result]);
         Ok(None)
     }
@@ -217,21 +217,20 @@ impl<'a> Lowering<'_, 'a> {
         // Readers make a call of it, named by its operand's type. Intel's GPU compiler has only the
         // one for bytes.
         let byte = self.out.int(8);
-        let (pointer, (class, _)) = (self.point_to(pointer, byte)?, self.pointer_parts(ty)?);
-        let (ty, operands) = (self.out.pointer(class, byte), words![pointer, class as u32]);
-        Ok(self.out.op(
-            op,
-            ty,
-            &operands[..if op == Op::GenericCastToPtr { 1 } else { 2 }],
-        ))
+        let pointer = self.point_to(pointer, byte)?;
+        let (class, _) = self.pointer_parts(ty)?;
+        let ty = self.out.pointer(class, byte);
+        if op == Op::GenericCastToPtr {
+            Ok(self.out.op(op, ty, &words![pointer]))
+        } else {
+            Ok(self.out.op(op, ty, &words![pointer, class as u32]))
+        }
     }
 
     fn builtin_spec_constant(&mut self, site: Site<'_>, ty: Ty) -> Result<Val> {
         let [id, default] = site.first()?;
-        let Value::Constant(default, _) = self.scope.value(default) else {
-            return Err(ill_formed());
-        };
-        let bits = match default.kind {
+        let (default, _) = self.scope.constant(default).ok_or_else(ill_formed)?;
+        let bits = match default {
             ConstantKind::Integer(bits) | ConstantKind::Float(bits) => bits,
             _ => 0,
         };
@@ -241,17 +240,15 @@ impl<'a> Lowering<'_, 'a> {
     fn need_matrix_components(&mut self, site: Site<'_>) -> Result<()> {
         const TF32: u32 = 0x20;
         const BFLOAT16: u32 = 0x40 | 0x80 | 0x100;
-        let operands = site
-            .arguments
-            .get(3)
-            .map_or(Ok(0), |&mask| self.literal(mask))?;
-        for (mask, feature) in [
-            (TF32, Feature::MatrixTf32),
-            (BFLOAT16, Feature::MatrixBFloat16),
-        ] {
-            if operands & mask != 0 {
-                self.out.need(feature);
-            }
+        let Some(&mask) = site.arguments.get(MATRIX_OPERANDS) else {
+            return Ok(());
+        };
+        let mask = self.literal(mask)?;
+        if mask & TF32 != 0 {
+            self.out.need(Feature::MatrixTf32);
+        }
+        if mask & BFLOAT16 != 0 {
+            self.out.need(Feature::MatrixBFloat16);
         }
         Ok(())
     }
@@ -267,7 +264,7 @@ impl<'a> Lowering<'_, 'a> {
     ) -> Result<Option<Val>> {
         let mut operands = self.builtin_operands(site, None, Some(mask_at))?;
         let texel = if op == Op::ImageWrite {
-            self.type_of(site.first::<3>()?[2])?
+            self.type_of(site.argument(2)?)?
         } else {
             ty
         };
@@ -275,11 +272,11 @@ impl<'a> Lowering<'_, 'a> {
             && operands.len() >= mask_at
         {
             let kind = mangling::texel_kind(signature, op == Op::ImageWrite);
-            let extension =
-                match kind.ok_or_else(|| unsupported("an image access of unknown signedness"))? {
-                    Kind::Unsigned => ImageOperands::ZERO_EXTEND,
-                    _ => ImageOperands::SIGN_EXTEND,
-                };
+            let kind = kind.ok_or_else(|| unsupported("an image access of unknown signedness"))?;
+            let extension = match kind {
+                Kind::Unsigned => ImageOperands::ZERO_EXTEND,
+                _ => ImageOperands::SIGN_EXTEND,
+            };
             if self.use_if_allowed(Feature::Version1_4) {
                 match operands.get_mut(mask_at) {
                     Some(Word::Literal(mask)) => *mask |= extension.bits(),

@@ -5,33 +5,29 @@
 
 use spirv::{Op, OpenclStd100Op as Cl};
 
-use super::Lowering;
-use super::call::Site;
 use crate::builder::{Builder, Ty, Val, words};
 use crate::error::{Result, unsupported};
 use crate::feature::Feature;
+use crate::lower::lowering::Lowering;
+use crate::lower::site::Site;
 
 /// The widest integers for which the expressions here can write their constants.
 const MAX_BITS: u32 = 128;
 
 impl<'a> Lowering<'_, 'a> {
     /// The result of an intrinsic, or `None` if it is not one of these.
-    pub(super) fn integer_intrinsic(
-        &mut self,
-        name: &str,
-        site: Site<'a>,
-        ty: Ty,
-    ) -> Result<Option<Val>> {
-        let values = site.arguments.iter().map(|&argument| self.value(argument));
-        let mut values = values.collect::<Result<smallvec::SmallVec<[Val; 3]>>>()?;
+    pub fn integer_intrinsic(&mut self, name: &str, site: Site<'a>, ty: Ty) -> Result<Option<Val>> {
+        let mut values = self.values(site.arguments)?;
         let bits = values.first().map_or(0, |first| self.out.bits(first.ty));
-        if let (Some(name), [vector]) = (name.strip_prefix("vector.reduce."), &*values) {
-            return Ok(reduction(self.out, name, *vector));
+        if let Some(name) = name.strip_prefix("vector.reduce.")
+            && let [vector] = *values
+        {
+            return Ok(reduction(self.out, name, vector));
         }
         if bits == 1 && matches!(name, "smax" | "smin" | "umax" | "umin" | "scmp" | "ucmp") {
-            values
-                .iter_mut()
-                .for_each(|value| *value = self.out.resize_signed(*value, 32));
+            for value in &mut values {
+                *value = self.out.resize_signed(*value, 32);
+            }
         } else if bits == 1 {
             return Ok(on_booleans(self.out, name, &values, ty));
         } else if !(2..=MAX_BITS).contains(&bits) {
@@ -56,13 +52,11 @@ impl<'a> Lowering<'_, 'a> {
                 out.select(is_negative, negated, value)
             }
             ("scmp" | "ucmp", &[left, right]) => {
-                let less = out.compare(
-                    if signed { Op::SLessThan } else { Op::ULessThan },
-                    left,
-                    right,
-                );
+                let is_less = if signed { Op::SLessThan } else { Op::ULessThan };
+                let less = out.compare(is_less, left, right);
                 let differs = out.compare(Op::INotEqual, left, right);
-                let (minus_one, zero_or_one) = (out.all_ones(ty), out.choose(differs, ty, 1, 0));
+                let minus_one = out.all_ones(ty);
+                let zero_or_one = out.choose(differs, ty, 1, 0);
                 out.select(less, minus_one, zero_or_one)
             }
             ("ctpop" | "ctlz" | "cttz", &[value, ..]) => count_bits(out, name, value)?,
@@ -94,12 +88,13 @@ impl<'a> Lowering<'_, 'a> {
 
 /// With one bit, every intrinsic is a small truth table.
 fn on_booleans(out: &mut Builder, name: &str, values: &[Val], ty: Ty) -> Option<Val> {
-    let (left, right) = (*values.first()?, *values.get(1).unwrap_or(values.first()?));
+    let left = *values.first()?;
+    let right = values.get(1).copied().unwrap_or(left);
     let pair = |out: &mut Builder, op, overflowed: Val| {
         let result = out.binary(op, left, right);
         out.composite_of(ty, &words![result, overflowed])
     };
-    let only = |out: &mut Builder, set, clear| {
+    let and_not = |out: &mut Builder, set, clear| {
         let clear = out.unary(Op::LogicalNot, clear);
         out.binary(Op::LogicalAnd, set, clear)
     };
@@ -108,9 +103,9 @@ fn on_booleans(out: &mut Builder, name: &str, values: &[Val], ty: Ty) -> Option<
         "fshr" => right,
         "ctlz" | "cttz" => out.unary(Op::LogicalNot, left),
         "sadd.sat" | "uadd.sat" => out.binary(Op::LogicalOr, left, right),
-        "ssub.sat" | "usub.sat" => only(out, left, right),
+        "ssub.sat" | "usub.sat" => and_not(out, left, right),
         "ssub.with.overflow" | "usub.with.overflow" => {
-            let overflowed = only(out, right, left);
+            let overflowed = and_not(out, right, left);
             pair(out, Op::LogicalNotEqual, overflowed)
         }
         "sadd.with.overflow" | "uadd.with.overflow" | "smul.with.overflow"
@@ -120,15 +115,12 @@ fn on_booleans(out: &mut Builder, name: &str, values: &[Val], ty: Ty) -> Option<
             } else {
                 out.binary(Op::LogicalAnd, left, right)
             };
-            pair(
-                out,
-                if name.contains("mul") {
-                    Op::LogicalAnd
-                } else {
-                    Op::LogicalNotEqual
-                },
-                overflowed,
-            )
+            let op = if name.contains("mul") {
+                Op::LogicalAnd
+            } else {
+                Op::LogicalNotEqual
+            };
+            pair(out, op, overflowed)
         }
         _ => return None,
     })
@@ -161,13 +153,11 @@ fn reduction(out: &mut Builder, name: &str, vector: Val) -> Option<Val> {
     };
     let bits = out.bits(vector.ty);
     let vector = out.resize_signed(vector, if bits == 1 { 8 } else { bits });
-    let result = out
-        .lanes_of(vector)
-        .into_iter()
-        .reduce(|left, right| match op {
-            Some(op) => out.binary(op, left, right),
-            None => extremum(out, name, left, right),
-        })?;
+    let lanes = out.lanes_of(vector);
+    let result = lanes.into_iter().reduce(|left, right| match op {
+        Some(op) => out.binary(op, left, right),
+        None => extremum(out, name, left, right),
+    })?;
     Some(out.resize(result, bits))
 }
 
@@ -184,7 +174,8 @@ fn library_width(out: &Builder, ty: Ty) -> Result<u32> {
 }
 
 fn count_bits(out: &mut Builder, name: &str, value: Val) -> Result<Val> {
-    let (bits, width) = (out.bits(value.ty), library_width(out, value.ty)?);
+    let bits = out.bits(value.ty);
+    let width = library_width(out, value.ty)?;
     let wide = out.resize(value, width);
     let count = match name {
         "ctpop" => out.unary(Op::BitCount, wide),
@@ -197,6 +188,7 @@ fn count_bits(out: &mut Builder, name: &str, value: Val) -> Result<Val> {
             }
         }
         _ => {
+            // A bit just above the value ends the count there.
             let stopped = if width == bits {
                 wide
             } else {
@@ -213,15 +205,16 @@ fn reverse(out: &mut Builder, value: Val, piece: u32) -> Val {
     let bits = out.bits(value.ty);
     let width = bits.next_power_of_two().max(8);
     let mut value = out.resize(value, width);
-    for step in std::iter::successors(Some(width / 2), |step| Some(step / 2))
-        .take_while(|&step| step >= piece)
-    {
+    let mut step = width / 2;
+    while step >= piece {
+        // A mask of the lower half of each run of `2 * step` bits.
         let low_halves = u128::MAX / ((1 << step) + 1);
         let low = out.binary_with(Op::BitwiseAnd, value, low_halves);
         let low = out.binary_with(Op::ShiftLeftLogical, low, step);
         let high = out.binary_with(Op::ShiftRightLogical, value, step);
         let high = out.binary_with(Op::BitwiseAnd, high, low_halves);
         value = out.binary(Op::BitwiseOr, low, high);
+        step /= 2;
     }
     if width != bits {
         value = out.binary_with(Op::ShiftRightLogical, value, width - bits);
@@ -235,7 +228,8 @@ fn funnel_shift(out: &mut Builder, left: bool, high: Val, low: Val, amount: Val)
     let amount = out.binary_with(Op::UMod, amount, bits);
     let last = out.number(high.ty, bits - 1);
     let rest = out.binary(Op::ISub, last, amount);
-    let (up, down) = (Op::ShiftLeftLogical, Op::ShiftRightLogical);
+    let up = Op::ShiftLeftLogical;
+    let down = Op::ShiftRightLogical;
     let ((kept, towards), (entering, against)) = if left {
         ((high, up), (low, down))
     } else {
@@ -251,51 +245,41 @@ fn funnel_shift(out: &mut Builder, left: bool, high: Val, low: Val, amount: Val)
 fn checked(out: &mut Builder, signed: bool, operation: &str, left: Val, right: Val) -> (Val, Val) {
     if operation == "shl" {
         let result = out.binary(Op::ShiftLeftLogical, left, right);
-        let restored = out.binary(
-            if signed {
-                Op::ShiftRightArithmetic
-            } else {
-                Op::ShiftRightLogical
-            },
-            result,
-            right,
-        );
+        let shift_back = if signed {
+            Op::ShiftRightArithmetic
+        } else {
+            Op::ShiftRightLogical
+        };
+        let restored = out.binary(shift_back, result, right);
         return (result, out.compare(Op::INotEqual, restored, left));
     }
     let adds = operation == "add";
     let result = out.binary(if adds { Op::IAdd } else { Op::ISub }, left, right);
     if !signed {
-        return (
-            result,
-            out.compare(
-                if adds {
-                    Op::ULessThan
-                } else {
-                    Op::UGreaterThan
-                },
-                result,
-                left,
-            ),
-        );
-    }
-    // The result must fall exactly when the right operand pulls downwards.
-    let fell = out.compare(Op::SLessThan, result, left);
-    let should_fall = out.compare_with(
-        if adds {
-            Op::SLessThan
+        let wrapped = if adds {
+            Op::ULessThan
         } else {
-            Op::SGreaterThan
-        },
-        right,
-        0u8,
-    );
+            Op::UGreaterThan
+        };
+        return (result, out.compare(wrapped, result, left));
+    }
+    // Without overflow, the result is below the left operand exactly if a negative number is added
+    // or a positive one is subtracted.
+    let fell = out.compare(Op::SLessThan, result, left);
+    let lowers = if adds {
+        Op::SLessThan
+    } else {
+        Op::SGreaterThan
+    };
+    let should_fall = out.compare_with(lowers, right, 0u8);
     (result, out.compare(Op::LogicalNotEqual, fell, should_fall))
 }
 
 /// This compares magnitudes, because Intel's CPU compiler gets the sign of `x * -1` wrong for the
 /// smallest `x`.
 fn checked_product(out: &mut Builder, signed: bool, left: Val, right: Val) -> Result<(Val, Val)> {
-    let (bits, width) = (out.bits(left.ty), library_width(out, left.ty)?);
+    let bits = out.bits(left.ty);
+    let width = library_width(out, left.ty)?;
     let resize = if signed {
         Builder::resize_signed
     } else {
@@ -312,14 +296,10 @@ fn checked_product(out: &mut Builder, signed: bool, left: Val, right: Val) -> Re
         factors = factors.map(|factor| out.open_cl(Cl::s_abs, ty, &words![factor]));
     }
     let [left, right] = factors;
-    let (low, high) = (
-        out.binary(Op::IMul, left, right),
-        out.open_cl(Cl::u_mul_hi, ty, &words![left, right]),
-    );
-    let (carries, exceeds) = (
-        out.compare_with(Op::INotEqual, high, 0u8),
-        out.compare(Op::UGreaterThan, low, limit),
-    );
+    let low = out.binary(Op::IMul, left, right);
+    let high = out.open_cl(Cl::u_mul_hi, ty, &words![left, right]);
+    let carries = out.compare_with(Op::INotEqual, high, 0u8);
+    let exceeds = out.compare(Op::UGreaterThan, low, limit);
     Ok((result, out.binary(Op::LogicalOr, carries, exceeds)))
 }
 

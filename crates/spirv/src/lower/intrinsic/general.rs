@@ -1,14 +1,14 @@
-//! LLVM's intrinsics for memory and for hints. Arithmetic ones have their own modules.
+//! The intrinsics for memory and for hints.
 
 use spirv::{Op, StorageClass};
-use syclink_ir::{self as ir, AttributeKind, Body, ConstantKind, GlobalKind, Value, ValueId};
+use syclink_ir::{self as ir, AttributeKind, Body, ConstantKind, GlobalKind, ValueId};
 
-use super::Lowering;
-use super::call::Site;
-use super::memory::Bytes;
 use crate::builder::{Val, words};
 use crate::error::{Result, ill_formed, unsupported};
 use crate::feature::Feature;
+use crate::lower::block_copy::Bytes;
+use crate::lower::lowering::Lowering;
+use crate::lower::site::Site;
 
 /// The name of an intrinsic without the types that it is overloaded for, such as `.v4f32` or `.p1`.
 fn without_types(mut name: &str) -> &str {
@@ -19,7 +19,9 @@ fn without_types(mut name: &str) -> &str {
         };
         ["i", "f", "p", "v", "bf"].into_iter().any(is_sized)
     };
-    while let Some((stem, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+    while let Some((stem, last)) = name.rsplit_once('.')
+        && is_type(last)
+    {
         name = stem;
     }
     name
@@ -27,7 +29,7 @@ fn without_types(mut name: &str) -> &str {
 
 impl<'a> Lowering<'_, 'a> {
     /// Translates a call of `llvm.<full_name>`.
-    pub(super) fn intrinsic(&mut self, full_name: &str, site: Site<'a>) -> Result<Option<Val>> {
+    pub fn intrinsic(&mut self, full_name: &str, site: Site<'a>) -> Result<Option<Val>> {
         let name = without_types(full_name);
         match name {
             "lifetime.start" => self.lifetime(Op::LifetimeStart, site)?,
@@ -47,7 +49,7 @@ impl<'a> Lowering<'_, 'a> {
             }
             "stackrestore" => {
                 self.out.need(Feature::VariableLengthArrays);
-                let state = self.stored_value(site.first::<1>()?[0])?;
+                let state = self.stored_value(site.argument(0)?)?;
                 self.out.statement(Op::RestoreMemoryINTEL, &words![state]);
             }
             "masked.scatter" => {
@@ -99,11 +101,13 @@ impl<'a> Lowering<'_, 'a> {
                 let text = self
                     .constant_string(text)
                     .ok_or_else(|| unsupported("an annotation that is not a string"))?;
-                self.value(pointer)
-                    .and_then(|pointer| self.annotate(pointer, text))?
+                let pointer = self.value(pointer)?;
+                self.annotate(pointer, text)?
             }
             "invariant.start" | "is.constant" => self.out.zero(ty),
-            "objectsize" if self.literal(site.first::<2>()?[1])? == 0 => self.out.all_ones(ty),
+            // The size is unknown. The second argument says whether that is 0 or the largest
+            // number.
+            "objectsize" if self.literal(site.argument(1)?)? == 0 => self.out.all_ones(ty),
             "objectsize" => self.out.zero(ty),
             "stacksave" => {
                 self.out.need(Feature::VariableLengthArrays);
@@ -158,10 +162,9 @@ impl<'a> Lowering<'_, 'a> {
         if self.flow.keeps_lifetimes.is_none() {
             self.flow.keeps_lifetimes = Some(self.all_marks_name_variables(body));
         }
-        if let (Some(true), Some(variable)) = (
-            self.flow.keeps_lifetimes,
-            self.marked_variable(body, site.arguments),
-        ) {
+        if self.flow.keeps_lifetimes == Some(true)
+            && let Some(variable) = self.marked_variable(body, site.arguments)
+        {
             let pointer = self.value(variable)?;
             if self.pointer_parts(pointer.ty)?.0 == StorageClass::Function {
                 self.out.statement(op, &words![pointer, 0]);
@@ -172,40 +175,41 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Before LLVM 22, a mark could reach its variable through a `select`, a phi or an offset.
     fn all_marks_name_variables(&self, body: &Body<'_>) -> bool {
-        body.instructions.iter().all(|instruction| {
+        for instruction in body.instructions.iter() {
             let ir::Op::Call(call) = instruction.op else {
-                return true;
+                continue;
             };
-            let Value::Global(callee) = self.scope.value(call.callee) else {
-                return true;
-            };
-            !self.scope.module.globals[callee]
-                .name
-                .starts_with("llvm.lifetime.")
-                || !self.passes_metadata(call)
-                    && self
-                        .marked_variable(body, &body.operands[call.arguments])
-                        .is_some()
-        })
+            let callee = self.scope.global_name(call.callee).unwrap_or_default();
+            if !callee.starts_with("llvm.lifetime.") {
+                continue;
+            }
+            let arguments = &body.operands[call.arguments];
+            if self.passes_metadata(call) || self.marked_variable(body, arguments).is_none() {
+                return false;
+            }
+        }
+        true
     }
 
     /// The `alloca` that the arguments of a mark name. The pointer comes last, after a size that
     /// newer LLVM leaves out.
     fn marked_variable(&self, body: &Body<'_>, arguments: &[ValueId]) -> Option<ValueId> {
         let pointer = self.scope.strip_casts(*arguments.last()?);
-        let Value::Instruction(definition) = self.scope.value(pointer) else {
-            return None;
-        };
-        matches!(body.instructions[definition].op, ir::Op::Alloca { .. }).then_some(pointer)
+        match body.instructions[self.scope.definition(pointer)?].op {
+            ir::Op::Alloca { .. } => Some(pointer),
+            _ => None,
+        }
     }
 
     fn block_operation(&mut self, name: &str, site: Site<'a>) -> Result<()> {
         let [_, second, size, volatile] = site.first()?;
-        let (known_size, volatile) = (self.scope.integer(size), self.literal(volatile)? != 0);
+        let known_size = self.scope.integer(size);
+        let volatile = self.literal(volatile)? != 0;
         if known_size == Some(0) {
             return Ok(());
         }
-        let (size, to) = (self.value(size)?, self.bytes(site, 0, volatile)?);
+        let size = self.value(size)?;
+        let to = self.bytes(site, 0, volatile)?;
         if name.starts_with("memset") {
             return self.fill(to, second, size, known_size);
         }
@@ -231,17 +235,13 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn constant_string(&self, pointer: ValueId) -> Option<&'a [u8]> {
-        let Value::Global(global) = self.scope.value(self.scope.strip_casts(pointer)) else {
-            return None;
-        };
+        let global = self.scope.global(self.scope.strip_casts(pointer))?;
         let GlobalKind::Variable { initializer, .. } = self.scope.module.globals[global].kind
         else {
             return None;
         };
-        let Value::Constant(constant, table) = self.scope.value(initializer?) else {
-            return None;
-        };
-        match constant.kind {
+        let (constant, table) = self.scope.constant(initializer?)?;
+        match constant {
             ConstantKind::Bytes(bytes) => table.bytes[bytes].strip_suffix(b"\0"),
             ConstantKind::Zero => Some(b""),
             _ => None,

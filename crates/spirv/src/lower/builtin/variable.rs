@@ -2,18 +2,23 @@
 
 use spirv::{BuiltIn, Op, StorageClass};
 
-use super::Lowering;
-use super::call::Site;
 use crate::builder::{Ty, Val, words};
 use crate::error::{Result, unsupported};
 use crate::feature::Feature;
 use crate::fragment::Identity;
+use crate::lower::lowering::Lowering;
+use crate::lower::site::Site;
 
 const PREFIX: &str = "__spirv_BuiltIn";
+const DIMENSIONS: u32 = 3;
 
 macro_rules! variables {
     ($($feature:ident: $($name:ident $(= $number:literal)?),*;)*) => {
-        &[$($((concat!("__spirv_BuiltIn", stringify!($name)), variables!(@number $name $($number)?), Feature::$feature),)*)*]
+        &[$($((
+            concat!("__spirv_BuiltIn", stringify!($name)),
+            variables!(@number $name $($number)?),
+            Feature::$feature,
+        ),)*)*]
     };
     (@number $name:ident) => { BuiltIn::$name as u32 };
     (@number $name:ident $number:literal) => { $number };
@@ -21,10 +26,12 @@ macro_rules! variables {
 
 /// The name and number of each variable, and what it needs.
 const VARIABLES: &[(&str, u32, Feature)] = variables! {
-    Kernel: GlobalInvocationId, LocalInvocationId, WorkgroupId, GlobalSize, WorkgroupSize, NumWorkgroups, GlobalOffset,
-        EnqueuedWorkgroupSize, GlobalLinearId, LocalInvocationIndex, WorkDim, SubgroupId, SubgroupLocalInvocationId,
-        SubgroupSize, SubgroupMaxSize, NumSubgroups, NumEnqueuedSubgroups;
-    NonUniformBallot: SubgroupEqMask, SubgroupGeMask, SubgroupGtMask, SubgroupLeMask, SubgroupLtMask;
+    Kernel: GlobalInvocationId, LocalInvocationId, WorkgroupId, GlobalSize, WorkgroupSize,
+        NumWorkgroups, GlobalOffset, EnqueuedWorkgroupSize, GlobalLinearId, LocalInvocationIndex,
+        WorkDim, SubgroupId, SubgroupLocalInvocationId, SubgroupSize, SubgroupMaxSize, NumSubgroups,
+        NumEnqueuedSubgroups;
+    NonUniformBallot: SubgroupEqMask, SubgroupGeMask, SubgroupGtMask, SubgroupLeMask,
+        SubgroupLtMask;
     HardwareThreadQueries: SubDeviceIDINTEL = 6135, GlobalHWThreadIDINTEL = 6136;
 };
 
@@ -38,7 +45,7 @@ pub(crate) fn builtin_variable_name(number: u32) -> &'static str {
 
 impl Lowering<'_, '_> {
     /// The address of `__spirv_BuiltIn<name>`.
-    pub(super) fn builtin_variable(
+    pub fn builtin_variable(
         &mut self,
         name: &str,
         class: StorageClass,
@@ -61,19 +68,19 @@ impl Lowering<'_, '_> {
 
     /// Reads a variable that is spelled as a function. Its argument, if it has one, is the
     /// dimension.
-    pub(super) fn read_builtin_variable(&mut self, name: &str, site: Site<'_>) -> Result<Val> {
+    pub fn read_builtin_variable(&mut self, name: &str, site: Site<'_>) -> Result<Val> {
         let ty = self.result_type(site)?;
-        let dimension = site
-            .arguments
-            .first()
-            .map(|&dimension| self.value(dimension))
-            .transpose()?;
-        let whole = self.out.vector(ty, if dimension.is_some() { 3 } else { 1 });
-        let variable = self.builtin_variable(name, StorageClass::CrossWorkgroup, whole)?;
-        let value = self.out.op(Op::Load, whole, &words![variable]);
-        Ok(dimension.map_or(value, |dimension| {
-            self.out
-                .op(Op::VectorExtractDynamic, ty, &words![value, dimension])
-        }))
+        let class = StorageClass::CrossWorkgroup;
+        let Some(&dimension) = site.arguments.first() else {
+            let variable = self.builtin_variable(name, class, ty)?;
+            return Ok(self.out.op(Op::Load, ty, &words![variable]));
+        };
+        let dimension = self.value(dimension)?;
+        let vector = self.out.vector(ty, DIMENSIONS);
+        let variable = self.builtin_variable(name, class, vector)?;
+        let lanes = self.out.op(Op::Load, vector, &words![variable]);
+        Ok(self
+            .out
+            .op(Op::VectorExtractDynamic, ty, &words![lanes, dimension]))
     }
 }
