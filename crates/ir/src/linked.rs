@@ -7,16 +7,65 @@ id! {
     pub SymbolId
 }
 
-/// A specialization constant, or a part of one.
+/// What takes the place of an instruction in one image. Its ids are those of the instruction's
+/// body.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Replacement {
+    pub instruction: InstructionId,
+    pub action: Action,
+}
+
+/// What is done in the place of an instruction.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Action {
+    /// Nothing. The instruction has no result.
+    Remove,
+    /// The value stands for the instruction's result.
+    Result(SpecValue),
+    /// The value is stored, and then each of `bytes` over it.
+    Store {
+        pointer: ValueId,
+        value: SpecValue,
+        bytes: Vec<ByteStore>,
+    },
+    /// A private array is allocated, and its address stands for the instruction's result.
+    Alloca {
+        element: TypeId,
+        alignment: Alignment,
+        length: SpecValue,
+    },
+}
+
+/// A store of one byte, at an offset from the pointer of an [`Action::Store`].
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct ByteStore {
+    pub offset: u32,
+    pub value: SpecValue,
+}
+
+/// The type of a [`SpecValue`].
+#[derive(Clone, Copy, Debug)]
+pub enum SpecType {
+    /// `i8`, which the module's table of types may lack.
+    Byte,
+    /// A type of the module.
+    Of(TypeId),
+}
+
+/// How to get the value of a specialization constant, or of a part of one.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub enum SpecValue {
-    /// A number, which the runtime can replace if it has an id. An `i1` is specialized as an `i8`.
+    /// A number, which the runtime can replace if it has an id.
     Scalar {
-        ty: TypeId,
+        ty: SpecType,
         bits: u64,
         id: Option<u32>,
     },
+    /// An undefined value.
     Padding {
         ty: TypeId,
     },
@@ -24,66 +73,28 @@ pub enum SpecValue {
         ty: TypeId,
         members: Vec<SpecValue>,
     },
+    /// A load from the buffer that the runtime passes.
+    Load {
+        ty: SpecType,
+        buffer: ValueId,
+        offset: u32,
+        alignment: Alignment,
+    },
+    /// The lowest bit of a byte, as the `i1` that `ty` is.
+    Boolean {
+        ty: TypeId,
+        byte: Box<SpecValue>,
+    },
 }
 
 impl SpecValue {
-    /// Its type, in the module of the call that reads it.
-    pub fn ty(&self) -> TypeId {
-        let (Self::Scalar { ty, .. } | Self::Padding { ty } | Self::Composite { ty, .. }) = *self;
-        ty
+    /// The type of the value.
+    pub fn ty(&self) -> SpecType {
+        match *self {
+            Self::Scalar { ty, .. } | Self::Load { ty, .. } => ty,
+            Self::Padding { ty } | Self::Composite { ty, .. } | Self::Boolean { ty, .. } => {
+                SpecType::Of(ty)
+            }
+        }
     }
-}
-
-/// Where the value of a specialization constant comes from.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub enum SpecSource {
-    Constant(SpecValue),
-    /// A load from the buffer that the runtime passes. An `i1` is stored as an `i8`.
-    Buffer {
-        buffer: ValueId,
-        alignment: Alignment,
-        offset: u32,
-        ty: TypeId,
-    },
-    /// No value: the instruction is the store by which unoptimised code passes the constant's name,
-    /// and is dropped.
-    Name,
-}
-
-/// Where the value of a specialization constant goes.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub enum SpecDestination {
-    /// It is the call's result.
-    Result,
-    /// It is stored through this pointer.
-    Memory(ValueId),
-    /// It is the length of a private array, whose address is the call's result.
-    ArrayLength {
-        element: TypeId,
-        alignment: Alignment,
-    },
-}
-
-/// A call that reads a specialization constant, and what replaces it in one image.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub struct SpecCall {
-    pub call: InstructionId,
-    pub source: SpecSource,
-    pub destination: SpecDestination,
-    /// What a store of the value would not write.
-    pub hidden_bytes: Vec<HiddenByte>,
-}
-
-/// A byte of a union that is padding in the union's LLVM type, which is that of just one member.
-#[derive(Clone, Copy, Debug)]
-pub struct HiddenByte {
-    /// From the start of the constant.
-    pub offset: u32,
-    /// Its value unless the runtime replaces it.
-    pub default: u8,
-    /// By which the runtime replaces it.
-    pub id: Option<u32>,
 }

@@ -5,11 +5,15 @@ use syclink_spirv::{base_name, is_open_cl_function};
 
 /// The starts of the names of OpenCL C's builtins, other than those of `OpenCL.std` (OpenCL C 3.0,
 /// section 6.15).
-const OPEN_CL_FAMILIES: &str = "as_ async_work_group_ atom_ atomic_ convert_ get_enqueued_ get_global_ get_group_id \
-    get_image_ get_local_ get_max_sub_group_ get_num_ get_sub_group_ get_work_dim intel_ read_image sub_group_ to_global \
-    to_local to_private vload vstore wait_group_events work_group_ write_image";
-const OPEN_CL_FUNCTIONS: &str = "all any barrier dot get_fence isequal isfinite isgreater isgreaterequal isinf isless \
-    islessequal islessgreater isnan isnormal isnotequal isordered isunordered mem_fence read_mem_fence signbit write_mem_fence";
+const OPEN_CL_FAMILIES: &str = "\
+    as_ async_work_group_ atom_ atomic_ convert_ get_enqueued_ get_global_ get_group_id \
+    get_image_ get_local_ get_max_sub_group_ get_num_ get_sub_group_ get_work_dim intel_ \
+    read_image sub_group_ to_global to_local to_private vload vstore wait_group_events \
+    work_group_ write_image";
+const OPEN_CL_FUNCTIONS: &str = "\
+    all any barrier dot get_fence isequal isfinite isgreater isgreaterequal isinf isless \
+    islessequal islessgreater isnan isnormal isnotequal isordered isunordered mem_fence \
+    read_mem_fence signbit write_mem_fence";
 
 /// Whether this is a C++ function that the translator or the device provides.
 pub(crate) fn is_mangled_builtin(name: &str) -> bool {
@@ -35,19 +39,21 @@ pub(crate) fn is_from_driver(name: &str) -> bool {
     }
     // OpenCL's builtins are overloaded, and so mangled.
     let base = base_name(name);
-    base != name
-        && (is_open_cl_function(base)
-            || OPEN_CL_FUNCTIONS
-                .split(' ')
-                .any(|function| function == base)
-            || OPEN_CL_FAMILIES
-                .split(' ')
-                .any(|start| base.starts_with(start)))
+    if base == name {
+        return false;
+    }
+    let mut functions = OPEN_CL_FUNCTIONS.split(' ');
+    let mut families = OPEN_CL_FAMILIES.split(' ');
+    is_open_cl_function(base)
+        || functions.any(|function| function == base)
+        || families.any(|start| base.starts_with(start))
 }
 
 /// Whether one image may take the function from another, when images may depend on each other.
 pub(crate) fn may_be_imported(name: &str) -> bool {
-    !(is_reserved(name) || name.contains("__") && demangled(name).starts_with("__"))
+    // The first test spares most names the demangling.
+    let demangles_to_reserved = || name.contains("__") && demangled(name).starts_with("__");
+    !is_reserved(name) && !demangles_to_reserved()
 }
 
 /// Whether the function is one of those in the two bfloat16 library images.

@@ -4,7 +4,7 @@ use syclink_formats::abi::Abi;
 use syclink_plan::{DeviceOptions, Reason, Split, split_option};
 use syclink_spirv::DebugLevel;
 
-use crate::Error;
+use crate::error::Error;
 
 /// What the code of an image is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub enum Code {
     Spirv,
     /// LLVM bitcode, as `sycl-post-link` gives it.
     Bitcode,
-    /// LLVM bitcode for a code generator, which tells nothing of where or with what else it was
+    /// LLVM bitcode for a code generator, which reveals nothing of where or with what else it was
     /// compiled.
     BareBitcode,
 }
@@ -67,10 +67,8 @@ impl Options {
     pub fn new(post_link: DeviceOptions, translator: &[impl AsRef<str>]) -> Result<Self, Error> {
         let mut spirv = syclink_spirv::Options::default();
         for word in translator.iter().map(AsRef::as_ref) {
-            if split_option(word)
-                .and_then(|(name, value)| spirv.set(name, value?))
-                .is_none()
-            {
+            let applied = split_option(word).and_then(|(name, value)| spirv.set(name, value?));
+            if applied.is_none() {
                 let detail = format!("unknown llvm-spirv option '{word}'");
                 return Err(Error::Unsupported {
                     reason: Reason::UnknownOption,

@@ -23,23 +23,19 @@ impl<'a> Outline<'a> {
         let mut outline = Self::default();
         for bytes in syclink_bitcode::split_modules(bitcode)? {
             let module = Bitcode::open(bytes)?.read_module()?;
-            for global in module
-                .globals
-                .iter()
-                .filter(|global| global.is_function() && !global.linkage.is_local())
-            {
-                let is_external = || {
-                    module
-                        .attributes
-                        .at(global.attributes, Place::Whole)
-                        .text("sycl-module-id")
-                        .is_some()
-                };
-                match global.is_definition() {
-                    true if global.is_kernel() => outline.kernels.push(global.name),
-                    true if is_external() => outline.exports.push(global.name),
-                    false if is_users(global.name) => outline.imports.push(global.name),
-                    _ => {}
+            for global in module.globals.iter() {
+                if !global.is_function() || global.linkage.is_local() {
+                    continue;
+                }
+                let attributes = module.attributes.at(global.attributes, Place::Whole);
+                if !global.is_definition() {
+                    if is_users(global.name) {
+                        outline.imports.push(global.name);
+                    }
+                } else if global.is_kernel() {
+                    outline.kernels.push(global.name);
+                } else if attributes.text("sycl-module-id").is_some() {
+                    outline.exports.push(global.name);
                 }
             }
             outline.triple = module.triple;

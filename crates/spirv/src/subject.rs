@@ -1,6 +1,6 @@
 //! What a translation is given.
 
-use syclink_ir::{Global, GlobalId, Module, Scope, SpecCall, SymbolId};
+use syclink_ir::{Global, GlobalId, Module, Replacement, Scope, SymbolId};
 
 /// The function or variable to translate.
 pub struct Subject<'a> {
@@ -12,8 +12,8 @@ pub struct Subject<'a> {
     pub scope: Scope<'a>,
     /// What the link made of each global that it refers to.
     pub resolve: &'a dyn Fn(GlobalId) -> Option<Target<'a>>,
-    /// The replacements for its reads of specialization constants, sorted by call.
-    pub spec_calls: &'a [SpecCall],
+    /// What takes the place of some of its instructions, sorted by instruction.
+    pub replacements: &'a [Replacement],
 }
 
 /// The definition or declaration that a reference was bound to.

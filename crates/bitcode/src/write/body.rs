@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 use syclink_ir::debug::ArgumentList;
 use syclink_ir::{
     Body, DebugRecord, DebugRecordKind, DebugValue, Field, Id, InstructionId, Location, Node,
-    NodeId, OperandBundle, SpecCall, TypeId, ValueId,
+    NodeId, OperandBundle, Replacement, TypeId, ValueId,
 };
 
 use super::bits::StreamWriter;
 use super::draft::{Draft, NodeRef, Numbering, Operand, ValueRef};
-use super::spec_calls::Replacement;
+use super::replacement::Steps;
 use super::tables::{Origin, Tables};
 use crate::codes::{block, function as code, metadata, record};
 
@@ -27,20 +27,22 @@ impl BodyDraft {
     pub fn new<'s>(
         origin: Origin<'s>,
         body: &'s Body<'s>,
-        spec_calls: &[SpecCall],
+        replacements: &[Replacement],
         tables: &mut Tables<'s>,
     ) -> Self {
         let draft = Self {
             block_count: body.terminators.len() as u64,
             ..Self::default()
         };
-        let replace = |call: &SpecCall| {
-            let result = body.instructions[call.call]
-                .result
-                .map(|result| origin.scope.type_of(result));
-            (call.call, Replacement::new(call, result, origin, tables))
+        let encode = |&Replacement {
+                          instruction,
+                          ref action,
+                      }: &Replacement| {
+            let result = body.instructions[instruction].result;
+            let result = result.map(|result| origin.scope.type_of(result));
+            (instruction, Steps::new(action, result, origin, tables))
         };
-        let replacements: Vec<_> = spec_calls.iter().map(replace).collect();
+        let replacements: Vec<_> = replacements.iter().map(encode).collect();
         let results = number_results(body, &replacements);
         let mut writer = BodyWriter {
             origin,
@@ -66,13 +68,13 @@ impl BodyDraft {
     }
 }
 
-type Replacements = [(InstructionId, Replacement)];
+/// The steps that take the place of some instructions, sorted by instruction.
+type Replacements = [(InstructionId, Steps)];
 
-fn replacement_of(replacements: &Replacements, id: InstructionId) -> Option<&Replacement> {
-    replacements
-        .binary_search_by_key(&id, |&(call, _)| call)
-        .ok()
-        .map(|index| &replacements[index].1)
+fn replacement_of(replacements: &Replacements, id: InstructionId) -> Option<&Steps> {
+    let index = replacements.binary_search_by_key(&id, |&(replaced, _)| replaced);
+    let (_, steps) = &replacements[index.ok()?];
+    Some(steps)
 }
 
 /// What stands for each result. Code may refer to later ones, so they are numbered before it is
@@ -81,15 +83,16 @@ fn number_results(body: &Body<'_>, replacements: &Replacements) -> Vec<ValueRef>
     let mut results = Vec::with_capacity(body.results.len());
     let mut next = body.argument_count;
     for (id, instruction) in body.instructions.entries() {
-        let replacement = replacement_of(replacements, id);
-        let value = replacement
-            .and_then(|it| it.result(next))
-            .unwrap_or(ValueRef::Own(next));
-        results.extend(instruction.result.map(|_| value));
-        next += replacement.map_or(
-            instruction.result.is_some().into(),
-            Replacement::value_count,
-        );
+        let has_result = instruction.result.is_some();
+        if let Some(steps) = replacement_of(replacements, id) {
+            if has_result {
+                results.push(steps.result(next).unwrap_or(ValueRef::Own(next)));
+            }
+            next += steps.value_count;
+        } else if has_result {
+            results.push(ValueRef::Own(next));
+            next += 1;
+        }
     }
     results
 }
@@ -112,32 +115,35 @@ impl BodyWriter<'_, '_> {
         let mut last_location = None;
         self.draft.code.next_value = body.argument_count;
         for (id, instruction) in body.instructions.entries() {
-            let own_bundles = std::iter::from_fn(|| bundles.next_if(|bundle| bundle.call == id));
-            let location =
-                std::iter::from_fn(|| locations.next_if(|&&(owner, _)| owner == id)).last();
-            if let Some(replacement) = replacement_of(replacements, id) {
-                own_bundles.for_each(drop);
-                replacement.draft(self, |writer| {
-                    location
-                        .into_iter()
-                        .for_each(|&(_, it)| writer.location(it))
-                });
-                // The call's debug records go to the next instruction that stays.
+            let mut location = None;
+            while let Some(&(_, own)) = locations.next_if(|&&(owner, _)| owner == id) {
+                location = Some(own);
+            }
+            let replacement = replacement_of(replacements, id);
+            while let Some(bundle) = bundles.next_if(|bundle| bundle.call == id) {
+                if replacement.is_none() {
+                    self.bundle(bundle);
+                }
+            }
+            if let Some(steps) = replacement {
+                steps.draft(self, location);
                 last_location = None;
+                // The instruction's debug records go to the next one that stays.
                 continue;
             }
-            own_bundles.for_each(|bundle| self.bundle(bundle));
             self.instruction(instruction);
             if let Some(result) = instruction.result {
                 // Readers may count on finding even the types that no record states.
                 self.type_of(result);
                 self.draft.code.next_value += 1;
             }
-            if let Some(&(_, location)) = location {
-                match last_location.replace(location) {
-                    Some(last) if last == location => self.draft.code.end(code::SAME_LOCATION),
-                    _ => self.location(location),
+            if let Some(location) = location {
+                if last_location == Some(location) {
+                    self.draft.code.end(code::SAME_LOCATION);
+                } else {
+                    self.location(location);
                 }
+                last_location = Some(location);
             }
             while let Some(record) = debug_records.next_if(|record| record.before <= id) {
                 self.debug_record(record);
@@ -146,37 +152,27 @@ impl BodyWriter<'_, '_> {
     }
 
     fn attachments(&mut self, replacements: &Replacements) {
+        let Self { origin, body, .. } = *self;
         let draft = &mut self.draft.attachments;
-        self.tables.attachments(
-            self.origin,
-            (record::ATTACHMENT, None),
-            self.body.attachments.iter().copied(),
-            draft,
-        );
-        let mut earlier = replacements.iter().peekable();
+        let of_function = body.attachments.iter().copied();
+        self.tables
+            .attachments(origin, (record::ATTACHMENT, None), of_function, draft);
+
+        // A record names its instruction by position, which the replacements before it shift.
+        let mut pending = replacements.iter().peekable();
         let mut added = 0;
         let mut removed = 0;
-        for run in self
-            .body
-            .instruction_attachments
-            .chunk_by(|a, b| a.0 == b.0)
-        {
+        for run in body.instruction_attachments.chunk_by(|a, b| a.0 == b.0) {
             let (instruction, _) = run[0];
-            while let Some((_, replacement)) = earlier.next_if(|&&(call, _)| call < instruction) {
-                added += replacement.instruction_count();
+            while let Some((_, steps)) = pending.next_if(|&&(replaced, _)| replaced < instruction) {
+                added += steps.instruction_count();
                 removed += 1;
             }
             if replacement_of(replacements, instruction).is_none() {
-                let start = (
-                    record::ATTACHMENT,
-                    Some((instruction.0 + added - removed).into()),
-                );
-                self.tables.attachments(
-                    self.origin,
-                    start,
-                    run.iter().map(|&(_, attachment)| attachment),
-                    draft,
-                );
+                let position = instruction.0 + added - removed;
+                let start = (record::ATTACHMENT, Some(position.into()));
+                let attachments = run.iter().map(|&(_, attachment)| attachment);
+                self.tables.attachments(origin, start, attachments, draft);
             }
         }
     }
@@ -191,7 +187,7 @@ impl BodyWriter<'_, '_> {
         self.draft.code.end(code::OPERAND_BUNDLE);
     }
 
-    fn location(&mut self, location: Location) {
+    pub fn location(&mut self, location: Location) {
         self.draft
             .code
             .numbers([location.line.into(), location.column.into()]);

@@ -296,12 +296,12 @@ impl BodyWriter<'_, '_> {
         self
     }
 
-    fn numbers(&mut self, numbers: impl IntoIterator<Item = u64>) -> &mut Self {
+    pub fn numbers(&mut self, numbers: impl IntoIterator<Item = u64>) -> &mut Self {
         self.draft.code.numbers(numbers);
         self
     }
 
-    fn end(&mut self, code: u32) {
+    pub fn end(&mut self, code: u32) {
         self.draft.code.end(code);
     }
 }

@@ -14,8 +14,9 @@ mod instruction;
 mod interner;
 mod named;
 mod nodes;
+mod replacement;
 mod selection;
-mod spec_calls;
+mod spec_builtins;
 mod tables;
 mod types;
 

@@ -1,7 +1,7 @@
 //! What to write: globals chosen from many modules.
 
 use syclink_ir::{
-    Body, Comdat, GlobalId, Linkage, Metadata, Module, SpecCall, Table, ValueId, Visibility, id,
+    Body, Comdat, GlobalId, Linkage, Metadata, Module, Replacement, Table, ValueId, Visibility, id,
 };
 
 id! {
@@ -45,8 +45,8 @@ pub struct Item<'a> {
     pub visibility: Visibility,
     pub comdat: Option<Comdat<'a>>,
     pub contents: Contents<'a>,
-    /// The calls of a body that are to be replaced, sorted.
-    pub spec_calls: &'a [SpecCall],
+    /// What takes the place of a body's reads of specialization constants, sorted by instruction.
+    pub spec_calls: &'a [Replacement],
 }
 
 /// The globals that make up one module.

@@ -6,7 +6,7 @@ use super::attributes::AttributeTable;
 use super::constants::ConstantTable;
 use super::interner::Interner;
 use super::nodes::NodeTable;
-use super::spec_calls::{self, Builtin};
+use super::spec_builtins::{self, Builtin};
 use super::types::TypeTable;
 use super::{Contents, ItemId, Selection, SourceId};
 
@@ -90,7 +90,7 @@ impl<'s> Tables<'s> {
         };
         let mut types = TypeTable::new(selection);
         let item_count = selection.items.len() as u64;
-        let builtins = spec_calls::builtins(selection, &mut types);
+        let builtins = spec_builtins::builtins(selection, &mut types);
         Self {
             selection,
             types,

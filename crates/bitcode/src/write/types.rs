@@ -5,7 +5,7 @@
 //! as it reads.
 
 use rustc_hash::FxHashMap;
-use syclink_ir::{AddressSpace, FloatKind, List, Type, TypeId};
+use syclink_ir::{AddressSpace, FloatKind, List, SpecType, Type, TypeId};
 
 use super::bits::StreamWriter;
 use super::families::{Families, without_suffixes};
@@ -48,6 +48,13 @@ impl<'s> TypeTable<'s> {
         let number = self.convert(source, ty);
         self.numbers.insert((source, ty), number);
         number
+    }
+
+    pub fn of_spec_value(&mut self, source: SourceId, ty: SpecType) -> u64 {
+        match ty {
+            SpecType::Byte => self.integer(8),
+            SpecType::Of(ty) => self.number(source, ty),
+        }
     }
 
     pub fn pointer(&mut self, space: AddressSpace) -> u64 {

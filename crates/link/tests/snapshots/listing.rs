@@ -11,11 +11,13 @@ use rspirv::spirv::{Op, OpenclStd100Op};
 use std::collections::HashMap;
 
 /// The records of NonSemantic.Shader.DebugInfo, by number.
-const DEBUG_RECORDS: &str = "InfoNone CompilationUnit TypeBasic TypePointer TypeQualifier TypeArray TypeVector Typedef \
-    TypeFunction TypeEnum TypeComposite TypeMember TypeInheritance TypePtrToMember TypeTemplate TypeTemplateParameter \
-    TypeTemplateTemplateParameter TypeTemplateParameterPack GlobalVariable FunctionDeclaration Function LexicalBlock \
-    LexicalBlockDiscriminator Scope NoScope InlinedAt LocalVariable InlinedVariable Declare Value Operation Expression \
-    MacroDef MacroUndef ImportedEntity Source";
+const DEBUG_RECORDS: &str = "\
+    InfoNone CompilationUnit TypeBasic TypePointer TypeQualifier TypeArray TypeVector Typedef \
+    TypeFunction TypeEnum TypeComposite TypeMember TypeInheritance TypePtrToMember TypeTemplate \
+    TypeTemplateParameter TypeTemplateTemplateParameter TypeTemplateParameterPack GlobalVariable \
+    FunctionDeclaration Function LexicalBlock LexicalBlockDiscriminator Scope NoScope InlinedAt \
+    LocalVariable InlinedVariable Declare Value Operation Expression MacroDef MacroUndef \
+    ImportedEntity Source";
 const DEBUG_RECORDS_FROM_101: &str =
     "FunctionDefinition SourceContinued Line NoLine BuildIdentifier StoragePath EntryPoint";
 const DEBUG_RECORDS_FROM_200: &str = "Module TypeSubrange";
@@ -101,7 +103,8 @@ impl Listing {
                     .insert(name.operands[0].unwrap_id_ref(), format!("@{text}"));
             }
         }
-        let (mut prefix, mut count) = ('$', 0);
+        let mut prefix = '$';
+        let mut count = 0;
         for instruction in &self.instructions {
             let Some(id) = instruction.result_id else {
                 continue;
@@ -111,7 +114,8 @@ impl Listing {
                 format!("{prefix}{count}")
             });
             if instruction.class.opcode == Op::Function {
-                (prefix, count) = ('%', 0);
+                prefix = '%';
+                count = 0;
                 self.spellings.entry(id).or_insert(format!("@{id}"));
             }
             self.spellings.entry(id).or_insert(spelling);
@@ -159,15 +163,11 @@ impl Listing {
     }
 
     fn line(&self, instruction: &Instruction) -> String {
-        let (mut name, mut operands) = (
-            instruction.class.opname.to_string(),
-            &instruction.operands[..],
-        );
+        let mut name = instruction.class.opname.to_string();
+        let mut operands = &instruction.operands[..];
         if let [set, Operand::LiteralExtInstInteger(number), rest @ ..] = operands {
-            (name, operands) = (
-                extended_name(&self.spellings[&set.unwrap_id_ref()], *number),
-                rest,
-            );
+            name = extended_name(&self.spellings[&set.unwrap_id_ref()], *number);
+            operands = rest;
         }
         // The number of an argument is a literal, though the grammar has it as an id.
         if let ("DebugLocalVariable", [ids @ .., argument]) = (name.as_str(), operands)

@@ -39,9 +39,7 @@ impl<'a> Lowering<'_, 'a> {
             self.call_with_metadata(call)?;
             return Ok(None);
         }
-        if let Some(replacement) = self.replacement_of(id) {
-            return self.spec_call(replacement, site);
-        }
+
         if let Some(callee) = self.scope.global(call.callee) {
             let target = self.target(callee)?;
             if self.scope.module.globals[callee].is_function() || target.global.is_function() {

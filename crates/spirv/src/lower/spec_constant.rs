@@ -1,158 +1,125 @@
-//! Reads of specialization constants, as the link decided to replace them.
+//! Encodes what the link put in the place of the reads of specialization constants.
 
 use spirv::Op;
-use syclink_ir::{InstructionId, SpecCall, SpecDestination, SpecSource, SpecValue, Type};
+use syclink_ir::{Action, InstructionId, SpecType, SpecValue, Type, TypeId};
 
 use super::lowering::Lowering;
-use super::memory::{Placement, access_operands};
-use super::site::Site;
-use crate::builder::{Operands, Shape, Ty, Val, words};
+use super::memory::{Count, Placement};
+use crate::builder::{Operands, Ty, Val, words};
 use crate::error::{Result, ill_formed, unsupported};
-use crate::fragment::{Identity, Section, Word};
+use crate::fragment::Identity;
 
 impl<'a> Lowering<'_, 'a> {
     /// What the link put in the place of an instruction.
-    pub(super) fn replacement_of(&self, id: InstructionId) -> Option<&'a SpecCall> {
-        let all = self.subject.spec_calls;
-        all.binary_search_by_key(&id, |replacement| replacement.call)
-            .ok()
-            .map(|index| &all[index])
+    #[inline]
+    pub(super) fn replacement_of(&self, id: InstructionId) -> Option<&'a Action> {
+        let all = self.subject.replacements;
+        let index = all.binary_search_by_key(&id, |replacement| replacement.instruction);
+        Some(&all[index.ok()?].action)
     }
 
-    pub(super) fn spec_call(
+    /// Writes an action, and returns what stands for the result of its instruction, which has the
+    /// type `result`.
+    pub(super) fn replace(
         &mut self,
-        replacement: &SpecCall,
-        site: Site<'_>,
+        action: &Action,
+        result: Option<TypeId>,
     ) -> Result<Option<Val>> {
-        let value = match replacement.source {
-            SpecSource::Constant(SpecValue::Scalar { ty, bits, id }) => {
-                let ty = self.ty(ty)?;
-                let stored = self.as_stored(ty);
-                let number = self.spec_number(stored, bits, id);
-                self.as_loaded(number, ty)
-            }
-            SpecSource::Name => return Ok(None),
-            SpecSource::Constant(ref value) => self.spec_value(value)?,
-            SpecSource::Buffer {
-                buffer, offset, ty, ..
+        match action {
+            Action::Remove => Ok(None),
+            Action::Result(value) => self.spec_value(value).map(Some),
+            Action::Store {
+                pointer,
+                value,
+                bytes,
             } => {
-                let ty = self.ty(ty)?;
-                let byte = self.out.int(8);
-                let offset = self.out.u32(offset);
-                let stored = self.as_stored(ty);
-                let buffer = self.pointer_to(buffer, byte)?;
-                let slot = self
-                    .out
-                    .op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
-                let slot = self.point_to(slot, stored)?;
-                let value = self.out.op(Op::Load, stored, &words![slot]);
-                self.as_loaded(value, ty)
-            }
-        };
-        match replacement.destination {
-            SpecDestination::Result => Ok(Some(value)),
-            SpecDestination::Memory(pointer) => {
-                let pointer = self.pointer_to(pointer, value.ty)?;
+                let value = self.spec_value(value)?;
+                let pointer = self.pointer_to(*pointer, value.ty)?;
                 self.out.statement(Op::Store, &words![pointer, value]);
-                self.store_hidden_bytes(replacement, pointer)?;
+                let byte = self.out.int(8);
+                for store in bytes {
+                    let offset = self.out.u32(store.offset);
+                    let value = self.spec_value(&store.value)?;
+                    let start = self.point_to(pointer, byte)?;
+                    self.store_byte(start, offset, value, false);
+                }
                 Ok(None)
             }
-            SpecDestination::ArrayLength { element, alignment } => {
-                let element = self.outermost_type(self.scope.module, element)?;
-                let pointer_type = site.result.ok_or_else(ill_formed)?;
+            Action::Alloca {
+                element,
+                alignment,
+                length,
+            } => {
+                let length = self.spec_value(length)?;
+                let element = self.outermost_type(self.scope.module, *element)?;
                 let place = Placement {
-                    pointer_type,
-                    alignment: Some(alignment),
+                    pointer_type: result.ok_or_else(ill_formed)?,
+                    alignment: Some(*alignment),
                     decorations: None,
                 };
-                self.alloca(element, super::memory::Count::Value(value), place)
-                    .map(Some)
+                self.alloca(element, Count::Value(length), place).map(Some)
             }
         }
     }
 
-    /// A store of a struct leaves its padding undefined, but in a union another member may lie
-    /// there.
-    fn store_hidden_bytes(&mut self, replacement: &SpecCall, destination: Val) -> Result<()> {
-        let byte = self.out.int(8);
-        for hidden in &replacement.hidden_bytes {
-            let offset = self.out.u32(hidden.offset);
-            let value = match replacement.source {
-                SpecSource::Buffer {
-                    buffer,
-                    offset: start,
-                    ..
-                } => {
-                    let buffer = self.pointer_to(buffer, byte)?;
-                    let offset = self.out.u32(start + hidden.offset);
-                    let slot = self
-                        .out
-                        .op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
-                    self.out.op(Op::Load, byte, &words![slot])
-                }
-                _ => self.spec_number(byte, hidden.default.into(), hidden.id),
-            };
-            let bytes = self.point_to(destination, byte)?;
-            let target = self
-                .out
-                .op(Op::InBoundsPtrAccessChain, bytes.ty, &words![bytes, offset]);
-            self.out.write(
-                Section::Code,
-                Op::Store,
-                &words![target, value],
-                &access_operands(Some(1), false),
-            );
-        }
-        Ok(())
-    }
-
-    /// The runtime sets a `bool` as a byte.
-    fn as_stored(&mut self, ty: Ty) -> Ty {
-        if self.out.shape(ty) == Shape::Bool {
-            self.out.int(8)
-        } else {
-            ty
-        }
-    }
-
-    fn as_loaded(&mut self, stored: Val, ty: Ty) -> Val {
-        if stored.ty == ty {
-            stored
-        } else {
-            self.out.resize(stored, 1)
-        }
-    }
-
-    fn spec_number(&mut self, ty: Ty, bits: u64, id: Option<u32>) -> Val {
-        match id {
-            Some(id) => self.out.spec_constant(ty, bits, id),
-            None => self.out.number(ty, bits),
+    fn spec_type(&mut self, ty: SpecType) -> Result<Ty> {
+        match ty {
+            SpecType::Byte => Ok(self.out.int(8)),
+            SpecType::Of(ty) => self.ty(ty),
         }
     }
 
     fn spec_value(&mut self, value: &SpecValue) -> Result<Val> {
         match *value {
-            SpecValue::Padding { ty } => self.ty(ty).map(|ty| self.out.undefined(ty)),
             SpecValue::Scalar { ty, bits, id } => {
-                let ty = self.ty(ty)?;
-                if self.out.bits(ty) == 0 {
-                    return Err(unsupported("a pointer in a specialization constant"));
-                }
-                Ok(self.spec_number(ty, bits, id))
+                let ty = self.spec_type(ty)?;
+                Ok(match id {
+                    Some(id) => self.out.spec_constant(ty, bits, id),
+                    None => self.out.number(ty, bits),
+                })
             }
-            SpecValue::Composite { ty, ref members } => {
-                if let (Type::Vector { .. }, [lane]) = (self.scope.module.types[ty], &members[..]) {
-                    return self.spec_value(lane);
-                }
-                let members = members
-                    .iter()
-                    .map(|member| self.spec_value(member).map(Word::from));
-                let members = members.collect::<Result<Operands>>()?;
+            SpecValue::Padding { ty } => {
                 let ty = self.ty(ty)?;
-                Ok(self
+                Ok(self.out.undefined(ty))
+            }
+            SpecValue::Composite { ty, ref members } => self.spec_composite(ty, members),
+            SpecValue::Load {
+                ty, buffer, offset, ..
+            } => {
+                let ty = self.spec_type(ty)?;
+                let byte = self.out.int(8);
+                let offset = self.out.u32(offset);
+                let buffer = self.pointer_to(buffer, byte)?;
+                let slot = self
                     .out
-                    .declare(Op::SpecConstantComposite, ty, &members, Identity::None))
+                    .op(Op::PtrAccessChain, buffer.ty, &words![buffer, offset]);
+                let slot = self.point_to(slot, ty)?;
+                Ok(self.out.op(Op::Load, ty, &words![slot]))
+            }
+            SpecValue::Boolean { ty, ref byte } => {
+                let ty = self.ty(ty)?;
+                let byte = self.spec_value(byte)?;
+                Ok(self.out.resize(byte, self.out.bits(ty)))
             }
         }
+    }
+
+    fn spec_composite(&mut self, ty: TypeId, members: &[SpecValue]) -> Result<Val> {
+        let mut operands = Operands::new();
+        for member in members {
+            let value = self.spec_value(member)?;
+            if matches!(member, SpecValue::Scalar { .. }) && self.out.bits(value.ty) == 0 {
+                return Err(unsupported("a pointer in a specialization constant"));
+            }
+            // A vector of one lane is a scalar here.
+            if let Type::Vector { len: 1, .. } = self.scope.module.types[ty] {
+                return Ok(value);
+            }
+            operands.push(value.id);
+        }
+        let ty = self.ty(ty)?;
+        Ok(self
+            .out
+            .declare(Op::SpecConstantComposite, ty, &operands, Identity::None))
     }
 }
