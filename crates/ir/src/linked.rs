@@ -7,8 +7,8 @@ id! {
     pub SymbolId
 }
 
-/// What takes the place of an instruction in one image. Its ids are those of the instruction's
-/// body.
+/// What takes the place of an instruction in one image: a call, or a store that is removed. Its ids
+/// are those of the instruction's body.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub struct Replacement {

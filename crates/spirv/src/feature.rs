@@ -68,7 +68,6 @@ features! {
     Int64Atomics: capability C::Int64Atomics,;
     ImageBasic: capability C::ImageBasic,;
     ImageReadWrite: capability C::ImageReadWrite,;
-
     Groups: capability C::Groups,;
     Int16: capability C::Int16,;
     GenericPointer: capability C::GenericPointer,;

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Each module starts with this. `#0` makes a function an entry point, as `SYCL_EXTERNAL` does.
-const TARGET: &str = r#"source_filename = "case"
-target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1"
-target triple = "spir64-unknown-unknown"
-attributes #0 = { "sycl-module-id"="a.cpp" }
-"#;
+const TARGET: &str = "\
+source_filename = \"case\"
+target datalayout = \"e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
+    v1024:1024-n8:16:32:64-G1\"
+target triple = \"spir64-unknown-unknown\"
+attributes #0 = { \"sycl-module-id\"=\"a.cpp\" }
+";
 
 #[derive(Clone, Copy)]
 pub enum Role {

@@ -53,18 +53,16 @@ pub fn of(code: &[u8]) -> Result<String> {
     parse_bytes(code, &mut listing).map_err(|error| error.to_string())?;
     listing.spell_ids();
 
-    let capabilities = listing
-        .instructions
-        .iter()
-        .filter(|it| it.class.opcode == Op::Capability);
-    let capabilities = Vec::from_iter(capabilities.map(|it| listing.operands(&it.operands)));
+    let mut capabilities = Vec::new();
+    for capability in with_opcode(&listing.instructions, Op::Capability) {
+        capabilities.push(listing.operands(&capability.operands));
+    }
     let mut text = format!("Capabilities {}\n", capabilities.join(" "));
     let mut is_in_function = false;
-    for instruction in listing
-        .instructions
-        .iter()
-        .filter(|it| listing.has_own_line(it))
-    {
+    for instruction in &listing.instructions {
+        if !listing.has_own_line(instruction) {
+            continue;
+        }
         let indent = match instruction.class.opcode {
             Op::Function => "\n",
             Op::Label => "",
@@ -79,28 +77,17 @@ pub fn of(code: &[u8]) -> Result<String> {
 
 impl Listing {
     fn spell_ids(&mut self) {
-        for entry in self
-            .instructions
-            .iter()
-            .filter(|it| it.class.opcode == Op::EntryPoint)
-        {
+        for entry in with_opcode(&self.instructions, Op::EntryPoint) {
             let name = entry.operands[2].unwrap_literal_string();
             self.spellings
                 .insert(entry.operands[1].unwrap_id_ref(), format!("@{name}"));
         }
-        for name in self
-            .instructions
-            .iter()
-            .filter(|it| it.class.opcode == Op::Name)
-        {
+        for name in with_opcode(&self.instructions, Op::Name) {
             let text = name.operands[1].unwrap_literal_string();
-            if self
-                .instructions
-                .iter()
-                .any(|it| it.result_id == Some(name.operands[0].unwrap_id_ref()) && !is_type(it))
-            {
-                self.spellings
-                    .insert(name.operands[0].unwrap_id_ref(), format!("@{text}"));
+            let id = name.operands[0].unwrap_id_ref();
+            let is_target = |target: &Instruction| target.result_id == Some(id) && !is_type(target);
+            if self.instructions.iter().any(is_target) {
+                self.spellings.insert(id, format!("@{text}"));
             }
         }
         let mut prefix = '$';
@@ -170,7 +157,8 @@ impl Listing {
             operands = rest;
         }
         // The number of an argument is a literal, though the grammar has it as an id.
-        if let ("DebugLocalVariable", [ids @ .., argument]) = (name.as_str(), operands)
+        if name == "DebugLocalVariable"
+            && let [ids @ .., argument] = operands
             && ids.len() == 7
         {
             let result = &self.spellings[&instruction.result_id.unwrap()];
@@ -191,13 +179,15 @@ impl Listing {
     }
 
     fn decorations(&self, target: &Instruction) -> String {
-        let all = self
-            .instructions
-            .iter()
-            .filter(|it| matches!(it.class.opcode, Op::Decorate | Op::DecorateId));
-        let own = all.filter(|it| it.operands[0].id_ref_any() == target.result_id);
-        own.map(|it| format!(" [{}]", self.operands(&it.operands[1..])))
-            .collect()
+        let mut text = String::new();
+        for decoration in &self.instructions {
+            if matches!(decoration.class.opcode, Op::Decorate | Op::DecorateId)
+                && decoration.operands[0].id_ref_any() == target.result_id
+            {
+                text += &format!(" [{}]", self.operands(&decoration.operands[1..]));
+            }
+        }
+        text
     }
 
     fn operands(&self, operands: &[Operand]) -> String {
@@ -211,6 +201,11 @@ impl Listing {
         };
         Vec::from_iter(operands.iter().map(spell)).join(" ")
     }
+}
+
+fn with_opcode(all: &[Instruction], op: Op) -> impl Iterator<Item = &Instruction> {
+    all.iter()
+        .filter(move |instruction| instruction.class.opcode == op)
 }
 
 fn is_type(instruction: &Instruction) -> bool {

@@ -54,7 +54,10 @@ fn check(path: &Path) -> Result {
     let snapshot = path.with_extension("txt");
     if refreshes {
         fs::write(snapshot, found)?;
-        return images.iter().try_for_each(validate);
+        for image in &images {
+            validate(image)?;
+        }
+        return Ok(());
     }
     let expected = fs::read_to_string(&snapshot)?;
     if found == expected {
@@ -117,11 +120,8 @@ fn link(case: &Case) -> Result<(String, Vec<Image>)> {
         }
     }
     let delegations = Delegations::default();
-    let linked = match syclink_link::link(
-        &inputs,
-        &Options::new(DeviceOptions::parse(&case.options)?, &TRANSLATOR_OPTIONS)?,
-        &delegations,
-    ) {
+    let options = Options::new(DeviceOptions::parse(&case.options)?, &TRANSLATOR_OPTIONS)?;
+    let linked = match syclink_link::link(&inputs, &options, &delegations) {
         Ok(linked) => linked,
         Err(error) => return Ok((format!("error: {error}\n"), Vec::new())),
     };
@@ -129,12 +129,11 @@ fn link(case: &Case) -> Result<(String, Vec<Image>)> {
     let mut delegated = delegations.0.into_inner()?;
     delegated.sort();
     let mut text = delegated.concat();
-    for warning in linked
-        .warnings
-        .into_iter()
-        .chain(linked.diagnostics.iter().map(ToString::to_string))
-    {
+    for warning in &linked.warnings {
         writeln!(text, "warning: {warning}")?;
+    }
+    for diagnostic in &linked.diagnostics {
+        writeln!(text, "warning: {diagnostic}")?;
     }
     let images = Vec::from_iter(linked.groups.into_iter().flatten());
     for image in &images {

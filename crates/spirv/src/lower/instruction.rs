@@ -35,19 +35,20 @@ impl<'a> Lowering<'_, 'a> {
         let ir::Instruction { op, flags, result } = body.instructions[id];
         let first_new_id = self.out.summary.locals;
         let result_type = || result.map(|result| self.scope.type_of(result));
-        let value = match (self.replacement_of(id), op) {
-            (Some(action), _) => self.replace(action, result_type())?,
-            (None, ir::Op::Call(call)) => self.call(body, id, call)?,
-            (
-                None,
-                ir::Op::Store {
-                    pointer,
-                    value,
-                    access,
-                },
-            ) => return self.store(body, id, pointer, value, access),
-            (None, ir::Op::Fence { ordering, scope }) => return self.fence(ordering, scope),
-            (None, _) => {
+        let value = match op {
+            ir::Op::Call(call) => match self.replacement_of(id) {
+                Some(action) => self.replace(action, result_type())?,
+                None => self.call(body, id, call)?,
+            },
+            // The only replacement of a store is its removal.
+            ir::Op::Store { .. } if self.replacement_of(id).is_some() => None,
+            ir::Op::Store {
+                pointer,
+                value,
+                access,
+            } => return self.store(body, id, pointer, value, access),
+            ir::Op::Fence { ordering, scope } => return self.fence(ordering, scope),
+            _ => {
                 let ty = result_type().ok_or_else(ill_formed)?;
                 Some(self.expression(body, id, op, flags, ty)?)
             }

@@ -53,13 +53,16 @@ impl<'a> Decoded<'a> {
         let bitcode = Bitcode::open(bytes)?;
         let module = bitcode.read_module()?;
         let metadata = bitcode.read_metadata(&module)?;
-        let bodies = bitcode.symbols().entries().map(|(id, symbol)| {
-            (symbol.is_function && symbol.is_definition)
-                .then(|| bitcode.read_body(&module, &metadata, id))
-                .transpose()
-        });
+        let mut bodies = Vec::new();
+        for (id, symbol) in bitcode.symbols().entries() {
+            if symbol.is_function && symbol.is_definition {
+                bodies.push(Some(bitcode.read_body(&module, &metadata, id)?));
+            } else {
+                bodies.push(None);
+            }
+        }
         Ok(Self {
-            bodies: bodies.collect::<Result<_, _>>()?,
+            bodies: bodies.into(),
             module,
             metadata,
         })

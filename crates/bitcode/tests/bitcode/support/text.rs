@@ -37,7 +37,8 @@ pub fn run(program: &str, arguments: &[&str], input: &[u8]) -> Vec<u8> {
 /// Verifies two modules and gives the first line in which they differ. Local names, the order of
 /// uses, and suffixes that tell equal structs apart do not count.
 pub fn first_difference(original: &[u8], copy: &[u8]) -> Option<String> {
-    let (original, copy) = (canonical_lines(original), canonical_lines(copy));
+    let original = canonical_lines(original);
+    let copy = canonical_lines(copy);
     let index = (0..original.len().max(copy.len()))
         .find(|&index| original.get(index) != copy.get(index))?;
     let line = |lines: &[String]| lines.get(index).cloned().unwrap_or_default();

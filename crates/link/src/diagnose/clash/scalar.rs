@@ -80,7 +80,13 @@ pub(super) fn binary(op: BinaryOp, flags: Flags, left: Scalar, right: Scalar) ->
     }
     let unsigned = (left.unsigned()?, right.unsigned()?);
     let signed = (left.signed()?, right.signed()?);
-    let shift = (unsigned.1 < left.width()?.into()).then_some(unsigned.1 as u32);
+    // A shift by the width or more gives poison.
+    let amount = right.unsigned()?;
+    let shift = if amount < left.width()?.into() {
+        Some(amount as u32)
+    } else {
+        None
+    };
     let wide = |(a, b): (i128, i128)| match op {
         BinaryOp::Add => Some(a + b),
         BinaryOp::Sub => Some(a - b),

@@ -7,7 +7,7 @@ use crate::error::{Result, ill_formed};
 use crate::lower::lowering::Lowering;
 
 bitflags::bitflags! {
-    /// The classes that a call tests for, as LangRef numbers them.
+    /// The classes that a call tests for, as LLVM's `FPClassTest` numbers them.
     #[derive(Clone, Copy)]
     struct Classes: u32 {
         const SIGNALING_NAN = 1 << 0;
