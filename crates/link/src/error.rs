@@ -18,7 +18,7 @@ pub enum Error {
         /// What was met and where.
         detail: String,
     },
-    /// The [`Delegate`] failed.
+    /// The [`Delegate`](crate::Delegate) failed.
     #[error(transparent)]
     Delegate(DelegateError),
 }

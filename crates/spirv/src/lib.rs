@@ -2,9 +2,9 @@
 //!
 //! The work is cut as in a compiler and a linker. A [`Translator`] turns one function or variable
 //! into a [`Fragment`]: SPIR-V with ids of its own, and a list of the types, constants and symbols
-//! that it needs. [`assemble`] joins fragments into a module, which takes only merging those lists
-//! and renumbering. So a function that many images hold is translated once, and all cores can work
-//! on one large image.
+//! that it needs. [`assemble()`] joins fragments into a module, which takes only merging those
+//! lists and renumbering. So a function that many images hold is translated once, and all cores can
+//! work on one large image.
 //!
 //! Nothing is guessed: whatever has no exact translation here is [`Unsupported`].
 //!

@@ -290,9 +290,9 @@ const CALLING_ATTRIBUTES: [(AttributeKind, &str); 6] = [
 
 pub(crate) fn is_among(table: &[Known], name: &[u8]) -> bool {
     let mut patterns = table.iter().flat_map(|known| known.names);
-    patterns.any(|pattern| match pattern.strip_suffix('*') {
-        Some(prefix) => name.starts_with(prefix.as_bytes()),
-        None => name == pattern.as_bytes(),
+    patterns.any(|pattern| match pattern.as_bytes() {
+        [prefix @ .., b'*'] => name.starts_with(prefix),
+        exact => name == exact,
     })
 }
 

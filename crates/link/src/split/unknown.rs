@@ -1,4 +1,4 @@
-//! Finds the attributes and the metadata that are not [known](super::known).
+//! Finds the attributes and the metadata that are not [`known`].
 //!
 //! Names are compared once for each module. What is left for each symbol is to look up numbers.
 
