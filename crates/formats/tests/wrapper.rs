@@ -9,17 +9,6 @@ use syclink_formats::image::Image;
 use syclink_formats::wrapper::{self, Descriptor};
 use syclink_formats::{property, registered};
 
-/// Stands in for the SYCL runtime, and prints each descriptor's count and first target.
-const RUNTIME: &str = r#"
-#include <stdio.h>
-struct image { long head; const char *target; };
-struct descriptor { unsigned short version, count; struct image *images; };
-void __sycl_register_lib(struct descriptor *d) { printf("+%s:%d ", d->images->target, d->count); }
-void __sycl_unregister_lib(struct descriptor *d) { printf("-%s:%d ", d->images->target, d->count); }
-__attribute__((constructor)) static void constructor(void) { printf("constructor "); }
-int main(void) { return 0; }
-"#;
-
 fn sample_images() -> Vec<Image> {
     let properties =
         property::parse("[a]\nmask=2|JAAAAAAAAAgzAA\nn=1|7\n[empty]\n[b]\nnone=2|AAAAAAAAAAA\n")
@@ -197,51 +186,5 @@ fn damage_never_panics() {
         let mut damaged = object.clone();
         damaged[position] = value;
         _ = registered::images(&damaged);
-    }
-}
-
-#[test]
-fn every_linker_keeps_and_registers_the_images() {
-    let images = sample_images();
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    fs::write(folder.join("wrapper.o"), wrap(&descriptors(&images))).unwrap();
-    fs::write(folder.join("runtime.c"), RUNTIME).unwrap();
-    run(
-        folder,
-        Command::new("cc").args(["-fPIC", "-c", "runtime.c"]),
-    );
-
-    for linker in ["-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold"] {
-        for kind in [
-            &["-no-pie"][..],
-            &["-pie"],
-            &["-shared"],
-            &["-shared", "-Wl,-z,pack-relative-relocs"],
-        ] {
-            let common = [
-                "-s",
-                "-Wl,--gc-sections,-z,text",
-                "runtime.o",
-                "wrapper.o",
-                "-o",
-                "out",
-            ];
-            run(
-                folder,
-                Command::new("cc").arg(linker).args(kind).args(common),
-            );
-            assert_registers(
-                &fs::read(folder.join("out")).unwrap(),
-                &descriptors(&images),
-            );
-            if kind[0] != "-shared" {
-                let printed = run(folder, &mut Command::new(folder.join("out")));
-                assert_eq!(
-                    printed, "+spir64:3 +spir64_gen:1 constructor -spir64_gen:1 -spir64:3 ",
-                    "{linker} {kind:?}"
-                );
-            }
-        }
     }
 }

@@ -3,9 +3,9 @@
 use syclink_bitcode::{Contents, Item, ItemId, Selection, SourceId, write};
 use syclink_ir::{ConstantKind, GlobalId, GlobalKind, Scope, Table, Value, ValueId};
 
-use crate::assemble;
-use crate::support::Decoded;
-use crate::support::text::run;
+use super::assemble;
+use super::support::Decoded;
+use super::support::text::run;
 
 /// Writes the globals with the given sources and names, binds references by name, and returns the
 /// verified text.
@@ -80,9 +80,12 @@ fn structs_merge_by_name_and_shape() {
 
 #[test]
 fn a_call_takes_the_isomorphic_types_of_its_callee() {
-    let callee = "%inner = type { i8 }  %range = type { [1 x %inner] }  define %range @f(%range %r) { ret %range %r }";
+    let callee = "%inner = type { i8 }
+        %range = type { [1 x %inner] }
+        define %range @f(%range %r) { ret %range %r }";
     let caller = "%part = type { i8 }  %id = type { [1 x %part] }  declare %id @f(%id)
-                  define %part @g(%id %i) { %r = call %id @f(%id %i)  %p = extractvalue %id %r, 0, 0  ret %part %p }";
+                  define %part @g(%id %i) { %r = call %id @f(%id %i)  %p = extractvalue %id %r, \
+                  0, 0  ret %part %p }";
     let text = merge(&[callee, caller], &[(0, "f"), (1, "g")], |_, _| ());
     assert_text(
         &text,
@@ -201,16 +204,20 @@ fn debug_information_follows_what_is_kept() {
         format!(
             r#"@{name}_variable = global i8 0, !dbg !4
                define void @{name}() !dbg !3 {{
-                 #dbg_value(ptr @{name}_variable, !8, !DIExpression(), !DILocation(line: 1, scope: !3))
+                 #dbg_value(ptr @{name}_variable, !8, !DIExpression(),
+                   !DILocation(line: 1, scope: !3))
                  ret void
                }}
                !llvm.dbg.cu = !{{!0}}  !llvm.module.flags = !{{!2}}
-               !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug, globals: !{{!4, !5}})
+               !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1,
+                   emissionKind: FullDebug, globals: !{{!4, !5}})
                !1 = !DIFile(filename: "{name}.c", directory: "")
                !2 = !{{i32 2, !"Debug Info Version", i32 3}}
-               !3 = distinct !DISubprogram(name: "{name}_code", unit: !0, spFlags: DISPFlagDefinition)
+               !3 = distinct !DISubprogram(name: "{name}_code", unit: !0,
+                   spFlags: DISPFlagDefinition)
                !4 = !DIGlobalVariableExpression(var: !6, expr: !DIExpression())
-               !5 = !DIGlobalVariableExpression(var: !7, expr: !DIExpression(DW_OP_constu, 1, DW_OP_stack_value))
+               !5 = !DIGlobalVariableExpression(var: !7,
+                   expr: !DIExpression(DW_OP_constu, 1, DW_OP_stack_value))
                !6 = distinct !DIGlobalVariable(name: "{name}_stored", type: !9)
                !7 = distinct !DIGlobalVariable(name: "{name}_folded", type: !9)
                !8 = !DILocalVariable(name: "x", scope: !3)

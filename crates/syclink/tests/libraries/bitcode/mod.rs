@@ -1,9 +1,10 @@
-//! Tests of the reader and the writer. They need LLVM's `llvm-as` and `opt`, and `icpx`, on `PATH`.
+//! The reader and the writer of bitcode, against LLVM's `llvm-as` and `opt` and the stock tools.
 
 mod damage;
 mod merge;
 mod read;
 mod round_trip;
+#[path = "../../../../bitcode/tests/bitcode/support/mod.rs"]
 mod support;
 
 /// Modules that together have all that the reader knows.

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::support::text::run;
-use crate::support::{Decoded, device_modules, first_difference};
-use crate::{SAMPLES, assemble};
+use super::support::text::run;
+use super::support::{Decoded, device_modules, first_difference};
+use super::{SAMPLES, assemble};
 
 fn assert_round_trip(original: &[u8]) {
     let copy = Decoded::read(original).unwrap().rewrite();

@@ -7,8 +7,8 @@ use syclink_ir::{
     Place, Scope, Value,
 };
 
-use crate::support::Decoded;
-use crate::{SAMPLES, assemble};
+use super::support::Decoded;
+use super::{SAMPLES, assemble};
 
 /// Decodes instructions that may use an `i32 %i`, a `float %f` and a `ptr %p`.
 fn instructions(lines: &[String]) -> Vec<Instruction> {
@@ -220,9 +220,10 @@ fn integers_are_zero_extended_and_strings_keep_their_end() {
         initializer(0),
         ConstantKind::Integer(0x1_FFFF_FFFF)
     ));
-    assert!(
-        matches!(initializer(1), ConstantKind::Wide(words) if constants.numbers[words] == [u64::MAX - 1, 1])
-    );
+    let ConstantKind::Wide(words) = initializer(1) else {
+        panic!("the constant is not wide")
+    };
+    assert_eq!(constants.numbers[words], [u64::MAX - 1, 1]);
     assert!(
         matches!(initializer(2), ConstantKind::Bytes(bytes) if constants.bytes[bytes] == *b"hi\0")
     );
@@ -237,7 +238,8 @@ fn references_go_through_constants_but_not_metadata() {
          @holder = global ptr getelementptr (i8, ptr @shared, i64 1)
          declare void @callee(ptr, i64)
          define void @f() {
-           call void @callee(ptr getelementptr (i8, ptr @shared, i64 1), i64 ptrtoint (ptr @own to i64)), !note !0
+           call void @callee(ptr getelementptr (i8, ptr @shared, i64 1), \
+           i64 ptrtoint (ptr @own to i64)), !note !0
            call void @callee(ptr @own, i64 0)
            ret void
          }
@@ -251,7 +253,8 @@ fn references_go_through_constants_but_not_metadata() {
 
 #[test]
 fn joined_modules_are_split_at_any_alignment() {
-    let (first, second) = (assemble(SAMPLES[0]), assemble(SAMPLES[1]));
+    let first = assemble(SAMPLES[0]);
+    let second = assemble(SAMPLES[1]);
     let joined = [&[0][..], &first, &second, &[0; 5], &first, &[0; 2]].concat();
     let modules = split_modules(&joined).unwrap();
     assert!(modules == [&first, &second, &first]);
@@ -285,7 +288,7 @@ fn bitcode_can_be_shared_between_threads_and_shortened() {
     let counts = std::thread::scope(|scope| {
         [(); 4]
             .map(|()| scope.spawn(count_blocks))
-            .map(|it| it.join().unwrap())
+            .map(|thread| thread.join().unwrap())
     });
     assert_eq!(counts, [5; 4]);
 }

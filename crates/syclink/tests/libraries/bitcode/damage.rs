@@ -2,8 +2,8 @@
 
 use syclink_bitcode::{Bitcode, Error, split_modules};
 
-use crate::support::Decoded;
-use crate::{SAMPLES, assemble};
+use super::support::Decoded;
+use super::{SAMPLES, assemble};
 
 fn error_of(bytes: &[u8]) -> Error {
     Decoded::read(bytes).err().expect("the module is refused")
@@ -26,20 +26,15 @@ fn a_cut_file_is_damaged() {
 /// Whatever is accepted is also written, which looks up every id in it.
 #[test]
 fn changed_bits_never_cause_a_panic() {
-    let mut state = 0x5EED_u64;
-    let mut random = |below: usize| {
-        state = state
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        (state >> 33) as usize % below
-    };
+    let mut random = fastrand::Rng::with_seed(0x5EED);
     for sample in SAMPLES.map(assemble) {
-        let (mut accepted, mut refused) = (0, 0);
+        let mut accepted = 0;
+        let mut refused = 0;
         for _ in 0..20_000 {
             let mut bytes = sample.clone();
-            let first = random(bytes.len() * 8);
-            for _ in 0..=random(3) {
-                let bit = (first + random(24)) % (bytes.len() * 8);
+            let first = random.usize(..bytes.len() * 8);
+            for _ in 0..=random.usize(..3) {
+                let bit = (first + random.usize(..24)) % (bytes.len() * 8);
                 bytes[bit / 8] ^= 1 << (bit % 8);
             }
             match Decoded::read(&bytes) {

@@ -30,14 +30,12 @@ fn with_tools<T>(
     translator: Option<Invocation>,
     work: impl FnOnce(StockTools<'_>) -> T,
 ) -> T {
-    let (cache, limits) = (
-        Cache::default(),
-        Limits {
-            processes: 2.try_into().unwrap(),
-            memory: None,
-            jobserver: None,
-        },
-    );
+    let cache = Cache::default();
+    let limits = Limits {
+        processes: 2.try_into().unwrap(),
+        memory: None,
+        jobserver: None,
+    };
     let runner = Runner::new(&cache, limits, None, Default::default());
     let options = DeviceOptions::parse(&post_link.arguments).unwrap();
     work(StockTools::new(
