@@ -35,11 +35,9 @@ fn an_edit_costs_only_the_kernels_that_it_touches() {
 
 #[test]
 fn the_command_and_its_variables_count() {
-    let folder = folder_with_back_end("");
-    assert_eq!(
-        [jobs(&folder, "", GPU), jobs(&folder, "UNRELATED=1", GPU)],
-        [KERNELS, 0]
-    );
+    let folder = folder_with_back_end("ocloc-copy.sh");
+    assert_eq!(jobs(&folder, "", GPU), KERNELS);
+    assert_eq!(jobs(&folder, "UNRELATED=1", GPU), 0);
     assert_eq!(jobs(&folder, "IGC_ForceOCLSIMDWidth=16", GPU), KERNELS);
     assert_eq!(jobs(&folder, "", &format!("{GPU} -O0")), KERNELS);
     let with_file = format!("{GPU} -Xs @options");
@@ -54,17 +52,16 @@ fn the_command_and_its_variables_count() {
 
 #[test]
 fn a_request_for_dumps_is_always_met_in_the_users_folder() {
-    let folder = folder_with_back_end("test -s \"$input\"; echo >> dump");
-    assert_eq!(
-        [(); 2].map(|()| jobs(&folder, "IGC_ShaderDumpEnable=1", GPU)),
-        [KERNELS; 2]
-    );
+    let folder = folder_with_back_end("ocloc-dump.sh");
+    for _ in 0..2 {
+        assert_eq!(jobs(&folder, "IGC_ShaderDumpEnable=1", GPU), KERNELS);
+    }
     assert_eq!(folder.succeed("wc -l < dump").0, "24\n");
 }
 
 #[test]
 fn compression_and_delegated_images_are_kept() {
-    let folder = folder_with_back_end("seq 20000 > \"$output\"");
+    let folder = folder_with_large_outputs(20_000);
     let hits = |command: &str| link(&folder, "", command).0["cache_hits"].take();
     let compressed = format!("{GPU} --offload-compress");
     assert_eq!(
@@ -92,7 +89,10 @@ fn compression_and_delegated_images_are_kept() {
 fn a_kept_plan_only_gives_a_head_start() {
     let folder = Folder::new();
     folder.succeed(
-        "icpx -fsycl -c main.cpp; mkdir tools; touch icpx.cfg; echo @icpx.cfg > outer.cfg",
+        "icpx -fsycl -c main.cpp
+        mkdir tools
+        touch icpx.cfg
+        echo @icpx.cfg > outer.cfg",
     );
     let settings = "export ICPXCFG=outer.cfg;";
     let run = |more: &str| {
@@ -122,8 +122,7 @@ fn a_kept_plan_only_gives_a_head_start() {
 
 #[test]
 fn a_back_end_sees_only_what_its_key_covers() {
-    let folder =
-        folder_with_back_end(r#"env > "$output"; cat cl.cfg >> "$output" 2> /dev/null || true"#);
+    let folder = folder_with_back_end("ocloc-environment.sh");
     let link = |settings: &str| {
         let jobs = jobs(&folder, settings, GPU);
         let (seen, _) = folder
@@ -147,7 +146,7 @@ fn a_back_end_sees_only_what_its_key_covers() {
 
 #[test]
 fn a_script_that_could_run_anything_is_not_cached() {
-    let folder = folder_with_back_end(r#""$TOOL" > "$output""#);
+    let folder = folder_with_back_end("ocloc-any-tool.sh");
     for tool in ["date", "uname", "uname"] {
         assert_eq!(jobs(&folder, &format!("TOOL={tool}"), GPU), KERNELS);
     }
@@ -156,18 +155,13 @@ fn a_script_that_could_run_anything_is_not_cached() {
 
 #[test]
 fn a_read_only_folder_does_not_change() {
-    let folder = folder_with_back_end("");
+    let folder = folder_with_back_end("ocloc-copy.sh");
     let state = "find team -printf '%p %s %T@\\n' | sort";
     assert_eq!(jobs(&folder, "SYCLINK_CACHE=team", GPU), KERNELS);
     let before = folder.succeed(state);
     let reader = "SYCLINK_CACHE=team SYCLINK_CACHE_READ_ONLY=1 SYCLINK_CACHE_SIZE=1kB";
-    assert_eq!(
-        [
-            jobs(&folder, reader, GPU),
-            jobs(&folder, reader, &format!("{GPU} -O0"))
-        ],
-        [0, KERNELS]
-    );
+    assert_eq!(jobs(&folder, reader, GPU), 0);
+    assert_eq!(jobs(&folder, reader, &format!("{GPU} -O0")), KERNELS);
     folder.fail(
         &format!("{reader} syclink cache clear"),
         1,
@@ -178,7 +172,7 @@ fn a_read_only_folder_does_not_change() {
 
 #[test]
 fn the_folder_is_managed_and_keeps_to_its_limit() {
-    let folder = folder_with_back_end("seq 20000 > \"$output\"");
+    let folder = folder_with_large_outputs(20_000);
     let figure = |name: &str| {
         let (text, _) = folder.succeed("syclink --cache 'my cache' cache stats");
         text.lines()
@@ -211,7 +205,10 @@ fn the_folder_is_managed_and_keeps_to_its_limit() {
     folder.succeed("SYCLINK_CACHE='my cache' syclink --cache-size 300kB cache prune");
     assert!((100.0..=300.0).contains(&kilobytes()));
     folder.succeed(
-        "touch 'my cache/mine'; syclink --cache 'my cache' cache clear; test -e 'my cache/mine'; test ! -e home",
+        "touch 'my cache/mine'
+        syclink --cache 'my cache' cache clear
+        test -e 'my cache/mine'
+        test ! -e home",
     );
     assert_eq!(figure("entries"), "0");
     folder.fail("syclink --cache off cache stats", 1, "the cache is off");

@@ -18,7 +18,8 @@ const KERNELS: u64 = 12;
 const CPU: &str =
     "icpx -fsycl -fsycl-device-code-split=per_kernel -fsycl-targets=spir64_x86_64 -w k.o";
 /// Links for a GPU. The compiler takes its back end from `PATH`, so a test can bring its own.
-const GPU: &str = "icpx -fsycl -fsycl-device-code-split=per_kernel -fsycl-targets=spir64_gen -Xs '-device bmg' -w k.o";
+const GPU: &str = "icpx -fsycl -fsycl-device-code-split=per_kernel -fsycl-targets=spir64_gen \
+    -Xs '-device bmg' -w k.o";
 /// Puts the test's own programs first.
 const OWN: &str = "export PATH=\"$HERE/bin:$PATH\";";
 
@@ -33,18 +34,22 @@ fn folder() -> Folder {
     folder
 }
 
-/// The same, with an `ocloc` that runs `script` and then copies `$input` to `$output`.
+/// The same, with one of the scripts as its `ocloc`.
 fn folder_with_back_end(script: &str) -> Folder {
     let folder = folder();
-    write_back_end(&folder, script);
+    folder.install("bin/ocloc", script, &[]);
     folder
 }
 
-fn write_back_end(folder: &Folder, script: &str) {
-    folder.script(
+/// The same, with an `ocloc` whose outputs have `lines` lines more than its inputs.
+fn folder_with_large_outputs(lines: u32) -> Folder {
+    let folder = folder();
+    folder.install(
         "bin/ocloc",
-        &format!("output=$2 input=$4\n{script}\ncat \"$input\" >> \"$output\""),
+        "ocloc-large.sh",
+        &[("lines", &lines.to_string())],
     );
+    folder
 }
 
 /// Runs `link` after `settings`, and gives its statistics and what it printed.

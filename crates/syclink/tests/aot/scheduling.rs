@@ -2,15 +2,13 @@
 
 use crate::*;
 
-/// Logs how many jobs run. The first waits, for ten seconds at most, until `$TOGETHER` of them have
-/// started.
-const COUNTING: &str = r#"cd "$HERE"; mkdir -p running; touch running/$$; ls running | wc -l >> counts
-    for _ in $(seq 200); do [ "$(wc -l < counts)" -ge "${TOGETHER:-1}" ] && break; sleep 0.05; done
-    sleep 0.05; rm running/$$; cd - > /dev/null"#;
-
+/// The most jobs of `ocloc-counting.sh` that ran at once.
 fn most_at_once(folder: &Folder, script: &str) -> usize {
     let script = format!(
-        "{OWN} export SYCLINK_CACHE=off SYCLINK_THREADS=4; rm -f counts; {script}; sort -n counts"
+        "{OWN} export SYCLINK_CACHE=off SYCLINK_THREADS=4
+        rm -f counts
+        {script}
+        sort -n counts"
     );
     folder
         .succeed(&script)
@@ -24,7 +22,7 @@ fn most_at_once(folder: &Folder, script: &str) -> usize {
 
 #[test]
 fn jobs_run_side_by_side_within_each_limit() {
-    let folder = folder_with_back_end(COUNTING);
+    let folder = folder_with_back_end("ocloc-counting.sh");
     let roomy = "SYCLINK_MEMORY=100GB syclink";
     assert_eq!(
         most_at_once(&folder, &format!("TOGETHER=4 {roomy} {GPU}")),
@@ -49,7 +47,7 @@ fn jobs_run_side_by_side_within_each_limit() {
 
 #[test]
 fn the_jobserver_of_make_is_obeyed_and_gets_its_tokens_back() {
-    let folder = folder_with_back_end(COUNTING);
+    let folder = folder_with_back_end("ocloc-counting.sh");
     std::fs::write(
         folder.path("Makefile"),
         format!("all:\n\t+@$(SYCLINK) --memory 100GB {GPU}\n"),
@@ -74,7 +72,7 @@ fn the_jobserver_of_make_is_obeyed_and_gets_its_tokens_back() {
 
 #[test]
 fn the_largest_go_first_and_equal_ones_once() {
-    let folder = folder_with_back_end("wc -c < \"$input\" >> \"$HERE/sizes\"");
+    let folder = folder_with_back_end("ocloc-sizes.sh");
     let twice = format!("--threads 1 --cache off {GPU} k.o -fno-sycl-rdc -fsycl-link -o device.o");
     let (stats, _) = link(&folder, "", &twice);
     assert_eq!(
@@ -93,29 +91,17 @@ fn the_largest_go_first_and_equal_ones_once() {
     );
 }
 
-/// The first three jobs succeed. The fourth starts a child and hangs, and then the fifth runs
-/// `last`. The script names its files in full, or its results would not be kept.
-fn folder_with_stuck_back_end(last: &str) -> Folder {
+/// Its fifth job sends `signal` to syclink, or fails if that is empty.
+fn folder_with_stuck_back_end(signal: &str) -> Folder {
     let folder = folder();
-    let here = folder.path("").display().to_string();
-    let script = format!(
-        r#"if [ ! -d {here}healthy ]; then
-            number=; for number in 1 2 3 4 5; do if mkdir {here}job$number 2> /dev/null; then break; fi; done
-            if [ $number = 4 ]; then sleep 600 & echo $! > {here}child; mkdir {here}stuck; wait; fi
-            if [ $number = 5 ]; then until [ -d {here}stuck ]; do sleep 0.05; done; {last}; fi
-        fi"#
-    );
-    write_back_end(&folder, &script);
+    let parameters = [("here", folder.here()), ("signal", signal)];
+    folder.install("bin/ocloc", "ocloc-stuck.sh", &parameters);
     folder
 }
 
-/// A process that has ended may still wait to be reaped.
-const CHILD_HAS_ENDED: &str = r#"for _ in $(seq 100); do
-    grep -qs 'State:.[RSD]' /proc/"$(cat child)"/status || exit 0; sleep 0.1; done; exit 1"#;
-
 #[test]
 fn a_failure_names_its_kernel_and_ends_the_other_jobs() {
-    let folder = folder_with_stuck_back_end("echo 'out of registers'; exit 3");
+    let folder = folder_with_stuck_back_end("");
     let output = folder.run(&format!(
         "{OWN} echo earlier > a.out; syclink --threads 2 --memory 100GB {GPU}"
     ));
@@ -129,18 +115,17 @@ fn a_failure_names_its_kernel_and_ends_the_other_jobs() {
         message.ends_with("/bin/ocloc failed (exit status: 3):\nout of registers\n"),
         "{message}"
     );
-    assert_eq!(
-        folder.succeed(&format!("cat a.out; {CHILD_HAS_ENDED}")).0,
-        "earlier\n"
-    );
+    assert_eq!(folder.succeed("cat a.out; await-child.sh").0, "earlier\n");
 }
 
 #[test]
 fn an_interrupt_ends_the_jobs_and_keeps_the_finished_ones() {
     for (signal, status) in [("INT", "130\n"), ("TERM", "143\n")] {
-        let folder = folder_with_stuck_back_end(&format!("kill -{signal} $PPID; sleep 600"));
+        let folder = folder_with_stuck_back_end(signal);
         let script = format!(
-            "{OWN} syclink --threads 2 --memory 100GB {GPU} || echo $?; test ! -e a.out; {CHILD_HAS_ENDED}"
+            "{OWN} syclink --threads 2 --memory 100GB {GPU} || echo $?
+            test ! -e a.out
+            await-child.sh"
         );
         assert_eq!(folder.succeed(&script).0, status);
         assert_eq!(jobs(&folder, "mkdir healthy;", GPU), KERNELS - 3);
@@ -149,9 +134,7 @@ fn an_interrupt_ends_the_jobs_and_keeps_the_finished_ones() {
 
 #[test]
 fn a_job_that_is_killed_is_run_again_alone() {
-    let folder = folder_with_back_end(
-        "if mkdir \"$HERE/killed\" 2> /dev/null || [ \"$ALWAYS\" ]; then kill -KILL $$; fi",
-    );
+    let folder = folder_with_back_end("ocloc-killed.sh");
     assert_eq!(jobs(&folder, "", GPU), KERNELS);
     folder.fail(
         &format!("{OWN} ALWAYS=1 syclink --cache off {GPU}"),
@@ -162,7 +145,7 @@ fn a_job_that_is_killed_is_run_again_alone() {
 
 #[test]
 fn a_missing_back_end_or_output_is_named() {
-    let folder = folder_with_back_end("touch \"$output\"; exit");
+    let folder = folder_with_back_end("ocloc-empty.sh");
     folder.fail(
         &format!("{OWN} syclink {GPU}"),
         1,
@@ -177,8 +160,9 @@ fn a_missing_back_end_or_output_is_named() {
 
 #[test]
 fn warnings_are_shown_once_and_come_from_the_cache_too() {
-    let folder = folder_with_back_end("echo 'warning: spilled' >&2; echo 'Build succeeded.'");
-    let [(_, cold), (stats, warm)] = [(); 2].map(|()| link(&folder, "", GPU));
+    let folder = folder_with_back_end("ocloc-warning.sh");
+    let (_, cold) = link(&folder, "", GPU);
+    let (stats, warm) = link(&folder, "", GPU);
     assert!(
         cold.ends_with(">':\nwarning: spilled\n") && cold.lines().count() == 2,
         "{cold}"
@@ -188,7 +172,7 @@ fn warnings_are_shown_once_and_come_from_the_cache_too() {
 
 #[test]
 fn a_terminal_shows_progress() {
-    let folder = folder_with_back_end("sleep 0.1");
+    let folder = folder_with_back_end("ocloc-slow.sh");
     let on_terminal =
         "TERM=xterm python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' \"$SYCLINK\"";
     let (shown, _) = folder.succeed(&format!("{OWN} {on_terminal} {GPU} < /dev/null"));
@@ -200,13 +184,13 @@ fn a_terminal_shows_progress() {
 
 #[test]
 fn the_linker_wrapper_stand_in_compiles_ahead_of_time() {
-    ["spir64_x86_64,intel_gpu_pvc", "nvidia_gpu_sm_80,spir64"]
-        .into_iter()
-        .for_each(check_new_model);
+    check_new_model("spir64_x86_64,intel_gpu_pvc");
+    check_new_model("nvidia_gpu_sm_80,spir64");
 }
 
 fn check_new_model(targets: &str) {
-    let (folder, flags) = (Folder::new(), support::target_flags(targets).unwrap());
+    let folder = Folder::new();
+    let flags = support::target_flags(targets).unwrap();
     folder.object("old.o", "parts/other_kernel.cpp", &flags);
     folder.object(
         "new.o",
@@ -217,11 +201,21 @@ fn check_new_model(targets: &str) {
         "icpx -fsycl {} main.o",
         shlex::try_join(flags.iter().map(String::as_str)).unwrap()
     );
+    folder.write(
+        "main.cpp",
+        "int run_other_kernel(int); int main() { return run_other_kernel(7) != 107; }",
+    );
     folder.succeed(&format!(
-        "mkdir tools; ln -s \"$SYCLINK\" tools/clang-linker-wrapper; export SYCLINK_DELEGATE=never
-        echo 'int run_other_kernel(int); int main() {{ return run_other_kernel(7) != 107; }}' > main.cpp
-        icpx -c main.cpp; {command} old.o -o stock
-        {command} --offload-new-driver -Btools new.o -o app; ./app; syclink diff stock app
-        syclink {command} --offload-new-driver new.o -o app; ./app; syclink diff stock app"
+        "mkdir tools
+        ln -s \"$SYCLINK\" tools/clang-linker-wrapper
+        icpx -c main.cpp
+        {command} old.o -o stock"
     ));
+    for link in [format!("{command} -Btools"), format!("syclink {command}")] {
+        folder.succeed(&format!(
+            "SYCLINK_DELEGATE=never {link} --offload-new-driver new.o -o app
+            ./app
+            syclink diff stock app"
+        ));
+    }
 }

@@ -10,7 +10,8 @@ use std::sync::{Arc, Mutex};
 
 #[test]
 fn a_second_user_compiles_nothing_through_s3() {
-    let (store, [port, console]) = (Folder::new(), free_ports());
+    let store = Folder::new();
+    let [port, console] = free_ports();
     store.succeed("mkdir -p data/team");
     let mut minio = Command::new(support::installed("SYCLINK_TEST_SERVICES").unwrap() + "/minio");
     minio.args([
@@ -42,25 +43,26 @@ fn a_second_user_compiles_nothing_through_s3() {
 
     let settings = |secret: &str, bucket: &str| {
         format!(
-            "unset ${{!AWS_*}}; no_proxy=127.0.0.1 AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:{port} \
-            AWS_ACCESS_KEY_ID=tester AWS_SECRET_ACCESS_KEY={secret} SYCLINK_CACHE=s3://{bucket}/sycl"
+            "unset ${{!AWS_*}}
+            no_proxy=127.0.0.1 AWS_EC2_METADATA_DISABLED=true \
+            AWS_ENDPOINT_URL=http://127.0.0.1:{port} \
+            AWS_ACCESS_KEY_ID=tester AWS_SECRET_ACCESS_KEY={secret} \
+            SYCLINK_CACHE=s3://{bucket}/sycl"
         )
     };
     let right = settings("not-a-secret", "team");
-    let [reader, first, second] = [(); 3].map(|()| folder());
+    let reader = folder();
+    let first = folder();
+    let second = folder();
     assert_eq!(
         jobs(&reader, &format!("{right} SYCLINK_CACHE_READ_ONLY=1"), CPU),
         KERNELS
     );
     assert_eq!(jobs(&first, &right, CPU), KERNELS);
     let (stats, messages) = link(&second, &right, CPU);
-    assert_eq!(
-        (
-            [&stats["back_end_jobs"], &stats["shared_cache_hits"]].map(Value::as_u64),
-            &*messages
-        ),
-        ([Some(0), Some(KERNELS)], "")
-    );
+    assert_eq!(stats["back_end_jobs"], 0);
+    assert_eq!(stats["shared_cache_hits"], KERNELS);
+    assert_eq!(messages, "");
     assert_eq!(
         second
             .succeed(&format!(
@@ -83,7 +85,7 @@ fn a_second_user_compiles_nothing_through_s3() {
         settings("wrong", "team"),
         settings("not-a-secret", "absent"),
     ] {
-        let (stats, messages) = link(&folder_with_back_end(""), &wrong, GPU);
+        let (stats, messages) = link(&folder_with_back_end("ocloc-copy.sh"), &wrong, GPU);
         assert!(
             stats["back_end_jobs"] == KERNELS
                 && one_warning(&messages).contains("the shared cache s3://")
@@ -118,11 +120,8 @@ fn http_server(health: Health) -> String {
     );
     let files = Arc::new(Mutex::new(HashMap::new()));
     std::thread::spawn(move || {
-        for (stream, files) in listener
-            .incoming()
-            .flatten()
-            .map(|stream| (stream, files.clone()))
-        {
+        for stream in listener.incoming().flatten() {
+            let files = files.clone();
             std::thread::spawn(move || serve(&stream, health, &files));
         }
     });
@@ -195,14 +194,18 @@ fn serve(
 #[test]
 fn a_second_user_compiles_nothing_through_http() {
     let settings = http_server(Health::Good);
-    assert_eq!(
-        [(); 2].map(|()| jobs(&folder_with_back_end(""), &settings, GPU)),
-        [KERNELS, 0]
-    );
+    check_second_user(&settings);
+}
+
+fn check_second_user(settings: &str) {
+    for expected in [KERNELS, 0] {
+        let folder = folder_with_back_end("ocloc-copy.sh");
+        assert_eq!(jobs(&folder, settings, GPU), expected);
+    }
 }
 
 fn check_one_warning(settings: &str, cause: &str) {
-    let folder = folder_with_back_end("");
+    let folder = folder_with_back_end("ocloc-copy.sh");
     let (stats, messages) = link(&folder, settings, GPU);
     assert!(
         one_warning(&messages).contains(cause) && !messages.contains("hunter2"),
@@ -230,7 +233,10 @@ fn an_absent_full_or_faulty_server_costs_one_warning() {
     check_one_warning(&http_server(Health::Circling), "its redirects do not end");
     check_one_warning(&http_server(Health::Echoing), "it answers 403 Forbidden");
     let faulty = http_server(Health::Faulty);
-    assert_eq!(jobs(&folder_with_back_end(""), &faulty, GPU), KERNELS);
+    assert_eq!(
+        jobs(&folder_with_back_end("ocloc-copy.sh"), &faulty, GPU),
+        KERNELS
+    );
     check_one_warning(&faulty, "is damaged");
 }
 
@@ -240,16 +246,13 @@ fn only_https_needs_certificates() {
         "SSL_CERT_FILE=/dev/null SSL_CERT_DIR=/absent {}",
         http_server(Health::Good)
     );
-    assert_eq!(
-        [(); 2].map(|()| jobs(&folder_with_back_end(""), &bare, GPU)),
-        [KERNELS, 0]
-    );
+    check_second_user(&bare);
     check_one_warning(&bare.replace("http:", "https:"), "No CA certificates");
 }
 
 #[test]
 fn no_form_of_a_command_shows_a_password() {
-    let folder = folder_with_back_end("");
+    let folder = folder_with_back_end("ocloc-copy.sh");
     for command in [
         "syclink --cache http:/me:hunter2@127.0.0.1:9/c cache stats",
         "syclink --cache 'http://me:1#hunter2@127.0.0.1:9/c' doctor",

@@ -36,26 +36,27 @@ struct Cluster {
 
 impl Cluster {
     fn start() -> Self {
-        let (folder, [controller, ports @ ..]) = (Folder::new(), free_ports::<3>());
+        let folder = Folder::new();
+        let here = folder.here();
+        let [controller, ports @ ..] = free_ports::<3>();
         let ask = |command| folder.succeed(command).0.trim_end().to_owned();
-        let (here, user, host) = (ask("pwd"), ask("id -un"), ask("uname -n | cut -d. -f1"));
-        let nodes = NODES.iter().zip(ports).map(|(name, port)| {
-            format!("NodeName={name} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=1\n")
-        });
-        let plugins = unpacked("lib/x86_64-linux-gnu/slurm-wlm");
-        let configuration = format!(
-            "ClusterName=test\nSlurmctldHost={host}(127.0.0.1)\nSlurmctldPort={controller}\nSlurmUser={user}\nSlurmdUser={user}
-            AuthInfo=socket={here}/munge\nStateSaveLocation={here}/state\nSlurmdSpoolDir={here}/spool-%n
-            SlurmctldPidFile={here}/controller.pid\nSlurmdPidFile={here}/%n.pid\nMailProg=/bin/true
-            ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nSlurmdParameters=config_overrides
-            CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
-            PluginDir={plugins}\nSlurmdTimeout=6\nMessageTimeout=5\nSchedulerParameters=batch_sched_delay=0,sched_interval=1
-            {}PartitionName=all Nodes=ALL Default=YES\nPartitionName=closed Nodes=ALL State=DOWN\n",
-            String::from_iter(nodes)
-        );
-        std::fs::write(folder.path("slurm.conf"), configuration).unwrap();
+        let host = ask("uname -n | cut -d. -f1");
+        let mut configuration = include_str!("slurm.conf")
+            .replace("{host}", &host)
+            .replace("{port}", &controller.to_string())
+            .replace("{user}", &ask("id -un"))
+            .replace("{here}", here)
+            .replace("{plugins}", &unpacked("lib/x86_64-linux-gnu/slurm-wlm"));
+        for (name, port) in NODES.iter().zip(ports) {
+            configuration += &format!(
+                "NodeName={name} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=1\n"
+            );
+        }
+        folder.write("slurm.conf", &configuration);
         folder.succeed(
-            "mkdir state spool-one spool-two; head -c 128 /dev/urandom > key; chmod 600 key",
+            "mkdir state spool-one spool-two
+            head -c 128 /dev/urandom > key
+            chmod 600 key",
         );
 
         let mut munge = daemon("munged");
@@ -121,7 +122,8 @@ fn jobs_by_node(stats: &Value) -> [u64; 2] {
 
 #[test]
 fn a_link_spreads_over_two_nodes() {
-    let (cluster, folder) = (Cluster::start(), folder());
+    let cluster = Cluster::start();
+    let folder = folder();
     let (stats, messages) = link(&folder, &cluster.settings(), CPU);
     let [one, two] = jobs_by_node(&stats);
     assert!(
@@ -132,14 +134,9 @@ fn a_link_spreads_over_two_nodes() {
     assert_eq!(jobs(&folder, "", CPU), 0);
 
     // A node that would make other code makes none.
-    write_back_end(&folder, "");
-    folder.script(
-        "bin/sbatch",
-        &format!(
-            "echo : >> \"$HERE/bin/ocloc\"; exec '{}' \"$@\"",
-            unpacked("bin/sbatch")
-        ),
-    );
+    folder.install("bin/ocloc", "ocloc-copy.sh", &[]);
+    let sbatch = unpacked("bin/sbatch");
+    folder.install("bin/sbatch", "sbatch-upgrading.sh", &[("real", &sbatch)]);
     let (stats, messages) = link(&folder, &cluster.settings(), &format!("--cache off {GPU}"));
     assert!(
         jobs_by_node(&stats) == [0, 0]
@@ -160,14 +157,11 @@ fn a_link_spreads_over_two_nodes() {
             && cluster.ask("squeue -h -p closed").is_empty()
     );
 
-    write_back_end(
-        &folder,
-        "if grep -qa SLURM_JOB_ID= /proc/$PPID/environ; then kill -KILL $PPID; fi",
-    );
+    folder.install("bin/ocloc", "ocloc-kills-batch.sh", &[]);
     let (_, messages) = link(&folder, &cluster.settings(), &format!("--cache off {GPU}"));
     assert!(one_warning(&messages).contains("a batch was lost twice"));
 
-    write_back_end(&folder, "echo 'bad kernel'; exit 1");
+    folder.install("bin/ocloc", "ocloc-failing.sh", &[]);
     folder.fail(
         &format!("{} syclink {GPU}", cluster.settings()),
         1,
@@ -178,15 +172,9 @@ fn a_link_spreads_over_two_nodes() {
 #[test]
 fn a_link_survives_the_loss_of_a_node() {
     let cluster = Cluster::start();
-    // The first job of the second node tells the processes of its batch, and hangs.
     let folder = folder();
-    let here = folder.path("").display().to_string();
-    let script = format!(
-        r#"if grep -qa SLURMD_NODENAME=two /proc/$PPID/environ && mkdir {here}first 2> /dev/null; then
-            {{ cut -d' ' -f1,4 /proc/$PPID/stat; echo $$; }} > {here}processes; mkdir {here}told; exec sleep 600
-        fi"#
-    );
-    write_back_end(&folder, &script);
+    let parameters = [("here", folder.here())];
+    folder.install("bin/ocloc", "ocloc-hangs-on-node.sh", &parameters);
     let (stats, messages) = std::thread::scope(|scope| {
         let link = scope.spawn(|| link(&folder, &cluster.settings(), GPU));
         wait_until("the second node has a job", || folder.path("told").exists());
@@ -214,7 +202,7 @@ fn a_link_survives_the_loss_of_a_node() {
 
 #[test]
 fn without_slurm_the_jobs_run_here() {
-    let folder = folder_with_back_end("");
+    let folder = folder_with_back_end("ocloc-copy.sh");
     folder.script(
         "bin/sbatch",
         "echo 'sbatch: error: no controller' >&2; exit 1",
@@ -228,16 +216,9 @@ fn without_slurm_the_jobs_run_here() {
 
 #[test]
 fn a_job_is_watched_and_cancelled_on_its_own_cluster() {
-    let folder = folder_with_back_end("");
-    folder.script(
-        "bin/sbatch",
-        r#"stat -c %a "$HERE"/shared/* >> "$HERE/log"; echo '4711;remote'"#,
-    );
-    for tool in ["squeue", "scancel"] {
-        folder.script(
-            &format!("bin/{tool}"),
-            &format!(r#"echo {tool} "$1$SLURM_CLUSTERS" >> "$HERE/log"; echo 'CLUSTER: remote'"#),
-        );
+    let folder = folder_with_back_end("ocloc-copy.sh");
+    for tool in ["bin/sbatch", "bin/squeue", "bin/scancel"] {
+        folder.install(tool, "slurm-remote.sh", &[]);
     }
     let (_, messages) = link(
         &folder,

@@ -8,7 +8,11 @@ const RUNTIME: &str = "-L\"$(dirname \"$(command -v icpx)\")/../lib\" -lsycl";
 fn any_linker_keeps_the_kernels() {
     let folder = folder();
     folder.object("new.o", "parts/triple.cpp", &["--offload-new-driver"]);
-    folder.succeed("ar rc fat.a kernel.o new.o; syclink archive fat.a -o libk.a; syclink archive fat.a -o again.a");
+    folder.succeed(
+        "ar rc fat.a kernel.o new.o
+        syclink archive fat.a -o libk.a
+        syclink archive fat.a -o again.a",
+    );
     folder.succeed(&format!(
         "cmp libk.a again.a; g++ main.o fat.a {RUNTIME} -o app; fails ./app"
     ));
@@ -36,12 +40,20 @@ fn any_linker_keeps_the_kernels() {
 fn two_archives_each_bring_their_images_only_if_they_are_used() {
     let folder = folder();
     folder.object("other.o", "parts/other_kernel.cpp", OPTIMISED);
+    folder.write("plain.cpp", "int plain() { return 1; }");
+    folder.write(
+        "both.cpp",
+        "int run_kernel(int), run_other_kernel(int), plain();
+        int main() { return run_kernel(7) + run_other_kernel(7) + plain() != 129; }",
+    );
     folder.succeed(
-        "mkdir 'a b'; echo 'int plain() { return 1; }' > plain.cpp; c++ -c plain.cpp -o 'a b/kernel.o'
-        ar rcT thin.a kernel.o triple.o 'a b/kernel.o'; syclink archive thin.a -o libk.a
-        ar rc libo.a other.o; syclink archive --compress libo.a -o libo.a; syclink archive libo.a -o libo.a
-        echo 'int run_kernel(int), run_other_kernel(int), plain();
-            int main() { return run_kernel(7) + run_other_kernel(7) + plain() != 129; }' > both.cpp",
+        "mkdir 'a b'
+        c++ -c plain.cpp -o 'a b/kernel.o'
+        ar rcT thin.a kernel.o triple.o 'a b/kernel.o'
+        syclink archive thin.a -o libk.a
+        ar rc libo.a other.o
+        syclink archive --compress libo.a -o libo.a
+        syclink archive libo.a -o libo.a",
     );
     assert_eq!(
         folder.succeed("ar t libk.a").0,
@@ -54,7 +66,9 @@ fn two_archives_each_bring_their_images_only_if_they_are_used() {
     expect_app(
         &folder,
         &format!(
-            "g++ main.o libk.a libo.a {RUNTIME} -o app; syclink inspect app > listed; fails grep Hundred listed"
+            "g++ main.o libk.a libo.a {RUNTIME} -o app
+            syclink inspect app > listed
+            fails grep Hundred listed"
         ),
     );
 }
@@ -69,7 +83,11 @@ fn native_code_stays_and_what_cannot_be_kept_is_refused() {
             &["-fsycl-targets=spir64_x86_64"],
         );
     }
-    folder.succeed("ar rc cpu.a *-cpu.o; syclink archive cpu.a -o libk.a; cp libk.a earlier.a");
+    folder.succeed(
+        "ar rc cpu.a *-cpu.o
+        syclink archive cpu.a -o libk.a
+        cp libk.a earlier.a",
+    );
     expect_app(
         &folder,
         &format!("g++ main.o libk.a {RUNTIME} -o app; syclink inspect app | grep -q spir64_x86_64"),

@@ -4,28 +4,23 @@ use crate::*;
 
 const OBJECTS: &str = "main.o kernel.o triple.o -o app";
 
-fn upstream_clang() -> String {
-    support::installed("SYCLINK_TEST_CLANGS")
-        .unwrap()
-        .rsplit(':')
-        .next()
-        .unwrap()
-        .into()
-}
-
 #[test]
 fn each_driver_and_linker_gives_the_images_of_the_stock_link() {
     let folder = folder();
     folder.succeed(&format!(
         "icpx -fsycl -pie {OBJECTS}; mv app stock; ln -s '{}' clang++",
-        upstream_clang()
+        support::newest_clang()
     ));
     let clang = "./clang++ --sysroot=/ --gcc-toolchain=/usr --target=x86_64-linux-gnu";
-    let linkers = ["gold", "lld", "mold"].map(|linker| format!("g++ -fuse-ld={linker}"));
-    for driver in ["g++", "cc", clang, "c++ -Wl,--gc-sections -s"]
-        .into_iter()
-        .chain(linkers.iter().map(|it| &**it))
-    {
+    for driver in [
+        "g++",
+        "cc",
+        clang,
+        "c++ -Wl,--gc-sections -s",
+        "g++ -fuse-ld=gold",
+        "g++ -fuse-ld=lld",
+        "g++ -fuse-ld=mold",
+    ] {
         expect_app(
             &folder,
             &format!("syclink {driver} {OBJECTS}; syclink diff stock app"),
@@ -50,7 +45,9 @@ fn sources_archives_libraries_and_response_files() {
         expect_app(
             &folder,
             &format!(
-                "syclink {command} -o app; syclink inspect --kernels app > listed; fails grep Hundred listed"
+                "syclink {command} -o app
+                syclink inspect --kernels app > listed
+                fails grep Hundred listed"
             ),
         );
     }
@@ -67,12 +64,19 @@ fn sources_archives_libraries_and_response_files() {
 #[test]
 fn host_code_gets_the_libraries_of_its_compiler() {
     let folder = folder();
-    folder.succeed(
-        "echo '#include <cmath>
+    folder.write(
+        "waves.cpp",
+        "#include <cmath>
         #include <cstring>
-        void waves(float *to, const float *from, int n) { for (int i = 0; i < n; ++i) to[i] = std::sin(from[i]); }
-        void copy(char *to, const char *from, long n) { std::memcpy(to, from, n); }' > waves.cpp
-        icpx -O2 -fPIC -c waves.cpp; nm waves.o | grep __svml_; nm waves.o | grep _intel_fast_memcpy",
+        void waves(float *to, const float *from, int n) {
+            for (int i = 0; i < n; ++i) to[i] = std::sin(from[i]);
+        }
+        void copy(char *to, const char *from, long n) { std::memcpy(to, from, n); }",
+    );
+    folder.succeed(
+        "icpx -O2 -fPIC -c waves.cpp
+        nm waves.o | grep __svml_
+        nm waves.o | grep _intel_fast_memcpy",
     );
     expect_app(&folder, &format!("syclink cc waves.o {OBJECTS}"));
 }
@@ -144,7 +148,10 @@ fn the_toolchain_is_on_the_path_or_named() {
 #[test]
 fn a_link_without_device_code_is_untouched() {
     let folder = Folder::new();
-    let links = "PATH=/usr/bin:/bin; syclink stand-ins bin; c++ -c main.cpp; g++ main.o -o plain";
+    let links = "PATH=/usr/bin:/bin
+        syclink stand-ins bin
+        c++ -c main.cpp
+        g++ main.o -o plain";
     for link in [
         "syclink g++ main.o",
         "g++ -Bbin main.o",
@@ -168,7 +175,9 @@ fn a_link_without_device_code_is_untouched() {
 fn as_one_program_and_as_ld() {
     let folder = folder();
     folder.succeed(
-        "syclink stand-ins 'my bin'; syclink stand-ins 'my bin'; ar rc libk.a kernel.o triple.o",
+        "syclink stand-ins 'my bin'
+        syclink stand-ins 'my bin'
+        ar rc libk.a kernel.o triple.o",
     );
     for link in [
         "'my bin/syclink-c++'",
@@ -191,7 +200,8 @@ fn as_one_program_and_as_ld() {
     expect_app(
         &folder,
         &format!(
-            "icpx -fsycl -fPIC -fsycl-link kernel.o triple.o -o w.o; syclink g++ main.o libk.a w.o {once}"
+            "icpx -fsycl -fPIC -fsycl-link kernel.o triple.o -o w.o
+            syclink g++ main.o libk.a w.o {once}"
         ),
     );
     folder.fail(
@@ -206,7 +216,9 @@ fn a_failed_link_leaves_the_earlier_output() {
     let folder = folder();
     for fault in ["absent.o", "-labsent", "main.o"] {
         let script = format!(
-            "echo earlier > app; fails syclink g++ {OBJECTS} {fault} 2> /dev/null; cat app"
+            "echo earlier > app
+            fails syclink g++ {OBJECTS} {fault} 2> /dev/null
+            cat app"
         );
         assert_eq!(folder.succeed(&script).0, "earlier\n", "{fault}");
     }
@@ -216,17 +228,10 @@ fn a_failed_link_leaves_the_earlier_output() {
 fn the_manual_page_and_the_completions_have_the_options_and_commands() {
     let folder = Folder::new();
     let (page, _) = folder.succeed("syclink generate man");
-    assert!(
-        [".TH syclink 1", "SYCLINK_THREADS", r"\-\-kernel <NAME>"]
-            .iter()
-            .all(|it| page.contains(it)),
-        "{page}"
-    );
-    let complete = "source <(syclink generate bash); COMP_WORDS=(syclink ins); COMP_CWORD=1; _syclink syclink ins syclink";
-    assert_eq!(
-        folder.succeed(&format!("{complete}; echo $COMPREPLY")).0,
-        "inspect\n"
-    );
+    for text in [".TH syclink 1", "SYCLINK_THREADS", r"\-\-kernel <NAME>"] {
+        assert!(page.contains(text), "{page}");
+    }
+    assert_eq!(folder.succeed("complete.sh ins").0, "inspect\n");
     folder.succeed(
         "syclink generate zsh | grep -e --strict; syclink generate fish | grep -e '-l strict'",
     );

@@ -19,7 +19,12 @@ fn a_failure_leaves_the_earlier_output_and_its_other_names() {
     for link in links {
         for (name, check) in [("ln -s", "test -L app"), ("ln", "test app -ef real")] {
             let script = format!(
-                "rm -f app; echo earlier > real; {name} real app; fails syclink {link} -o app; {check}; cat app"
+                "rm -f app
+                echo earlier > real
+                {name} real app
+                fails syclink {link} -o app
+                {check}
+                cat app"
             );
             assert_eq!(folder.succeed(&script).0, "earlier\n", "{link}");
         }
@@ -30,20 +35,16 @@ fn a_failure_leaves_the_earlier_output_and_its_other_names() {
 #[test]
 fn a_full_disk_leaves_the_earlier_output() {
     let folder = folder();
-    folder.succeed("echo 'char big[3 << 20] = {1};' | cc -xc -c - -o big.o; mkdir disk");
+    folder.succeed("echo 'char big[3 << 20] = {1};' | cc -xc -c - -o big.o");
     for linker in LINKERS {
-        folder.script(
-            "inside",
-            &format!(
-                "mount -t tmpfs -o size=4m none disk; cp big.o disk/app
-                fails \"$SYCLINK\" icpx -fsycl -fuse-ld={linker} {OBJECTS} big.o -o disk/app; cmp big.o disk/app; ls -A disk"
-            ),
+        let script = format!(
+            "cp big.o small/app
+            fails syclink icpx -fsycl -fuse-ld={linker} {OBJECTS} big.o -o small/app
+            cmp big.o small/app
+            ls -A small"
         );
-        assert_eq!(
-            folder.succeed("unshare --map-root-user --mount ./inside").0,
-            "app\n",
-            "{linker}"
-        );
+        let (left, _) = folder.succeed(&folder.with_small_disk("4m", &script));
+        assert_eq!(left, "app\n", "{linker}");
     }
 }
 
@@ -58,8 +59,14 @@ fn outputs_go_through_links_and_keep_their_modes() {
         "link",
     ] {
         let script = format!(
-            "rm -f out; echo earlier > real; chmod 640 real; ln -s real out; syclink {command} {OBJECTS} -o out
-            test -L out; fails grep -qx earlier real; stat -c %a real"
+            "rm -f out
+            echo earlier > real
+            chmod 640 real
+            ln -s real out
+            syclink {command} {OBJECTS} -o out
+            test -L out
+            fails grep -qx earlier real
+            stat -c %a real"
         );
         let is_program = !["archive", "link"].contains(&command);
         assert_eq!(
@@ -69,7 +76,9 @@ fn outputs_go_through_links_and_keep_their_modes() {
         );
     }
     let (log, _) = folder.succeed(&format!(
-        "echo first > log; syclink --stats /dev/stdout g++ {OBJECTS} >> log; cat log"
+        "echo first > log
+        syclink --stats /dev/stdout g++ {OBJECTS} >> log
+        cat log"
     ));
     assert!(log.starts_with("first\n{"), "{log}");
     folder.succeed(&format!(
@@ -81,7 +90,10 @@ fn outputs_go_through_links_and_keep_their_modes() {
 fn nothing_is_written_over_an_input_or_another_output() {
     let folder = folder();
     folder.succeed(
-        "ar rc libk.a kernel.o; ln -s triple.o alias; echo '{ *; };' > names; md5sum *.o *.a main.cpp names > sums",
+        "ar rc libk.a kernel.o
+        ln -s triple.o alias
+        echo '{ *; };' > names
+        md5sum *.o *.a main.cpp names > sums",
     );
     let link = "icpx -fsycl main.o -L. -lk triple.o -Wl,--version-script=names";
     for option in ["--stats", "--trace", "--map", "--repro"] {
@@ -116,15 +128,20 @@ fn nothing_is_written_over_an_input_or_another_output() {
     );
     folder.succeed("md5sum --check sums; test ! -e a.out");
     // The name of a library is no use of its file.
-    folder
-        .succeed("for _ in 1 2; do syclink icpx -fsycl -shared kernel.o triple.o -Wl,-soname,libs.so -o libs.so; done");
+    for _ in 0..2 {
+        folder.succeed(
+            "syclink icpx -fsycl -shared kernel.o triple.o -Wl,-soname,libs.so -o libs.so",
+        );
+    }
 }
 
 #[test]
 fn extract_and_stand_ins_leave_other_files_alone() {
     let folder = folder();
     folder.succeed(
-        "syclink extract kernel.o -o out; syclink extract kernel.o -o out; touch out/1-spir64.spv",
+        "syclink extract kernel.o -o out
+        syclink extract kernel.o -o out
+        touch out/1-spir64.spv",
     );
     folder.fail(
         "syclink extract triple.o -o out",
@@ -141,12 +158,12 @@ fn extract_and_stand_ins_leave_other_files_alone() {
 #[test]
 fn temporary_folders_are_private() {
     let folder = folder();
-    folder.script(
-        "bin/ld",
-        r#"stat -c %a "$HERE"/temporary*/syclink-* .syclink-* > modes; exec /usr/bin/ld "$@""#,
-    );
+    folder.install("bin/ld", "ld-modes.sh", &[]);
     let script = format!(
-        "umask 0; syclink icpx -fsycl -Bbin {OBJECTS}; sort -u modes; stat -c %a home/syclink/*"
+        "umask 0
+        syclink icpx -fsycl -Bbin {OBJECTS}
+        sort -u modes
+        stat -c %a home/syclink/*"
     );
     assert_eq!(folder.succeed(&script).0, "700\n700\n");
 }
@@ -155,21 +172,11 @@ fn temporary_folders_are_private() {
 fn signals_reach_the_linker_unless_they_are_ignored() {
     let folder = folder();
     // The linker is a child of the driver's child.
-    folder.script(
-        "bin/ld",
-        r#"kill -$SIGNAL $(cat syclink.pid); [ -n "$IGNORED" ] || exec sleep 600; exec /usr/bin/ld "$@""#,
-    );
-    let link = format!(
-        "(echo $BASHPID > syclink.pid; ulimit -c 0; exec env $HANDLING \"$SYCLINK\" g++ -Bbin {OBJECTS} -o app)"
-    );
+    folder.install("bin/ld", "ld-signalling.sh", &[]);
+    let link = format!("link-for-signal.sh g++ -Bbin {OBJECTS} -o app");
     for (signal, status) in [("HUP", 129), ("INT", 130), ("QUIT", 131), ("TERM", 143)] {
-        let script = format!(
-            "export SIGNAL={signal} HANDLING=--default-signal; echo earlier > app; {link} || echo $?; cat app"
-        );
+        let script = format!("echo earlier > app; SIGNAL={signal} {link} || echo $?; cat app");
         assert_eq!(folder.succeed(&script).0, format!("{status}\nearlier\n"));
-        expect_app(
-            &folder,
-            &format!("export SIGNAL={signal} IGNORED=1 HANDLING=--ignore-signal={signal}; {link}"),
-        );
+        expect_app(&folder, &format!("SIGNAL={signal} IGNORED=1 {link}"));
     }
 }

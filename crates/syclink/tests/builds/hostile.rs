@@ -1,5 +1,6 @@
 //! Damaged and extreme inputs, and links that are cut off.
 
+use crate::support::random::Random;
 use crate::*;
 use rayon::prelude::*;
 use std::fs;
@@ -8,38 +9,28 @@ use std::process::Command;
 /// No link of these small inputs may take more.
 const LIMITS: [&str; 4] = ["prlimit", "--as=4000000000", "--cpu=20", support::SYCLINK];
 
-/// SplitMix64.
-fn random(seed: u64) -> impl FnMut(usize) -> usize {
-    let mut state = seed;
-    move |below| {
-        state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        (mixed ^ mixed >> 31) as usize % below
-    }
-}
-
 fn mutated(original: &[u8], seed: u64) -> Vec<u8> {
-    let (mut bytes, mut random) = (original.to_vec(), random(seed));
+    let mut bytes = original.to_vec();
+    let mut random = Random::new(seed);
     let bitcode = memchr::memmem::find(original, b"BC\xc0\xde").unwrap();
-    for _ in 0..=random(3) {
+    for _ in 0..=random.below(3) {
         // Most bytes are the host's, which a device link does not read.
-        let place = match random(8) {
-            0 => random(200),
-            1 => bytes.len() - 1 - random(bytes.len() / 8),
-            2 => random(bytes.len()),
-            _ => bitcode + random(12_000.min(bytes.len() - bitcode)),
+        let place = match random.below(8) {
+            0 => random.below(200),
+            1 => bytes.len() - 1 - random.below(bytes.len() / 8),
+            2 => random.below(bytes.len()),
+            _ => bitcode + random.below(12_000.min(bytes.len() - bitcode)),
         };
         let end = bytes.len().min(place + 8);
-        match random(8) {
+        match random.below(8) {
             0 => bytes[place..end].fill(0xFF),
             1 => bytes[place..end].fill(0),
-            2 => bytes[place] = random(256) as u8,
-            _ => bytes[place] ^= 1 << random(8),
+            2 => bytes[place] = random.below(256) as u8,
+            _ => bytes[place] ^= 1 << random.below(8),
         }
     }
-    if random(40) == 0 {
-        bytes.truncate(random(bytes.len()));
+    if random.one_in(40) {
+        bytes.truncate(random.below(bytes.len()));
     }
     bytes
 }
@@ -54,7 +45,7 @@ fn link_mutations(count: u64) {
     folder.object("lto.o", "parts/kernel.cpp", &["-flto"]);
     folder.succeed("ar rc k.a kernel.o triple.o");
     let originals = ["launched.o", "new.o", "debug.o", "lto.o", "k.a"]
-        .map(|it| fs::read(folder.path(it)).unwrap());
+        .map(|name| fs::read(folder.path(name)).unwrap());
     let link = |seed: u64| {
         let [input, output] =
             ["mutant", "linked"].map(|name| folder.path(&format!("{name}-{seed}")));
@@ -108,10 +99,13 @@ fn many_mutations() {
 fn deep_calls_and_types_overflow_no_stack() {
     const CALLS: usize = 200_000;
     let folder = Folder::new();
-    let function = |it| {
+    let function = |number| {
+        let next = number + 1;
         format!(
-            "define spir_func void @f{it}() {{ call spir_func void @f{}() ret void }}\n",
-            it + 1
+            "define spir_func void @f{number}() {{
+                call spir_func void @f{next}()
+                ret void
+            }}\n"
         )
     };
     let nest = |depth: usize| {
@@ -124,7 +118,11 @@ fn deep_calls_and_types_overflow_no_stack() {
     for (name, calls, depth) in [("deep", CALLS, 1000), ("deeper", 1, 2000)] {
         let text = format!(
             "target triple = \"spir64-unknown-unknown\"
-            define spir_kernel void @k() \"sycl-module-id\"=\"k\" {{ %v = alloca {} call spir_func void @f0() ret void }}
+            define spir_kernel void @k() \"sycl-module-id\"=\"k\" {{
+                %v = alloca {}
+                call spir_func void @f0()
+                ret void
+            }}
             {}declare spir_func void @f{calls}()",
             nest(depth),
             String::from_iter((0..calls).map(function))
@@ -132,8 +130,10 @@ fn deep_calls_and_types_overflow_no_stack() {
         fs::write(folder.path(name), text).unwrap();
         folder.succeed(&format!("llvm-as {name}"));
     }
-    let (_, warning) =
-        folder.succeed("syclink link --delegate=never --allow undefined deep.bc -o k.o; syclink inspect --sizes k.o");
+    let (_, warning) = folder.succeed(
+        "syclink link --delegate=never --allow undefined deep.bc -o k.o
+        syclink inspect --sizes k.o",
+    );
     assert!(
         warning.contains("undefined device function 'f200000'") && warning.len() < 2000,
         "{}",
@@ -149,10 +149,15 @@ fn deep_calls_and_types_overflow_no_stack() {
 #[test]
 fn files_that_name_each_other_twice_over_are_refused() {
     let folder = folder();
-    folder.succeed(
-        "touch r30 s30.ld
-        for i in $(seq 0 29); do n=$((i + 1)); echo @r$n @r$n > r$i; echo \"INPUT(s$n.ld s$n.ld)\" > s$i.ld; done",
-    );
+    for level in 0..30 {
+        let next = level + 1;
+        folder.write(&format!("r{level}"), &format!("@r{next} @r{next}"));
+        folder.write(
+            &format!("s{level}.ld"),
+            &format!("INPUT(s{next}.ld s{next}.ld)"),
+        );
+    }
+    folder.succeed("touch r30 s30.ld");
     folder.fail(
         "syclink icpx -fsycl kernel.o @r0",
         1,
@@ -168,29 +173,29 @@ fn files_that_name_each_other_twice_over_are_refused() {
 #[test]
 fn a_full_disk_or_a_kill_leaves_the_earlier_output() {
     let folder = folder();
-    let outputs =
-        ["link", "link --syclbin=object", "archive"].map(|command| format!("{command} -o small/k"));
-    for command in outputs
-        .iter()
-        .map(String::as_str)
-        .chain(["--repro small/k link -o k"])
-    {
+    for command in [
+        "link -o small/k",
+        "link --syclbin=object -o small/k",
+        "archive -o small/k",
+        "--repro small/k link -o k",
+    ] {
         let command = format!("\"$SYCLINK\" {command} kernel.o triple.o");
-        folder.script(
-            "full",
-            &format!(
-                "mount -t tmpfs -o size=4k none small; echo earlier > small/k; fails {command}; ls -A small; cat small/k"
-            ),
+        let script = format!(
+            "echo earlier > small/k
+            fails {command}
+            ls -A small
+            cat small/k"
         );
-        let (left, message) =
-            folder.succeed("mkdir -p small; unshare --map-root-user --mount ./full");
+        let (left, message) = folder.succeed(&folder.with_small_disk("4k", &script));
         assert!(
             left == "k\nearlier\n" && message.contains("small/k: No space left"),
             "{command}: {left}{message}"
         );
         // The system kills a process in the write that passes this size.
         let killed = format!(
-            "echo earlier > small/k; TMPDIR=$HERE fails prlimit --core=0 --fsize=999 {command}; cat small/k"
+            "echo earlier > small/k
+            TMPDIR=$HERE fails prlimit --core=0 --fsize=999 {command}
+            cat small/k"
         );
         assert_eq!(folder.succeed(&killed).0, "earlier\n");
     }
@@ -199,12 +204,17 @@ fn a_full_disk_or_a_kill_leaves_the_earlier_output() {
 #[test]
 fn bitcode_of_upstream_clang_is_read() {
     let folder = Folder::new();
-    folder.succeed(
-        "echo 'typedef struct { char a; long b[2]; } Pair; constant int table[4] = {1, 2, 3, 5};
+    folder.write(
+        "k.cl",
+        "typedef struct { char a; long b[2]; } Pair;
+        constant int table[4] = {1, 2, 3, 5};
         __attribute__((noinline)) long weigh(Pair p) { return p.a + p.b[1]; }
         kernel void k(global int *out, int n) {
-          for (int i = 0; i < n; ++i) { Pair p = {i, {7, table[i & 3]}}; out[i] = weigh(p) + (int)(i * 2.5f); }
-        }' > k.cl",
+            for (int i = 0; i < n; ++i) {
+                Pair p = {i, {7, table[i & 3]}};
+                out[i] = weigh(p) + (int)(i * 2.5f);
+            }
+        }",
     );
     for clang in support::installed("SYCLINK_TEST_CLANGS")
         .unwrap()
@@ -212,8 +222,10 @@ fn bitcode_of_upstream_clang_is_read() {
     {
         for flags in ["-O0", "-O2", "-O2 -g"] {
             let script = format!(
-                "'{clang}' --no-default-config --target=spir64-unknown-unknown -emit-llvm -c {flags} k.cl
-                syclink link --delegate=never k.bc -o k.o; syclink run k.o --kernel k --range 1 --arg out:i32:4 --arg i32:4"
+                "'{clang}' --no-default-config --target=spir64-unknown-unknown -emit-llvm -c \
+                {flags} k.cl
+                syclink link --delegate=never k.bc -o k.o
+                syclink run k.o --kernel k --range 1 --arg out:i32:4 --arg i32:4"
             );
             assert_eq!(folder.succeed(&script).0, "1 5 10 15\n", "{clang} {flags}");
         }

@@ -24,7 +24,7 @@ fn any_name_of_a_driver() {
     ] {
         expect_app(&folder, &format!("syclink {driver} {OBJECTS}"));
     }
-    folder.script("bin/mute", r#"[[ $* = *-###* ]] || exec g++ "$@""#);
+    folder.install("bin/mute", "mute-driver.sh", &[]);
     folder.fail(
         &format!("syclink bin/mute {OBJECTS}"),
         1,
@@ -37,9 +37,15 @@ fn any_name_of_a_driver() {
 fn libraries_that_only_the_linker_finds() {
     let folder = folder_with_archive();
     folder.succeed(
-        "mkdir lib32 own; echo 'int f;' | cc -m32 -xc -c - -o f.o; ar rc lib32/libk.a f.o; cp lib/libk.a own/libirc.a",
+        "mkdir lib32 own
+        echo 'int f;' | cc -m32 -xc -c - -o f.o
+        ar rc lib32/libk.a f.o
+        cp lib/libk.a own/libirc.a",
     );
-    folder.succeed("echo 'SECTIONS { .more : { kernel.o(.text) triple.o(.text) } } INSERT AFTER .text' > more.ld");
+    folder.write(
+        "more.ld",
+        "SECTIONS { .more : { kernel.o(.text) triple.o(.text) } } INSERT AFTER .text",
+    );
     // It stands for a linker with a default folder that syclink does not know.
     folder.script("bin/ld", r#"exec /usr/bin/ld "$@" -L"$HERE/lib""#);
     let runtime = r#"-Wl,"$(dirname "$(command -v icpx)")/../lib/libsycl.so""#;
@@ -48,7 +54,8 @@ fn libraries_that_only_the_linker_finds() {
             expect_app(
                 &folder,
                 &format!(
-                    "syclink {driver} main.o {inputs} {runtime} -o app 2> said; fails grep syclink said"
+                    "syclink {driver} main.o {inputs} {runtime} -o app 2> said
+                    fails grep syclink said"
                 ),
             );
         }
@@ -64,7 +71,8 @@ fn members_that_gccs_lto_needs() {
     expect_app(&folder, "syclink g++ -flto main.cpp libnew.a -o app");
     expect_app(
         &folder,
-        "syclink link main.o libnew.a -o images.o; syclink g++ -flto main.o images.o libnew.a -o app",
+        "syclink link main.o libnew.a -o images.o
+        syclink g++ -flto main.o images.o libnew.a -o app",
     );
     assert_eq!(
         folder.stats("syclink --stats - g++ -flto main.o libnew.a")["host_links"],
@@ -87,12 +95,17 @@ fn a_member_that_is_not_taken_overrides_nothing() {
 #[test]
 fn inputs_that_cannot_be_searched_must_hold_no_device_code() {
     let folder = folder();
-    folder
-        .succeed("echo 'int z;' | cc -xc -c - -o z.o; ar rc inner.a z.o; ar rcT outer.a inner.a; cp main.o $'\\351.o'");
+    folder.succeed(
+        "echo 'int z;' | cc -xc -c - -o z.o
+        ar rc inner.a z.o
+        ar rcT outer.a inner.a
+        cp main.o $'\\351.o'",
+    );
     const LIBRARIES: &str = "$(dirname $(command -v icpx))/../lib";
     for inputs in [r"$'\351.o'", "main.o outer.a"] {
         let link = format!(
-            "echo earlier > app; syclink g++ {inputs} kernel.o triple.o -lsycl -L{LIBRARIES} -o app"
+            "echo earlier > app
+            syclink g++ {inputs} kernel.o triple.o -lsycl -L{LIBRARIES} -o app"
         );
         folder.fail(
             &link,
@@ -152,10 +165,7 @@ fn sound_commands_of_unusual_shapes() {
 #[test]
 fn more_inputs_than_a_process_can_map() {
     let folder = folder();
-    folder.succeed(
-        "mkdir d; echo 'static int z;' | cc -xc -c - -o d/z.o; for i in {1..265}; do ln -s . d/$i; done
-        printf '%s\\n' d/{1..265}/{1..265}/z.o > inputs",
-    );
+    folder.succeed("list-many-inputs.sh");
     expect_app(
         &folder,
         &format!("syclink g++ -fuse-ld=lld @inputs {OBJECTS}"),

@@ -22,8 +22,11 @@ fn folder() -> Folder {
     let folder = Folder::new();
     folder.object("kernel.o", "parts/kernel.cpp", OPTIMISED);
     folder.object("triple.o", "parts/triple.cpp", OPTIMISED);
-    folder
-        .succeed("echo 'int run_kernel(int); int main() { return run_kernel(7) != 21; }' > main.cpp; c++ -c main.cpp");
+    folder.write(
+        "main.cpp",
+        "int run_kernel(int); int main() { return run_kernel(7) != 21; }",
+    );
+    folder.succeed("c++ -c main.cpp");
     folder
 }
 

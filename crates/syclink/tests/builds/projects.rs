@@ -51,10 +51,8 @@ struct Project {
 
 impl Project {
     fn new(random: &mut Random) -> Self {
-        let (driver, linker) = (
-            random.pick(&["g++", "icpx -fsycl -pie"]),
-            random.pick(&["bfd", "gold", "lld", "mold"]),
-        );
+        let driver = random.pick(&["g++", "icpx -fsycl -pie"]);
+        let linker = random.pick(&["bfd", "gold", "lld", "mold"]);
         let lto = match driver {
             _ if random.below(3) > 0 => Lto::None,
             // lld has no place for GCC's plugin.
@@ -140,6 +138,11 @@ impl Project {
                     .iter()
                     .map(|&flag| flag.into()),
             );
+            // In a section of its own, the reference is dropped by `--gc-sections` from both kinds
+            // of object. Otherwise only the plain one loses it, and only that one links with mold.
+            if part.contains("NEEDS") {
+                flags.push("-fdata-sections".into());
+            }
             std::fs::create_dir(folder.path(file).with_file_name("")).unwrap();
             folder.object("part.o", "parts/project.cpp", &flags);
             std::fs::rename(folder.path("part.o"), folder.path(file)).unwrap();
@@ -161,7 +164,8 @@ impl Project {
 /// It needs some functions, and calls all that the linker has taken for any reason.
 fn main(random: &mut Random) -> String {
     let needed = [random.pick(&FUNCTIONS[..3]), random.pick(&FUNCTIONS)];
-    let (mut declarations, mut calls) = (String::new(), String::new());
+    let mut declarations = String::new();
+    let mut calls = String::new();
     for function in FUNCTIONS {
         let weak = if needed.contains(&function) {
             ""
@@ -170,7 +174,8 @@ fn main(random: &mut Random) -> String {
         };
         declarations += &format!("extern \"C\" {weak} int {function}();\n");
         calls += &format!(
-            "int (*volatile {function}_)() = {function}; if ({function}_) __builtin_printf(\"{function}=%d \", {function}_());\n"
+            "int (*volatile {function}_)() = {function};
+            if ({function}_) __builtin_printf(\"{function}=%d \", {function}_());\n"
         );
     }
     format!("{declarations}int main() {{\n{calls}}}\n")
@@ -184,7 +189,7 @@ struct Tally {
 }
 
 fn check(seed: u64, tally: &Tally) {
-    let project = Project::new(&mut Random(seed));
+    let project = Project::new(&mut Random::new(seed));
     let arguments = format!(
         "-fuse-ld={} main.o {} -o app",
         project.linker,
@@ -195,14 +200,12 @@ fn check(seed: u64, tally: &Tally) {
         .run(&format!("g++ {arguments}; ./app"));
     let expected = String::from_utf8(plain.stdout).unwrap();
 
-    let (folder, lto) = (
-        project.folder(true),
-        if project.lto == Lto::None {
-            ""
-        } else {
-            "-flto"
-        },
-    );
+    let folder = project.folder(true);
+    let lto = if project.lto == Lto::None {
+        ""
+    } else {
+        "-flto"
+    };
     let command = format!(
         "SYCLINK_DELEGATE=never syclink {} {lto} {arguments}",
         project.driver
@@ -249,9 +252,10 @@ fn check(seed: u64, tally: &Tally) {
 
 /// `SYCLINK_TEST_CASES` may name the seeds.
 fn check_all(count: u64) {
-    let named = std::env::var("SYCLINK_TEST_CASES")
-        .map(|list| list.split(',').map(|seed| seed.parse().unwrap()).collect());
-    let seeds: Vec<u64> = named.unwrap_or_else(|_| (0..count).collect());
+    let seeds: Vec<u64> = match std::env::var("SYCLINK_TEST_CASES") {
+        Ok(list) => list.split(',').map(|seed| seed.parse().unwrap()).collect(),
+        Err(_) => (0..count).collect(),
+    };
     let tally = Tally::default();
     let fails = |&&seed: &&u64| std::panic::catch_unwind(|| check(seed, &tally)).is_err();
     let failed: Vec<_> = seeds.par_iter().filter(fails).collect();

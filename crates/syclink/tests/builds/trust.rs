@@ -37,14 +37,7 @@ fn verify_accepts_the_stock_images_and_no_others() {
 #[test]
 fn a_packed_link_replays_after_its_files_are_gone() {
     let folder = folder();
-    folder.succeed(
-        r#"mkdir -p "old/it's \$(touch hurt)" old/lib old/out; mv *.o old; cd "old/it's \$(touch hurt)"
-        ar rcT ../lib/libk.a ../kernel.o; echo 'INPUT(-lk)' > ../lib/libscript.so; echo '{ local: *; };' > 'v $x.map'
-        echo "$HERE/old/triple.o" > inputs; export SYCLINK_DEVICE_OPT_LEVEL=1
-        syclink --repro "$HERE/r.tar" --cache=off icpx -fsycl ../main.o @inputs "-Wl,-L$HERE/old/lib,-lscript" \
-            '-Wl,--version-script=v $x.map' -o "$HERE/old/out/app"
-        cd "$HERE"; mv old/out/app first; rm -r old"#,
-    );
+    folder.succeed("pack-awkward-link.sh");
     let (listing, _) = folder.succeed("tar tf r.tar");
     assert!(
         !listing.contains("libsycl") && !listing.contains("crt1"),
@@ -52,8 +45,11 @@ fn a_packed_link_replays_after_its_files_are_gone() {
     );
     expect_app(
         &folder,
-        r#"tar xf r.tar; PATH=${SYCLINK%/*}:$PATH repro/link.sh; mv "repro/root$HERE/old/out/app" .
-        syclink diff first app; test -z "$(find . -name hurt -o -name old -maxdepth 1 2> /dev/null)""#,
+        r#"tar xf r.tar
+        PATH=${SYCLINK%/*}:$PATH repro/link.sh
+        mv "repro/root$HERE/old/out/app" .
+        syclink diff first app
+        test -z "$(find . -name hurt -o -name old -maxdepth 1 2> /dev/null)""#,
     );
 }
 

@@ -1,6 +1,8 @@
 //! The `spir64` modules of oneMKL's static library.
 
+use crate::support::installed;
 use crate::support::random::Random;
+use crate::support::shell::Folder;
 use crate::tools::selected;
 use std::sync::LazyLock;
 use syclink_formats::archive::Archive;
@@ -8,8 +10,7 @@ use syclink_formats::fat::FatObject;
 use syclink_formats::magic::Magic;
 
 static MODULES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
-    let path = std::env::var_os("SYCLINK_CORPUS")
-        .expect("SYCLINK_CORPUS names libmkl_sycl.a (try scripts/test)");
+    let path = installed("SYCLINK_CORPUS").unwrap();
     let file = std::fs::read(path).unwrap();
     let archive = Archive::read(&file).unwrap();
     let code = archive.members().flat_map(|member| {
@@ -28,6 +29,17 @@ pub fn all() -> Vec<(usize, &'static [u8])> {
 
 /// The same modules in every run.
 pub fn sample(count: usize) -> Vec<(usize, &'static [u8])> {
-    let (all, mut random) = (all(), Random(1));
+    let all = all();
+    let mut random = Random::new(1);
     (0..count).map(|_| random.pick(&all)).collect()
+}
+
+#[test]
+fn a_large_archive_fits_a_screen() {
+    let corpus = installed("SYCLINK_CORPUS").unwrap();
+    let (shown, _) = Folder::new().succeed(&format!("syclink inspect '{corpus}'"));
+    assert!(
+        shown.lines().count() <= 24 && shown.contains(" 8470 "),
+        "{shown}"
+    );
 }

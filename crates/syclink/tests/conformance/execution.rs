@@ -2,6 +2,7 @@
 //! SPIR-V take them.
 
 mod arithmetic;
+mod control;
 mod generator;
 mod memory;
 mod source;
@@ -99,9 +100,9 @@ fn run(folder: Folder, module: &[u8], tally: &Tally) -> Result<(), String> {
             wrong += &failure(&output);
             break;
         };
-        // After a dynamic `alloca`, the CPU compiler stores a 32-byte argument with an aligned move to
-        // a stack that is not aligned. It does so for the stock translator's output too. A processor
-        // without AVX has no such move.
+        // After a dynamic `alloca`, the CPU compiler stores a 32-byte argument with an aligned move
+        // to a stack that is not aligned. It does so for the stock translator's output too. A
+        // processor without AVX has no such move.
         tally.add("kernels that ran only without AVX", 1);
         let output = run_kernels(&folder, crashed..crashed + 1, Some("corei7"));
         wrong += &String::from_utf8_lossy(&output.stdout);
@@ -117,10 +118,12 @@ fn run(folder: Folder, module: &[u8], tally: &Tally) -> Result<(), String> {
 }
 
 fn check_ir(&seed: &u64, tally: &Tally) -> Result<(), String> {
-    let mut random = Random(seed);
+    let mut random = Random::new(seed);
     let folder = folder(&mut random);
     let mut generator = Generator::new(random);
-    (0..KERNELS_PER_MODULE).for_each(|number| generator.function(number, STATEMENTS));
+    for number in 0..KERNELS_PER_MODULE {
+        generator.function(number, STATEMENTS);
+    }
     folder.write("host.ll", generator.host_module());
     folder.succeed(
         Command::new("llc"),
@@ -155,7 +158,7 @@ fn compile_source(
 ) -> Result<Vec<u8>, String> {
     folder.write(
         "source.cpp",
-        Source::new(&mut Random(seed)).file(kernels, statements),
+        Source::new(&mut Random::new(seed)).file(kernels, statements),
     );
     folder.write("kernels.ll", source::kernels(kernels));
     let level = format!("-O{}", seed % 4);
@@ -179,7 +182,7 @@ fn compile_source(
 }
 
 fn check_source(&seed: &u64, tally: &Tally) -> Result<(), String> {
-    let folder = folder(&mut Random(seed));
+    let folder = folder(&mut Random::new(seed));
     let module = compile_source(&folder, seed, KERNELS_PER_MODULE, STATEMENTS)?;
     folder.succeed(
         Command::new("g++"),
@@ -192,7 +195,7 @@ fn check_source(&seed: &u64, tally: &Tally) -> Result<(), String> {
 /// nothing would be left to compare.
 fn check_readers(&seed: &u64, tally: &Tally) -> Result<(), String> {
     let folder = Folder::new();
-    let mut generator = Generator::new(Random(seed));
+    let mut generator = Generator::new(Random::new(seed));
     generator.function(0, FEW_STATEMENTS);
     for module in [
         assemble(&generator.device_module(1)),

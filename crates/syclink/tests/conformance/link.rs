@@ -23,7 +23,7 @@ pub static LIBRARIES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
     let names = PLAN
         .iter()
         .filter_map(|word| word.rsplit('/').next())
-        .filter(|it| it.starts_with("libsycl-") && it.ends_with(".bc"));
+        .filter(|name| name.starts_with("libsycl-") && name.ends_with(".bc"));
     names
         .map(|name| {
             (
@@ -72,11 +72,12 @@ pub fn native_images(
         &translator_options(),
     )
     .unwrap();
-    let libraries = LIBRARIES
-        .iter()
-        .filter(|_| with_libraries)
-        .map(|(name, bitcode)| Input { name, bitcode })
-        .collect();
+    let mut libraries = Vec::new();
+    if with_libraries {
+        for (name, bitcode) in LIBRARIES.iter() {
+            libraries.push(Input { name, bitcode });
+        }
+    }
     let objects = vec![Input {
         name: "module",
         bitcode: module,

@@ -57,19 +57,25 @@ const SIBLINGS: &[&[Op]] = &[
 fn mutations(words: &[u32]) -> Vec<(usize, Op, Op)> {
     const HEADER_WORDS: usize = 5;
     let instructions = binary::instructions(words);
-    let definition = |id| instructions.iter().find(|it| it.result == id).unwrap();
+    let definition = |id| {
+        instructions
+            .iter()
+            .find(|instruction| instruction.result == id)
+            .unwrap()
+    };
     let bits = |ty| match definition(ty) {
         vector if vector.op() == TypeVector => definition(vector.operands[0]).operands[0],
         scalar => scalar.operands[0],
     };
-    let (mut found, mut position) = (Vec::new(), HEADER_WORDS);
+    let mut found = Vec::new();
+    let mut position = HEADER_WORDS;
     for instruction in &instructions {
         let op = instruction.op();
         // The two conversions truncate in the same way.
         let truncates =
             op == UConvert && bits(instruction.ty) < bits(definition(instruction.operands[0]).ty);
-        for row in SIBLINGS.iter().filter(|_| !truncates) {
-            if let Some(index) = row.iter().position(|&sibling| sibling == op) {
+        for row in SIBLINGS {
+            if !truncates && let Some(index) = row.iter().position(|&sibling| sibling == op) {
                 found.push((position, op, row[(index + 1) % row.len()]));
             }
         }
@@ -104,7 +110,8 @@ fn changed_opcodes_are_noticed() {
     let images = pairs(module, &format!("{JIT_OPTIONS} -split=kernel")).unwrap();
 
     let tally = Tally::of(&selected(images.into_iter()), mutate);
-    let (rejected, accepted) = (tally.get(REJECTED), tally.get(ACCEPTED));
+    let rejected = tally.get(REJECTED);
+    let accepted = tally.get(ACCEPTED);
     assert!(
         rejected > 400 && accepted * 99 <= rejected,
         "{accepted} mutants are accepted, and {rejected} rejected"

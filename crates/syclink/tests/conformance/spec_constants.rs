@@ -104,7 +104,8 @@ impl Generator {
 
     fn record(&mut self, depth: usize) -> Layout {
         let mut members = String::new();
-        let (mut values, mut reads) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
+        let mut values = [Vec::new(), Vec::new()];
+        let mut reads = [Vec::new(), Vec::new()];
         for index in 0..1 + self.random.below(4) {
             members += self.random.sometimes(
                 3,
@@ -174,7 +175,7 @@ fn within(path: &str, reads: &[String]) -> Vec<String> {
 /// A program that prints a line for each constant that differs between device and host.
 fn program(seed: u64) -> String {
     let mut generator = Generator {
-        random: Random(seed),
+        random: Random::new(seed),
         definitions: Vec::new(),
     };
     let [mut constants, mut settings, mut kernel, mut checks] = [(); 4].map(|()| String::new());
@@ -187,14 +188,18 @@ fn program(seed: u64) -> String {
         let [of_default, of_changed] = reads.map(|reads| within("value", &reads).join(", "));
         constants += &format!(
             "constexpr sycl::specialization_id<{name}> id{number}{{{default}}};
-             unsigned long sum{number}({name} value, bool is_set) {{ return is_set ? mix({of_changed}) : mix({of_default}); }}\n"
+             unsigned long sum{number}({name} value, bool is_set) {{
+                 return is_set ? mix({of_changed}) : mix({of_default});
+             }}\n"
         );
         settings += &format!("handler.set_specialization_constant<id{number}>({changed});\n");
         kernel += &format!(
-            "sums[{number}] = sum{number}(kernel.get_specialization_constant<id{number}>(), is_set);\n"
+            "sums[{number}] = sum{number}(kernel.get_specialization_constant<id{number}>(), \
+            is_set);\n"
         );
         checks += &format!(
-            "if (sums[{number}] != sum{number}(is_set ? {changed} : {default}, is_set)) std::printf(\"id{number} %d\\n\", is_set);\n"
+            "if (sums[{number}] != sum{number}(is_set ? {changed} : {default}, is_set))
+                 std::printf(\"id{number} %d\\n\", is_set);\n"
         );
     }
     let definitions = generator.definitions.concat();
@@ -224,7 +229,8 @@ fn program(seed: u64) -> String {
 
 /// Constants are native in SPIR-V images, and emulated in those that are compiled ahead of time.
 fn check(&(seed, target): &(u64, &str), tally: &Tally) -> Result<(), String> {
-    let (folder, target) = (Folder::new(), format!("-fsycl-targets={target}"));
+    let folder = Folder::new();
+    let target = format!("-fsycl-targets={target}");
     folder.write("source.cpp", program(seed));
     let flags = [
         "-std=c++20",

@@ -30,11 +30,9 @@ fn whole_corpus() {
 fn compare_generated(count: usize) {
     let seeds = selected(0..count as u64);
     let tally = Tally::of(&seeds, |&seed, tally| {
-        let mut random = Random(seed);
-        let (text, options) = (
-            generator::module(&mut random),
-            generator::options(&mut random),
-        );
+        let mut random = Random::new(seed);
+        let text = generator::module(&mut random);
+        let options = generator::options(&mut random);
         compare(&assemble(&text), &[options], tally).map_err(|error| format!("{error}\n{text}"))
     });
     assert!(tally.get("images") > count && tally.get("runs that both refuse") < count / 10);

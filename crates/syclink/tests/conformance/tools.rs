@@ -46,15 +46,15 @@ pub fn run(command: &mut Command) -> Output {
 /// What a command prints, or why it failed.
 pub fn succeed(command: &mut Command) -> Result<String, String> {
     let output = run(command);
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into()),
-        false => Err(format!(
-            "{:?}: {}\n{}",
-            command.get_program(),
-            output.status,
-            String::from_utf8_lossy(&output.stderr)
-        )),
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into());
     }
+    Err(format!(
+        "{:?}: {}\n{}",
+        command.get_program(),
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    ))
 }
 
 /// A temporary folder in which commands run.
@@ -114,9 +114,10 @@ pub fn assemble(text: &str) -> Vec<u8> {
 pub fn selected<T>(cases: impl Iterator<Item = T>) -> Vec<(usize, T)> {
     let listed = std::env::var("SYCLINK_TEST_CASES").ok();
     let is_listed = |number| {
-        listed
-            .as_ref()
-            .is_none_or(|list| list.split(',').any(|it| it.trim().parse() == Ok(number)))
+        listed.as_ref().is_none_or(|list| {
+            list.split(',')
+                .any(|case| case.trim().parse() == Ok(number))
+        })
     };
     cases
         .enumerate()
@@ -150,12 +151,9 @@ impl Tally {
         });
         let failed: Vec<_> = failed.map(|&(number, _)| number).collect();
         tally.add("cases", cases.len());
-        tally
-            .0
-            .lock()
-            .unwrap()
-            .iter()
-            .for_each(|(what, count)| println!("{count:9}  {what}"));
+        for (what, count) in tally.0.lock().unwrap().iter() {
+            println!("{count:9}  {what}");
+        }
         assert!(
             failed.is_empty(),
             "{} cases failed: {failed:?}",

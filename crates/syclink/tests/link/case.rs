@@ -111,7 +111,9 @@ pub fn variants(source: &Path) -> Result<Vec<Variant>> {
             .map_err(|error| format!("line {number}: {error}"))?;
     }
     ensure!(!variants.is_empty(), "no Variant");
-    variants.iter().try_for_each(Variant::validate)?;
+    for variant in &variants {
+        variant.validate()?;
+    }
     Ok(variants)
 }
 

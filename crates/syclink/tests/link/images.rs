@@ -52,7 +52,8 @@ fn describe(image: &RegisteredImage<'_>) -> String {
         .collect();
     let properties = property::to_text(&image.properties);
     format!(
-        "target={target}\ncompile-options={compile_options}\nlink-options={link_options}\n{entries}{properties}"
+        "target={target}\ncompile-options={compile_options}\nlink-options={link_options}\n\
+        {entries}{properties}"
     )
 }
 
@@ -83,12 +84,12 @@ fn holds(code: &[u8], text: &str) -> bool {
 
 /// Each reader must take each of our images, unless it refuses the stock image with the same
 /// entries too.
-pub fn validate(ours: &Path, stock: &Path) -> Result {
-    let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
+pub fn validate(ours: &Path, stock: &Path, with_ocloc: bool) -> Result {
+    let ours = fs::read(ours)?;
+    let stock = fs::read(stock)?;
     let stock = registered::images(&stock)?;
     let mut readers = vec![Reader::Validator, Reader::OldKhronos];
-    // It takes up to seconds for each image.
-    if std::env::var_os("SYCLINK_TEST_OCLOC").is_some() {
+    if with_ocloc {
         readers.push(Reader::IntelGpu);
     }
     for image in registered::images(&ours)? {
@@ -116,7 +117,8 @@ pub fn validate(ours: &Path, stock: &Path) -> Result {
 /// Each of our images must mean the same as the stock image with its entries. Gives the number of
 /// functions whose flow could not be compared.
 pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
-    let (ours, stock) = (fs::read(ours)?, fs::read(stock)?);
+    let ours = fs::read(ours)?;
+    let stock = fs::read(stock)?;
     let stock = registered::images(&stock)?;
     let excused = Cell::new(0);
     for image in registered::images(&ours)?
@@ -127,7 +129,8 @@ pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
             .iter()
             .find(|other| identity(other) == identity(image))
             .ok_or("no stock image")?;
-        let (code, stock_code) = (image.plain_code()?, counterpart.plain_code()?);
+        let code = image.plain_code()?;
+        let stock_code = counterpart.plain_code()?;
         if !["spir64", "spirv64", "spir64_gen"].contains(&image.target) {
             ensure!(
                 machine_code(&code)? == machine_code(&stock_code)?,
@@ -136,11 +139,12 @@ pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
             );
             continue;
         }
-        let (code, stock_code) = (spirv_of(&code)?, spirv_of(&stock_code)?);
+        let code = spirv_of(&code)?;
+        let stock_code = spirv_of(&stock_code)?;
         // A delegated image names the stock translator as its generator.
         if code[8..12] == [0; 4] {
             meaning::compare(stock_code, code, |what| {
-                excused.update(|it| it + usize::from(what == meaning::EXCUSED))
+                excused.update(|count| count + usize::from(what == meaning::EXCUSED))
             })?;
         }
     }
@@ -149,23 +153,27 @@ pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
 
 /// The runtime finds each device global of a GPU image by the symbol that a property names.
 fn check_variable_names(image: &RegisteredImage<'_>) -> Result {
-    let (code, mut seen) = (image.plain_code()?, BTreeSet::new());
+    let code = image.plain_code()?;
+    let mut seen = BTreeSet::new();
     for (key, value) in image.properties.iter().flat_map(|set| &set.properties) {
-        if let (true, property::Value::Bytes { data, .. }) =
-            (key.ends_with("@global_id_mapping"), value)
-        {
-            // AMD's linker drops an unused variable, and NVIDIA's debug builds are compressed.
-            let file = wrapped_elf(&code)
-                .ok()
-                .filter(|_| image.target == "nvptx64");
-            let exists = file
-                .is_none_or(|file| file.symbols().any(|symbol| symbol.name_bytes() == Ok(data)));
-            ensure!(
-                exists && seen.insert(data),
-                "{key} names {}, a symbol of none or of two",
-                data.escape_ascii()
-            );
+        let property::Value::Bytes { data, .. } = value else {
+            continue;
+        };
+        if !key.ends_with("@global_id_mapping") {
+            continue;
         }
+        // AMD's linker drops an unused variable, and NVIDIA's debug builds are compressed.
+        let exists = match wrapped_elf(&code) {
+            Ok(file) if image.target == "nvptx64" => {
+                file.symbols().any(|symbol| symbol.name_bytes() == Ok(data))
+            }
+            _ => true,
+        };
+        ensure!(
+            exists && seen.insert(data),
+            "{key} names {}, a symbol of none or of two",
+            data.escape_ascii()
+        );
     }
     Ok(())
 }

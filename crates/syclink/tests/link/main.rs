@@ -43,14 +43,18 @@ fn main() -> Result<ExitCode> {
             trials.push(trial(&variant, variant.clone()));
             for release in Release::ALL {
                 let is_sampled = variant.sampled_releases.contains(&release);
-                if let Some(changed) = variant
-                    .with_release(release)?
-                    .filter(|_| is_sampled || release == Release::NEWEST)
-                {
+                if !is_sampled && release != Release::NEWEST {
+                    continue;
+                }
+                if let Some(changed) = variant.with_release(release)? {
                     trials.push(trial(&variant, changed).with_ignored_flag(!is_sampled));
                 }
             }
         }
+    }
+    for name in ours::OCLOC_SAMPLE {
+        let exists = trials.iter().any(|trial| trial.name() == *name);
+        ensure!(exists, "OCLOC_SAMPLE has {name}, which is no test");
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }

@@ -13,6 +13,15 @@ use std::process::Command;
 
 const STATS: &str = "stats.json";
 
+/// The tests whose images go to `ocloc` in every run. It takes up to seconds for each image.
+pub const OCLOC_SAMPLE: &[&str] = &[
+    "debug_information/optimised",
+    "device_globals/optimised",
+    "printf_and_assert/optimised",
+    "specialization_constants/optimised",
+    "work_groups/optimised",
+];
+
 /// What the links of a test told, all together.
 #[derive(Default)]
 struct Told {
@@ -39,10 +48,10 @@ fn syclink(workspace: &Workspace<'_>, link: &Link) -> Command {
         ..
     } = workspace.variant;
     let mut command = workspace.command(SYCLINK);
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SYCLINK_"))
-    {
-        command.env_remove(name);
+    for (name, _) in std::env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"SYCLINK_") {
+            command.env_remove(name);
+        }
     }
     if expected.delegations.is_empty() && expected.handed_over.is_none() {
         command.env("SYCLINK_DELEGATE", "never");
@@ -66,11 +75,12 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
             &process::succeed(&mut syclink(workspace, link))?,
             &fs::read(workspace.path(STATS))?,
         )?;
-        let (ours, stock) = (workspace.path(&link.output), &stock_outputs[number]);
+        let ours = workspace.path(&link.output);
+        let stock = &stock_outputs[number];
         if number + 1 == stock_outputs.len() {
             images::check(&ours, &variant.expected.images)?;
         }
-        images::validate(&ours, stock)?;
+        images::validate(&ours, stock, goes_to_ocloc(variant))?;
         // The stock images are from another front end.
         if variant.release.is_some() {
             return Ok(());
@@ -98,6 +108,11 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
         }
     }
     Ok(())
+}
+
+fn goes_to_ocloc(variant: &Variant) -> bool {
+    OCLOC_SAMPLE.contains(&variant.name.as_str())
+        || std::env::var_os("SYCLINK_TEST_OCLOC").is_some()
 }
 
 impl Told {

@@ -55,7 +55,7 @@ impl Instruction<'_> {
                     && !name.contains("Shuffle")
                     && operations
                         .iter()
-                        .any(|it| name.trim_end_matches("KHR").ends_with(it));
+                        .any(|operation| name.trim_end_matches("KHR").ends_with(operation));
             }
             _ => return false,
         };
@@ -73,12 +73,11 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
 }
 
 pub fn instructions(module: &[u32]) -> Vec<Instruction<'_>> {
-    let (mut all, mut rest) = (Vec::new(), &module[5..]);
+    let mut all = Vec::new();
+    let mut rest = &module[5..];
     while let Some(&first) = rest.first() {
-        let (opcode, mut operands) = (
-            first & 0xFFFF,
-            &rest.split_off(..first as usize >> 16).unwrap()[1..],
-        );
+        let opcode = first & 0xFFFF;
+        let mut operands = &rest.split_off(..first as usize >> 16).unwrap()[1..];
         let [ty, result] = results(opcode).map(|has| {
             if has {
                 *operands.split_off_first().unwrap()

@@ -153,29 +153,41 @@ impl<'a> Records<'a> {
 /// Takes the debug instructions out of a module, and returns what they say of each function, by its
 /// id.
 pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>> {
-    let is_set = |it: &&Instruction<'_>| {
-        it.op() == Op::ExtInstImport && string(it.operands).0.contains("DebugInfo")
+    let is_set = |instruction: &&Instruction<'_>| {
+        instruction.op() == Op::ExtInstImport
+            && string(instruction.operands).0.contains("DebugInfo")
     };
-    let Some(set) = module.iter().find(is_set).map(|it| it.result) else {
+    let Some(set) = module
+        .iter()
+        .find(is_set)
+        .map(|instruction| instruction.result)
+    else {
         return HashMap::new();
     };
-    let is_debug = |it: &Instruction<'_>| it.op() == Op::ExtInst && it.operands[0] == set;
-    let records = Records(module.iter().map(|&it| (it.result, it)).collect());
+    let is_debug = |instruction: &Instruction<'_>| {
+        instruction.op() == Op::ExtInst && instruction.operands[0] == set
+    };
+    let records = Records(
+        module
+            .iter()
+            .map(|&instruction| (instruction.result, instruction))
+            .collect(),
+    );
 
     let mut said: HashMap<_, BTreeSet<_>> = HashMap::new();
-    let (mut function, mut scope, mut line) = (0, None, String::new());
+    let mut function = 0;
+    let mut scope = None;
+    let mut line = String::new();
     for instruction in module.iter() {
         let mut say = |what| _ = said.entry(function).or_default().insert(what);
         match instruction.op() {
             Op::Function => function = instruction.result,
             Op::Label => scope = None,
             Op::Store | Op::FunctionCall | Op::ReturnValue => {
-                scope.iter().for_each(|scope| {
-                    say(format!(
-                        "debug: {} at {line} in {scope}",
-                        instruction.name()
-                    ))
-                });
+                if let Some(scope) = &scope {
+                    let name = instruction.name();
+                    say(format!("debug: {name} at {line} in {scope}"));
+                }
             }
             _ if is_debug(instruction) => match records.get(instruction.result) {
                 (SCOPE, [inner, site @ ..]) => {
@@ -187,14 +199,10 @@ pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>>
                 }
                 (DECLARE | VALUE, [variable, ..]) => {
                     let (_, operands) = records.get(*variable);
-                    let (name, owner) = (
-                        records.text(operands[0]),
-                        records.function_around(operands[5]),
-                    );
-                    let (line, ty) = (
-                        records.number(operands[3]),
-                        records.ty(operands[1], MEMBER_DEPTH),
-                    );
+                    let name = records.text(operands[0]);
+                    let owner = records.function_around(operands[5]);
+                    let line = records.number(operands[3]);
+                    let ty = records.ty(operands[1], MEMBER_DEPTH);
                     say(format!(
                         "debug: variable {name} of {owner}, line {line}, of type {ty}"
                     ));
@@ -204,8 +212,12 @@ pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>>
             _ => {}
         }
     }
-    module.retain(|it| {
-        !is_debug(it) && !matches!(it.op(), Op::Line | Op::NoLine | Op::ModuleProcessed)
+    module.retain(|instruction| {
+        !is_debug(instruction)
+            && !matches!(
+                instruction.op(),
+                Op::Line | Op::NoLine | Op::ModuleProcessed
+            )
     });
     said
 }

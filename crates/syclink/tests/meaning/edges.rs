@@ -22,26 +22,31 @@ impl<'f, 'a> Edges<'f, 'a> {
         let mut other_uses = HashSet::new();
         let homes: HashMap<_, _> = blocks
             .iter()
-            .flat_map(|block| block.iter().map(|it| (it.result, block[0].result)))
+            .flat_map(|block| {
+                block
+                    .iter()
+                    .map(|instruction| (instruction.result, block[0].result))
+            })
             .collect();
         for instruction in blocks.iter().copied().flatten() {
             match instruction.op() {
-                Op::Phi => other_uses.extend(
-                    instruction
-                        .operands
-                        .chunks(2)
-                        .filter(|it| homes.get(&it[0]) != Some(&it[1]))
-                        .map(|it| it[0]),
-                ),
+                Op::Phi => {
+                    for pair in instruction.operands.chunks(2) {
+                        if homes.get(&pair[0]) != Some(&pair[1]) {
+                            other_uses.insert(pair[0]);
+                        }
+                    }
+                }
                 _ => other_uses.extend(operands(instruction)),
             }
         }
         let passes_on = |block: &&[Instruction<'a>]| {
-            let placed = block.iter().filter(|it| is_placed(it));
-            let mut rest =
-                placed.skip_while(|it| it.op() == Op::Phi && !other_uses.contains(&it.result));
+            let placed = block.iter().filter(|instruction| is_placed(instruction));
+            let mut rest = placed.skip_while(|instruction| {
+                instruction.op() == Op::Phi && !other_uses.contains(&instruction.result)
+            });
             rest.next()
-                .filter(|it| it.op() == Op::Branch)
+                .filter(|instruction| instruction.op() == Op::Branch)
                 .map(|branch| (block[0].result, branch.operands[0]))
         };
         let passes_to = blocks.iter().skip(1).filter_map(passes_on).collect();
@@ -68,7 +73,7 @@ impl<'f, 'a> Edges<'f, 'a> {
             let predecessor = index.checked_sub(1).map_or(origin, |index| path[index]);
             let phi = self.blocks[label]
                 .iter()
-                .find(|it| it.result == value && it.op() == Op::Phi);
+                .find(|instruction| instruction.result == value && instruction.op() == Op::Phi);
             phi.map_or(value, |phi| {
                 phi.operands
                     .chunks(2)

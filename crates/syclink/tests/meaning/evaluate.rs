@@ -1,6 +1,6 @@
 //! Computes what the instructions give that either translator uses in place of an intrinsic.
 
-use super::values::{Node, Operation, Shape};
+use super::graph::{Node, Operation, Shape};
 use spirv::{Op, OpenclStd100Op as Cl};
 
 /// The bits of a number, or the parts of a vector, an array or a struct.
@@ -93,7 +93,7 @@ fn each_lane(
         let lane = |(index, shape)| {
             each_lane(
                 shape,
-                &Vec::from_iter(operands.iter().map(|it| it.lane(index).clone())),
+                &Vec::from_iter(operands.iter().map(|operand| operand.lane(index).clone())),
                 compute,
             )
         };
@@ -191,10 +191,8 @@ fn one_result(operation: &Operation, bits: u32, numbers: &[u64]) -> Option<u64> 
             unary(Op::BitReverse, bits, a)?
         }
         (Operation::Intrinsic(name), &[high, low, amount]) => {
-            let (joined, amount) = (
-                u128::from(high) << bits | u128::from(low),
-                amount % u64::from(bits),
-            );
+            let joined = u128::from(high) << bits | u128::from(low);
+            let amount = amount % u64::from(bits);
             match name.as_str() {
                 "fshl" => (joined << amount >> bits) as u64,
                 "fshr" => (joined >> amount) as u64,
@@ -224,7 +222,8 @@ fn unary(op: Op, bits: u32, a: u64) -> Option<u64> {
 }
 
 fn binary(op: Op, bits: u32, a: u64, b: u64) -> Option<u64> {
-    let (signed_a, signed_b) = (signed(a, bits), signed(b, bits));
+    let signed_a = signed(a, bits);
+    let signed_b = signed(b, bits);
     let shift = (b < u64::from(bits)).then_some(b);
     Some(match op {
         Op::IAdd => a.wrapping_add(b),

@@ -37,7 +37,8 @@ const HINTS: &[Class] = &[
     ),
     class(
         "idle-alias-lists",
-        "stock alias lists|stock extension SPV_INTEL_memory_access_aliasing|stock capability MemoryAccessAliasingINTEL",
+        "stock alias lists|stock extension SPV_INTEL_memory_access_aliasing|\
+        stock capability MemoryAccessAliasingINTEL",
         "",
     ),
     class(
@@ -72,8 +73,8 @@ const LABELS: &[[&str; 3]] = &[
     ["constant-alignment", "Store   [2, *]", "Store   [0]"],
 ];
 
-const LOOP: &str = "ours Branch*|ours Phi *|ours IAdd  i64 []|ours ULessThan *|ours InBoundsPtrAccessChain i8 *|\
-    ours Store   [2, 1]|ours UConvert  i64 []";
+const LOOP: &str = "ours Branch*|ours Phi *|ours IAdd  i64 []|ours ULessThan *|\
+    ours InBoundsPtrAccessChain i8 *|ours Store   [2, 1]|ours UConvert  i64 []";
 
 /// What gives a function other instructions with effects. Then only the number of each operation
 /// can be compared, so a sign must be in the function itself, and the tests pin how many such
@@ -87,7 +88,8 @@ const OTHER_FLOWS: &[Class] = &[
     class(
         "prefetch-hints",
         "ours copy * CacheControlLoadINTEL[*",
-        "stock * CacheControlLoadINTEL[*|ours FunctionParameter *|ours Load *|* PtrCast*|ours InBoundsPtrAccessChain *",
+        "stock * CacheControlLoadINTEL[*|ours FunctionParameter *|ours Load *|* PtrCast*|\
+        ours InBoundsPtrAccessChain *",
     ),
     class(
         "copy-alignment",

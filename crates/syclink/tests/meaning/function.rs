@@ -7,22 +7,11 @@
 
 use super::binary::Instruction;
 use super::edges::Edges;
-use super::module::{ALIAS_LISTS, Counts, Module, hash};
-use super::values::{Node, Nodes, Operation, Shape, Value};
+use super::graph::{Code, Node, Operation, Shape, Value, hash};
+use super::module::{ALIAS_LISTS, Module};
 use spirv::{Op, OpenclStd100Op};
 use std::collections::HashSet;
 use std::collections::hash_map::Entry;
-
-#[derive(Default)]
-pub struct Code {
-    /// The placed instructions, then the values that each edge gives to phis.
-    pub flow: Vec<Value>,
-    pub nodes: Nodes,
-    /// Each operation with its type, literals and decorations, but without its operands.
-    pub operations: Counts,
-    /// Hints, decorations of the function, and debug information.
-    pub remarks: Counts,
-}
 
 /// The stock translator expands some intrinsics into functions, such as `spirv.llvm_fshl_i32` for
 /// `fshl`.
@@ -183,7 +172,10 @@ impl<'a> Module<'a> {
     }
 
     fn shape(&self, ty: u32) -> Shape {
-        let Some(definition) = self.definitions.get(&ty).filter(|_| ty != 0) else {
+        if ty == 0 {
+            return Shape::Other;
+        }
+        let Some(definition) = self.definitions.get(&ty) else {
             return Shape::Other;
         };
         match (definition.op(), definition.operands) {
@@ -219,7 +211,7 @@ impl<'a> Module<'a> {
                 instruction.result == 0
                     || ["Atomic", "Group", "Subgroup", "Image", "Call", "Matrix"]
                         .iter()
-                        .any(|it| name.contains(it))
+                        .any(|part| name.contains(part))
             }
         }
     }
@@ -236,12 +228,16 @@ impl<'a> Module<'a> {
     /// The variables that one copy fills and the next one empties, as for a `memmove`. Their marks
     /// are left out.
     fn move_buffers(&self, function: &[Instruction<'a>]) -> HashSet<u32> {
-        let placed = Vec::from_iter(function.iter().filter(|it| self.is_placed(it)));
+        let placed = Vec::from_iter(
+            function
+                .iter()
+                .filter(|instruction| self.is_placed(instruction)),
+        );
         let mut buffers = HashSet::new();
-        for pair in placed
-            .windows(2)
-            .filter(|pair| pair.iter().all(|it| it.op() == Op::CopyMemorySized))
-        {
+        for pair in placed.windows(2).filter(|pair| {
+            pair.iter()
+                .all(|instruction| instruction.op() == Op::CopyMemorySized)
+        }) {
             let buffer = self.uncast(pair[0].operands[0]);
             if buffer == self.uncast(pair[1].operands[1]) {
                 buffers.insert(buffer);
@@ -254,14 +250,16 @@ impl<'a> Module<'a> {
         self.counted.clear();
         self.known.clear();
         let mut blocks = function.chunk_by(|_, next| next.op() != Op::Label);
-        let (head, blocks) = (blocks.next().unwrap(), Vec::from_iter(blocks));
+        let head = blocks.next().unwrap();
+        let blocks = Vec::from_iter(blocks);
         let edges = Edges::new(
             &blocks,
             |instruction| self.ids(instruction),
-            |it| self.is_placed(it),
+            |instruction| self.is_placed(instruction),
         );
 
-        let (mut order, mut paths) = (vec![head], Vec::new());
+        let mut order = vec![head];
+        let mut paths = Vec::new();
         let mut pending = Vec::from_iter(blocks.first().map(|block| block[0].result));
         while let Some(label) = pending.pop() {
             if let Entry::Vacant(entry) = self.known.entry(label) {
@@ -269,7 +267,7 @@ impl<'a> Module<'a> {
                 order.push(edges.blocks[&label]);
                 let terminator = edges.blocks[&label]
                     .iter()
-                    .rfind(|it| it.op() != Op::FunctionEnd)
+                    .rfind(|instruction| instruction.op() != Op::FunctionEnd)
                     .unwrap();
                 let targets = self
                     .ids(terminator)
@@ -285,17 +283,17 @@ impl<'a> Module<'a> {
             self.known
                 .insert(path[0], self.known[&path[path.len() - 1]]);
         }
-        let (mut placed, buffers) = (Vec::new(), self.move_buffers(function));
-        let marks_buffer = |it: &Instruction<'a>| {
-            matches!(it.op(), Op::LifetimeStart | Op::LifetimeStop)
-                && buffers.contains(&self.uncast(it.operands[0]))
+        let mut placed = Vec::new();
+        let buffers = self.move_buffers(function);
+        let marks_buffer = |instruction: &Instruction<'a>| {
+            matches!(instruction.op(), Op::LifetimeStart | Op::LifetimeStop)
+                && buffers.contains(&self.uncast(instruction.operands[0]))
         };
         for (number, block) in order.iter().enumerate() {
-            let within = Vec::from_iter(
-                block
-                    .iter()
-                    .filter(|it| self.is_placed(it) && !marks_buffer(it)),
-            );
+            let within =
+                Vec::from_iter(block.iter().filter(|instruction| {
+                    self.is_placed(instruction) && !marks_buffer(instruction)
+                }));
             placed.extend(
                 within
                     .into_iter()
@@ -320,19 +318,23 @@ impl<'a> Module<'a> {
         for (origin, path) in &paths {
             for phi in edges.blocks[&path[path.len() - 1]]
                 .iter()
-                .filter(|it| it.op() == Op::Phi)
+                .filter(|instruction| instruction.op() == Op::Phi)
             {
                 let value = self.value(edges.incoming(phi.result, *origin, path));
                 self.code.flow.push(value);
             }
         }
 
-        let is_hint =
-            |it: &&Instruction<'_>| matches!(it.op(), Op::LoopMerge | Op::LoopControlINTEL);
-        let hints = function
-            .iter()
-            .filter(is_hint)
-            .map(|it| &it.operands[if it.op() == Op::LoopMerge { 2 } else { 0 }..]);
+        let is_hint = |instruction: &&Instruction<'_>| {
+            matches!(instruction.op(), Op::LoopMerge | Op::LoopControlINTEL)
+        };
+        let hints = function.iter().filter(is_hint).map(|instruction| {
+            &instruction.operands[if instruction.op() == Op::LoopMerge {
+                2
+            } else {
+                0
+            }..]
+        });
         let hints = hints
             .filter(|hint| hint[0] != 0)
             .map(|hint| format!("loop {hint:?}"));
@@ -342,7 +344,7 @@ impl<'a> Module<'a> {
             .get(&head[0].result)
             .into_iter()
             .flatten()
-            .map(|it| format!("function {it}"));
+            .map(|decoration| format!("function {decoration}"));
         for what in Vec::from_iter(hints.chain([control]).chain(decorations)) {
             *self.code.remarks.entry(what).or_default() += 1;
         }

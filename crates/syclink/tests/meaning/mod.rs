@@ -6,10 +6,11 @@ mod edges;
 mod evaluate;
 mod explained;
 mod function;
+mod graph;
 mod module;
 mod values;
 
-use self::function::Code;
+use self::graph::Code;
 use self::module::{Meaning, differences};
 use self::values::Matcher;
 use std::collections::BTreeSet;
@@ -20,7 +21,8 @@ pub const EXCUSED: &str = "functions that are excused a different flow";
 
 /// Calls `count` for each function and each explained difference. Any other difference is an error.
 pub fn compare(theirs: &[u8], ours: &[u8], count: impl Fn(&str)) -> Result<(), String> {
-    let (mut theirs, ours) = (Meaning::of(theirs), Meaning::of(ours));
+    let mut theirs = Meaning::of(theirs);
+    let ours = Meaning::of(ours);
     if theirs
         .facts
         .keys()
@@ -90,5 +92,5 @@ fn excuses_at_values(theirs: &Code, ours: &Code) -> Option<BTreeSet<&'static str
             .iter()
             .zip(&ours.flow)
             .all(|(&theirs, &ours)| matcher.is_same(theirs, ours));
-    is_same.then_some(matcher.excuses)
+    if is_same { Some(matcher.excuses) } else { None }
 }

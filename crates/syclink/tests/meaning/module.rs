@@ -3,16 +3,12 @@
 
 use super::binary::{self, Instruction, string};
 use super::debug;
-use super::function::Code;
+use super::graph::{Code, Counts};
 use spirv::{Capability, Decoration, ExecutionMode, MemoryAccess, Op, OpenclStd100Op};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub const ALIAS_LISTS: u32 =
     MemoryAccess::ALIAS_SCOPE_INTEL_MASK.bits() | MemoryAccess::NO_ALIAS_INTEL_MASK.bits();
-
-/// How often each thing occurs.
-pub type Counts = BTreeMap<String, usize>;
 
 pub struct Meaning {
     /// Capabilities, extensions, execution modes, variables and the signatures of functions.
@@ -32,12 +28,6 @@ pub fn differences(theirs: &Counts, ours: &Counts) -> BTreeSet<String> {
         .into_iter()
         .chain(more("ours", ours, theirs))
         .collect()
-}
-
-pub fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 #[derive(Default)]
@@ -61,7 +51,9 @@ impl Meaning {
         let mut debug = debug::take(&mut all);
         let has_debug = !debug.is_empty();
         let mut module = Module::default();
-        all.iter().for_each(|&instruction| module.note(instruction));
+        for &instruction in &all {
+            module.note(instruction);
+        }
         let mut meaning = Self {
             facts: Counts::new(),
             functions: BTreeMap::new(),
@@ -80,13 +72,9 @@ impl Meaning {
             if !meaning.functions.contains_key(&name) {
                 meaning.facts.insert(format!("function {name}"), 1);
                 let mut code = module.function(function);
-                code.remarks.extend(
-                    debug
-                        .remove(&function[0].result)
-                        .into_iter()
-                        .flatten()
-                        .map(|it| (it, 1)),
-                );
+                for remark in debug.remove(&function[0].result).unwrap_or_default() {
+                    code.remarks.insert(remark, 1);
+                }
                 meaning.functions.insert(name, code);
             }
         }
@@ -101,11 +89,10 @@ impl Meaning {
             .facts
             .extend(facts.into_iter().map(|fact| (fact, 1)));
         // The stock translator declares the types of values that only debug records mention.
-        for capability in ["GenericPointer", "Int8", "Int64"]
-            .iter()
-            .filter(|_| has_debug)
-        {
-            meaning.facts.remove(&format!("capability {capability}"));
+        if has_debug {
+            for capability in ["GenericPointer", "Int8", "Int64"] {
+                meaning.facts.remove(&format!("capability {capability}"));
+            }
         }
         meaning
     }
@@ -151,7 +138,8 @@ impl<'a> Module<'a> {
             (Op::Capability, &[number]) => {
                 format!(
                     "capability {}",
-                    Capability::from_u32(number).map_or(number.to_string(), |it| format!("{it:?}"))
+                    Capability::from_u32(number)
+                        .map_or(number.to_string(), |known| format!("{known:?}"))
                 )
             }
             (Op::Extension, text) => format!("extension {}", string(text).0),
@@ -165,12 +153,13 @@ impl<'a> Module<'a> {
             }
             (Op::Variable, [_, initializer @ ..]) => {
                 let id = instruction.result;
-                (self.used_variables.contains(&id) || self.decorations(id).contains("Linkage"))
-                    .then_some(())?;
+                if !self.used_variables.contains(&id) && !self.decorations(id).contains("Linkage") {
+                    return None;
+                }
                 let contents = initializer
                     .first()
-                    .filter(|it| !self.is_undefined(**it))
-                    .map(|&it| self.value(it));
+                    .filter(|value| !self.is_undefined(**value))
+                    .map(|&value| self.value(value));
                 format!(
                     "{} {} = {contents:?}",
                     self.label(instruction),
@@ -239,7 +228,7 @@ impl<'a> Module<'a> {
             Op::FunctionParameter
                 if ["[2]", "[3]"]
                     .iter()
-                    .any(|it| self.decorations(result).contains(&format!("Attr{it}"))) =>
+                    .any(|kind| self.decorations(result).contains(&format!("Attr{kind}"))) =>
             {
                 self.pointee(ty)
             }
@@ -304,7 +293,10 @@ impl<'a> Module<'a> {
         let constant = self.definitions[&id];
         constant.op() == Op::Undef
             || constant.op() == Op::ConstantComposite
-                && constant.operands.iter().all(|&it| self.is_undefined(it))
+                && constant
+                    .operands
+                    .iter()
+                    .all(|&member| self.is_undefined(member))
     }
 
     pub(super) fn is_zero(&self, id: u32) -> bool {

@@ -7,67 +7,12 @@
 
 use super::evaluate::{Datum, evaluate, fraction_bits, infinity, mask};
 use super::explained;
-use super::module::hash;
-use spirv::{Op, OpenclStd100Op};
+use super::graph::{Node, Nodes, Operation, Shape, Value, hash};
+use spirv::Op;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The number of sets of inputs on which two expressions must agree.
 const ROUNDS: u64 = 1024;
-
-/// The hash of an operation and its operands.
-pub type Value = u64;
-/// The values of one function.
-pub type Nodes = HashMap<Value, Node>;
-
-pub struct Node {
-    /// The instruction without its operands, with its type, literals and decorations.
-    pub label: String,
-    pub operation: Operation,
-    pub shape: Shape,
-    pub literals: Vec<u32>,
-    pub operands: Vec<Value>,
-}
-
-pub enum Operation {
-    /// Each number of the value has these bits.
-    Constant(u64),
-    Core(Op),
-    Library(OpenclStd100Op),
-    /// A call of the function that the stock translator has written for an intrinsic, such as
-    /// `fshl`.
-    Intrinsic(String),
-    /// Only its label tells what it does.
-    Opaque,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Shape {
-    /// A Boolean has one bit.
-    Integer(u32),
-    Float(u32),
-    Parts(Vec<Shape>),
-    /// Equal values of it have equal 64-bit hashes.
-    Other,
-}
-
-impl Shape {
-    /// Of a number, or of a lane.
-    pub fn bits(&self) -> u32 {
-        match self {
-            Self::Integer(bits) | Self::Float(bits) => *bits,
-            Self::Parts(parts) => parts.first().map_or(64, Self::bits),
-            Self::Other => 64,
-        }
-    }
-
-    pub fn part(&self, index: usize) -> Option<&Self> {
-        if let Self::Parts(parts) = self {
-            parts.get(index)
-        } else {
-            None
-        }
-    }
-}
 
 pub struct Matcher<'a> {
     stock: &'a Nodes,
@@ -152,10 +97,8 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(stock: &'a Nodes, ours: &'a Nodes, their_value: Value, our_value: Value) -> Self {
-        let (stock, ours) = (
-            operands_of(stock, their_value),
-            operands_of(ours, our_value),
-        );
+        let stock = operands_of(stock, their_value);
+        let ours = operands_of(ours, our_value);
         let is_shared = |value: &Value| stock.contains_key(value) && ours.contains_key(value);
         let nodes: HashMap<_, _> = stock
             .iter()
@@ -200,7 +143,7 @@ impl<'a> Trial<'a> {
         match node.operation {
             Operation::Constant(_) => true,
             Operation::Core(Op::ConstantComposite) => {
-                node.operands.iter().all(|&it| self.is_constant(it))
+                node.operands.iter().all(|&part| self.is_constant(part))
             }
             _ => false,
         }
@@ -219,7 +162,7 @@ impl<'a> Trial<'a> {
         let depends = self.nodes[&value]
             .operands
             .iter()
-            .any(|it| is_other(it) || self.depends_on(*it, others, known));
+            .any(|operand| is_other(operand) || self.depends_on(*operand, others, known));
         known.insert(value, depends);
         depends
     }
@@ -254,7 +197,8 @@ impl<'a> Trial<'a> {
             seed
         };
         Datum::of(shape, &mut |shape| {
-            let (bits, sign) = (shape.bits(), 1 << (shape.bits() - 1));
+            let bits = shape.bits();
+            let sign = 1 << (shape.bits() - 1);
             let constant = self.constants[random() as usize % self.constants.len()];
             // The hash of the round is the same for all inputs, so that they are sometimes equal.
             let mut edges = vec![
@@ -270,7 +214,7 @@ impl<'a> Trial<'a> {
                 Shape::Float(_) => {
                     let unit = 1 << fraction_bits(bits);
                     let with_any_sign = [unit, infinity(bits), infinity(bits) + unit / 2]
-                        .map(|it| it | random() & sign);
+                        .map(|magnitude| magnitude | random() & sign);
                     edges.extend(with_any_sign);
                 }
                 _ => edges.extend([
@@ -287,7 +231,8 @@ impl<'a> Trial<'a> {
 
 /// A value with all that it is computed from.
 fn operands_of(nodes: &Nodes, value: Value) -> HashMap<Value, &Node> {
-    let (mut found, mut pending) = (HashMap::new(), vec![value]);
+    let mut found = HashMap::new();
+    let mut pending = vec![value];
     while let Some(value) = pending.pop() {
         if found.insert(value, &nodes[&value]).is_none() {
             pending.extend(&nodes[&value].operands);
@@ -301,9 +246,15 @@ fn operands_of(nodes: &Nodes, value: Value) -> HashMap<Value, &Node> {
 pub fn mend_subnormal_tests(stock: &mut Nodes) {
     let parts = |value: Value, op: Op| {
         let node = &stock[&value];
-        matches!(node.operation, Operation::Core(own) if own == op).then_some(&node.operands[..])
+        match node.operation {
+            Operation::Core(own) if own == op => Some(&node.operands[..]),
+            _ => None,
+        }
     };
-    let is_constant = |value: Value, bits| matches!(stock[&value].operation, Operation::Constant(own) if own == bits);
+    let is_constant = |value: Value, bits| match stock[&value].operation {
+        Operation::Constant(own) => own == bits,
+        _ => false,
+    };
     let tested_float = |value: Value| {
         let &[difference, limit] = parts(value, Op::ULessThan)? else {
             return None;
@@ -317,8 +268,11 @@ pub fn mend_subnormal_tests(stock: &mut Nodes) {
         let Shape::Float(width) = stock[&float].shape else {
             return None;
         };
-        (is_constant(one, 1) && is_constant(limit, mask(fraction_bits(width))))
-            .then_some((value, float))
+        if is_constant(one, 1) && is_constant(limit, mask(fraction_bits(width))) {
+            Some((value, float))
+        } else {
+            None
+        }
     };
     for (value, float) in Vec::from_iter(stock.keys().copied().filter_map(tested_float)) {
         let node = stock.get_mut(&value).unwrap();

@@ -6,11 +6,6 @@ use crate::*;
 const SPLIT_OF_2026_2: &str =
     r#"/sycl-post-link/ { /-split=/! s/"-properties"/& "-split=none"/; s/ "-split=auto"//; }"#;
 
-/// A `sycl-post-link` whose default is `auto`, and which takes `-split=none`.
-const POST_LINK_OF_2026_2: &str = r#"split=-split=auto; words=()
-    for word; do case $word in -split=none) split= ;; -split=*) split=$word ;; *) words+=("$word") ;; esac; done
-    exec "$tools/sycl-post-link" $split "${words[@]}""#;
-
 const COUNT_IMAGES: &str = "syclink inspect --json out | grep -c '\"linked\": true'";
 
 /// A folder whose `a.o` and `b.o` have a kernel each, so that they make two images unless splitting
@@ -25,14 +20,16 @@ fn folder_with_two_sources() -> Folder {
 #[test]
 fn a_plan_without_a_split_means_what_its_release_means() {
     let folder = folder_with_two_sources();
-    folder.script(
+    let real = installed_tool("sycl-post-link");
+    folder.install(
         "new/sycl-post-link",
-        &format!("{INSTALLED}; {POST_LINK_OF_2026_2}"),
+        "post-link-of-2026-2.sh",
+        &[("real", &real)],
     );
     add_compiler(
         &folder,
         "new/icpx",
-        "-B$HERE/new",
+        &with_tools_in(&folder, "new"),
         &format!("{SPLIT_OF_2026_2}; {}", states_release("2026.2.0")),
     );
     add_compiler(&folder, "silent", "", SPLIT_OF_2026_2);
@@ -62,11 +59,13 @@ fn a_plan_without_a_split_means_what_its_release_means() {
     }
 
     // The stand-in has the default of the stock program.
-    let module = "define spir_kernel void @a() \"sycl-module-id\"=\"a\" { ret void }
-        define spir_kernel void @b() \"sycl-module-id\"=\"b\" { ret void }";
-    folder.succeed(&format!(
-        "llvm-as <<< 'target triple = \"spir64\" {module}' > m.bc; ln -s \"$SYCLINK\" sycl-post-link"
-    ));
+    folder.write(
+        "m.ll",
+        r#"target triple = "spir64"
+        define spir_kernel void @a() "sycl-module-id"="a" { ret void }
+        define spir_kernel void @b() "sycl-module-id"="b" { ret void }"#,
+    );
+    folder.succeed("llvm-as m.ll; ln -s \"$SYCLINK\" sycl-post-link");
     let split = "./sycl-post-link -symbols m.bc -o table";
     for (path, options, images) in [
         ("", "", 1),
@@ -88,7 +87,9 @@ fn a_delegated_image_is_split_as_the_others_are() {
     folder.object("esimd.o", "esimd.cpp", NO_FLAGS);
     add_compiler(&folder, "silent", "", SPLIT_OF_2026_2);
     folder.succeed(
-        "icpx -fsycl -shared esimd.o -o stock; syclink ./silent -fsycl -shared esimd.o -o app; syclink diff stock app",
+        "icpx -fsycl -shared esimd.o -o stock
+        syclink ./silent -fsycl -shared esimd.o -o app
+        syclink diff stock app",
     );
 }
 
@@ -125,19 +126,22 @@ fn a_compiler_whose_default_is_the_new_model_is_linked_for() {
 /// Makes a toolchain in `open`, with the banner of intel/llvm's builds and the layout in which
 /// distributions have them.
 fn add_open_source_build(folder: &Folder) {
-    let banner = r"s/^Intel.* Compiler .*/DPC++ compiler 7.2.0 (pre-release) build based on:\nclang version 23.0.0git/";
-    let libraries = r#"s#[^"=]*/lib(/libsycl-[^"]*bc|")#'"$HERE"'/open/lib/dpcpp-7/sycl\1#g"#;
+    let banner = concat!(
+        "s/^Intel.* Compiler .*/",
+        r"DPC++ compiler 7.2.0 (pre-release) build based on:\nclang version 23.0.0git/"
+    );
+    let here = folder.here();
+    let libraries = format!(r#"s#[^"=]*/lib(/libsycl-[^"]*bc|")#{here}/open/lib/dpcpp-7/sycl\1#g"#);
     let edits = format!("{banner}; /llvm-link|sycl-post-link/ {libraries}");
     add_compiler(
         folder,
         "open/lib/dpcpp-7/bin/clang++",
-        "-B$HERE/open/lib/dpcpp-7/bin",
+        &with_tools_in(folder, "open/lib/dpcpp-7/bin"),
         &edits,
     );
     folder.succeed(&format!(
-        "{INSTALLED}; cd open; mkdir bin lib/dpcpp-7/sycl; ln -s ../lib/dpcpp-7/bin/clang++ bin/dpclang++
-        ln -s $tools/{{sycl-post-link,llvm-link,llvm-spirv,clang-offload-wrapper}} lib/dpcpp-7/bin
-        ln -s $prefix/lib/libsycl-*.bc lib/dpcpp-7/sycl; ln -s $prefix/lib/libsycl.so lib"
+        "lay-out-open-source-build.sh '{}'",
+        installed_prefix()
     ));
 }
 
@@ -152,7 +156,8 @@ fn an_open_source_build_is_found_and_linked_for() {
         "PATH=$HERE/open/bin:/usr/bin:/bin; syclink g++ main.o k.o",
         "PATH=$HERE/open/lib/dpcpp-7/bin:/usr/bin:/bin; syclink g++ main.o k.o",
         "PATH=/usr/bin:/bin; syclink --toolchain open g++ main.o k.o",
-        "syclink link --toolchain open/lib/dpcpp-7 k.o -o device.o; icpx main.o k.o device.o -lsycl",
+        "syclink link --toolchain open/lib/dpcpp-7 k.o -o device.o
+        icpx main.o k.o device.o -lsycl",
     ];
     for link in links {
         expect(&folder, &format!("rm -f app; {link} -o app; ./app"), "");
@@ -175,9 +180,12 @@ fn the_device_libraries_are_those_that_the_toolchain_has() {
         "",
         r#"s/ "[^"]*libsycl-fallback-[^"]*"//g"#,
     );
+    let prefix = installed_prefix();
     folder.succeed(&format!(
-        "{INSTALLED}; mkdir -p bare/lib/dpcpp-2026/sycl alone; ln -s $prefix/lib/libsycl.so bare/lib
-        for folder in bare/lib/dpcpp-2026/sycl alone; do cp $prefix/lib/libsycl-{{crt,cmath,asan}}.bc $folder; done"
+        "mkdir -p bare/lib/dpcpp-2026/sycl alone
+        ln -s '{prefix}/lib/libsycl.so' bare/lib
+        cp '{prefix}'/lib/libsycl-{{crt,cmath,asan}}.bc alone
+        cp alone/* bare/lib/dpcpp-2026/sycl"
     ));
     let without_compiler = "env PATH=/usr/bin:/bin \"$SYCLINK\" link";
     let links = [
@@ -189,7 +197,11 @@ fn the_device_libraries_are_those_that_the_toolchain_has() {
     for link in links {
         expect(
             &folder,
-            &format!("{link} k.o -o device.o; icpx main.o k.o device.o -lsycl; ./a.out"),
+            &format!(
+                "{link} k.o -o device.o
+                icpx main.o k.o device.o -lsycl
+                ./a.out"
+            ),
             "",
         );
         expect(
@@ -216,7 +228,8 @@ fn the_linker_wrapper_stand_in_takes_the_options_of_2026_2() {
     folder.succeed("ln -s \"$SYCLINK\" clang-linker-wrapper");
     let link = "./clang-linker-wrapper --sycl-device-link a.o b.o -o out";
     let options = "--device-compiler=sycl:spir64-unknown-unknown=-cl-mad-enable \
-        --device-linker=sycl:spir64-unknown-unknown=-cl-finite-math-only --sycl-suppress-undefined-func-warnings";
+        --device-linker=sycl:spir64-unknown-unknown=-cl-finite-math-only \
+        --sycl-suppress-undefined-func-warnings";
     let shown = "syclink inspect --properties out | grep -o -- '-cl-.*' | sort -u";
     expect(
         &folder,
@@ -234,10 +247,10 @@ fn the_linker_wrapper_stand_in_takes_the_options_of_2026_2() {
 #[test]
 fn the_sycl_of_upstream_llvm_is_handed_over() {
     let folder = Folder::new();
-    let clangs = support::installed("SYCLINK_TEST_CLANGS").unwrap();
+
     let link = format!(
         "c++ -c main.cpp; syclink --delegate never '{}' -fsycl main.o",
-        clangs.rsplit(':').next().unwrap()
+        support::newest_clang()
     );
     folder.fail(
         &link,

@@ -39,20 +39,16 @@ fn images_of_syclbin(bytes: &[u8]) -> Images {
 #[test]
 fn images_have_the_groups_and_properties_that_each_release_gives_them() {
     let folder = Folder::new();
-    let more = r#"
-        %"class.sycl::_V1::ext::oneapi::experimental::device_global.1" = type { ptr addrspace(1), i32 }
-        @elsewhere = external addrspace(1) global %"class.sycl::_V1::ext::oneapi::experimental::device_global.1"
-        @weak = weak_odr addrspace(1) global i32 0 "sycl-unique-id"="weak" "sycl-device-global-size"="4"
-        define spir_kernel void @imports() #0 { store ptr addrspace(1) @weak, ptr addrspace(1) @elsewhere ret void }
-        define spir_kernel void @allocation_mode() #0 "sycl-register-alloc-mode"="2" { ret void }"#;
+    folder.write("more.ll", include_str!("beyond_probe.ll"));
     // The run-time compiler has no specialization constants.
     let without = r"/^define .*@constants\(/,/^}/d";
     folder.succeed(&format!(
-        "{{ sed -E '{without}' {PROBE}; echo '{more}'; }} | llvm-as > module.bc"
+        "sed -E '{without}' '{PROBE}' | cat - more.ll | llvm-as > module.bc"
     ));
     // The module calls none of the functions of this library.
     folder.succeed(&format!(
-        "{INSTALLED}; mkdir lib; cp $prefix/lib/libsycl-itt-stubs.bc lib"
+        "mkdir lib; cp '{}/lib/libsycl-itt-stubs.bc' lib",
+        installed_prefix()
     ));
     for release in Release::ALL {
         let options = [
@@ -82,7 +78,8 @@ fn images_have_the_groups_and_properties_that_each_release_gives_them() {
             "",
             &states_release(&format!("{}.0", release.0)),
         );
-        let link = "--toolchain ./icpx --runtime 9 --image-dependencies --syclbin=object module.bc -o ours";
+        let link = "--toolchain ./icpx --runtime 9 --image-dependencies \
+            --syclbin=object module.bc -o ours";
         folder.succeed(&format!(
             "syclink link --delegate never --allow undefined --device-libraries lib {link}"
         ));
@@ -128,8 +125,11 @@ fn a_limit_on_registers_reaches_the_image() {
     );
     let link = "-fsycl -fsycl-link k.o -o device.o";
     let modes = "spirv-dis images/*.spv | grep -o '\\w*MaximumRegistersINTEL.*'";
-    let script =
-        format!("syclink ./icpx {link}; syclink extract device.o -o images > /dev/null; {modes}");
+    let script = format!(
+        "syclink ./icpx {link}
+        syclink extract device.o -o images > /dev/null
+        {modes}"
+    );
     expect(
         &folder,
         &script,
@@ -145,24 +145,26 @@ fn a_limit_on_registers_reaches_the_image() {
 
 #[test]
 fn the_runtime_checks_launches_by_the_new_properties() {
-    let (folder, release) = (Folder::new(), Release::NEWEST);
+    let folder = Folder::new();
+    let release = Release::NEWEST;
     add_object(&folder, release, "k.o", SOURCE, &["-std=c++20"]);
-    let (library, run) = (
-        release.link_flags().unwrap().join(" "),
-        release.in_script().unwrap(),
-    );
+    let library = release.link_flags().unwrap().join(" ");
+    let run = release.in_script().unwrap();
     let link = format!("syclink icpx -fsycl {library} k.o");
-    let launches =
-        format!("for launch in with-scratch without-scratch wide; do {run} ./a.out $launch; done");
-    expect(
-        &folder,
-        &format!("{link}; {launches}"),
-        "6\nrefused\nrefused",
-    );
+    expect(&folder, &link, "");
+    for (launch, result) in [
+        ("with-scratch", "6"),
+        ("without-scratch", "refused"),
+        ("wide", "refused"),
+    ] {
+        expect(&folder, &format!("{run} ./a.out {launch}"), result);
+    }
     for (range, number) in [("uint", 1), ("size_t", 2)] {
         let stated = "syclink inspect --properties a.out | grep -o 'idQ.*'";
         let script = format!(
-            "{link} -Xdevice-post-link -id-queries-range={range}; {stated}; {run} ./a.out wide"
+            "{link} -Xdevice-post-link -id-queries-range={range}
+            {stated}
+            {run} ./a.out wide"
         );
         expect(&folder, &script, &format!("idQueriesRange: {number}\n7"));
     }
@@ -172,10 +174,14 @@ fn the_runtime_checks_launches_by_the_new_properties() {
 fn small_floats_and_sanitizers_are_delegated() {
     let folder = Folder::new();
     let float8 = "declare spir_func i8 @_Z36__builtin_spirv_ConvertFP16ToE4M3EXTDh(half)
-        define spir_kernel void @k(half %x) { call spir_func i8 @_Z36__builtin_spirv_ConvertFP16ToE4M3EXTDh(half %x) ret void }";
+        define spir_kernel void @k(half %x) {
+            call spir_func i8 @_Z36__builtin_spirv_ConvertFP16ToE4M3EXTDh(half %x)
+            ret void
+        }";
     let sanitized = |kind| {
         format!(
-            "@__{kind}KernelMetadata_0a1b = addrspace(1) global i64 0 define spir_kernel void @k() {{ ret void }}"
+            "@__{kind}KernelMetadata_0a1b = addrspace(1) global i64 0
+            define spir_kernel void @k() {{ ret void }}"
         )
     };
     let modules = ["Asan", "Msan", "Tsan"].map(|kind| (sanitized(kind), "(sanitizer)"));
@@ -224,14 +230,16 @@ fn fallback_libraries_that_the_runtime_no_longer_loads_are_missed() {
 /// syclink has written.
 #[test]
 fn the_tools_of_2026_2_read_what_syclink_writes_of_their_bitcode() {
-    let (folder, release) = (Folder::new(), Release::NEWEST);
+    let folder = Folder::new();
+    let release = Release::NEWEST;
     folder.succeed("ln -s \"$SYCLINK\" sycl-post-link");
     for (source, flags) in [
         ("debug_information.cpp", &["-g", "-O0"][..]),
         ("math.cpp", &["-fp-model=precise"]),
     ] {
         add_object(&folder, release, "main.o", source, flags);
-        let split = "SYCLINK_ALLOW=undefined ./sycl-post-link -symbols 0-spir64.bc -o image.table; cat image_0.sym";
+        let split = "SYCLINK_ALLOW=undefined ./sycl-post-link -symbols 0-spir64.bc -o image.table
+            cat image_0.sym";
         let (entries, _) =
             folder.succeed(&format!("syclink extract main.o -o . > /dev/null; {split}"));
         let mut front_end = release.front_end().unwrap();

@@ -19,17 +19,27 @@ use support::shell::Folder;
 
 const NO_FLAGS: &[&str] = &[];
 
-/// Sets `$icpx` to the installed compiler, `$prefix` to its prefix and `$tools` to the folder of
-/// its tools.
-const INSTALLED: &str =
-    "icpx=$(type -ap icpx | tail -n1); prefix=${icpx%/bin/*}; tools=$prefix/bin/compiler";
+fn installed_compiler() -> String {
+    which::which("icpx").unwrap().display().to_string()
+}
+
+/// The folder with the installed compiler's `bin` and `lib`.
+fn installed_prefix() -> String {
+    installed_compiler().rsplit_once("/bin/").unwrap().0.into()
+}
+
+fn installed_tool(name: &str) -> String {
+    format!("{}/bin/compiler/{name}", installed_prefix())
+}
 
 /// A folder with `main.o`, which fails unless the kernel of `other_kernel.cpp` is right.
 fn folder_with_main() -> Folder {
     let folder = Folder::new();
-    folder.succeed(
-        "echo 'int run_other_kernel(int); int main() { return run_other_kernel(7) != 107; }' > main.cpp; c++ -c main.cpp",
+    folder.write(
+        "main.cpp",
+        "int run_other_kernel(int); int main() { return run_other_kernel(7) != 107; }",
     );
+    folder.succeed("c++ -c main.cpp");
     folder
 }
 
@@ -49,15 +59,21 @@ fn add_object(folder: &Folder, release: Release, name: &str, source: &str, flags
     std::fs::copy(object, folder.path(name)).unwrap();
 }
 
-/// Adds a script that runs the installed compiler with `options`, and has `sed` edit its plan with
-/// `edits`.
-fn add_compiler(folder: &Folder, name: &str, options: &str, edits: &str) {
-    let (icpx, _) = folder.succeed("command -v icpx");
-    let run = format!("'{}' {options} \"$@\"", icpx.trim_end());
-    folder.script(
-        name,
-        &format!("set -o pipefail; {{ {run} 2>&1 >&3 | sed -E '{edits}' >&2; }} 3>&1"),
-    );
+/// Adds a script that runs the installed compiler with `option`, unless that is empty, and has
+/// `sed` edit its plan with `edits`.
+fn add_compiler(folder: &Folder, name: &str, option: &str, edits: &str) {
+    let icpx = installed_compiler();
+    let parameters = [
+        ("icpx", icpx.as_str()),
+        ("option", option),
+        ("edits", edits),
+    ];
+    folder.install(name, "compiler.sh", &parameters);
+}
+
+/// The option with which a compiler prefers the tools in a subfolder.
+fn with_tools_in(folder: &Folder, name: &str) -> String {
+    format!("-B{}", folder.path(name).display())
 }
 
 /// The edit of a plan that makes the compiler state another release.

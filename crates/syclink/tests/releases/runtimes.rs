@@ -4,8 +4,8 @@ use crate::*;
 
 const RUNTIME_OF: &str = "syclink inspect --json \"$out\" | grep -o 'libsycl.so.[0-9]*' | sort -u";
 
-/// A folder with `main.o`, and with `k.o` as the newest release compiles it. `$new` is that
-/// release's prefix.
+/// A folder with `main.o`, and with `k.o` as the newest release compiles it. The commands set
+/// `$new` to that release's prefix, and `$prefix` to the installed one's.
 fn folder_of_2026() -> (Folder, String) {
     let folder = folder_with_main();
     add_object(
@@ -15,10 +15,9 @@ fn folder_of_2026() -> (Folder, String) {
         "parts/other_kernel.cpp",
         NO_FLAGS,
     );
-    (
-        folder,
-        format!("{INSTALLED}; new='{}'", Release::NEWEST.prefix().unwrap()),
-    )
+    let new = Release::NEWEST.prefix().unwrap();
+    let places = format!("new='{new}' prefix='{}'", installed_prefix());
+    (folder, places)
 }
 
 #[test]
@@ -26,8 +25,12 @@ fn a_link_takes_the_layout_of_the_runtime_that_it_finds() {
     let (folder, places) = folder_of_2026();
     let run = Release::NEWEST.in_script().unwrap();
     folder.succeed(&format!(
-        "{places}; mkdir tools lib; ln -s \"$SYCLINK\" tools/clang-linker-wrapper; ln -s \"$SYCLINK\" tools/ld
-        ln -s $new/lib/libsycl.so.9 lib/libother.so; echo \"INPUT($new/lib/libsycl.so.9)\" > runtime.ld"
+        "{places}
+        mkdir tools lib
+        ln -s \"$SYCLINK\" tools/clang-linker-wrapper
+        ln -s \"$SYCLINK\" tools/ld
+        ln -s $new/lib/libsycl.so.9 lib/libother.so
+        echo \"INPUT($new/lib/libsycl.so.9)\" > runtime.ld"
     ));
     let links = [
         "syclink icpx -fsycl -L$new/lib main.o k.o",
@@ -39,18 +42,29 @@ fn a_link_takes_the_layout_of_the_runtime_that_it_finds() {
         "syclink g++ -Wl,--as-needed -L$new/lib -lsycl main.o k.o",
         "SYCLINK_DEVICE_FLAGS=-L$new/lib syclink g++ main.o k.o",
         "g++ -Btools main.o k.o $new/lib/libsycl.so",
-        "syclink icpx -fsycl -L$new/lib -r k.o -o joined.o; icpx -L$new/lib main.o joined.o -lsycl",
-        "syclink icpx -fsycl -fsycl-link -L$new/lib k.o -o device.o; icpx -L$new/lib main.o k.o device.o -lsycl",
+        "syclink icpx -fsycl -L$new/lib -r k.o -o joined.o
+        icpx -L$new/lib main.o joined.o -lsycl",
+        "syclink icpx -fsycl -fsycl-link -L$new/lib k.o -o device.o
+        icpx -L$new/lib main.o k.o device.o -lsycl",
         "syclink link --runtime 9 k.o -o device.o; icpx -L$new/lib main.o k.o device.o -lsycl",
-        "rm -f libk.a; syclink archive --runtime $new k.o -o libk.a; icpx -L$new/lib main.o libk.a -lsycl",
+        "rm -f libk.a
+        syclink archive --runtime $new k.o -o libk.a
+        icpx -L$new/lib main.o libk.a -lsycl",
     ];
     for link in links {
         let script = format!(
-            "{places}; export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$new/lib; rm -f app; {link} -o app"
+            "{places}
+            export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$new/lib
+            rm -f app
+            {link} -o app"
         );
         expect(
             &folder,
-            &format!("{script}; {run} ./app; {run} \"$SYCLINK\" check app > /dev/null"),
+            &format!(
+                "{script}
+                {run} ./app
+                {run} \"$SYCLINK\" check app > /dev/null"
+            ),
             "",
         );
     }
@@ -69,8 +83,12 @@ fn a_link_without_a_runtime_takes_the_named_one_or_that_of_the_toolchain() {
         ("$new/lib/libsycl.so", 9),
     ];
     for (options, number) in cases {
-        let script =
-            format!("{places}; out=device.o; syclink link k.o {options} -o $out; {RUNTIME_OF}");
+        let script = format!(
+            "{places}
+            out=device.o
+            syclink link k.o {options} -o $out
+            {RUNTIME_OF}"
+        );
         expect(&folder, &script, &format!("libsycl.so.{number}"));
     }
     folder.fail(
@@ -110,10 +128,8 @@ fn the_preview_runtimes_read_the_records_of_their_release() {
     ]
     .concat();
     folder.object("k.o", "parts/other_kernel.cpp", &flags);
-    let (library, run) = (
-        release.link_flags().unwrap().join(" "),
-        release.in_script().unwrap(),
-    );
+    let library = release.link_flags().unwrap().join(" ");
+    let run = release.in_script().unwrap();
     expect(
         &folder,
         &format!(
@@ -127,13 +143,15 @@ fn the_preview_runtimes_read_the_records_of_their_release() {
 fn a_program_without_device_code_starts_on_each_runtime() {
     let folder = Folder::new();
     for release in Release::ALL {
-        let (library, run) = (
-            release.link_flags().unwrap().join(" "),
-            release.in_script().unwrap(),
-        );
+        let library = release.link_flags().unwrap().join(" ");
+        let run = release.in_script().unwrap();
         expect(
             &folder,
-            &format!("c++ -c main.cpp; syclink icpx -fsycl {library} main.o; {run} ./a.out"),
+            &format!(
+                "c++ -c main.cpp
+                syclink icpx -fsycl {library} main.o
+                {run} ./a.out"
+            ),
             "",
         );
     }
@@ -142,8 +160,12 @@ fn a_program_without_device_code_starts_on_each_runtime() {
 #[test]
 fn an_unknown_runtime_is_handed_over_or_refused() {
     let folder = folder();
+    folder.write(
+        "runtime.c",
+        "void __sycl_register_lib(){} void __sycl_unregister_lib(){}",
+    );
     folder.succeed(
-        "mkdir lib; echo 'void __sycl_register_lib(){} void __sycl_unregister_lib(){}' > runtime.c
+        "mkdir lib
         cc -shared -fPIC runtime.c -Wl,-soname,libsycl.so.10 -o lib/libsycl.so",
     );
     let message =
@@ -171,7 +193,9 @@ fn finished_images_for_another_runtime_stop_the_link() {
         &["-fno-sycl-rdc", "-fsycl-targets=spir64_x86_64"],
     );
     folder.succeed(
-        "syclink link k.o -o device.o; syclink archive k.o -o libk.a; ar rc libplain.a device.o",
+        "syclink link k.o -o device.o
+        syclink archive k.o -o libk.a
+        ar rc libplain.a device.o",
     );
     let inputs = [
         ("k.o device.o", "device.o"),
@@ -213,10 +237,8 @@ fn finished_images_for_another_runtime_stop_the_link() {
 fn syclbin_files_run_in_each_state_on_each_runtime() {
     let folder = Folder::new();
     for release in Release::ALL {
-        let (flags, library) = (
-            release.compile_flags().unwrap(),
-            release.link_flags().unwrap().join(" "),
-        );
+        let flags = release.compile_flags().unwrap();
+        let library = release.link_flags().unwrap().join(" ");
         folder.object("ramp.o", "parts/free_functions.cpp", &flags);
         folder.object("host.o", "parts/syclbin_host.cpp", &flags);
         folder.succeed(&format!("syclink icpx -fsycl {library} host.o -o host"));
@@ -237,7 +259,8 @@ fn syclbin_files_run_in_each_state_on_each_runtime() {
         "syclink run k --kernel ramp --range 4 --local 4 --arg out:i32:4 --arg i32:5",
         "5 6 7 8",
     );
-    let join = "syclink link --runtime 9 --syclbin=object ramp.o -o k; syclink link --syclbin=object k -o joined";
+    let join = "syclink link --runtime 9 --syclbin=object ramp.o -o k
+        syclink link --syclbin=object k -o joined";
     folder.fail(
         join,
         1,
@@ -251,16 +274,19 @@ fn aspects_have_the_numbers_of_their_runtime() {
     for (runtime, atomic64) in [(8, 28), (9, 27)] {
         let module = format!(
             "target triple = \"spir64-unknown-unknown\"
-            define spir_kernel void @k(ptr addrspace(1) %out) !sycl_used_aspects !{{i32 {atomic64}}} {{
+            define spir_kernel void @k(ptr addrspace(1) %out)
+                !sycl_used_aspects !{{i32 {atomic64}}} {{
               store i32 1, ptr addrspace(1) %out
               ret void
             }}"
         );
         for output in ["", "--syclbin=executable"] {
             let link = format!(
-                "llvm-as <<< '{module}' > k.bc; syclink link --runtime {runtime} {output} k.bc -o k"
+                "llvm-as <<< '{module}' > k.bc
+                syclink link --runtime {runtime} {output} k.bc -o k"
             );
-            let look = "syclink inspect k | grep aspects; syclink run k --kernel k --range 1 --arg out:i32:1";
+            let look = "syclink inspect k | grep aspects
+                syclink run k --kernel k --range 1 --arg out:i32:1";
             expect(
                 &folder,
                 &format!("{link}; {look}"),
@@ -272,7 +298,8 @@ fn aspects_have_the_numbers_of_their_runtime() {
 
 #[test]
 fn a_library_that_dpcpp_2026_has_linked_is_read() {
-    let (folder, release) = (Folder::new(), Release::NEWEST);
+    let folder = Folder::new();
+    let release = Release::NEWEST;
     let library = format!(
         "{}/lib/libmkl_sycl_data_fitting.so.6",
         release.prefix().unwrap()

@@ -5,38 +5,47 @@ use serde_json::Value;
 
 const LINK: &str = "syclink --stats - ./icpx -fsycl main.o k.o -o app";
 
-/// A folder whose `icpx` states an unknown release. In it, `script` runs in place of `tool`, which
-/// it knows as `$real`. A verdict is kept only if the script takes nothing from the environment or
-/// from other programs.
-fn doctored(tool: &str, script: &str) -> Folder {
+/// A folder whose `icpx` states an unknown release, and prefers the tools in `tools`.
+fn folder_with_unknown_release() -> Folder {
     let folder = folder();
-    let (settings, _) = folder.succeed(&format!("{INSTALLED}; echo real=$tools/{tool} here=$HERE"));
-    folder.script(&format!("tools/{tool}"), &format!("{settings}{script}"));
-    add_compiler(
+    edit_plan(&folder, &states_release("2031.1.0"));
+    folder
+}
+
+fn edit_plan(folder: &Folder, edits: &str) {
+    add_compiler(folder, "icpx", &with_tools_in(folder, "tools"), edits);
+}
+
+/// Puts `script` in place of `tool`, which it knows as `$real`. A verdict is kept only if the
+/// script takes nothing from the environment or from other programs.
+fn doctor(folder: &Folder, tool: &str, script: &str, parameters: &[(&str, &str)]) {
+    let real = installed_tool(tool);
+    let mut all = vec![("real", real.as_str()), ("here", folder.here())];
+    all.extend(parameters);
+    folder.install(&format!("tools/{tool}"), script, &all);
+}
+
+/// A folder with a wrapper whose output, as IR text, `sed` edits.
+fn with_records(edits: &str) -> Folder {
+    let folder = folder_with_unknown_release();
+    doctor(
         &folder,
-        "icpx",
-        "-B$HERE/tools",
-        &states_release("2031.1.0"),
+        "clang-offload-wrapper",
+        "wrapper-editing.sh",
+        &[("edits", edits)],
     );
     folder
 }
 
-/// The same with a wrapper whose output, as IR text, `sed` edits.
-fn with_records(edits: &str) -> Folder {
-    let script = format!(
-        r#""$real" "$@"; word=; for word; do [[ $word != -o=* ]] || out=${{word#-o=}}; done
-        llvm-dis < "$out" | sed -E '{edits}' > "$out.text"; mv "$out.text" "$out""#
+/// Has `sed` edit each property file of `sycl-post-link`, and adds `more` to it.
+fn doctor_properties(folder: &Folder, edits: &str, more: &str) {
+    let parameters = [("edits", edits), ("more", more)];
+    doctor(
+        folder,
+        "sycl-post-link",
+        "post-link-editing.sh",
+        &parameters,
     );
-    doctored("clang-offload-wrapper", &script)
-}
-
-/// The same with a `sycl-post-link` after which `command` runs on each property file, `$file`.
-fn with_properties(command: &str) -> Folder {
-    let script = format!(
-        r#""$real" "$@"; while [[ $1 != -o ]]; do shift; done
-        file=; for file in "${{2%.table}}"*.prop; do {command}; done"#
-    );
-    doctored("sycl-post-link", &script)
 }
 
 fn ran_check(stats: &Value) -> bool {
@@ -54,7 +63,8 @@ fn expect_handover(folder: &Folder, difference: &str) {
             (&"self-check".into(), is_first),
             "{stats}"
         );
-        let line = "syclink: warning: the stock tools make this link: DPC++ 2031.1.0 fails the self-check: ";
+        let line = "syclink: warning: the stock tools make this link: DPC++ 2031.1.0 fails the \
+            self-check: ";
         assert!(
             messages.starts_with(line) && messages.contains(difference),
             "{messages}"
@@ -65,16 +75,12 @@ fn expect_handover(folder: &Folder, difference: &str) {
 
 #[test]
 fn a_sound_toolchain_passes_and_is_checked_once() {
-    let folder = doctored(
-        "sycl-post-link",
-        "echo run >> \"$here/runs\"; exec \"$real\" \"$@\"",
-    );
+    let folder = folder_with_unknown_release();
+    doctor(&folder, "sycl-post-link", "post-link-counting.sh", &[]);
     let link = format!("export SYCLINK_DELEGATE=never; {LINK}; ./app");
-    let checks = [(); 2].map(|()| ran_check(&folder.stats(&link)));
-    assert_eq!(
-        (checks, folder.succeed("cat runs").0.as_str()),
-        ([true, false], "run\n")
-    );
+    assert!(ran_check(&folder.stats(&link)));
+    assert!(!ran_check(&folder.stats(&link)));
+    assert_eq!(folder.succeed("cat runs").0, "run\n");
 
     // The verdict is for these very tools, and for these options.
     assert!(ran_check(&folder.stats(&format!(
@@ -119,7 +125,8 @@ fn a_sound_toolchain_passes_under_every_kind_of_plan() {
 
 #[test]
 fn records_for_another_runtime_are_caught() {
-    let edits = r"s/(image = type . i16, i8, i8), ptr, ptr/\1/; s/i16 2(, i8 4(, [^,]*){4}), ptr null, ptr null/i16 3\1/g";
+    let edits = r"s/(image = type . i16, i8, i8), ptr, ptr/\1/
+        s/i16 2(, i8 4(, [^,]*){4}), ptr null, ptr null/i16 3\1/g";
     expect_handover(
         &with_records(edits),
         "its image records have another layout: 80 bytes, where libsycl.so.8 reads 96",
@@ -154,7 +161,8 @@ fn a_new_version_of_the_records_is_caught() {
 
 #[test]
 fn an_extra_property_is_caught() {
-    let folder = with_properties(r#"printf '[SYCL/novelty]\nfresh=1|7\n' >> "$file""#);
+    let folder = folder_with_unknown_release();
+    doctor_properties(&folder, "", "[SYCL/novelty]\nfresh=1|7\n");
     expect_handover(
         &folder,
         "it writes the property `[SYCL/novelty] fresh: 7`, and syclink does not",
@@ -197,35 +205,28 @@ fn a_change_in_any_set_is_caught() {
         "virtual functions",
         "registered kernels",
     ];
-    let folder = with_properties(r#"sed -i "s#^\[SYCL/$SET\]#[SYCL/renamed]#" "$file""#);
+    let folder = folder_with_unknown_release();
+    let link = "syclink --cache off --delegate never ./icpx -fsycl main.o k.o";
     for set in sets {
-        let link =
-            format!("SET='{set}' syclink --cache off --delegate never ./icpx -fsycl main.o k.o");
-        folder.fail(&link, 1, "fails the self-check: it writes the property");
+        doctor_properties(&folder, &format!(r"s#^\[SYCL/{set}\]#[SYCL/renamed]#"), "");
+        folder.fail(link, 1, "fails the self-check: it writes the property");
     }
 }
 
 #[test]
 fn an_early_release_may_lack_a_feature_but_not_add_one() {
-    let folder = with_properties(r#"sed -i '/registered/d' "$file"; printf "$MORE" >> "$file""#);
+    let folder = folder_with_unknown_release();
+    doctor_properties(&folder, "/registered/d", "");
     let link = "syclink --cache off --delegate never ./icpx -fsycl main.o k.o";
     folder.fail(
         link,
         1,
         "it does not write the property `[SYCL/registered kernels] registered",
     );
-    add_compiler(
-        &folder,
-        "icpx",
-        "-B$HERE/tools",
-        &states_release("2025.1.1"),
-    );
+    edit_plan(&folder, &states_release("2025.1.1"));
     folder.succeed(link);
-    folder.fail(
-        &format!(r"MORE='[SYCL/old]\nkey=1|1\n' {link}"),
-        1,
-        "it writes the property `[SYCL/old] key: 1`",
-    );
+    doctor_properties(&folder, "/registered/d", "[SYCL/old]\nkey=1|1\n");
+    folder.fail(link, 1, "it writes the property `[SYCL/old] key: 1`");
 }
 
 #[test]
@@ -233,14 +234,16 @@ fn another_default_split_is_caught() {
     // The driver leaves `auto` to the tool, and the tool takes that for one image, or for one for
     // each kernel.
     for (default, images) in [("", 3), ("-split=kernel", 20)] {
-        let folder = doctored(
-            "sycl-post-link",
-            &format!("exec \"$real\" {default} \"${{@/#-split=auto/-symbols}}\""),
-        );
-        add_compiler(
+        let folder = folder();
+        let parameters = [("default", default)];
+        doctor(
             &folder,
-            "icpx",
-            "-B$HERE/tools",
+            "sycl-post-link",
+            "post-link-default.sh",
+            &parameters,
+        );
+        edit_plan(
+            &folder,
             &format!("s/ .-split=auto.//; {}", states_release("2031.1.0")),
         );
         expect_handover(
@@ -252,10 +255,8 @@ fn another_default_split_is_caught() {
 
 #[test]
 fn a_tool_that_fails_is_tried_again() {
-    let folder = doctored(
-        "sycl-post-link",
-        "[[ -e $here/mended ]] || { echo out of memory; exit 1; }; exec \"$real\" \"$@\"",
-    );
+    let folder = folder_with_unknown_release();
+    doctor(&folder, "sycl-post-link", "post-link-failing.sh", &[]);
     folder.fail(
         &format!("SYCLINK_DELEGATE=never {LINK}"),
         1,

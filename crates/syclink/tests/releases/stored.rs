@@ -57,9 +57,11 @@ fn a_syclbin_file_runs_and_can_be_joined() {
 #[test]
 fn a_wrapper_object_and_an_archive_link_and_run() {
     let folder = folder_with_stored_files();
-    folder.succeed(
-        "echo 'int stored(); int main() { return stored() != 1; }' > main.c; cc -c main.c; cc -c main.cpp -o empty.o",
+    folder.write(
+        "main.c",
+        "int stored(); int main() { return stored() != 1; }",
     );
+    folder.succeed("cc -c main.c; cc -c main.cpp -o empty.o");
     for link in [
         "icpx -fsycl empty.o wrapper.o",
         "icpx -fsycl main.o libstored.a",

@@ -2,19 +2,12 @@
 
 use crate::*;
 
-const LAUNCHES: &str = "\"$CASES/../../runtime/launches.sh\" \"$SYCLINK\"";
 const RAMP: &str = "--kernel ramp --range 4 --arg out:i32:4 --arg i32:5";
 const DEPENDENCIES: &str = "-fsycl-allow-device-image-dependencies";
 
 fn launch_all(folder: &Folder, files: &str) {
-    assert_eq!(
-        folder
-            .succeed(&format!("{LAUNCHES} {files}"))
-            .0
-            .lines()
-            .count(),
-        9
-    );
+    let (results, _) = folder.succeed(&format!("launches.sh \"$SYCLINK\" {files}"));
+    assert_eq!(results.lines().count(), 9);
 }
 
 #[test]
@@ -24,7 +17,8 @@ fn syclbin_files_with_an_import_from_another_file() {
         let link = format!("{linker} {NEW_MODEL} {DEPENDENCIES}");
         folder.succeed(&format!(
             "{linker} {NEW_MODEL} -fsyclbin launched.o -o a
-            {link} -fsyclbin=object caller.o -o b; {link} -fsyclbin=input triple.o -o c"
+            {link} -fsyclbin=object caller.o -o b
+            {link} -fsyclbin=input triple.o -o c"
         ));
         launch_all(&folder, "a b c");
     }
@@ -69,7 +63,8 @@ fn a_stripped_program_and_a_compressed_library() {
     for linker in LINKERS {
         let link = format!("{linker} -fsycl {DEPENDENCIES}");
         folder.succeed(&format!(
-            "c++ -c main.cpp; {linker} -fsycl -s main.o launched.o -o app
+            "c++ -c main.cpp
+            {linker} -fsycl -s main.o launched.o -o app
             {link} -shared --offload-compress -Xs -cl-mad-enable caller.o triple.o -o lib.so"
         ));
         launch_all(&folder, "app lib.so");
@@ -114,12 +109,13 @@ fn bfloat16_in_two_files_at_once() {
         ("syclink icpx", "-fsycl -shared", 1),
     ];
     for (linker, output, libraries) in outputs {
-        folder.succeed(&format!(
-            "for it in first second; do {linker} {NEW_MODEL} {output} $it.o -o $it; done"
-        ));
+        for name in ["first", "second"] {
+            folder.succeed(&format!("{linker} {NEW_MODEL} {output} {name}.o -o {name}"));
+        }
         for kernel in ["first", "second"] {
             let run = format!(
-                "syclink run first second --kernel {kernel} --range 4 --arg out:i32:4 --arg i32:255"
+                "syclink run first second --kernel {kernel} --range 4 --arg out:i32:4 \
+                --arg i32:255"
             );
             let (values, explanation) = folder.succeed(&format!("{run} --explain"));
             assert_eq!(values, "255 256 256 258\n");
@@ -135,7 +131,9 @@ fn bfloat16_in_two_files_at_once() {
 #[test]
 fn values_come_from_files_as_users_write_them() {
     let folder = folder(&[]);
-    folder.succeed(r"syclink link launched.o -o k; printf '\xef\xbb\xbf1,\r\n2\t5\r\n' > 'é v.txt'; echo 1 x > bad");
+    folder.succeed("syclink link launched.o -o k");
+    folder.write("é v.txt", "\u{feff}1,\r\n2\t5\r");
+    folder.write("bad", "1 x");
     let run = "syclink run k --kernel Math --range 3 --arg";
     for source in ["'@é v.txt'", "'1, 2, 5'"] {
         assert_eq!(
@@ -157,7 +155,9 @@ fn each_mistake_is_an_error_that_names_it() {
     let folder = folder(&[]);
     folder.object("ramp.o", FREE_FUNCTIONS, &[] as &[&str]);
     folder.succeed(
-        "syclink link ramp.o launched.o -o k; syclink link --allow undefined caller.o -o open; head -c 300 k > cut",
+        "syclink link ramp.o launched.o -o k
+        syclink link --allow undefined caller.o -o open
+        head -c 300 k > cut",
     );
     let ramp = "k --kernel ramp --range 4 --arg out:i32:4";
     for (arguments, status, message) in [
@@ -241,6 +241,6 @@ fn each_mistake_is_an_error_that_names_it() {
 
 #[test]
 fn the_example_builds_its_kernel_and_runs_it() {
-    let (printed, _) = Folder::new().succeed(&support::cargo_run("rust-runtime"));
+    let (printed, _) = Folder::new().succeed(&support::shell::cargo_example("rust-runtime"));
     assert_eq!(printed, "[12.0, 24.0, 36.0, 48.0]\n");
 }

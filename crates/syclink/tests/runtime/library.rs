@@ -18,7 +18,8 @@ fn runtime() -> Runtime {
 }
 
 fn with_kernels(flags: &[&str]) -> Runtime {
-    let (folder, mut runtime) = (folder(flags), runtime());
+    let folder = folder(flags);
+    let mut runtime = runtime();
     folder.succeed("syclink link launched.o -o k");
     unsafe { runtime.load(folder.path("k")) }.unwrap();
     runtime
@@ -33,11 +34,10 @@ fn launch(runtime: &mut Runtime, kernel: &Kernel, arguments: &[Argument<'_>]) ->
 /// The two values that a kernel writes.
 fn results(runtime: &mut Runtime, kernel: &Kernel, number: Option<i32>) -> Vec<i32> {
     let values = runtime.buffer(&[0i32; 2]).unwrap();
-    let arguments = Vec::from_iter(
-        [Argument::from(&values)]
-            .into_iter()
-            .chain(number.map(Into::into)),
-    );
+    let mut arguments = vec![Argument::from(&values)];
+    if let Some(number) = number {
+        arguments.push(number.into());
+    }
     launch(runtime, kernel, &arguments).unwrap();
     values.read().unwrap()
 }
@@ -76,7 +76,8 @@ fn device_globals_keep_their_values_from_one_program_to_the_next() {
 
 #[test]
 fn device_globals_start_with_their_initial_values() {
-    let (folder, mut runtime) = (Folder::new(), runtime());
+    let folder = Folder::new();
+    let mut runtime = runtime();
     folder.object("initial.o", "parts/initial_values.cpp", &["-std=c++20"]);
     folder.succeed("syclink link initial.o -o k");
     unsafe { runtime.load(folder.path("k")) }.unwrap();
@@ -107,11 +108,14 @@ fn a_kernel_follows_pointers_in_unified_memory() {
 
 #[test]
 fn an_unloaded_file_is_replaced_by_another() {
-    let (folder, mut runtime) = (folder(&[]), runtime());
+    let folder = folder(&[]);
+    let mut runtime = runtime();
     folder.object("wrong.o", "parts/triple.cpp", &["-DWRONG"]);
-    folder.succeed(
-        "for it in caller triple wrong; do syclink link --image-dependencies $it.o -o $it; done",
-    );
+    for name in ["caller", "triple", "wrong"] {
+        folder.succeed(&format!(
+            "syclink link --image-dependencies {name}.o -o {name}"
+        ));
+    }
     unsafe { runtime.load(folder.path("caller")) }.unwrap();
     let wrong = unsafe { runtime.load(folder.path("wrong")) }.unwrap();
     let held = runtime.kernel("tripled").unwrap();
@@ -127,7 +131,8 @@ fn an_unloaded_file_is_replaced_by_another() {
 
 #[test]
 fn native_code_that_the_driver_refuses_gives_way_to_the_next_image() {
-    let (folder, mut runtime) = (Folder::new(), runtime());
+    let folder = Folder::new();
+    let mut runtime = runtime();
     folder.object("cpu.o", FREE_FUNCTIONS, &[CPU]);
     folder.object("ramp.o", FREE_FUNCTIONS, &[] as &[&str]);
     folder.succeed("syclink link ramp.o -o jit; syclink link --syclbin=executable cpu.o -o native");

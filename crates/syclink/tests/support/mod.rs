@@ -17,16 +17,13 @@ pub const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/link/cases")
 
 /// The flags for `-fsycl-targets=` with this list, and for the vendors' libraries that it needs.
 pub fn target_flags(targets: &str) -> Result<Vec<String>> {
-    let libraries = [
-        ("nv", "--cuda-path", "SYCLINK_TEST_CUDA"),
-        ("amd", "--rocm-device-lib-path", "SYCLINK_TEST_ROCM"),
-    ];
     let mut flags = vec![format!("-fsycl-targets={targets}")];
-    for (_, option, variable) in libraries
-        .iter()
-        .filter(|(vendor, ..)| targets.contains(vendor))
-    {
-        flags.push(format!("{option}={}", installed(variable)?));
+    if targets.contains("nv") {
+        flags.push(format!("--cuda-path={}", installed("SYCLINK_TEST_CUDA")?));
+    }
+    if targets.contains("amd") {
+        let libraries = installed("SYCLINK_TEST_ROCM")?;
+        flags.push(format!("--rocm-device-lib-path={libraries}"));
     }
     Ok(flags)
 }
@@ -36,21 +33,8 @@ pub fn installed(variable: &str) -> Result<String> {
     Ok(std::env::var(variable).map_err(|_| format!("{variable} is not set (try scripts/test)"))?)
 }
 
-/// A script that copies the examples into the current folder, enters one, and puts `syclink` on
-/// `PATH`.
-pub fn enter_example(name: &str) -> String {
-    format!(
-        "root=$CASES/../../../../..; cp -r \"$root/examples\" .; cd examples/{name}; PATH=${{SYCLINK%/*}}:$PATH"
-    )
-}
-
-/// A script that builds and runs one of the Cargo examples, with the workspace's versions of all
-/// crates.
-pub fn cargo_run(example: &str) -> String {
-    let (copy, target) = (enter_example(example), objects::root().join(example));
-    format!(
-        "{copy}; sed -i \"s#\\.\\./\\.\\./#$(realpath \"$root\")/#\" Cargo.toml; cp \"$root/Cargo.lock\" .
-        cargo run --quiet --offline --target-dir {}",
-        shlex::try_quote(&target.to_string_lossy()).unwrap()
-    )
+/// The newest release of upstream clang.
+pub fn newest_clang() -> String {
+    let clangs = installed("SYCLINK_TEST_CLANGS").unwrap();
+    clangs.rsplit(':').next().unwrap().into()
 }

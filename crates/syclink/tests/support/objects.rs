@@ -37,16 +37,17 @@ pub fn code(source: &Path) -> Result<String> {
     let text =
         fs::read_to_string(source).map_err(|error| format!("{}: {error}", source.display()))?;
     let mut lines = Vec::new();
-    for line in text
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with("//"))
-    {
+    for line in text.lines() {
+        if line.is_empty() || line.starts_with("//") {
+            continue;
+        }
         let header = line
             .strip_prefix("#include \"")
             .and_then(|rest| rest.strip_suffix('"'));
-        lines.push(header.map_or(Ok(line.into()), |header| {
-            code(&Path::new(CASES).join(header))
-        })?);
+        match header {
+            Some(header) => lines.push(code(&Path::new(CASES).join(header))?),
+            None => lines.push(line.into()),
+        }
     }
     Ok(lines.join("\n"))
 }

@@ -1,18 +1,19 @@
 //! Seeded choices.
 
-/// SplitMix64, which gives the same numbers everywhere.
-pub struct Random(pub u64);
+/// The same seed gives the same choices, as long as `Cargo.lock` has the same `fastrand`.
+pub struct Random(fastrand::Rng);
 
 impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self(fastrand::Rng::with_seed(seed))
+    }
+
     pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ mixed >> 31
+        self.0.u64(..)
     }
 
     pub fn below(&mut self, limit: usize) -> usize {
-        (self.bits() % limit as u64) as usize
+        self.0.usize(..limit)
     }
 
     pub fn one_in(&mut self, chances: usize) -> bool {

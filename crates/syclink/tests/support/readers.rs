@@ -31,12 +31,11 @@ impl Reader {
             return Ok(Verdict::Taken);
         };
         let mut others = Vec::new();
-        for image in stock()? {
-            others.extend(self.complaint(&if let Self::Validator = self {
-                at_least_1_2(image)
-            } else {
-                image
-            })?);
+        for mut image in stock()? {
+            if let Self::Validator = self {
+                image = at_least_1_2(image);
+            }
+            others.extend(self.complaint(&image)?);
         }
         // The validator stops at its first complaint, so another one about the stock image says
         // nothing about this.
@@ -72,7 +71,10 @@ impl Reader {
                 .arg("image.spv")
                 .current_dir(&folder),
         )?;
-        Ok((!outcome.status.success()).then(|| outcome.stderr + &outcome.stdout))
+        if outcome.status.success() {
+            return Ok(None);
+        }
+        Ok(Some(outcome.stderr + &outcome.stdout))
     }
 }
 
@@ -96,7 +98,8 @@ fn at_least_1_2(mut image: Vec<u8>) -> Vec<u8> {
 /// first record.
 fn without_debug_records(image: &[u8]) -> Vec<u8> {
     const HEADER_BYTES: usize = 20;
-    let (mut kept, mut rest) = (image[..HEADER_BYTES].to_vec(), &image[HEADER_BYTES..]);
+    let mut kept = image[..HEADER_BYTES].to_vec();
+    let mut rest = &image[HEADER_BYTES..];
     let mut debug_set = None;
     while let [low, high, words_low, words_high, ..] = *rest {
         let instruction = rest

@@ -28,7 +28,8 @@ impl Release {
     /// The flags with which `icpx` compiles against its headers. Only the newest release has those
     /// of OpenCL.
     pub fn compile_flags(self) -> Result<Vec<String>> {
-        let (own, newest) = (self.prefix()?, Self::NEWEST.prefix()?);
+        let own = self.prefix()?;
+        let newest = Self::NEWEST.prefix()?;
         Ok(vec![
             format!("-isystem{own}/include"),
             format!("-idirafter{newest}/include"),
@@ -37,7 +38,8 @@ impl Release {
 
     /// The flags with which `icpx` links its runtime, and the libraries that this needs.
     pub fn link_flags(self) -> Result<Vec<String>> {
-        let (own, newest) = (self.prefix()?, Self::NEWEST.prefix()?);
+        let own = self.prefix()?;
+        let newest = Self::NEWEST.prefix()?;
         Ok(vec![
             format!("-L{own}/lib"),
             format!("-Wl,-rpath-link,{own}/lib:{newest}/lib"),
@@ -46,7 +48,8 @@ impl Release {
 
     /// The variables with which a program finds its runtime, and the newest release's CPU device.
     pub fn variables(self) -> Result<[(&'static str, String); 2]> {
-        let (own, newest) = (self.prefix()?, Self::NEWEST.prefix()?);
+        let own = self.prefix()?;
+        let newest = Self::NEWEST.prefix()?;
         let device = format!("{newest}/lib/libintelocl.so");
         Ok([
             ("LD_LIBRARY_PATH", format!("{own}/lib:{newest}/lib")),

@@ -1,4 +1,7 @@
-//! Runs scripts as a user would type them.
+//! Runs commands as a user would type them.
+//!
+//! A test spells out only plain commands. Anything with control flow, and any program that stands
+//! for a tool, is a file in the `scripts` folder of its suite, where shellcheck sees it.
 
 use super::{CASES, SYCLINK, objects};
 use serde_json::Value;
@@ -7,9 +10,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use tempfile::TempDir;
 
-const PRELUDE: &str =
-    r#"unset ${!SYCLINK_*} MAKEFLAGS CARGO_MAKEFLAGS; syclink() { "$SYCLINK" "$@"; }"#;
-const FAILS: &str = r#"fails() { ! "$@"; }"#;
+const PRELUDE: &str = include_str!("scripts/prelude.sh");
+const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+const SHARED_SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/scripts");
+const SUITE_SCRIPTS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/",
+    env!("CARGO_CRATE_NAME"),
+    "/scripts"
+);
 
 /// A folder with a host program, `main.cpp`, and a place for temporary files.
 pub struct Folder(TempDir);
@@ -17,7 +26,8 @@ pub struct Folder(TempDir);
 impl Folder {
     pub fn new() -> Self {
         let folder = Self(TempDir::new().unwrap());
-        folder.succeed("mkdir 'temporary files'; echo 'int main() {}' > main.cpp");
+        fs::create_dir(folder.path("temporary files")).unwrap();
+        folder.write("main.cpp", "int main() {}");
         folder
     }
 
@@ -25,67 +35,90 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    /// The folder's own path, which commands know as `$HERE`.
+    pub fn here(&self) -> &str {
+        self.0.path().to_str().unwrap()
+    }
+
+    /// Adds a text file, and ends its last line.
+    pub fn write(&self, name: &str, text: &str) {
+        fs::write(self.path(name), format!("{text}\n")).unwrap();
+    }
+
     /// Adds the object of a source in `link/cases`, which is compiled once for all tests.
     pub fn object(&self, name: &str, source: &str, flags: &[impl AsRef<str>]) {
         let flags = Vec::from_iter(flags.iter().map(|flag| flag.as_ref().to_owned()));
-        fs::copy(
-            objects::compiled(name, &Path::new(CASES).join(source), &flags).unwrap(),
-            self.path(name),
-        )
-        .unwrap();
+        let object = objects::compiled(name, &Path::new(CASES).join(source), &flags).unwrap();
+        fs::copy(object, self.path(name)).unwrap();
     }
 
-    /// Adds a shell script.
-    pub fn script(&self, name: &str, text: &str) {
-        fs::write(
-            self.path("script"),
-            format!("#!/bin/bash\nset -e\n{FAILS}\n{text}\n"),
-        )
-        .unwrap();
+    /// Adds one of the suite's scripts as the program `name`.
+    ///
+    /// The parameters become assignments at its top, since syclink keeps no result of a script that
+    /// takes values from the environment.
+    pub fn install(&self, name: &str, script: &str, parameters: &[(&str, &str)]) {
+        let original = fs::read_to_string(Path::new(SUITE_SCRIPTS).join(script)).unwrap();
+        let (interpreter, commands) = original.split_once('\n').unwrap();
+        let mut text = format!("{interpreter}\n");
+        for (variable, value) in parameters {
+            text += &format!("{variable}='{}'\n", value.replace('\'', r"'\''"));
+        }
+        self.add_program(name, &(text + commands));
+    }
+
+    /// Adds a program that consists of a plain command or two.
+    pub fn script(&self, name: &str, commands: &str) {
+        self.add_program(name, &format!("#!/bin/bash\nset -e\n{commands}"));
+    }
+
+    fn add_program(&self, name: &str, text: &str) {
         // A file that this process has had open for writing may be open in a child of another test,
         // and cannot be run.
+        self.write("script", text);
         self.succeed(&format!("install -D script '{name}'"));
     }
 
-    /// Runs a script in which `syclink` is the program under test, and the user's cache folder is
-    /// `home`. `fails COMMAND` ends the script unless the command fails.
+    /// A command that runs `script` while `small` is a file system of `size`, such as `2m`.
+    pub fn with_small_disk(&self, size: &str, script: &str) -> String {
+        self.write("inside", &format!("{PRELUDE}{script}"));
+        format!("with-small-disk.sh {size} inside")
+    }
+
+    /// Runs commands after `scripts/prelude.sh`. The suite's scripts and the shared ones are on
+    /// `PATH`, and the user's cache folder is `home`.
     pub fn run(&self, script: &str) -> Output {
-        assert!(
-            !script.contains("; ! "),
-            "`bash -e` ignores the status of `! COMMAND`; write `fails COMMAND`"
-        );
-        let script = format!("{PRELUDE}; {FAILS}; {script}");
-        let temporaries = self.0.path().join("temporary files");
-        let mut command = Command::new("bash");
-        command
-            .args(["-ec", &script])
+        for command in script.split([';', '\n']) {
+            assert!(
+                !command.trim_start().starts_with("! "),
+                "`bash -e` ignores the status of `! COMMAND`; write `fails COMMAND`"
+            );
+        }
+        let temporaries = self.path("temporary files");
+        let path = std::env::var("PATH").unwrap();
+        let output = Command::new("bash")
+            .args(["-ec", &format!("{PRELUDE}{script}")])
             .current_dir(&self.0)
-            .envs([("SYCLINK", SYCLINK), ("CASES", CASES)]);
-        command
+            .env("SYCLINK", SYCLINK)
+            .env("CASES", CASES)
+            .env("CHECKOUT", CHECKOUT)
+            .env("HERE", self.here())
+            .env("PATH", format!("{path}:{SUITE_SCRIPTS}:{SHARED_SCRIPTS}"))
+            .env("TMPDIR", &temporaries)
             .env("XDG_CACHE_HOME", self.path("home"))
-            .env("HERE", self.0.path());
-        let output = command.env("TMPDIR", &temporaries).output().unwrap();
-        let is_ours =
-            |file: &fs::DirEntry| file.file_name().to_string_lossy().starts_with("syclink");
-        assert_eq!(
-            fs::read_dir(temporaries)
-                .unwrap()
-                .flatten()
-                .filter(is_ours)
-                .count(),
-            0,
-            "{script}"
-        );
+            .output()
+            .unwrap();
+        for file in fs::read_dir(temporaries).unwrap().flatten() {
+            let name = file.file_name().display().to_string();
+            assert!(!name.starts_with("syclink"), "{name} is left by {script}");
+        }
         output
     }
 
     /// Standard output and standard error.
     pub fn succeed(&self, script: &str) -> (String, String) {
         let output = self.run(script);
-        let (stdout, stderr) = (
-            String::from_utf8(output.stdout).unwrap(),
-            String::from_utf8(output.stderr).unwrap(),
-        );
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.success(), "{script}\n{stdout}{stderr}");
         (stdout, stderr)
     }
@@ -102,4 +135,11 @@ impl Folder {
     pub fn stats(&self, script: &str) -> Value {
         serde_json::from_str(&self.succeed(script).0).unwrap()
     }
+}
+
+/// A command that builds and runs one of the Cargo examples.
+pub fn cargo_example(name: &str) -> String {
+    let target = objects::root().join(name);
+    let target = shlex::try_quote(target.to_str().unwrap()).unwrap();
+    format!("run-cargo-example.sh {name} {target}")
 }

@@ -28,9 +28,14 @@ fn faults(folder: &Folder, program: &str) -> String {
 #[test]
 fn a_kernel_without_an_image() {
     let folder = folder_with(&["other_kernel"]);
+    folder.write(
+        "main.cpp",
+        "int run_other_kernel(int); int main() { return run_other_kernel(7) != 107; }",
+    );
     folder.succeed(&format!(
-        "echo 'int run_other_kernel(int); int main() {{ return run_other_kernel(7) != 107; }}' > main.cpp
-        icpx -shared other_kernel.o -lsycl -o libk.so; icpx main.cpp {RUN_PATH} -lk -o app; strip libk.so"
+        "icpx -shared other_kernel.o -lsycl -o libk.so
+        icpx main.cpp {RUN_PATH} -lk -o app
+        strip libk.so"
     ));
     folder.fail(
         "./app || exit 1",
@@ -67,7 +72,8 @@ fn an_unresolved_import() {
     let link = |library: &str, program: &str| {
         folder.succeed(&format!(
             "syclink icpx -fsycl -shared triple.o {library} -o libt.so
-            syclink --allow undefined icpx -fsycl main.cpp kernel.o {program} {RUN_PATH} -Wl,--no-as-needed -lt -o app 2> /dev/null"
+            syclink --allow undefined icpx -fsycl main.cpp kernel.o {program} {RUN_PATH} \
+            -Wl,--no-as-needed -lt -o app 2> /dev/null"
         ));
         faults(&folder, "app")
     };
@@ -113,7 +119,9 @@ fn a_name_that_two_libraries_use() {
 fn a_relative_library_path_is_followed() {
     let folder = folder_with(&["other_kernel"]);
     folder.succeed(
-        "mkdir lib; icpx -shared other_kernel.o -lsycl -o lib/libk.so; icpx main.cpp -Llib -Wl,--no-as-needed -lk",
+        "mkdir lib
+        icpx -shared other_kernel.o -lsycl -o lib/libk.so
+        icpx main.cpp -Llib -Wl,--no-as-needed -lk",
     );
     let (text, _) =
         folder.succeed("LD_LIBRARY_PATH=$LD_LIBRARY_PATH:lib fails syclink check a.out");

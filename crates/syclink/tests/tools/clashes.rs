@@ -10,7 +10,8 @@ fn kernel(folder: &Folder, name: &str, flags: &str, value: &str) {
     let code = format!(
         "class K; SYCL_EXTERNAL int outer(int);
         [[gnu::noinline]] static int inner(int a, int b) {{ return {value}; }}
-        void run_{name}(int *p, int q) {{ launch<K>([=] {{ *p = inner(p[1], p[2]) MORE; }}); }} EXTRA"
+        void run_{name}(int *p, int q) {{ launch<K>([=] {{ *p = inner(p[1], p[2]) MORE; }}); }}
+        EXTRA"
     );
     compile(folder, name, &format!("-w -DMORE= -DEXTRA= {flags}"), &code);
 }
@@ -18,7 +19,8 @@ fn kernel(folder: &Folder, name: &str, flags: &str, value: &str) {
 /// `NAME.o` has an unnamed kernel in a static function.
 fn local_kernel(folder: &Folder, name: &str, flags: &str, value: &str) {
     let code = format!(
-        "static void step(int *p) {{ launch<class K>([=] {{ *p = {value}; }}); }} void run_{name}(int *p) {{ step(p); }}"
+        "static void step(int *p) {{ launch<class K>([=] {{ *p = {value}; }}); }}
+        void run_{name}(int *p) {{ step(p); }}"
     );
     compile(folder, name, flags, &code);
 }
@@ -44,7 +46,8 @@ fn other_code_from_the_same_options() {
                 format!(
                     "syclink: error: kernel 'K' has different code in a.o and in {name}.o\n  \
                     = note: both will launch the same one of the two\n  \
-                    = hint: give each kernel a name of its own, or compile both sources with the same macros and options\n"
+                    = hint: give each kernel a name of its own, or compile both sources with the \
+                    same macros and options\n"
                 )
             );
         }
@@ -116,7 +119,8 @@ fn copies_in_shared_libraries() {
     for (name, last) in [("a", 1), ("same", 1), ("other", 2)] {
         local_kernel(&folder, name, "", &format!("{value}{last}"));
         folder.succeed(&format!(
-            "syclink icpx -fsycl -shared {name}.o -o lib{name}.so; icpx -fsycl -shared {name}.o -o libstock{name}.so"
+            "syclink icpx -fsycl -shared {name}.o -o lib{name}.so
+            icpx -fsycl -shared {name}.o -o libstock{name}.so"
         ));
     }
     for near_miss in [
@@ -161,7 +165,8 @@ fn copies_in_shared_libraries() {
 #[test]
 fn a_free_functions_template_may_be_in_two_sources() {
     let folder = Folder::new();
-    let code = r#"template <class T> [[__sycl_detail__::add_ir_attributes_function("sycl-nd-range-kernel", 1)]]
+    let code = r#"template <class T>
+        [[__sycl_detail__::add_ir_attributes_function("sycl-nd-range-kernel", 1)]]
         void put(T *p) { *p = VALUE; } template void put<int>(int *);"#;
     for (name, value) in [("a", 1), ("same", 1), ("other", 2)] {
         compile(

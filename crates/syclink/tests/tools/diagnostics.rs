@@ -2,55 +2,6 @@
 
 use crate::*;
 
-/// The error of a link, without the line that names `--allow`. With that option it must be a
-/// warning with the same text.
-pub fn refused(folder: &Folder, arguments: &str) -> String {
-    let link = format!("icpx -fsycl -shared {arguments} -o out.so");
-    let (_, errors) = folder.succeed(&format!("fails syclink {link}; test ! -e out.so"));
-    let (offers, rest): (Vec<_>, Vec<_>) = errors
-        .lines()
-        .partition(|line| line.contains("to link it all the same"));
-    let options = offers
-        .iter()
-        .map(|line| &line[line.find("--allow").unwrap()..line.rfind(',').unwrap()]);
-    let (_, warnings) = folder.succeed(&format!(
-        "syclink {} {link}; rm out.so",
-        Vec::from_iter(options).join(" ")
-    ));
-    let text = rest
-        .join("\n")
-        .strip_suffix("syclink: error: nothing is written")
-        .unwrap()
-        .to_owned();
-    assert_eq!(
-        warnings,
-        text.replace("syclink: error:", "syclink: warning:")
-    );
-    text
-}
-
-/// The warnings of a link. Under `--strict` it must print them as errors and write nothing, unless
-/// there are none.
-pub fn told(folder: &Folder, arguments: &str) -> String {
-    let link = format!("icpx -fsycl -shared {arguments} -o out.so");
-    let (_, messages) = folder.succeed(&format!("syclink {link}; rm out.so"));
-    let strict = folder.run(&format!("SYCLINK_STRICT=1 syclink {link}; rm out.so"));
-    let refusal = if messages.is_empty() {
-        ""
-    } else {
-        "syclink: error: nothing is written, because of --strict\n"
-    };
-    assert_eq!(
-        String::from_utf8_lossy(&strict.stderr),
-        messages.replace("syclink: warning:", "syclink: error:") + refusal
-    );
-    assert!(
-        strict.status.code() == Some((!messages.is_empty()).into())
-            && !folder.path("out.so").exists()
-    );
-    messages
-}
-
 const CALLER: &str = "SYCL_EXTERNAL int helper(int);\n\
     [[gnu::noinline]] static int middle(int x) { return helper(x) + 1; }\n\
     void run(int *p) { launch<class Caller>([=] { *p = middle(*p); }); }";
@@ -73,15 +24,20 @@ fn an_undefined_function() {
         "SYCL_EXTERNAL int helper(int x) { return x; }",
     );
     folder.succeed(
-        "ar rc libcaller.a caller.o; ar rc libdevice.a device.o; syclink icpx -fsycl -shared device.o -o libplain.so
-        syclink icpx -fsycl -shared device.o -fsycl-allow-device-image-dependencies -o libexports.so",
+        "ar rc libcaller.a caller.o
+        ar rc libdevice.a device.o
+        syclink icpx -fsycl -shared device.o -o libplain.so
+        syclink icpx -fsycl -shared device.o -fsycl-allow-device-image-dependencies \
+        -o libexports.so",
     );
     assert_eq!(
         refused(&folder, "-u _Z3runPi libcaller.a host.o"),
-        "syclink: error: libcaller.a(caller.o): undefined device function 'helper(int)', used by 'middle(int)'\n  \
+        "syclink: error: libcaller.a(caller.o): undefined device function 'helper(int)', \
+        used by 'middle(int)'\n  \
         = called at: caller.cpp:4\n  \
         = path: kernel 'run(int*)::Caller'\n      -> 'middle(int)'\n      -> 'helper(int)'\n  \
-        = hint: host.o defines it for the host only; compile that with -fsycl, and as SYCL_EXTERNAL\n"
+        = hint: host.o defines it for the host only; compile that with -fsycl, \
+        and as SYCL_EXTERNAL\n"
     );
     let hint = |inputs| {
         refused(&folder, &format!("caller.o {inputs}"))
@@ -97,7 +53,8 @@ fn an_undefined_function() {
     );
     assert_eq!(
         hint("libplain.so"),
-        "libplain.so has it, but no image of that exports it; link its object here, or both that library and this with \
+        "libplain.so has it, but no image of that exports it; link its object here, \
+        or both that library and this with \
         -fsycl-allow-device-image-dependencies\n"
     );
     assert_eq!(
@@ -129,10 +86,12 @@ fn an_undefined_variable_and_the_names_of_a_driver() {
             .contains("table.o: undefined device variable 'table', used by 'run(int*)::K'")
     );
 
-    let builtins =
-        "SYCL_EXTERNAL long get_global_id(unsigned); SYCL_EXTERNAL int intel_sub_group_shuffle(int, unsigned);
-        extern \"C\" SYCL_EXTERNAL int __builtin_IB_hw_thread_id(); SYCL_EXTERNAL int mul_hi(int, int);";
-    let calls = "*p = get_global_id(0) + intel_sub_group_shuffle(*p, 1) + __builtin_IB_hw_thread_id() + mul_hi(*p, 3)";
+    let builtins = "SYCL_EXTERNAL long get_global_id(unsigned);
+        SYCL_EXTERNAL int intel_sub_group_shuffle(int, unsigned);
+        extern \"C\" SYCL_EXTERNAL int __builtin_IB_hw_thread_id();
+        SYCL_EXTERNAL int mul_hi(int, int);";
+    let calls = "*p = get_global_id(0) + intel_sub_group_shuffle(*p, 1)
+        + __builtin_IB_hw_thread_id() + mul_hi(*p, 3)";
     compile(
         &folder,
         "driver",
@@ -228,8 +187,10 @@ fn targets_that_do_not_match() {
     );
     compile(&folder, "empty", "-fsycl-targets=spir64_x86_64", "");
     let notes = "\n  = note: that code gets no image for this target\n  \
-        = hint: give -fsycl-targets the same value when compiling and when linking, or link with -Wno-sycl-target\n";
-    let expected = "syclink: warning: target spir64_x86_64 is not linked, although code was compiled for it in both.o";
+        = hint: give -fsycl-targets the same value when compiling and when linking, \
+        or link with -Wno-sycl-target\n";
+    let expected = "syclink: warning: target spir64_x86_64 is not linked, \
+        although code was compiled for it in both.o";
     assert_eq!(told(&folder, "jit.o both.o"), [expected, notes].concat());
     let expected =
         "syclink: warning: target spir64_x86_64 is linked, but was not compiled for in jit.o";
@@ -259,7 +220,8 @@ fn an_image_scope_variable_is_only_in_the_image_that_uses_it() {
 
     // Every image has `pointer`, and so what it points to.
     let module = r#"target triple = "spir64-unknown-unknown"
-        @scoped = addrspace(1) global i32 0 "sycl-device-global-size"="4" "sycl-unique-id"="s" "sycl-device-image-scope"
+        @scoped = addrspace(1) global i32 0
+            "sycl-device-global-size"="4" "sycl-unique-id"="s" "sycl-device-image-scope"
         @pointer = addrspace(1) constant ptr addrspace(1) @scoped
         define spir_kernel void @one() "sycl-module-id"="k" { ret void }
         define spir_kernel void @two() "sycl-module-id"="k" { ret void }"#;
@@ -291,11 +253,14 @@ fn why_follows_a_kernel_to_a_function_a_member_and_an_aspect() {
     let why = |subject| {
         folder
             .succeed(&format!(
-                "ar rc libd.a device.o unused.o; syclink why {subject} -- {link}; test ! -e out.so"
+                "ar rc libd.a device.o unused.o
+                syclink why {subject} -- {link}
+                test ! -e out.so"
             ))
             .0
     };
-    let way = "\n  kernel 'run(int*)::Caller' (caller.o)\n  calls 'middle(int)' (caller.o) at caller.cpp:5\n  \
+    let way = "\n  kernel 'run(int*)::Caller' (caller.o)\n  \
+        calls 'middle(int)' (caller.o) at caller.cpp:5\n  \
         calls 'helper(int)' (libd.a(device.o)) at caller.cpp:4\n";
     assert_eq!(
         why("helper"),
@@ -304,7 +269,8 @@ fn why_follows_a_kernel_to_a_function_a_member_and_an_aspect() {
     assert_eq!(
         why("device.o"),
         format!(
-            "the host linker takes libd.a(device.o), which gives 0 entry points; other device code needs it:{way}"
+            "the host linker takes libd.a(device.o), which gives 0 entry points; \
+            other device code needs it:{way}"
         )
     );
     assert_eq!(
@@ -317,8 +283,10 @@ fn why_follows_a_kernel_to_a_function_a_member_and_an_aspect() {
     );
     assert_eq!(
         why("fp64"),
-        "caller.o: 'more(float*)::Precise' needs fp64:\n  kernel 'more(float*)::Precise' (caller.o)\n  \
-        calls 'scale(float)' (caller.o) at caller.cpp:8\n  has the fmul of a double at caller.cpp:7\n"
+        "caller.o: 'more(float*)::Precise' needs fp64:\n  \
+        kernel 'more(float*)::Precise' (caller.o)\n  \
+        calls 'scale(float)' (caller.o) at caller.cpp:8\n  \
+        has the fmul of a double at caller.cpp:7\n"
     );
     folder.fail(
         &format!("syclink why fp16 -- syclink {link}"),
@@ -333,7 +301,8 @@ fn why_follows_a_kernel_to_a_function_a_member_and_an_aspect() {
         .unwrap();
     assert!(
         map.starts_with(
-            "target sycl-spir64-unknown-unknown\n  object  caller.o\n  member  libd.a(device.o)\n\nimage 0: "
+            "target sycl-spir64-unknown-unknown\n  object  caller.o\n  member  libd.a(device.o)\n\n\
+            image 0: "
         ),
         "{map}"
     );

@@ -10,10 +10,18 @@ fn folder() -> Folder {
     let folder = folder_with(&["other_kernel"]);
     folder.object("new.o", "parts/other_kernel.cpp", &["--offload-new-driver"]);
     folder.succeed(
-        "mv other_kernel.o k.o; ar rc libk.a k.o; mkdir t; ar rcT t/thin.a k.o
-        icpx -fsycl main.cpp k.o -o stock; syclink icpx -fsycl -shared -fuse-ld=lld k.o -o libk.so
-        llvm-objcopy --strip-sections libk.so bare.so; syclink link k.o --syclbin=input -o k.syclbin
-        syclink extract k.o -o modules; syclink extract stock -o images; cp modules/*.bc k.bc; cp images/*.spv k.spv",
+        "mv other_kernel.o k.o
+        ar rc libk.a k.o
+        mkdir t
+        ar rcT t/thin.a k.o
+        icpx -fsycl main.cpp k.o -o stock
+        syclink icpx -fsycl -shared -fuse-ld=lld k.o -o libk.so
+        llvm-objcopy --strip-sections libk.so bare.so
+        syclink link k.o --syclbin=input -o k.syclbin
+        syclink extract k.o -o modules
+        syclink extract stock -o images
+        cp modules/*.bc k.bc
+        cp images/*.spv k.spv",
     );
     folder
 }
@@ -29,29 +37,28 @@ fn each_kind_of_file_shows_its_kernel() {
         ("k.spv", "spirv", "spirv"),
         ("k.bc", "bitcode", "bitcode"),
     ];
-    for (file, kind, format) in kinds
-        .iter()
-        .flat_map(|&(files, kind, format)| files.split(' ').map(move |it| (it, kind, format)))
-    {
-        let json = folder.stats(&format!("syclink inspect --json {file}"));
-        let [image] = &json["images"].as_array().unwrap()[..] else {
-            panic!("{json}")
-        };
-        let facts = [
-            &json["kind"],
-            &image["format"],
-            &image["target"],
-            &image["kernels"][0]["demangled"],
-        ];
-        assert_eq!(facts, [kind, format, "spir64", KERNEL], "{file}");
-        assert_eq!(image["kernels"][0]["bytes"], image["bytes"]);
-        assert!(
-            folder
-                .succeed(&format!("syclink inspect {file}"))
-                .0
-                .ends_with(&format!("kernels:\n  {KERNEL}\n")),
-            "{file}"
-        );
+    for (files, kind, format) in kinds {
+        for file in files.split(' ') {
+            let json = folder.stats(&format!("syclink inspect --json {file}"));
+            let [image] = &json["images"].as_array().unwrap()[..] else {
+                panic!("{json}")
+            };
+            let facts = [
+                &json["kind"],
+                &image["format"],
+                &image["target"],
+                &image["kernels"][0]["demangled"],
+            ];
+            assert_eq!(facts, [kind, format, "spir64", KERNEL], "{file}");
+            assert_eq!(image["kernels"][0]["bytes"], image["bytes"]);
+            assert!(
+                folder
+                    .succeed(&format!("syclink inspect {file}"))
+                    .0
+                    .ends_with(&format!("kernels:\n  {KERNEL}\n")),
+                "{file}"
+            );
+        }
     }
     for pair in ["k.o new.o", "k.bc libk.a", "k.bc k.spv", "stock bare.so"] {
         folder.succeed(&format!("syclink diff {pair}"));
@@ -91,9 +98,9 @@ fn properties_are_decoded_and_sizes_add_up() {
         "  import __devicelib_ConvertFToBF16INTEL\n",
         " uncompressed, 1 kernels\n",
     ];
-    expected
-        .iter()
-        .for_each(|line| assert!(shown.contains(line), "{line}{shown}"));
+    for line in expected {
+        assert!(shown.contains(line), "{line}{shown}");
+    }
 
     let json = folder.stats("syclink inspect --json lib.so");
     let images = json["images"].as_array().unwrap();
@@ -115,28 +122,22 @@ fn properties_are_decoded_and_sizes_add_up() {
         sizes.trim().parse(),
         Ok(images
             .iter()
-            .map(|it| it["uncompressed_bytes"].as_u64().unwrap())
+            .map(|image| image["uncompressed_bytes"].as_u64().unwrap())
             .sum::<u64>())
-    );
-}
-
-#[test]
-fn a_large_archive_fits_a_screen() {
-    let corpus = support::installed("SYCLINK_CORPUS").unwrap();
-    let (shown, _) = Folder::new().succeed(&format!("syclink inspect '{corpus}'"));
-    assert!(
-        shown.lines().count() <= 24 && shown.contains(" 8470 "),
-        "{shown}"
     );
 }
 
 #[test]
 fn names_stay_text() {
     let folder = Folder::new();
-    let module = r#"target triple = "../spir64" define spir_kernel void @"<script>\22 onclick=&\1B[2J"() { ret void }"#;
+    let module = r#"target triple = "../spir64"
+        define spir_kernel void @"<script>\22 onclick=&\1B[2J"() { ret void }"#;
     std::fs::write(folder.path("k.ll"), module).unwrap();
-    let (page, _) = folder
-        .succeed("llvm-as k.ll -o '<b>.bc'; syclink inspect --html -o page '<b>.bc'; cat page");
+    let (page, _) = folder.succeed(
+        "llvm-as k.ll -o '<b>.bc'
+        syclink inspect --html -o page '<b>.bc'
+        cat page",
+    );
     assert!(
         page.contains("&lt;script&gt;") && page.contains("&quot; onclick=&amp;"),
         "{page}"

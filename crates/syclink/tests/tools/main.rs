@@ -4,12 +4,13 @@ mod check;
 mod clashes;
 mod diagnostics;
 mod inspect;
+mod messages;
 #[path = "../support/mod.rs"]
 mod support;
 mod syclbin;
 mod wrappers;
 
-use diagnostics::{refused, told};
+use messages::{refused, told};
 use support::shell::Folder;
 
 const NO_FLAGS: &[&str] = &[];
@@ -17,22 +18,19 @@ const NO_FLAGS: &[&str] = &[];
 /// A folder with the objects of the named sources in `link/cases/parts`.
 fn folder_with(parts: &[&str]) -> Folder {
     let folder = Folder::new();
-    parts.iter().for_each(|part| {
-        folder.object(&format!("{part}.o"), &format!("parts/{part}.cpp"), NO_FLAGS)
-    });
+    for part in parts {
+        folder.object(&format!("{part}.o"), &format!("parts/{part}.cpp"), NO_FLAGS);
+    }
     folder
 }
 
 /// Declares kernels without the cost of compiling `sycl.hpp`.
 const PRELUDE: &str = "#define SYCL_EXTERNAL __attribute__((sycl_device))\n\
-    template <class Name, class Body> [[clang::sycl_kernel]] void launch(const Body &body) { body(); }\n";
+    template <class Name, class Body> \
+    [[clang::sycl_kernel]] void launch(const Body &body) { body(); }\n";
 
 /// Line 3 of `NAME.cpp` is the first of `code`.
 fn compile(folder: &Folder, name: &str, flags: &str, code: &str) {
-    std::fs::write(
-        folder.path(&format!("{name}.cpp")),
-        format!("{PRELUDE}{code}\n"),
-    )
-    .unwrap();
+    folder.write(&format!("{name}.cpp"), &format!("{PRELUDE}{code}"));
     folder.succeed(&format!("icpx -fsycl -fPIC -c {name}.cpp {flags}"));
 }

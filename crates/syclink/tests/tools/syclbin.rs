@@ -25,7 +25,11 @@ fn expect(folder: &Folder, script: &str, values: &str) {
 fn each_state_runs_and_is_what_the_stock_tools_write() {
     let folder = folder();
     folder.object("new.o", KERNELS, &["--offload-new-driver"]);
-    folder.succeed("mkdir tools; ln -s \"$SYCLINK\" tools/clang-linker-wrapper; ln -s \"$SYCLINK\" tools/syclbin-dump");
+    folder.succeed(
+        "mkdir tools
+        ln -s \"$SYCLINK\" tools/clang-linker-wrapper
+        ln -s \"$SYCLINK\" tools/syclbin-dump",
+    );
     for state in STATES {
         let link = format!("icpx --offload-new-driver -fsyclbin={state}");
         folder.succeed(&format!(
@@ -38,15 +42,20 @@ fn each_state_runs_and_is_what_the_stock_tools_write() {
         ] {
             expect(
                 &folder,
-                &format!("rm -f k; {command} -o k; syclink diff stock k; ./host {state} ramp 5 k"),
+                &format!(
+                    "rm -f k
+                    {command} -o k
+                    syclink diff stock k
+                    ./host {state} ramp 5 k"
+                ),
                 "5 6 7 8",
             );
         }
         // The stock program garbles arrays, and is right about the rest.
         let without_arrays = "| grep -av -e target: -e '^      __sycl_kernel_ramp: [^1]'";
-        let [theirs, ours] = ["", "tools/"].map(|it| {
+        let [theirs, ours] = ["", "tools/"].map(|place| {
             folder
-                .succeed(&format!("{it}syclbin-dump k {without_arrays}"))
+                .succeed(&format!("{place}syclbin-dump k {without_arrays}"))
                 .0
         });
         assert!(
@@ -71,7 +80,8 @@ fn each_state_runs_and_is_what_the_stock_tools_write() {
 #[test]
 fn a_source_gives_the_same_file_each_time() {
     let folder = folder();
-    let link = "syclink icpx --offload-new-driver -fsyclbin -DIMPORTS \"$CASES/parts/free_functions.cpp\" triple.o";
+    let link = "syclink icpx --offload-new-driver -fsyclbin -DIMPORTS \
+        \"$CASES/parts/free_functions.cpp\" triple.o";
     expect(
         &folder,
         &format!("{link}; ./host executable tripled 1 a.syclbin"),
@@ -107,7 +117,8 @@ fn bfloat16_is_left_to_the_runtime_of_an_older_release() {
     let folder = folder();
     folder.object("narrow.o", KERNELS, &["-DNARROWS=narrow"]);
     folder.succeed(
-        "mkdir -p old/lib old/include/sycl; ln -s \"$(dirname \"$(command -v icpx)\")\"/../lib/libsycl-*.bc old/lib
+        "mkdir -p old/lib old/include/sycl
+        ln -s \"$(dirname \"$(command -v icpx)\")\"/../lib/libsycl-*.bc old/lib
         echo '#define __SYCL_COMPILER_VERSION 20250604' > old/include/sycl/version.hpp",
     );
     let link = "syclink link --device-libraries old/lib narrow.o -o k";
@@ -135,11 +146,15 @@ fn code_for_the_cpu_runs_as_a_native_image() {
     );
     expect(
         &folder,
-        "syclink link cpu.o --syclbin executable -o same; cmp k same; ./host executable ramp 5 same",
+        "syclink link cpu.o --syclbin executable -o same
+        cmp k same
+        ./host executable ramp 5 same",
         "5 6 7 8",
     );
     let (dump, _) = folder.succeed(
-        "syclbin-dump k | tr -cd '[:print:]\\n'; ln -s \"$SYCLINK\" syclbin-dump; ./syclbin-dump k",
+        "syclbin-dump k | tr -cd '[:print:]\\n'
+        ln -s \"$SYCLINK\" syclbin-dump
+        ./syclbin-dump k",
     );
     assert_eq!(
         dump.matches("Number of Native Device Code Images: 1")
@@ -167,7 +182,11 @@ fn files_in_object_state_are_joined() {
     let link = "syclink link --image-dependencies --syclbin=object";
     expect(
         &folder,
-        &format!("{link} caller.o -o a; {link} triple.o -o b; ./host object tripled 1 a b"),
+        &format!(
+            "{link} caller.o -o a
+            {link} triple.o -o b
+            ./host object tripled 1 a b"
+        ),
         "3 6 9 12",
     );
     expect(
@@ -183,7 +202,8 @@ fn files_in_object_state_are_joined() {
 
     for state in ["input", "executable"] {
         let (_, messages) = folder.succeed(&format!(
-            "syclink link --syclbin={state} a b -o k; fails ./host {state} tripled 1 k 2> /dev/null"
+            "syclink link --syclbin={state} a b -o k
+            fails ./host {state} tripled 1 k 2> /dev/null"
         ));
         assert!(
             messages.contains("resolves the imports of a SYCLBIN file only in object state"),
@@ -211,9 +231,16 @@ fn files_in_object_state_are_joined() {
 #[test]
 fn the_direct_link_takes_objects_archives_and_bitcode() {
     let folder = folder_with(&["kernel", "triple"]);
+    folder.write(
+        "main.cpp",
+        "int run_kernel(int); int main() { return run_kernel(7) != 21; }",
+    );
     folder.succeed(
-        "echo 'int run_kernel(int); int main() { return run_kernel(7) != 21; }' > main.cpp; icpx -c main.cpp
-        ar rc 'lib t.a' triple.o; ar rc all.a triple.o kernel.o; syclink extract triple.o -o parts; cp parts/0-spir64.bc ./-t.bc
+        "icpx -c main.cpp
+        ar rc 'lib t.a' triple.o
+        ar rc all.a triple.o kernel.o
+        syclink extract triple.o -o parts
+        cp parts/0-spir64.bc ./-t.bc
         icpx -fsycl -fsycl-link kernel.o triple.o -o stock.o",
     );
     for inputs in [
@@ -227,7 +254,12 @@ fn the_direct_link_takes_objects_archives_and_bitcode() {
         );
         expect(
             &folder,
-            &format!("{link}; icpx main.o kernel.o triple.o device.o -lsycl; ./a.out; echo ok"),
+            &format!(
+                "{link}
+                icpx main.o kernel.o triple.o device.o -lsycl
+                ./a.out
+                echo ok"
+            ),
             "ok",
         );
     }

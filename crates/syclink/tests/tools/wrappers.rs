@@ -5,7 +5,9 @@ use crate::*;
 
 fn edit(folder: &Folder, name: &str, flags: &str, value: u32) {
     let code = format!(
-        "void run_{name}(int *p) {{ launch<class K>([=] {{ *p = __builtin_bswap32(*p) + {value}; }}); }}"
+        "void run_{name}(int *p) {{
+            launch<class K>([=] {{ *p = __builtin_bswap32(*p) + {value}; }});
+        }}"
     );
     compile(folder, name, flags, &code);
 }
@@ -21,7 +23,9 @@ fn a_wrapper_object_must_be_of_the_objects_as_they_are() {
         folder.succeed(&format!(
             "{linker} icpx -fsycl -fsycl-link -fPIC {flags} a.o -o images.o"
         ));
-        let count = "syclink g++ -shared a.o images.o -o out.so; syclink inspect --kernels out.so | grep -c '^  kernel'; rm out.so";
+        let count = "syclink g++ -shared a.o images.o -o out.so
+            syclink inspect --kernels out.so | grep -c '^  kernel'
+            rm out.so";
         assert_eq!(folder.succeed(count), ("1\n".into(), String::new()));
 
         // Only for native code from the stock tools does the time count.
@@ -44,10 +48,14 @@ fn a_wrapper_object_must_be_of_the_objects_as_they_are() {
 #[test]
 fn a_converted_archive_is_updated_or_refused() {
     let folder = Folder::new();
-    ["a", "b", "c"]
-        .iter()
-        .for_each(|name| edit(&folder, name, "", 1));
-    folder.succeed("ar rc libk.a a.o b.o; syclink archive libk.a -o libk.a; cp libk.a added.a");
+    for name in ["a", "b", "c"] {
+        edit(&folder, name, "", 1);
+    }
+    folder.succeed(
+        "ar rc libk.a a.o b.o
+        syclink archive libk.a -o libk.a
+        cp libk.a added.a",
+    );
     assert_eq!(
         folder
             .succeed("ar r added.a c.o; syclink archive added.a -o added.a")
@@ -69,12 +77,18 @@ fn a_converted_archive_is_updated_or_refused() {
         outdated,
     );
     folder.succeed(
-        "ar r libk.a a.o b.o; syclink archive libk.a -o libk.a; syclink archive a.o b.o -o fresh.a; cmp libk.a fresh.a",
+        "ar r libk.a a.o b.o
+        syclink archive libk.a -o libk.a
+        syclink archive a.o b.o -o fresh.a
+        cmp libk.a fresh.a",
     );
 }
 
 #[test]
 fn a_wrapper_object_without_device_code_needs_no_runtime() {
-    let script = "c++ -c main.cpp; syclink icpx -fsycl -fsycl-link main.o -o images.o; c++ main.o images.o; ./a.out";
+    let script = "c++ -c main.cpp
+        syclink icpx -fsycl -fsycl-link main.o -o images.o
+        c++ main.o images.o
+        ./a.out";
     Folder::new().succeed(script);
 }

@@ -17,11 +17,11 @@ impl Generator {
     }
 
     pub fn integer_operation(&mut self) -> (Ty, String) {
-        let (ty, op) = (
-            self.ty(false),
-            self.word("add sub mul and or xor shl lshr ashr udiv urem sdiv srem"),
-        );
-        let (flags, mut left, mut right) = (ty.with_bits(1), self.value(ty), self.value(ty));
+        let ty = self.ty(false);
+        let op = self.word("add sub mul and or xor shl lshr ashr udiv urem sdiv srem");
+        let flags = ty.with_bits(1);
+        let mut left = self.value(ty);
+        let mut right = self.value(ty);
         if op.contains("sh") {
             right = self.shift_amount(ty);
         } else if op.len() == 4 {
@@ -48,18 +48,17 @@ impl Generator {
     pub fn integer_intrinsic(&mut self) -> (Ty, String) {
         let ty = self.ty(false);
         let name = self.word(
-            "smax smin umax umin abs ctpop ctlz cttz bitreverse bswap fshl fshr scmp ucmp sadd.sat uadd.sat ssub.sat usub.sat \
-             sshl.sat ushl.sat sadd.with.overflow uadd.with.overflow ssub.with.overflow usub.with.overflow \
-             smul.with.overflow umul.with.overflow",
+            "smax smin umax umin abs ctpop ctlz cttz bitreverse bswap fshl fshr scmp ucmp \
+            sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat \
+            sadd.with.overflow uadd.with.overflow ssub.with.overflow usub.with.overflow \
+            smul.with.overflow umul.with.overflow",
         );
         let [a, mut b, c] = [(); 3].map(|()| self.value(ty));
         if name.contains("shl.sat") {
             b = self.shift_amount(ty);
         }
-        let (full, all) = (
-            format!("{name}.{}", ty.suffix()),
-            [(ty, &*a), (ty, &*b), (ty, &*c)],
-        );
+        let full = format!("{name}.{}", ty.suffix());
+        let all = [(ty, &*a), (ty, &*b), (ty, &*c)];
         let result = match name {
             "bswap" if !ty.bits.is_multiple_of(16) => self.op(format_args!("freeze {ty} {a}")),
             "ctpop" | "bitreverse" | "bswap" => self.intrinsic(ty, &full, &all[..1]),
@@ -89,11 +88,10 @@ impl Generator {
     }
 
     pub fn float_operation(&mut self) -> (Ty, String) {
-        let (ty, op) = (
-            self.ty(true),
-            self.word("fadd fsub fmul fdiv frem fneg product"),
-        );
-        let (left, right) = (self.value(ty), self.value(ty));
+        let ty = self.ty(true);
+        let op = self.word("fadd fsub fmul fdiv frem fneg product");
+        let left = self.value(ty);
+        let right = self.value(ty);
         let text = match op {
             // The CPU device has no remainder of vectors.
             "frem" if ty.lanes.is_some() => format!("fsub {ty} {left}, {right}"),
@@ -114,8 +112,8 @@ impl Generator {
     pub fn float_intrinsic(&mut self) -> (Ty, String) {
         let ty = self.ty(true);
         let name = self.word(
-            "fabs floor ceil trunc rint nearbyint round roundeven sqrt copysign minnum maxnum minimum maximum \
-             minimumnum maximumnum fma ldexp is.fpclass",
+            "fabs floor ceil trunc rint nearbyint round roundeven sqrt copysign \
+            minnum maxnum minimum maximum minimumnum maximumnum fma ldexp is.fpclass",
         );
         let [a, b, c] = [(); 3].map(|()| self.value(ty));
         let full = format!("{name}.{}", ty.suffix());
@@ -165,10 +163,14 @@ impl Generator {
             ),
             false => ("icmp", self.word("eq ne ugt uge ult ule sgt sge slt sle")),
         };
-        let (left, right) = (self.value(ty), self.value(ty));
+        let left = self.value(ty);
+        let right = self.value(ty);
         let holds = self.op(format_args!("{op} {predicate} {ty} {left}, {right}"));
         self.keep(ty.with_bits(1), holds.clone());
-        let lanes = ty.lanes.or(self.random.one_in(3).then_some(4));
+        let mut lanes = ty.lanes;
+        if lanes.is_none() && self.random.one_in(3) {
+            lanes = Some(4);
+        }
         let chosen = Ty {
             lanes,
             ..self.random.pick(&[ty, Ty::int(1), Ty::float(32)])
@@ -178,7 +180,8 @@ impl Generator {
         } else {
             ty
         };
-        let (then, otherwise) = (self.value(chosen), self.value(chosen));
+        let then = self.value(chosen);
+        let otherwise = self.value(chosen);
         (
             chosen,
             self.op(format_args!(
@@ -189,12 +192,11 @@ impl Generator {
     }
 
     pub fn conversion(&mut self) -> (Ty, String) {
-        let (from, is_float, signed) =
-            (self.any_ty(), self.random.one_in(3), self.random.one_in(2));
-        let (mut to, mut value) = (
-            Ty::any_with(&mut self.random, is_float, from.lanes),
-            self.value(from),
-        );
+        let from = self.any_ty();
+        let is_float = self.random.one_in(3);
+        let signed = self.random.one_in(2);
+        let mut to = Ty::any_with(&mut self.random, is_float, from.lanes);
+        let mut value = self.value(from);
         let sign = if signed { 's' } else { 'u' };
         let op = match (from.is_float, to.is_float) {
             (true, false) => {
@@ -228,15 +230,17 @@ impl Generator {
                 }
                 let total = from.bits * from.lanes.unwrap_or(1);
                 let widths = [1, 8, 16, 32, 64].into_iter().filter(|bits| {
-                    total % bits == 0 && [1, 2, 3, 4, 8, 16].contains(&(total / bits))
+                    total.is_multiple_of(*bits) && [1, 2, 3, 4, 8, 16].contains(&(total / bits))
                 });
                 let shapes = widths.map(|bits| Ty {
                     lanes: Some(total / bits),
                     ..Ty::int(bits)
                 });
-                to = self.random.pick(&Vec::from_iter(
-                    shapes.chain((total <= 64).then(|| Ty::int(total))),
-                ));
+                let mut shapes = Vec::from_iter(shapes);
+                if total <= 64 {
+                    shapes.push(Ty::int(total));
+                }
+                to = self.random.pick(&shapes);
                 "bitcast".into()
             }
         };
@@ -244,12 +248,12 @@ impl Generator {
     }
 
     pub fn vector_operation(&mut self) -> (Ty, String) {
-        let (lanes, is_float) = (
-            self.random.pick(&[1, 2, 3, 4, 8, 16]),
-            self.random.one_in(3),
-        );
+        let lanes = self.random.pick(&[1, 2, 3, 4, 8, 16]);
+        let is_float = self.random.one_in(3);
         let ty = Ty::any_with(&mut self.random, is_float, Some(lanes));
-        let (vector, other, scalar) = (self.value(ty), self.value(ty), ty.scalar());
+        let vector = self.value(ty);
+        let other = self.value(ty);
+        let scalar = ty.scalar();
         let index_type = Ty::int(self.random.pick(&[8, 32, 64]));
         let index = match self.random.one_in(2) {
             true => self.index(index_type, lanes.into()),

@@ -10,11 +10,12 @@ use std::fmt::{Display, Write};
 
 pub const OUTPUT_SLOTS: usize = 128;
 
-pub const DEVICE: &str = r#"
-target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1"
-target triple = "spir64-unknown-unknown"
+pub const DEVICE: &str = "
+target datalayout = \"e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
+    v1024:1024-n8:16:32:64-G1\"
+target triple = \"spir64-unknown-unknown\"
 @__spirv_BuiltInGlobalInvocationId = external addrspace(1) constant <3 x i64>
-"#;
+";
 
 pub struct Generator {
     pub random: Random,
@@ -22,8 +23,8 @@ pub struct Generator {
     pub globals: BTreeSet<String>,
     functions: String,
     /// The values that dominate the place of writing.
-    values: Vec<(Ty, String)>,
-    block: String,
+    pub values: Vec<(Ty, String)>,
+    pub block: String,
     next_name: usize,
     slots: usize,
     checked_values: usize,
@@ -57,10 +58,8 @@ impl Generator {
     }
 
     pub fn device_module(&self, kernels: usize) -> String {
-        let (row_bytes, mut text) = (
-            input_offset(Ty::int(1)),
-            [DEVICE, &self.host_module()].concat(),
-        );
+        let row_bytes = input_offset(Ty::int(1));
+        let mut text = [DEVICE, &self.host_module()].concat();
         for number in 0..kernels {
             text += &format!(
                 "define spir_kernel void @k{number}(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
@@ -83,7 +82,9 @@ impl Generator {
         ));
         self.start("entry".into());
         self.allocate();
-        (0..statements).for_each(|_| self.statement(0));
+        for _ in 0..statements {
+            self.statement(0);
+        }
         // It takes long, so each module has only one.
         if number == 1 {
             let (ty, value) = self.long_loop();
@@ -140,7 +141,8 @@ impl Generator {
     fn input(&mut self, ty: Ty) -> String {
         if !STORED.contains(&ty.scalar()) {
             // The top bits keep the edges.
-            let (wide, value) = (ty.with_bits(64), self.input(ty.with_bits(64)));
+            let wide = ty.with_bits(64);
+            let value = self.input(ty.with_bits(64));
             let shift = wide.splat(self.random.pick(&[0, 64 - ty.bits]).into());
             let value = self.op(format_args!("lshr {wide} {value}, {shift}"));
             return self.op(format_args!("trunc {wide} {value} to {ty}"));
@@ -228,7 +230,7 @@ impl Generator {
         self.ty(is_float)
     }
 
-    fn statement(&mut self, depth: usize) {
+    pub fn statement(&mut self, depth: usize) {
         let (ty, value) = match self.random.below(if depth < 2 { 34 } else { 31 }) {
             0..=3 => self.integer_operation(),
             4..=9 => self.integer_intrinsic(),
@@ -247,127 +249,13 @@ impl Generator {
         self.keep(ty, value);
     }
 
-    fn start(&mut self, block: String) {
-        self.line(format_args!("{block}:"));
-        self.block = block;
-    }
-
-    /// A loop that passes a value of type `ty` to `body` `rounds` times, at least once. Gives the
-    /// last result.
-    pub fn fold(
-        &mut self,
-        rounds: &str,
-        ty: &str,
-        start: &str,
-        body: impl FnOnce(&mut Self, &str) -> String,
-    ) -> String {
-        let [head, after] = ["head", "after"].map(|prefix| self.name(prefix));
-        let [count, next, value, result] = [(); 4].map(|()| self.name("%v"));
-        let (latch, before) = (self.name("latch"), self.block.clone());
-        self.line(format_args!("br label %{head}"));
-        self.start(head.clone());
-        self.line(format_args!(
-            "{count} = phi i32 [0, %{before}], [{next}, %{latch}]
-             {value} = phi {ty} [{start}, %{before}], [{result}, %{latch}]"
-        ));
-        let changed = body(self, &value);
-        self.line(format_args!(
-            "br label %{latch}\n{latch}:\n{result} = freeze {ty} {changed}\n{next} = add i32 {count}, 1"
-        ));
-        let more = self.op(format_args!("icmp ult i32 {next}, {rounds}"));
-        self.line(format_args!("br i1 {more}, label %{head}, label %{after}"));
-        self.start(after);
-        result
-    }
-
-    /// A statement in a scope of its own. Returns a value from that scope, and the block in which
-    /// it ends.
-    fn arm(&mut self, ty: Ty, depth: usize) -> (String, String) {
-        let outer = self.values.len();
-        self.statement(depth + 1);
-        let value = self.value(ty);
-        self.values.truncate(outer);
-        (value, self.block.clone())
-    }
-
-    /// A branch or a switch. Its blocks are written in any order, one is unreachable, and some
-    /// edges are repeated.
-    fn choice(&mut self, depth: usize) -> (Ty, String) {
-        let ty = self.any_ty();
-        let [first, second, dead, join] =
-            ["a", "b", "dead", "join"].map(|prefix| self.name(prefix));
-        let mut incoming = vec![format!("[{}, %{dead}]", ty.splat(0))];
-        if self.random.one_in(2) {
-            let condition = self.value(Ty::int(1));
-            self.line(format_args!(
-                "br i1 {condition}, label %{second}, label %{first}"
-            ));
-        } else {
-            let selector = Ty::int(self.random.pick(&[3, 8, 32, 33, 64]));
-            let (value, direct) = (self.value(selector), self.value(ty));
-            let cases = [
-                (0, &join),
-                (1, &second),
-                (u64::MAX, &join),
-                (1 << (selector.bits - 1), &second),
-            ];
-            let cases = cases
-                .map(|(case, target)| {
-                    format!("{selector} {}, label %{target}", selector.splat(case))
-                })
-                .join(" ");
-            self.line(format_args!(
-                "switch {selector} {value}, label %{first} [{cases}]"
-            ));
-            incoming.extend([(); 2].map(|()| format!("[{direct}, %{}]", self.block)));
-        }
-        for block in [first, second] {
-            self.start(block);
-            let (value, end) = self.arm(ty, depth);
-            incoming.push(format!("[{value}, %{end}]"));
-            self.line(format_args!("br label %{join}"));
-        }
-        self.line(format_args!("{dead}:\nbr label %{join}"));
-        self.start(join);
-        (
-            ty,
-            self.op(format_args!("phi {ty} {}", incoming.join(", "))),
-        )
-    }
-
-    /// A loop whose two phis swap their values, and whose exit is written before its body.
-    fn repetition(&mut self, depth: usize) -> (Ty, String) {
-        let ty = self.any_ty();
-        let (limit, first, second) = (self.index(Ty::int(32), 4), self.value(ty), self.value(ty));
-        let [head, body, latch, after] =
-            ["head", "body", "latch", "after"].map(|prefix| self.name(prefix));
-        let [count, next, x, y, changed] = [(); 5].map(|()| self.name("%v"));
-        let before = self.block.clone();
-        self.line(format_args!(
-            "br label %{head}
-             {latch}:\n{next} = add nuw nsw i32 {count}, 1\nbr label %{head}
-             {head}:\n{count} = phi i32 [0, %{before}], [{next}, %{latch}]
-             {x} = phi {ty} [{first}, %{before}], [{y}, %{latch}]
-             {y} = phi {ty} [{second}, %{before}], [{changed}, %{latch}]"
-        ));
-        let more = self.op(format_args!("icmp ult i32 {count}, {limit}"));
-        self.line(format_args!("br i1 {more}, label %{body}, label %{after}"));
-        self.values.extend([(ty, x.clone()), (ty, y)]);
-        self.start(body);
-        let (value, _) = self.arm(ty, depth);
-        self.line(format_args!(
-            "{changed} = {} {ty} {x}, {value}\nbr label %{latch}",
-            if ty.is_float { "fsub" } else { "xor" }
-        ));
-        self.start(after);
-        (ty, x)
-    }
-
     /// Builds a nested aggregate, passes it through a function that changes a member, and takes one
     /// out.
     pub fn aggregate_call(&mut self) -> (Ty, String) {
-        let (outer, inner) = (self.any_ty(), self.any_ty());
-        let (whole, helper) = (format!("{{{outer}, [2 x {inner}]}}"), self.name("@helper"));
+        let outer = self.any_ty();
+        let inner = self.any_ty();
+        let whole = format!("{{{outer}, [2 x {inner}]}}");
+        let helper = self.name("@helper");
         let places = [(outer, "0"), (inner, "1, 0"), (inner, "1, 1")];
         let mut aggregate = format!(
             "{{{outer} {}, [2 x {inner}] zeroinitializer}}",
@@ -379,12 +267,13 @@ impl Generator {
                 "insertvalue {whole} {aggregate}, {ty} {member}, {place}"
             ));
         }
-        let ((ty, place), inlining) = (
-            self.random.pick(&places),
-            self.random.pick(&["", "noinline", "alwaysinline"]),
-        );
+        let (ty, place) = self.random.pick(&places);
+        let inlining = self.random.pick(&["", "noinline", "alwaysinline"]);
         self.globals.insert(format!(
-            "define internal {whole} {helper}({whole} %a, {ty} %b) {inlining} {{ %r = insertvalue {whole} %a, {ty} %b, {place} ret {whole} %r }}"
+            "define internal {whole} {helper}({whole} %a, {ty} %b) {inlining} {{
+               %r = insertvalue {whole} %a, {ty} %b, {place}
+               ret {whole} %r
+             }}"
         ));
         let member = self.value(ty);
         let changed = self.op(format_args!(

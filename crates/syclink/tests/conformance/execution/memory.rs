@@ -48,22 +48,29 @@ impl Generator {
         let index = self.index(Ty::int(32), 3);
         let pointer = match self.random.below(6) {
             0 => self.op(format_args!(
-                "getelementptr inbounds {RECORD}, ptr %buffer, i32 {index}, i32 2, i32 {index}, i32 1"
+                "getelementptr inbounds {RECORD}, ptr %buffer, i32 {index}, \
+                i32 2, i32 {index}, i32 1"
             )),
-            1 => self.op(format_args!("getelementptr {RECORD}, ptr %buffer, i64 1, i32 3, i32 1")),
+            1 => self.op(format_args!(
+                "getelementptr {RECORD}, ptr %buffer, i64 1, i32 3, i32 1"
+            )),
             2 => {
-                let (end, back) = (
-                    self.op("getelementptr inbounds i8, ptr %buffer, i64 64"),
-                    self.op(format_args!("sub i32 0, {index}")),
-                );
-                self.op(format_args!("getelementptr inbounds i64, ptr {end}, i32 {back}"))
+                let end = self.op("getelementptr inbounds i8, ptr %buffer, i64 64");
+                let back = self.op(format_args!("sub i32 0, {index}"));
+                self.op(format_args!(
+                    "getelementptr inbounds i64, ptr {end}, i32 {back}"
+                ))
             }
             3 => {
-                let (condition, other) =
-                    (self.value(Ty::int(1)), self.op("getelementptr [4 x i16], ptr %buffer, i64 2, i64 1"));
-                self.op(format_args!("select i1 {condition}, ptr %buffer, ptr {other}"))
+                let condition = self.value(Ty::int(1));
+                let other = self.op("getelementptr [4 x i16], ptr %buffer, i64 2, i64 1");
+                self.op(format_args!(
+                    "select i1 {condition}, ptr %buffer, ptr {other}"
+                ))
             }
-            4 => self.op(format_args!("getelementptr <1 x i32>, ptr %buffer, i32 1, i32 {index}")),
+            4 => self.op(format_args!(
+                "getelementptr <1 x i32>, ptr %buffer, i32 1, i32 {index}"
+            )),
             _ => self.op(format_args!("getelementptr i8, ptr %buffer, i32 {index}")),
         };
         match self.random.one_in(3) {
@@ -80,19 +87,18 @@ impl Generator {
     }
 
     pub fn memory_access(&mut self) -> (Ty, String) {
-        let lanes = self
-            .random
-            .one_in(3)
-            .then(|| self.random.pick(&[1, 2, 4, 8]));
+        let lanes = if self.random.one_in(3) {
+            Some(self.random.pick(&[1, 2, 4, 8]))
+        } else {
+            None
+        };
         let ty = Ty {
             lanes,
             ..self.random.pick(&STORED)
         };
-        let (first, second, volatile) = (
-            self.pointer(),
-            self.pointer(),
-            self.random.sometimes(6, &["volatile"]),
-        );
+        let first = self.pointer();
+        let second = self.pointer();
+        let volatile = self.random.sometimes(6, &["volatile"]);
         let space = |pointer: &str| {
             if pointer.contains("addrspace") {
                 "p4"
@@ -147,8 +153,9 @@ impl Generator {
                 let is_before =
                     self.op(format_args!("icmp ult ptr addrspace(4) {first}, {second}"));
                 self.keep(Ty::int(1), is_before);
-                let [first, second] = [first, second]
-                    .map(|it| self.op(format_args!("ptrtoint ptr addrspace(4) {it} to i64")));
+                let [first, second] = [first, second].map(|pointer| {
+                    self.op(format_args!("ptrtoint ptr addrspace(4) {pointer} to i64"))
+                });
                 return (
                     Ty::int(64),
                     self.op(format_args!("sub i64 {first}, {second}")),
@@ -156,7 +163,8 @@ impl Generator {
             }
         }
         // As integers, since the bytes of a float could be those of a signalling NaN.
-        let (ty, pointer) = (ty.with_bits(ty.bits), self.random.pick(&[first, second]));
+        let ty = ty.with_bits(ty.bits);
+        let pointer = self.random.pick(&[first, second]);
         (
             ty,
             self.op(format_args!("load {volatile} {ty}, {pointer}, align 1")),
@@ -165,7 +173,8 @@ impl Generator {
 
     /// Reads a constant through an address in another constant.
     fn table_lookup(&mut self) -> (Ty, String) {
-        let (ty, table) = (self.random.pick(&STORED), self.name("@table"));
+        let ty = self.random.pick(&STORED);
+        let table = self.name("@table");
         let numbers = [(); 4]
             .map(|()| format!("{ty} {}", ty.constant(|| ty.edge(&mut self.random))))
             .join(", ");
@@ -175,11 +184,13 @@ impl Generator {
             "{table} = internal addrspace(1) constant [4 x {ty}] [{numbers}]"
         ));
         self.globals.insert(format!(
-            "{table}.tail = internal addrspace(1) constant {{i8, ptr addrspace(1)}} {{i8 1, ptr addrspace(1) {tail}}}"
+            "{table}.tail = internal addrspace(1) constant {{i8, ptr addrspace(1)}} \
+            {{i8 1, ptr addrspace(1) {tail}}}"
         ));
         let base = match self.random.one_in(2) {
             true => self.op(format_args!(
-                "load ptr addrspace(1), ptr addrspace(1) getelementptr (i8, ptr addrspace(1) {table}.tail, i64 8)"
+                "load ptr addrspace(1), ptr addrspace(1) \
+                getelementptr (i8, ptr addrspace(1) {table}.tail, i64 8)"
             )),
             false => tail,
         };
@@ -229,7 +240,8 @@ impl Generator {
             "" => {
                 let expected = self.random.pick(&[start, operand]);
                 let pair = self.op(format_args!(
-                    "cmpxchg ptr addrspace(1) {slot}, {ty} {expected}, {ty} {new} {order} monotonic"
+                    "cmpxchg ptr addrspace(1) {slot}, {ty} {expected}, \
+                    {ty} {new} {order} monotonic"
                 ));
                 (
                     Ty::int(1),
@@ -255,7 +267,8 @@ impl Generator {
     /// A callee changes its copy of a record, and returns it through a pointer.
     fn record_call(&mut self) -> (Ty, String) {
         self.globals.insert(format!(
-            "define internal void @change(ptr sret({RECORD}) align 8 %r, ptr byval({RECORD}) align 8 %a, i64 %n) noinline {{
+            "define internal void @change(ptr sret({RECORD}) align 8 %r, \
+            ptr byval({RECORD}) align 8 %a, i64 %n) noinline {{
                %field = getelementptr {RECORD}, ptr %a, i32 0, i32 1
                %old = load i64, ptr %field  %new = xor i64 %old, %n  store i64 %new, ptr %field
                call void @llvm.memcpy.p0.p0.i64(ptr %r, ptr %a, i64 16, i1 false)
@@ -263,12 +276,11 @@ impl Generator {
              }}
              declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"
         ));
-        let (number, result) = (
-            self.value(Ty::int(64)),
-            self.op("getelementptr i8, ptr %buffer, i64 64"),
-        );
+        let number = self.value(Ty::int(64));
+        let result = self.op("getelementptr i8, ptr %buffer, i64 64");
         self.line(format_args!(
-            "call void @change(ptr sret({RECORD}) align 8 {result}, ptr byval({RECORD}) align 8 %buffer, i64 {number})"
+            "call void @change(ptr sret({RECORD}) align 8 {result}, \
+            ptr byval({RECORD}) align 8 %buffer, i64 {number})"
         ));
         let [before, after] = [8, 72].map(|offset| {
             let address = self.op(format_args!("getelementptr i8, ptr %buffer, i64 {offset}"));

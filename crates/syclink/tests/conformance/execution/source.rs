@@ -6,8 +6,9 @@ use super::types::{INPUTS_PER_TYPE, Ty, input_offset};
 use crate::support::random::Random;
 
 const TYPES: [&str; 8] = ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64"];
-const OPERATIONS: &str = "add subtract multiply divide modulo both either differ left right rotate least most order \
-    distance excess capped_sum checked_difference checked_product count_ones count_zeros swap_bytes as_floats as_doubles";
+const OPERATIONS: &str = "add subtract multiply divide modulo both either differ left right rotate \
+    least most order distance excess capped_sum checked_difference checked_product count_ones \
+    count_zeros swap_bytes as_floats as_doubles";
 const VARIABLES: usize = 6;
 const CELLS: usize = 16;
 
@@ -49,7 +50,8 @@ impl<'r> Source<'r> {
         // It takes long, so each file has only one.
         if number == 1 {
             text += "u32 sum = v0, rounds = in[0] % 1000003 % 8 ? 3 : 5000000;
-                for (u32 i = 0; i < rounds; ++i) v1 = u64(v1) + __builtin_add_overflow(sum, i * 2654435761u, &sum);\n";
+                for (u32 i = 0; i < rounds; ++i)
+                    v1 = u64(v1) + __builtin_add_overflow(sum, i * 2654435761u, &sum);\n";
         }
         for variable in 0..VARIABLES {
             text += &self.output(&format!("v{variable}"));
@@ -142,7 +144,9 @@ impl<'r> Source<'r> {
             11 => {
                 let [first, second, third] = [(); 3].map(|()| self.statement(depth + 1));
                 format!(
-                    "switch (u64({value}) % 9) {{ case 0: case 3: break; case 1: case 7: {first} [[fallthrough]];
+                    "switch (u64({value}) % 9) {{
+                     case 0: case 3: break;
+                     case 1: case 7: {first} [[fallthrough]];
                      case 2: {second} break; default: {third} }}\n"
                 )
             }
@@ -151,9 +155,11 @@ impl<'r> Source<'r> {
                 let hint = self
                     .random
                     .sometimes(3, &["#pragma unroll 2", "#pragma nounroll"]);
-                let (rounds, exit) = (self.below(6), self.random.pick(&["break", "continue"]));
+                let rounds = self.below(6);
+                let exit = self.random.pick(&["break", "continue"]);
                 format!(
-                    "\n{hint}\nfor (u32 n = {rounds}; n > 0; --n) {{\n{first}if (u64({value}) & 1) {exit};\n{second}}}\n"
+                    "\n{hint}\nfor (u32 n = {rounds}; n > 0; --n) {{\n\
+                    {first}if (u64({value}) & 1) {exit};\n{second}}}\n"
                 )
             }
         }
@@ -163,7 +169,8 @@ impl<'r> Source<'r> {
 /// A kernel for each function, in IR. With them the source needs no SYCL header, which takes
 /// seconds to compile.
 pub fn kernels(count: usize) -> String {
-    let (row_bytes, mut text) = (input_offset(Ty::int(1)), String::from(DEVICE));
+    let row_bytes = input_offset(Ty::int(1));
+    let mut text = String::from(DEVICE);
     for number in 0..count {
         text += &format!(
             "declare spir_func void @f{number}(ptr addrspace(4), ptr addrspace(4))
@@ -174,7 +181,8 @@ pub fn kernels(count: usize) -> String {
                %o = getelementptr [{OUTPUT_SLOTS} x i64], ptr addrspace(1) %out, i64 %row
                %generic.i = addrspacecast ptr addrspace(1) %i to ptr addrspace(4)
                %generic.o = addrspacecast ptr addrspace(1) %o to ptr addrspace(4)
-               call spir_func void @f{number}(ptr addrspace(4) %generic.i, ptr addrspace(4) %generic.o)
+               call spir_func void @f{number}(ptr addrspace(4) %generic.i, \
+               ptr addrspace(4) %generic.o)
                ret void
              }}\n"
         );

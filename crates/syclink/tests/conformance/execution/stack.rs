@@ -18,10 +18,8 @@ impl Generator {
         ));
         let start = self.value(ty);
         let sum = self.fold(&rounds, &ty.to_string(), &start, |this, sum| {
-            let (name, pair) = (
-                this.random.pick(&["uadd", "sadd", "usub", "umul"]),
-                format!("{{{ty}, i1}}"),
-            );
+            let name = this.random.pick(&["uadd", "sadd", "usub", "umul"]);
+            let pair = format!("{{{ty}, i1}}");
             let arguments = [(ty, sum), (ty, "1234567891")];
             let checked = this.intrinsic(
                 &pair,
@@ -50,7 +48,8 @@ impl Generator {
 
     /// Each round allocates a node, and links it to the one before. Then the nodes are summed.
     pub fn list_on_the_stack(&mut self) -> (Ty, String) {
-        let (ty, rounds) = (Ty::int(64), self.any_index(5));
+        let ty = Ty::int(64);
+        let rounds = self.any_index(5);
         let first = self.value(ty);
         self.line(format_args!("store i64 {first}, ptr %buffer"));
         let last = self.fold(&rounds, "ptr", "%buffer", |this, previous| {
@@ -80,8 +79,11 @@ impl Generator {
         self.globals.insert(
             "declare void @llvm.lifetime.start.p0(i64, ptr)
              declare void @llvm.lifetime.end.p0(i64, ptr)
-             define internal void @put(ptr %to, i64 %value) noinline optnone { store i64 %value, ptr %to  ret void }"
-                .into(),
+             define internal void @put(ptr %to, i64 %value) noinline optnone {
+               store i64 %value, ptr %to
+               ret void
+             }"
+            .into(),
         );
         let [first, second, third] = SCRATCH;
         let chosen = if self.random.one_in(3) {
@@ -92,7 +94,8 @@ impl Generator {
         } else {
             first.into()
         };
-        let (ty, variables) = (Ty::int(64), [chosen.as_str(), third]);
+        let ty = Ty::int(64);
+        let variables = [chosen.as_str(), third];
         for variable in variables {
             let value = self.value(ty);
             self.line(format_args!(

@@ -41,9 +41,11 @@ impl Ty {
     }
 
     pub fn any(random: &mut Random, is_float: bool) -> Self {
-        let lanes = random
-            .one_in(3)
-            .then(|| random.pick(&[1, 2, 2, 3, 4, 4, 8, 16]));
+        let lanes = if random.one_in(3) {
+            Some(random.pick(&[1, 2, 2, 3, 4, 4, 8, 16]))
+        } else {
+            None
+        };
         Self::any_with(random, is_float, lanes)
     }
 
@@ -119,7 +121,8 @@ impl Ty {
     pub fn edge(self, random: &mut Random) -> u64 {
         let sign = 1u64 << (self.bits - 1);
         if !self.is_float {
-            let (power, any) = (1 << random.below(self.bits as usize), random.bits());
+            let power = 1 << random.below(self.bits as usize);
+            let any = random.bits();
             let near = random.pick(&[
                 0,
                 0,
@@ -134,16 +137,15 @@ impl Ty {
             return near.wrapping_add(random.pick(&[0, 0, 1, u64::MAX]));
         }
         let fraction = [10, 23, 52][self.bits.ilog2() as usize - 4];
-        let (unit, infinity) = (1u64 << fraction, (sign - 1) >> fraction << fraction);
+        let unit = 1u64 << fraction;
+        let infinity = (sign - 1) >> fraction << fraction;
         let one = infinity >> 1 & !(unit - 1);
         let power = (one
             + unit * random.pick(&[0, 1, 6, 7, 8, 10, 15, 16, 23, 24, 31, 32, 52, 63, 64]))
         .min(infinity - unit);
         let ordinary = one - 2 * unit + random.bits() % (12 * unit);
-        let (nan, halves) = (
-            infinity | unit >> 1,
-            [one - unit, one | unit >> 1, (one + unit) | unit >> 2],
-        );
+        let nan = infinity | unit >> 1;
+        let halves = [one - unit, one | unit >> 1, (one + unit) | unit >> 2];
         let edges = [
             0,
             1,

@@ -68,7 +68,8 @@ fn every_spelling_writes_the_stock_files() {
 
 #[test]
 fn the_module_can_come_through_a_pipe() {
-    let (folder, mut program) = (folder(), ours());
+    let folder = folder();
+    let mut program = ours();
     program.stdin(fs::File::open(folder.path("in put.bc")).unwrap());
     folder
         .succeed(program, ["-symbols", "-o", "x.table"])

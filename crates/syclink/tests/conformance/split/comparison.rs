@@ -8,29 +8,29 @@ use syclink_formats::file_table::FileTable;
 use syclink_formats::property::{self, Value};
 
 /// What the compiler passes for `spir64`, less the split.
-pub const JIT_OPTIONS: &str = "-O2 -device-globals -properties -spec-const=native -emit-only-kernels-as-entry-points \
-    -emit-param-info -symbols -emit-exported-symbols -emit-imported-symbols -split-esimd -lower-esimd";
+pub const JIT_OPTIONS: &str = "-O2 -device-globals -properties -spec-const=native \
+    -emit-only-kernels-as-entry-points -emit-param-info -symbols -emit-exported-symbols \
+    -emit-imported-symbols -split-esimd -lower-esimd";
 
 /// Compares under each list of options. LLVM must accept our bitcode.
 pub fn compare(module: &[u8], option_lists: &[String], tally: &Tally) -> Result<(), String> {
     let mut verified = HashSet::new();
     for options in option_lists {
-        let (theirs, ours) = (
-            split(stock("sycl-post-link"), module, options),
-            split(stand_in("sycl-post-link"), module, options),
-        );
+        let theirs = split(stock("sycl-post-link"), module, options);
+        let ours = split(stand_in("sycl-post-link"), module, options);
         let ((theirs, their_table), (ours, our_table)) = match (theirs, ours) {
             (Err(theirs), Err(ours))
                 if [&theirs, &ours]
                     .iter()
-                    .all(|it| it.contains("more than one device image")) =>
+                    .all(|message| message.contains("more than one device image")) =>
             {
                 tally.add("runs that both refuse", 1);
                 continue;
             }
             (theirs, ours) => (theirs?, ours?),
         };
-        let (expected, found) = (facts(&theirs, &their_table), facts(&ours, &our_table));
+        let expected = facts(&theirs, &their_table);
+        let found = facts(&ours, &our_table);
         if expected != found {
             let only = |these: &BTreeSet<String>, those| {
                 these.difference(those).take(8).cloned().collect::<Vec<_>>()
@@ -67,7 +67,7 @@ pub fn compare(module: &[u8], option_lists: &[String], tally: &Tally) -> Result<
                 .symbols
                 .iter()
                 .flatten()
-                .map(|it| ours.text(it).lines().count())
+                .map(|file| ours.text(file).lines().count())
                 .sum(),
         );
     }
@@ -122,10 +122,9 @@ fn facts(folder: &Folder, table: &FileTable) -> BTreeSet<String> {
         let bytes = folder.read(file);
         let bitcode = Bitcode::open(&bytes).unwrap();
         // The defaults of specialization constants stay behind in our images.
-        let compared = bitcode
-            .symbols()
-            .iter()
-            .filter(|it| it.is_definition && (it.is_function || !it.linkage.is_discardable()));
+        let compared = bitcode.symbols().iter().filter(|symbol| {
+            symbol.is_definition && (symbol.is_function || !symbol.linkage.is_discardable())
+        });
         facts.extend(
             compared
                 .map(|symbol| format!("{file}: defines {} as {:?}", symbol.name, symbol.linkage)),

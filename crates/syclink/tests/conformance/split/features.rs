@@ -7,10 +7,8 @@ use syclink_bitcode::Bitcode;
 
 /// The device code of a link test.
 fn compile(case: &str, flags: &[&str]) -> Vec<u8> {
-    let (folder, source) = (
-        Folder::new(),
-        format!("{}/tests/link/cases/{case}", env!("CARGO_MANIFEST_DIR")),
-    );
+    let folder = Folder::new();
+    let source = format!("{}/tests/link/cases/{case}", env!("CARGO_MANIFEST_DIR"));
     folder
         .succeed(
             Command::new("icpx"),
@@ -68,8 +66,14 @@ fn specialization_constants_are_lowered_in_bitcode() {
 fn the_targets_of_indirect_calls_are_not_imported() {
     let text = r#"target triple = "spir64-unknown-unknown"
         define internal spir_func void @helper() { ret void }
-        define spir_func void @target() "sycl-module-id"="b" "referenced-indirectly" { call spir_func void @helper() ret void }
-        define spir_kernel void @kernel(ptr %f) "sycl-module-id"="a" { call spir_func void %f() ret void }"#;
+        define spir_func void @target() "sycl-module-id"="b" "referenced-indirectly" {
+            call spir_func void @helper()
+            ret void
+        }
+        define spir_kernel void @kernel(ptr %f) "sycl-module-id"="a" {
+            call spir_func void %f()
+            ret void
+        }"#;
     let options =
         "-split=auto -properties -symbols -emit-imported-symbols -allow-device-image-dependencies";
     compare(&assemble(text), &[options.into()], &Tally::default()).unwrap();
@@ -106,7 +110,7 @@ fn every_function_of_the_fallback_libraries_sets_the_stock_mask() {
         let functions = bitcode
             .symbols()
             .iter()
-            .filter(|it| it.is_definition && it.name.starts_with("__devicelib_"));
+            .filter(|symbol| symbol.is_definition && symbol.name.starts_with("__devicelib_"));
         names.extend(functions.map(|function| function.name.to_owned()));
     }
     names.sort();
@@ -114,7 +118,8 @@ fn every_function_of_the_fallback_libraries_sets_the_stock_mask() {
     assert!(names.len() > 800);
     let user = |name| {
         format!(
-            "declare void @{name}()\ndefine spir_kernel void @k{name}() {{ call void @{name}() ret void }}\n"
+            "declare void @{name}()
+            define spir_kernel void @k{name}() {{ call void @{name}() ret void }}\n"
         )
     };
     let text = format!(

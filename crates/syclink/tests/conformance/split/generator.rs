@@ -4,10 +4,11 @@
 use crate::support::random::Random;
 use std::fmt::Write;
 
-const HEAD: &str = r#"
-target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1"
-target triple = "spir64-unknown-unknown"
-"#;
+const HEAD: &str = "
+target datalayout = \"e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
+    v1024:1024-n8:16:32:64-G1\"
+target triple = \"spir64-unknown-unknown\"
+";
 
 /// Names that the split gives a meaning.
 const UNDEFINED: [&str; 7] = [
@@ -40,14 +41,13 @@ pub fn options(random: &mut Random) -> String {
         "emit-imported-symbols",
         "emit-kernel-names",
     ];
-    let sets = sets
-        .into_iter()
-        .chain(["emit-program-metadata"])
-        .filter(|_| !random.one_in(4));
-    sets.fold(
-        format!("-properties -symbols {split} {entry_points}"),
-        |options, set| format!("{options} -{set}"),
-    )
+    let mut options = format!("-properties -symbols {split} {entry_points}");
+    for set in sets.into_iter().chain(["emit-program-metadata"]) {
+        if !random.one_in(4) {
+            options += &format!(" -{set}");
+        }
+    }
+    options
 }
 
 pub fn module(random: &mut Random) -> String {
@@ -64,13 +64,13 @@ pub fn module(random: &mut Random) -> String {
     ];
     let names = (0..random.below(9)).map(|index| format!("{}{index}", random.pick(&prefixes)));
     let mut callees: Vec<String> = names.collect();
-    let (function_count, variable_count) = (callees.len(), random.below(5));
-    callees.extend(
-        UNDEFINED
-            .iter()
-            .filter(|_| random.one_in(4))
-            .map(|&name| name.into()),
-    );
+    let function_count = callees.len();
+    let variable_count = random.below(5);
+    for name in UNDEFINED {
+        if random.one_in(4) {
+            callees.push(name.to_string());
+        }
+    }
 
     let has_cycles = random.one_in(2);
     let mut generator = Generator {
@@ -88,9 +88,9 @@ pub fn module(random: &mut Random) -> String {
         }
     }
     let kernels = Vec::from_iter((0..generator.random.below(6)).map(|index| format!("k{index}")));
-    kernels
-        .iter()
-        .for_each(|name| generator.function(name, true));
+    for name in &kernels {
+        generator.function(name, true);
+    }
     if generator.random.one_in(4) {
         let pairs = Vec::from_iter(
             kernels
@@ -156,17 +156,18 @@ impl Generator<'_> {
                 _ => String::new(),
             };
             if random.one_in(3) {
-                used.push(format!("ptr addrspace(4) addrspacecast (ptr addrspace(1) @v{index} to ptr addrspace(4))"));
+                used.push(format!(
+                    "ptr addrspace(4) addrspacecast (ptr addrspace(1) @v{index} to ptr \
+                    addrspace(4))"
+                ));
             }
             self.line(format!(
                 "@v{index} = {linkage} addrspace(1) global {contents} {attributes}"
             ));
         }
         if !used.is_empty() {
-            let (name, count) = (
-                self.random.pick(&["llvm.used", "llvm.compiler.used"]),
-                used.len(),
-            );
+            let name = self.random.pick(&["llvm.used", "llvm.compiler.used"]);
+            let count = used.len();
             let array = format!("[{count} x ptr addrspace(4)] [{}]", used.join(", "));
             self.line(format!(
                 r#"@{name} = appending addrspace(1) global {array}, section "llvm.metadata""#
@@ -280,12 +281,11 @@ impl Generator<'_> {
     }
 
     fn statement(&mut self, caller: &str, step: usize) {
-        let position = self
-            .callees
-            .iter()
-            .position(|name| name == caller)
-            .filter(|_| !self.has_cycles);
-        let callees = &self.callees[position.map_or(0, |position| position + 1)..];
+        let position = self.callees.iter().position(|name| name == caller);
+        let callees = match position {
+            Some(position) if !self.has_cycles => &self.callees[position + 1..],
+            _ => &self.callees[..],
+        };
         let random = &mut *self.random;
         let statement = match random.below(8) {
             0 | 1 if self.variable_count > 0 => {

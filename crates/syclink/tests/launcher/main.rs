@@ -1,6 +1,7 @@
 //! What the program does around a link: options, reports, exit status, and standing in for another
 //! program.
 
+#[path = "../support/mod.rs"]
 mod support;
 
 use serde_json::{Value, json};
@@ -136,7 +137,7 @@ fn a_verbose_link_shows_the_linkers_line() {
 #[test]
 fn the_linkers_status_comes_through() {
     let folder = Folder::new();
-    folder.succeed("printf '#!/bin/sh\necho refused >&2; exit 5' > linker; chmod +x linker");
+    folder.script("linker", "echo refused >&2; exit 5");
     folder.fail(
         "syclink icpx -fsycl main.cpp --ld-path=./linker",
         5,
@@ -147,7 +148,8 @@ fn the_linkers_status_comes_through() {
 #[test]
 fn an_interrupt_ends_the_linker_and_keeps_the_earlier_output() {
     let folder = Folder::new();
-    folder.succeed("printf '#!/bin/sh\nkill -INT $PPID; exec sleep 600' > linker; chmod +x linker; echo earlier > app");
+    folder.script("linker", "kill -INT $PPID; exec sleep 600");
+    folder.write("app", "earlier");
     let script = "syclink icpx -fsycl main.cpp --ld-path=./linker -o app || echo $?; cat app";
     assert_eq!(folder.succeed(script).0, "130\nearlier\n");
 }
@@ -190,9 +192,13 @@ fn the_dependency_file_names_only_files_that_last() {
 #[test]
 fn stands_in_for_the_linker_wrapper() {
     let folder = Folder::new();
+    folder.write(
+        "main.cpp",
+        "int run_kernel(int); int main() { return run_kernel(7) != 21; }",
+    );
     folder.succeed(
-        "mkdir bin; ln -s \"$SYCLINK\" bin/clang-linker-wrapper
-        echo 'int run_kernel(int); int main() { return run_kernel(7) != 21; }' > main.cpp
+        "mkdir bin
+        ln -s \"$SYCLINK\" bin/clang-linker-wrapper
         icpx -fsycl -c \"$CASES/parts/kernel.cpp\" \"$CASES/parts/triple.cpp\" main.cpp
         icpx -fsycl --offload-new-driver -c \"$CASES/parts/triple.cpp\" -o new.o
         ar rc libk.a kernel.o",
@@ -207,7 +213,9 @@ fn stands_in_for_the_linker_wrapper() {
         ));
         assert_eq!(stats["host_links"], 1);
         folder.succeed(&format!(
-            "./app; icpx -fsycl {flags} main.o triple.o kernel.o -o stock; syclink diff app stock"
+            "./app
+            icpx -fsycl {flags} main.o triple.o kernel.o -o stock
+            syclink diff app stock"
         ));
     }
     let stats = folder.stats(&format!(

@@ -1,0 +1,5 @@
+#!/bin/bash
+# An ocloc that refuses each kernel.
+set -e
+echo 'bad kernel'
+exit 1
