@@ -8,11 +8,13 @@ import hashlib
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(
@@ -22,7 +24,7 @@ CACHE = Path(
 
 # From conda-forge.
 COMPILER = [f"dpcpp_impl_linux-64=={os.environ.get('SYCLINK_DEV_RELEASE') or '2025.3.2'}"]
-TEST_TOOLS = ["llvm-tools=22", "lld=22", "mold=2", "spirv-tools"]
+LLVM_TOOLS = ["llvm-tools=22", "lld=22", "mold=2", "spirv-tools"]
 CUDA = ["cuda-nvcc-tools=12.9", "cuda-nvvm-impl=12.9", "cuda-nvvm-tools=12.9", "cuda-cudart-dev=12.9"]
 ROCM = ["rocm-device-libs=6.4.3"]
 BUILD_SERVICES = ["make=4.4", "minio-server"]
@@ -31,6 +33,7 @@ UPSTREAM_CLANGS = [19, 20, 21, 22, 23]
 SHELLCHECK = ["shellcheck=0.11"]
 
 # From Debian.
+DEBIAN_LIBRARIES = "usr/lib/x86_64-linux-gnu"
 SLURM = ["munge", "slurm-client", "slurmctld", "slurmd"]
 # A Khronos reader of the age that installed drivers have.
 OLD_READER = ["llvm-spirv-14"]
@@ -153,18 +156,21 @@ def debian_packages(name: str, packages: Sequence[str]) -> Path:
     return installed(name, packages, lambda root: unpack_debian_packages(packages, root))
 
 
+def write_launcher(script: Path, command: Sequence[str | Path]) -> None:
+    """Writes a script that runs `command` with the script's arguments."""
+    script.parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    script.chmod(0o755)
+
+
 def ocloc() -> Path:
     """A folder for `PATH`. Its ocloc needs a newer C library than the system has, so it has its own loader."""
 
     def install(root: Path) -> None:
         unpack_debian_packages(OCLOC, root, suite="sid")
-        libraries = root / "usr" / "lib" / "x86_64-linux-gnu"
-        program = next((root / "usr" / "bin").glob("ocloc-*"))
-        command = shlex.join(map(str, [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, program]))
-        script = root / "scripts" / "ocloc"
-        script.parent.mkdir()
-        script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        script.chmod(0o755)
+        libraries = root / DEBIAN_LIBRARIES
+        loader = [str(libraries / "ld-linux-x86-64.so.2"), "--library-path", str(libraries)]
+        write_launcher(root / "scripts" / "ocloc", [*loader, next(root.glob("usr/bin/ocloc-*"))])
 
     return installed("ocloc", OCLOC, install) / "scripts"
 
@@ -174,12 +180,8 @@ def old_reader() -> Path:
 
     def install(root: Path) -> None:
         unpack_debian_packages(OLD_READER, root)
-        libraries = shlex.quote(str(root / "usr" / "lib" / "x86_64-linux-gnu"))
-        program = shlex.quote(str(root / "usr" / "bin" / "llvm-spirv-14"))
-        script = root / "scripts" / "llvm-spirv-14"
-        script.parent.mkdir()
-        script.write_text(f'#!/bin/sh\nLD_LIBRARY_PATH={libraries} exec {program} "$@"\n')
-        script.chmod(0o755)
+        loader = ["env", f"LD_LIBRARY_PATH={root / DEBIAN_LIBRARIES}"]
+        write_launcher(root / "scripts" / "llvm-spirv-14", [*loader, root / "usr" / "bin" / "llvm-spirv-14"])
 
     return installed("reader", OLD_READER, install) / "scripts"
 
@@ -223,22 +225,49 @@ def use_compiler() -> None:
     os.environ["SYCLINK_DEV_CACHE"] = str(CACHE)
 
 
-def use_test_tools() -> None:
-    prepend("PATH", conda_packages("tools", TEST_TOOLS) / "bin")
-    os.environ["SYCLINK_CORPUS"] = str(oneapi_libraries() / "lib" / "libmkl_sycl.a")
-    os.environ["SYCLINK_TEST_CUDA"] = str(cuda())
-    os.environ["SYCLINK_TEST_ROCM"] = str(conda_packages("rocm", ROCM) / "lib" / "amdgcn" / "bitcode")
-    os.environ["SYCLINK_TEST_SERVICES"] = str(conda_packages("services", BUILD_SERVICES) / "bin")
-    os.environ["SYCLINK_TEST_BUILD_SYSTEMS"] = str(conda_packages("build", BUILD_SYSTEMS) / "bin")
-    clangs = [conda_packages("clang", [f"clang-{major}"]) / "bin" / f"clang-{major}" for major in UPSTREAM_CLANGS]
-    os.environ["SYCLINK_TEST_CLANGS"] = os.pathsep.join(map(str, clangs))
-    os.environ["SYCLINK_TEST_SLURM"] = str(debian_packages("slurm", SLURM) / "usr")
-    os.environ["SYCLINK_TEST_RUNTIME_2026_2"] = str(wheels("runtime", NEWEST_RUNTIME))
+def export(variable: str, *paths: Path) -> None:
+    os.environ[variable] = os.pathsep.join(map(str, paths))
+
+
+def use_clangs(majors: Sequence[int]) -> None:
+    clangs = [conda_packages("clang", [f"clang-{major}"]) / "bin" / f"clang-{major}" for major in majors]
+    export("SYCLINK_TEST_CLANGS", *clangs)
+
+
+def use_runtimes_of_2026() -> None:
+    export("SYCLINK_TEST_RUNTIME_2026_2", wheels("runtime", NEWEST_RUNTIME))
     for name, version in EARLIER_RUNTIMES.items():
         packages = [f"intel-sycl-rt=={version}", f"intel-cmplr-lib-ur=={version}"]
-        os.environ[f"SYCLINK_TEST_RUNTIME_{name}"] = str(wheels("runtime", packages))
-    prepend("PATH", ocloc())
-    prepend("PATH", old_reader())
+        export(f"SYCLINK_TEST_RUNTIME_{name}", wheels("runtime", packages))
+
+
+# Each function installs a tool if need be, and sets the variables by which it is found.
+TOOLS: dict[str, Callable[[], None]] = {
+    "compiler": use_compiler,
+    "llvm": lambda: prepend("PATH", conda_packages("tools", LLVM_TOOLS) / "bin"),
+    "cuda": lambda: export("SYCLINK_TEST_CUDA", cuda()),
+    "rocm": lambda: export("SYCLINK_TEST_ROCM", conda_packages("rocm", ROCM) / "lib" / "amdgcn" / "bitcode"),
+    "onemkl": lambda: export("SYCLINK_CORPUS", oneapi_libraries() / "lib" / "libmkl_sycl.a"),
+    "runtimes": use_runtimes_of_2026,
+    "newest-clang": lambda: use_clangs(UPSTREAM_CLANGS[-1:]),
+    "clangs": lambda: use_clangs(UPSTREAM_CLANGS),
+    "services": lambda: export("SYCLINK_TEST_SERVICES", conda_packages("services", BUILD_SERVICES) / "bin"),
+    "build-systems": lambda: export("SYCLINK_TEST_BUILD_SYSTEMS", conda_packages("build", BUILD_SYSTEMS) / "bin"),
+    # These need Debian's `apt-get`.
+    "ocloc": lambda: prepend("PATH", ocloc()),
+    "old-reader": lambda: prepend("PATH", old_reader()),
+    "slurm": lambda: export("SYCLINK_TEST_SLURM", debian_packages("slurm", SLURM) / "usr"),
+}
+
+
+def use(names: Collection[str]) -> None:
+    """Gives this process and its children the named tools. They are taken in the order of `TOOLS`."""
+    for name in names:
+        if name not in TOOLS:
+            raise SystemExit(f"error: no tool is named '{name}'; there are {', '.join(TOOLS)}")
+    for name, provide in TOOLS.items():
+        if name in names:
+            provide()
 
 
 def use_linters() -> None:
@@ -248,3 +277,14 @@ def use_linters() -> None:
     prepend("PYTHONPATH", linters)
     # mypy needs its types.
     prepend("PYTHONPATH", python_packages("rattler", CONDA_INSTALLER))
+
+
+def execute(command: Sequence[str]) -> NoReturn:
+    """Replaces this process with `command`."""
+    # Python ignores these, and the command would inherit that.
+    for number in [signal.SIGPIPE, signal.SIGXFSZ]:
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execvp(command[0], list(command))
+    except OSError as error:
+        raise SystemExit(f"error: cannot run {command[0]}: {error.strerror}") from None
