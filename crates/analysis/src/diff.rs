@@ -3,10 +3,9 @@
 
 mod facts;
 
-use crate::contents::{Contents, FileKind};
-use facts::Facts;
+use crate::contents::{FileContents, FileKind};
+use facts::ImageFacts;
 use std::collections::HashMap;
-use std::io::{self, Write};
 use std::path::Path;
 use syclink_files::Store;
 use syclink_formats::abi::Abi;
@@ -16,10 +15,8 @@ use syclink_plan::Result;
 /// The report, if there are differences. It calls the left file `left_name`, if that is given.
 pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result<Option<String>> {
     let store = Store::default();
-    let (left, right) = (
-        Contents::read(left, &store)?,
-        Contents::read(right, &store)?,
-    );
+    let left = FileContents::read(left, &store)?;
+    let right = FileContents::read(right, &store)?;
     let newest = left
         .items
         .iter()
@@ -29,8 +26,8 @@ pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result
         .unwrap_or_default();
     let (only_left, only_right) = without_common(facts(&left, newest), facts(&right, newest));
     let mut state_lines = String::new();
-    if let (FileKind::Syclbin { state: left, .. }, FileKind::Syclbin { state: right, .. }) =
-        (left.kind, right.kind)
+    if let FileKind::Syclbin { state: left, .. } = left.kind
+        && let FileKind::Syclbin { state: right, .. } = right.kind
         && left != right
     {
         let [left, right] =
@@ -40,14 +37,12 @@ pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result
     if only_left.is_empty() && only_right.is_empty() && state_lines.is_empty() {
         return Ok(None);
     }
-    let mut text = format!(
-        "--- {}\n+++ {}\n{state_lines}",
-        left_name.unwrap_or(&left.name),
+    let left_name = left_name.unwrap_or(&left.name);
+    let images = report(&only_left, &only_right);
+    Ok(Some(format!(
+        "--- {left_name}\n+++ {}\n{state_lines}{images}",
         right.name
-    )
-    .into_bytes();
-    report(only_left, only_right, &mut text).expect("a vector takes every write");
-    Ok(Some(String::from_utf8_lossy(&text).into()))
+    )))
 }
 
 /// One way in which the stock tools' images differ from syclink's, as a part of a sentence about
@@ -57,30 +52,32 @@ pub fn first_difference(
     ours: &[RegisteredImage<'_>],
 ) -> Option<String> {
     let facts = |images: &[RegisteredImage<'_>]| {
-        Vec::from_iter(images.iter().map(|image| Facts::of(image, image.abi)))
+        Vec::from_iter(images.iter().map(|image| ImageFacts::of(image, image.abi)))
     };
-    let counts = (stock.len(), ours.len());
+    let stock_count = stock.len();
+    let own_count = ours.len();
     let (stock, ours) = without_common(facts(stock), facts(ours));
     // Both lists are sorted by their entries first.
     if !stock
         .iter()
-        .map(Facts::entries)
-        .eq(ours.iter().map(Facts::entries))
+        .map(ImageFacts::entries)
+        .eq(ours.iter().map(ImageFacts::entries))
     {
         return Some(format!(
-            "it groups the kernels in another way, into {} images where syclink makes {}",
-            counts.0, counts.1
+            "it groups the kernels in another way, into {stock_count} images where syclink makes \
+            {own_count}"
         ));
     }
-    let (stock, ours) = (stock.first()?, ours.first()?);
+    let stock = stock.first()?;
+    let ours = ours.first()?;
     // The presence of a set follows from its properties, which say more.
     let (only_stock, only_ours) = without_common(stock.lines(), ours.lines());
-    let telling = |lines: Vec<String>| {
+    let most_specific = |lines: Vec<String>| {
         lines
             .into_iter()
             .min_by_key(|line| line.ends_with(": present"))
     };
-    match (telling(only_stock), telling(only_ours)) {
+    match (most_specific(only_stock), most_specific(only_ours)) {
         (Some(stock), Some(ours)) => Some(format!(
             "it writes the property `{stock}`, where syclink writes `{ours}`"
         )),
@@ -93,22 +90,18 @@ pub fn first_difference(
 
 /// An object that registers images may also hold the modules that they were made from, which then
 /// mean nothing.
-fn facts(file: &Contents<'_>, abi: Abi) -> Vec<Facts> {
+fn facts(file: &FileContents<'_>, abi: Abi) -> Vec<ImageFacts> {
     let is_finished =
         file.kind != FileKind::Archive && file.items.iter().any(|item| item.is_linked);
-    let items = file
-        .items
-        .iter()
-        .filter(|item| item.is_linked || !is_finished);
-    items
-        .map(|item| {
-            Facts::of(&item.image, abi).with_imports(if item.is_linked {
-                &[]
-            } else {
-                &item.imports
-            })
-        })
-        .collect()
+    let mut facts = Vec::new();
+    for item in &file.items {
+        if item.is_linked {
+            facts.push(ImageFacts::of(&item.image, abi));
+        } else if !is_finished {
+            facts.push(ImageFacts::of(&item.image, abi).with_imports(&item.imports));
+        }
+    }
+    facts
 }
 
 /// Sorts two lists and takes from both what they share, counting repeats.
@@ -116,51 +109,58 @@ fn without_common<T: Ord>(mut left: Vec<T>, mut right: Vec<T>) -> (Vec<T>, Vec<T
     left.sort();
     right.sort();
     let mut right = right.into_iter().peekable();
+    let mut only_left = Vec::new();
     let mut only_right = Vec::new();
-    left.retain(|item| {
-        only_right.extend(std::iter::from_fn(|| right.next_if(|other| other < item)));
-        right.next_if_eq(item).is_none()
-    });
+    for item in left {
+        while let Some(smaller) = right.next_if(|other| *other < item) {
+            only_right.push(smaller);
+        }
+        if right.next_if_eq(&item).is_none() {
+            only_left.push(item);
+        }
+    }
     only_right.extend(right);
-    (left, only_right)
+    (only_left, only_right)
 }
 
 /// Shows each image beside one that shares an entry with it, or else alone.
-fn report(left: Vec<Facts>, right: Vec<Facts>, out: &mut impl Write) -> io::Result<()> {
-    let mut holders: HashMap<_, Vec<usize>> = HashMap::new();
+fn report(left: &[ImageFacts], right: &[ImageFacts]) -> String {
+    let mut right_by_key: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, image) in right.iter().enumerate() {
-        image
-            .keys()
-            .for_each(|key| holders.entry(key).or_default().push(index));
-    }
-    let mut paired = vec![false; right.len()];
-    for image in &left {
-        match image
-            .keys()
-            .filter_map(|key| holders.get(&key))
-            .flatten()
-            .find(|&&index| !paired[index])
-        {
-            Some(&index) => {
-                paired[index] = true;
-                report_pair(image, &right[index], out)?;
-            }
-            None => writeln!(out, "- image: {image}")?,
+        for key in image.keys() {
+            right_by_key.entry(key).or_default().push(index);
         }
     }
-    let mut unpaired = right.iter().zip(paired).filter(|(_, paired)| !paired);
-    unpaired.try_for_each(|(image, _)| writeln!(out, "+ image: {image}"))
+    let mut text = String::new();
+    let mut is_paired = vec![false; right.len()];
+    for image in left {
+        let candidates = image.keys().filter_map(|key| right_by_key.get(&key));
+        match candidates.flatten().find(|&&index| !is_paired[index]) {
+            Some(&index) => {
+                is_paired[index] = true;
+                text += &report_pair(image, &right[index]);
+            }
+            None => text += &format!("- image: {image}\n"),
+        }
+    }
+    for (image, is_paired) in right.iter().zip(is_paired) {
+        if !is_paired {
+            text += &format!("+ image: {image}\n");
+        }
+    }
+    text
 }
 
-fn report_pair(left: &Facts, right: &Facts, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "@ {left}")?;
+fn report_pair(left: &ImageFacts, right: &ImageFacts) -> String {
+    let mut text = format!("@ {left}\n");
     let (only_left, only_right) = without_common(left.lines(), right.lines());
-    only_left
-        .iter()
-        .try_for_each(|line| writeln!(out, "- {line}"))?;
-    only_right
-        .iter()
-        .try_for_each(|line| writeln!(out, "+ {line}"))
+    for line in only_left {
+        text += &format!("- {line}\n");
+    }
+    for line in only_right {
+        text += &format!("+ {line}\n");
+    }
+    text
 }
 
 #[cfg(test)]
@@ -168,24 +168,22 @@ mod tests {
     use super::*;
     use syclink_formats::property::{self, PropertySet, Value};
 
-    fn image(entries: &[&str], properties: Vec<PropertySet>) -> Facts {
+    fn image(entries: &[&str], properties: Vec<PropertySet>) -> ImageFacts {
         let image = RegisteredImage {
             target: "spir64",
             entries: entries.to_vec(),
             properties,
             ..Default::default()
         };
-        Facts::of(&image, Abi::V8)
+        ImageFacts::of(&image, Abi::V8)
     }
 
-    fn differences(left: Vec<Facts>, right: Vec<Facts>) -> String {
+    fn differences(left: Vec<ImageFacts>, right: Vec<ImageFacts>) -> String {
         let (left, right) = without_common(left, right);
-        let mut out = Vec::new();
-        report(left, right, &mut out).unwrap();
-        String::from_utf8(out).unwrap()
+        report(&left, &right)
     }
 
-    fn constants(layouts: &[(&'static str, &[u32])], defaults: &[u8]) -> Vec<Facts> {
+    fn constants(layouts: &[(&'static str, &[u32])], defaults: &[u8]) -> Vec<ImageFacts> {
         let bytes = |words: &[u32]| {
             Value::bytes(
                 words
@@ -238,7 +236,8 @@ mod tests {
             image(&["b"], vec![]),
             image(&[], vec![]),
         ];
-        let expected = "- image: spir64 without entries\n@ spir64 with a and 1 more\n- entry: b\n+ image: spir64 with b\n";
+        let expected = "- image: spir64 without entries\n@ spir64 with a and 1 more\n- entry: b\n\
+            + image: spir64 with b\n";
         assert_eq!(differences(left, right), expected);
     }
 

@@ -4,7 +4,9 @@
 mod check;
 mod contents;
 mod diff;
+mod item;
 
 pub use check::{CheckReport, check};
-pub use contents::{CodeFormat, Contents, FileKind, Item};
+pub use contents::{FileContents, FileKind};
 pub use diff::{differences, first_difference};
+pub use item::{CodeFormat, DeviceItem};

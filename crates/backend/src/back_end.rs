@@ -1,9 +1,11 @@
 //! The programs that compile one image for a device.
 
 use crate::environment::Environment;
+use crate::error::Error;
+use crate::process::Runner;
 use crate::slots::Slot;
-use crate::tool::Folder;
-use crate::{Error, Runner, Tool};
+use crate::tool::Tool;
+use crate::tool::WorkFolder;
 use serde::{Deserialize, Serialize};
 use std::process::Command;
 use syclink_formats::image::FILE_STEM;
@@ -28,7 +30,7 @@ pub struct AotCompiler {
 
 /// What a back end makes of one image.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Native {
+pub(crate) struct NativeCode {
     #[serde(with = "serde_bytes")]
     pub code: Vec<u8>,
     /// The warnings and remarks of each step that had any. They are shown again when the code is
@@ -53,15 +55,15 @@ impl AotCompiler {
         isolation: Option<&Environment>,
         runner: &Runner<'_>,
         slot: &Slot<'_>,
-    ) -> Result<Native, Error> {
+    ) -> Result<NativeCode, Error> {
         let _step = tracing::debug_span!("back end").entered();
-        let folder = Folder::new()?;
+        let folder = WorkFolder::new()?;
         folder.write(&self.files[0], image)?;
         let environment = isolation.unwrap_or(&runner.environment);
         for (name, content) in &environment.files {
             folder.write(name, content)?;
         }
-        let mut native = Native {
+        let mut native = NativeCode {
             code: Vec::new(),
             messages: Vec::new(),
         };
@@ -72,13 +74,12 @@ impl AotCompiler {
                 step.command(&folder, isolation)
             };
             let printed = runner.run(command, slot)?;
-            let lines = printed
-                .lines()
-                .filter(|line| !line.is_empty() && !CHATTER.iter().any(|it| line.starts_with(it)));
-            native.messages.extend(
-                Some(Vec::from_iter(lines).join("\n")).filter(|message| !message.is_empty()),
-            );
-            // Some tools report success after a full disk has cut their output.
+            let message = without_chatter(&printed);
+            if !message.is_empty() {
+                native.messages.push(message);
+            }
+            // Some tools report success after a full disk has cut their output. Writing one more
+            // byte shows whether the disk is full.
             folder.write(&format!("{output}.room"), &[0])?;
             native.code = folder.read(output, step)?;
             if native.code.is_empty() {
@@ -89,7 +90,8 @@ impl AotCompiler {
     }
 }
 
-fn in_users_folder(step: &Tool, folder: &Folder) -> Command {
+/// The command of a step that keeps the user's current folder and environment, for its dumps.
+fn in_users_folder(step: &Tool, folder: &WorkFolder) -> Command {
     let stem = folder.path().join(FILE_STEM);
     let mut command = Command::new(&step.program);
     command.args(
@@ -99,4 +101,12 @@ fn in_users_folder(step: &Tool, folder: &Folder) -> Command {
     );
     command.env("TMPDIR", folder.path());
     command
+}
+
+fn without_chatter(printed: &str) -> String {
+    let is_chatter = |line: &str| CHATTER.iter().any(|start| line.starts_with(start));
+    let lines = printed
+        .lines()
+        .filter(|line| !line.is_empty() && !is_chatter(line));
+    Vec::from_iter(lines).join("\n")
 }

@@ -1,7 +1,9 @@
 //! The stock tools from a module to the wrapper object, as the self-check runs them.
 
-use crate::tool::Folder;
-use crate::{Error, Runner, Tool};
+use crate::error::Error;
+use crate::process::Runner;
+use crate::tool::Tool;
+use crate::tool::WorkFolder;
 use syclink_cache::Digest;
 
 const TEXT: &str = "module.ll";
@@ -54,7 +56,7 @@ impl StockChain {
         identity: Option<Digest>,
         runner: &Runner<'_>,
     ) -> Result<ChainOutput, Error> {
-        let folder = Folder::new()?;
+        let folder = WorkFolder::new()?;
         let run = |tool: &Tool, files: &[&str]| {
             let mut command = tool.command(&folder, runner.environment_for(identity));
             command.args(files);

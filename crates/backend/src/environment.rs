@@ -72,20 +72,17 @@ impl Environment {
     pub fn of_user() -> Self {
         let mut environment = Self::default();
         for (name, value) in std::env::vars_os() {
-            if let Some(name) = name
-                .to_str()
-                .filter(|name| SETTINGS.iter().any(|start| name.starts_with(start)))
-            {
-                let is_file = Path::new(&value).is_file();
-                environment.variables.insert(
-                    name.into(),
-                    if is_file {
-                        absolute(value.into()).into()
-                    } else {
-                        value
-                    },
-                );
+            let Some(name) = name.to_str() else { continue };
+            if !SETTINGS.iter().any(|start| name.starts_with(start)) {
+                continue;
             }
+            // The tool runs in another folder.
+            let value = if Path::new(&value).is_file() {
+                absolute(value.into()).into()
+            } else {
+                value
+            };
+            environment.variables.insert(name.into(), value);
         }
         for name in FILES {
             if let Ok(content) = std::fs::read(name) {
@@ -128,11 +125,8 @@ pub(crate) fn places() -> impl Iterator<Item = (&'static str, OsString)> {
             }
         };
         let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
-        Some((
-            name,
-            std::env::join_paths(std::env::split_paths(&value).map(anchored))
-                .unwrap_or(value.clone()),
-        ))
+        let joined = std::env::join_paths(std::env::split_paths(&value).map(anchored));
+        Some((name, joined.unwrap_or(value)))
     })
 }
 

@@ -19,7 +19,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// A tool reported an error, or crashed.
-    #[error("{} failed ({status}){}{message}", program.display(), if message.is_empty() { "" } else { ":\n" })]
+    #[error("{} failed ({status}){}", program.display(), on_next_line(message))]
     Failed {
         /// The tool.
         program: PathBuf,
@@ -57,4 +57,11 @@ impl Error {
             cause: cause.into(),
         }
     }
+}
+
+fn on_next_line(message: &str) -> String {
+    if message.is_empty() {
+        return String::new();
+    }
+    format!(":\n{message}")
 }

@@ -4,8 +4,10 @@
 //! the same.
 
 use crate::environment::{self, Environment};
+use crate::error::Error;
+use crate::script;
+use crate::tool::Tool;
 use crate::tool::split_path;
-use crate::{Error, Tool, script};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -69,17 +71,11 @@ fn identify(tool: &Tool, cache: &Cache) -> Result<Option<Digest>, Error> {
         cause,
     })?;
     let mut files = BTreeSet::new();
-    if add_program(
-        program,
-        if tool.name() == "ocloc" {
-            GPU_COMPILER
-        } else {
-            ""
-        },
-        &mut files,
-    )
-    .is_none()
-    {
+    let opened_libraries = match tool.name() {
+        "ocloc" => GPU_COMPILER,
+        _ => "",
+    };
+    if add_program(program, opened_libraries, &mut files).is_none() {
         return Ok(None);
     }
     let is_for_cpu = tool.name() == "opencl-aot";
@@ -94,20 +90,24 @@ fn identify(tool: &Tool, cache: &Cache) -> Result<Option<Digest>, Error> {
         .par_iter()
         .map(|path| digest(path, cache))
         .collect::<Result<_, _>>()?;
-    let options = tool.options.iter().map(|option| {
-        match split_path(option).filter(|(_, path)| path.is_file()) {
-            Some((start, path)) => Ok((start, Some(digest(path, cache)?))),
-            None => Ok((option.as_str(), None)),
+    let mut options = Vec::new();
+    for option in &tool.options {
+        match split_path(option) {
+            Some((start, path)) if path.is_file() => {
+                options.push((start, Some(digest(path, cache)?)))
+            }
+            _ => options.push((option.as_str(), None)),
         }
-    });
-    let options = options.collect::<Result<Vec<_>, Error>>()?;
+    }
     let names_processor = tool
         .options
         .iter()
         .any(|option| option.trim_start_matches('-').starts_with("march"));
-    let processor = (is_for_cpu && !names_processor)
-        .then(this_processor)
-        .transpose()?;
+    let processor = if is_for_cpu && !names_processor {
+        Some(this_processor()?)
+    } else {
+        None
+    };
     Ok(Some(Digest::of_value(&(
         tool.name(),
         contents,
@@ -159,122 +159,118 @@ fn add_program(
     Some(())
 }
 
-/// Asks the loader, which knows all the places to look in. It runs no code of the program.
+/// The libraries that a program needs, and those among `opened` that it would find.
 fn libraries(program: &Path, opened: &str) -> Vec<PathBuf> {
-    let list = |opened: &str| {
-        let preloaded = format!(
-            "{} {opened}",
-            std::env::var("LD_PRELOAD").unwrap_or_default()
-        );
-        let mut loader = Command::new(LOADER);
-        loader
-            .arg("--list")
-            .arg(program)
-            .env_clear()
-            .envs(environment::places())
-            .env("LD_PRELOAD", preloaded);
-        let listing = loader
-            .stdin(Stdio::null())
-            .output()
-            .map(|output| output.stdout)
-            .unwrap_or_default();
-        let line = |line: &str| {
-            Some(PathBuf::from(
-                line.rsplit(" => ")
-                    .next()?
-                    .rsplit_once(" (0x")?
-                    .0
-                    .trim_start(),
-            ))
-        };
-        let paths = String::from_utf8_lossy(&listing)
-            .lines()
-            .filter_map(line)
-            .collect::<Vec<_>>();
-        paths
-            .into_iter()
-            .filter(|path| !starts_with_any(file_name(path), SYSTEM_LIBRARIES))
-    };
-    let mut found: Vec<_> = list(opened).collect();
-    // A library may open others from its own folder, where the program does not look.
-    let openers = found
-        .iter()
-        .filter(|path| !opened.is_empty() && starts_with_any(file_name(path), opened));
-    let siblings: Vec<_> = openers
-        .flat_map(|path| opened.split(' ').map(|name| path.with_file_name(name)))
-        .collect();
-    found.extend(siblings);
+    let mut found = Vec::new();
+    for path in loader_listing(program, opened)
+        .lines()
+        .filter_map(listed_path)
+    {
+        if starts_with_any(file_name(path), SYSTEM_LIBRARIES) {
+            continue;
+        }
+        found.push(path.to_owned());
+        // A library may open others from its own folder, where the program does not look.
+        if !opened.is_empty() && starts_with_any(file_name(path), opened) {
+            found.extend(opened.split(' ').map(|name| path.with_file_name(name)));
+        }
+    }
     found.into_iter().flat_map(fs::canonicalize).collect()
+}
+
+/// Asks the loader, which knows all the places to look in. It runs no code of the program.
+fn loader_listing(program: &Path, opened: &str) -> String {
+    let users_preload = std::env::var("LD_PRELOAD").unwrap_or_default();
+    let output = Command::new(LOADER)
+        .arg("--list")
+        .arg(program)
+        .env_clear()
+        .envs(environment::places())
+        .env("LD_PRELOAD", format!("{users_preload} {opened}"))
+        .stdin(Stdio::null())
+        .output();
+    let listing = output.map(|output| output.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listing).into_owned()
+}
+
+/// The path in a line of the form `[NAME => ]PATH (0xADDRESS)`.
+fn listed_path(line: &str) -> Option<&Path> {
+    let (path, _address) = line.rsplit(" => ").next()?.rsplit_once(" (0x")?;
+    Some(Path::new(path.trim_start()))
 }
 
 /// The files of each Intel CPU driver that an OpenCL loader among `libraries` may find.
 fn cpu_compiler(libraries: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
-    let listed = |name| {
-        Vec::from_iter(std::env::split_paths(
-            &std::env::var_os(name).unwrap_or_default(),
-        ))
-    };
-    let files_in = |folder: &Path| {
-        fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|file| file.path())
-    };
-    let loaders = libraries
-        .iter()
-        .filter(|path| file_name(path).starts_with("libOpenCL."));
-    let own_registers = loaders.map(|loader| loader.with_file_name("../etc/OpenCL/vendors"));
-    let chosen = [
-        listed("OCL_ICD_VENDORS"),
-        listed("OPENCL_VENDOR_PATH"),
-        listed("OCL_ICD_FILENAMES"),
-    ]
-    .concat();
-    let registers = own_registers
-        .chain(chosen)
-        .chain(["/etc/OpenCL/vendors".into()]);
-    let drivers = registers
-        .flat_map(|path| files_in(&path).chain([path]))
-        .map(|path| match path.extension() {
-            Some(extension) if extension == "icd" => {
-                fs::read_to_string(path).unwrap_or_default().trim().into()
-            }
-            _ => path,
-        });
-    let drivers = drivers
-        .filter(|driver| file_name(driver).starts_with("libintelocl"))
-        .flat_map(|driver| {
+    let mut library_folders = paths_in_variable("LD_LIBRARY_PATH");
+    library_folders.extend(["/usr/lib/x86_64-linux-gnu".into(), "/usr/lib64".into()]);
+    let mut drivers = BTreeSet::new();
+    for driver in opencl_drivers(libraries) {
+        if file_name(&driver).starts_with("libintelocl") {
             // Joining keeps a driver that has a whole path as it is.
-            let folders = [
-                listed("LD_LIBRARY_PATH"),
-                vec!["/usr/lib/x86_64-linux-gnu".into(), "/usr/lib64".into()],
-            ]
-            .concat();
-            folders
-                .into_iter()
-                .find_map(|folder| fs::canonicalize(folder.join(&driver)).ok())
-        });
-    let drivers: BTreeSet<_> = drivers.collect();
-    let files = drivers
-        .iter()
-        .flat_map(|driver| files_in(&driver.with_file_name("")));
-    let files =
-        files.filter(|path| starts_with_any(file_name(path), CPU_COMPILER) && path.is_file());
-    files.flat_map(fs::canonicalize).collect()
+            let mut places = library_folders.iter().map(|folder| folder.join(&driver));
+            drivers.extend(places.find_map(|path| fs::canonicalize(path).ok()));
+        }
+    }
+    let mut files = Vec::new();
+    for driver in drivers {
+        for path in files_in(&driver.with_file_name("")) {
+            if starts_with_any(file_name(&path), CPU_COMPILER) && path.is_file() {
+                files.extend(fs::canonicalize(path));
+            }
+        }
+    }
+    files
+}
+
+/// The names or paths of all drivers that are registered with an OpenCL loader among `libraries`.
+fn opencl_drivers(libraries: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+    let mut places = Vec::new();
+    for library in libraries {
+        if file_name(library).starts_with("libOpenCL.") {
+            places.push(library.with_file_name("../etc/OpenCL/vendors"));
+        }
+    }
+    for variable in ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH", "OCL_ICD_FILENAMES"] {
+        places.extend(paths_in_variable(variable));
+    }
+    places.push("/etc/OpenCL/vendors".into());
+
+    // A place is a driver, an `.icd` file that names one, or a folder of either.
+    let mut drivers = Vec::new();
+    for place in places {
+        for path in files_in(&place).chain([place]) {
+            if path.extension().is_some_and(|extension| extension == "icd") {
+                drivers.push(fs::read_to_string(path).unwrap_or_default().trim().into());
+            } else {
+                drivers.push(path);
+            }
+        }
+    }
+    drivers
+}
+
+fn paths_in_variable(name: &str) -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect()
+}
+
+/// Nothing if the folder cannot be read.
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    entries.flatten().map(|entry| entry.path())
 }
 
 /// Without `--march`, the CPU compiler uses all that this processor has.
 fn this_processor() -> Result<Vec<String>, Error> {
     const PATH: &str = "/proc/cpuinfo";
-    let lines = BufReader::new(File::open(PATH).map_err(|cause| Error::file(PATH, cause))?).lines();
-    let first = lines
+    let file = File::open(PATH).map_err(|cause| Error::file(PATH, cause))?;
+    let lines = BufReader::new(file).lines();
+    let first_processor = lines
         .map_while(Result::ok)
         .take_while(|line| !line.is_empty());
     let matters = |line: &String| {
         ["vendor_id", "cpu family", "model\t", "flags"]
             .iter()
-            .any(|it| line.starts_with(it))
+            .any(|key| line.starts_with(key))
     };
-    Ok(first.filter(matters).collect())
+    Ok(first_processor.filter(matters).collect())
 }

@@ -8,19 +8,20 @@ use std::fs;
 use std::path::Path;
 
 /// The names in one version of control groups.
-struct Version {
+struct CgroupVersion {
     mount: &'static str,
     limit: &'static str,
-    /// The line of `memory.stat` that counts what cannot give way, unlike the file cache.
+    /// The line of `memory.stat` that counts anonymous memory. The file cache is left out, since
+    /// the kernel can free it.
     anonymous: &'static str,
 }
 
-const V1: Version = Version {
+const V1: CgroupVersion = CgroupVersion {
     mount: "memory",
     limit: "memory.limit_in_bytes",
     anonymous: "total_rss ",
 };
-const V2: Version = Version {
+const V2: CgroupVersion = CgroupVersion {
     mount: "",
     limit: "memory.max",
     anonymous: "anon ",
@@ -47,15 +48,17 @@ fn room_in_groups(own_groups: &str, root: &Path) -> u64 {
             _ => continue,
         };
         for group in Path::new(group.trim_start_matches('/')).ancestors() {
-            room = room
-                .min(room_in(&root.join(version.mount).join(group), &version).unwrap_or(u64::MAX));
+            let folder = root.join(version.mount).join(group);
+            if let Some(own_room) = room_in(&folder, &version) {
+                room = room.min(own_room);
+            }
         }
     }
     room
 }
 
 /// `None` if the group has no limit.
-fn room_in(group: &Path, version: &Version) -> Option<u64> {
+fn room_in(group: &Path, version: &CgroupVersion) -> Option<u64> {
     let limit: u64 = fs::read_to_string(group.join(version.limit))
         .ok()?
         .trim()

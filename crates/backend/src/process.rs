@@ -1,8 +1,11 @@
 //! Runs processes within the link's limits, and ends them when the link stops.
 
+use crate::cluster::Cluster;
 use crate::environment::Environment;
+use crate::error::Error;
+use crate::identity;
 use crate::slots::{Limits, Slot, Slots, TICK};
-use crate::{Cluster, Error, Tool, identity};
+use crate::tool::Tool;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process, set_parent_process_death_signal};
 use std::collections::HashMap;
@@ -35,12 +38,11 @@ impl<'a> Runner<'a> {
         cluster: Option<Cluster>,
         interrupted: Arc<AtomicBool>,
     ) -> Self {
-        let (slots, environment) = (Slots::new(limits), Environment::of_user());
         Self {
             cache,
-            slots,
+            slots: Slots::new(limits),
             cluster,
-            environment,
+            environment: Environment::of_user(),
             interrupted,
             failed: AtomicBool::new(false),
         }
@@ -98,9 +100,8 @@ impl<'a> Runner<'a> {
             _ = child.kill();
         }
         let status = child.wait().map_err(cannot_run)?;
-        let message = String::from_utf8_lossy(&printed.map_err(cannot_run)?.ok_or(Error::Stopped)?)
-            .trim_end()
-            .into();
+        let printed = printed.map_err(cannot_run)?.ok_or(Error::Stopped)?;
+        let message = String::from_utf8_lossy(&printed).trim_end().into();
         if status.success() {
             Ok(message)
         } else {
@@ -120,7 +121,8 @@ impl<'a> Runner<'a> {
         slot: &Slot<'_>,
     ) -> io::Result<Option<Vec<u8>>> {
         let tick = Timespec::try_from(TICK).map_err(io::Error::other)?;
-        let (mut printed, mut buffer) = (Vec::new(), [0; 4096]);
+        let mut printed = Vec::new();
+        let mut buffer = [0; 4096];
         while !self.is_stopped() {
             match poll(&mut [PollFd::new(&output, PollFlags::IN)], Some(&tick)) {
                 // A helper that the child has left running may keep the pipe open.
@@ -128,11 +130,10 @@ impl<'a> Runner<'a> {
                 Ok(0) | Err(rustix::io::Errno::INTR) => slot.observe(resident_bytes(child.id())),
                 Ok(_) => match output.read(&mut buffer)? {
                     0 => return Ok(Some(printed)),
-                    length => printed.extend(
-                        buffer
-                            .iter()
-                            .take(length.min(MAX_MESSAGE_BYTES - printed.len())),
-                    ),
+                    length => {
+                        let room = MAX_MESSAGE_BYTES - printed.len();
+                        printed.extend(&buffer[..length.min(room)]);
+                    }
                 },
                 Err(cause) => return Err(cause.into()),
             }
@@ -173,10 +174,9 @@ pub fn signal_descendants(ancestor: u32, signal: i32) {
     let mut pending = children.remove(&ancestor).unwrap_or_default();
     while let Some(process) = pending.pop() {
         pending.extend(children.remove(&process).unwrap_or_default());
-        if let (Some(process), Some(signal)) = (
-            Pid::from_raw(process.cast_signed()),
-            Signal::from_named_raw(signal),
-        ) {
+        if let Some(process) = Pid::from_raw(process.cast_signed())
+            && let Some(signal) = Signal::from_named_raw(signal)
+        {
             // It may have ended since the list was made.
             _ = kill_process(process, signal);
         }
@@ -186,10 +186,7 @@ pub fn signal_descendants(ancestor: u32, signal: i32) {
 fn resident_bytes(process: u32) -> u64 {
     const PAGE_BYTES: u64 = 4096;
     let sizes = std::fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default();
-    sizes
-        .split(' ')
-        .nth(1)
-        .and_then(|pages| pages.parse().ok())
-        .unwrap_or(0)
-        * PAGE_BYTES
+    // The second number counts the resident pages (`proc_pid_statm(5)`).
+    let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse().ok());
+    pages.unwrap_or(0) * PAGE_BYTES
 }

@@ -1,22 +1,17 @@
 //! Gets the native code of many images: from the cache, from a cluster, or from processes here.
 
-use crate::back_end::Native;
+use crate::back_end::NativeCode;
+use crate::error::Error;
+use crate::job::{AotImage, AotJob, OnFinish, unfinished};
+use crate::process::Runner;
 use crate::slots::Slot;
-use crate::{AotCompiler, Error, Runner};
+use crate::slurm;
 use rayon::prelude::*;
 use rustix::process::Signal;
 use std::collections::{BTreeMap, HashMap};
 use std::os::unix::process::ExitStatusExt;
 use std::sync::{Mutex, OnceLock};
-use syclink_cache::{Digest, Key, Kind};
-
-/// An image and the back end that it is for.
-#[derive(Clone, Copy)]
-#[allow(missing_docs)]
-pub struct AotImage<'a> {
-    pub back_end: &'a AotCompiler,
-    pub image: &'a [u8],
-}
+use syclink_cache::{CacheKey, Digest, EntryKind};
 
 /// The results of compilations.
 #[derive(Default)]
@@ -42,22 +37,9 @@ pub struct AotFailure {
     pub error: Error,
 }
 
-/// The work for all compilations that are equal.
-pub(crate) struct Job<'a> {
-    pub compilation: AotImage<'a>,
-    /// The position of the first of them.
-    pub first: usize,
-    /// Of the back end, if the result may be kept or be made elsewhere.
-    pub identity: Option<Digest>,
-    pub key: Key,
-    pub result: OnceLock<Native>,
-}
-
-/// Is told of each job that has been run.
-pub(crate) type Finish<'f> = dyn Fn(&Job<'_>, Native) + Sync + 'f;
-
 impl Runner<'_> {
-    /// `progress` is told how many jobs are done, of how many that have to run.
+    /// Compiles the images. `progress` is given the number of jobs that are done, and of all that
+    /// have to run.
     pub fn compile(
         &self,
         compilations: &[AotImage<'_>],
@@ -68,16 +50,17 @@ impl Runner<'_> {
         let found = self
             .cache
             .get_all(&Vec::from_iter(cacheable.iter().map(|job| job.key)));
-        cacheable
-            .iter()
-            .zip(found)
-            .for_each(|(job, native)| _ = native.map(|native| job.result.set(native)));
+        for (job, native) in cacheable.iter().zip(found) {
+            if let Some(native) = native {
+                _ = job.result.set(native);
+            }
+        }
 
         let mut missing = unfinished(&jobs);
         // A large job that starts last would leave the other cores idle.
         missing.sort_by_key(|job| std::cmp::Reverse(job.compilation.image.len()));
         let done = Mutex::new(0);
-        let finish = |job: &Job<'_>, native| {
+        let finish = |job: &AotJob<'_>, native| {
             if job.identity.is_some() {
                 self.cache.put(job.key, &native);
             }
@@ -92,12 +75,12 @@ impl Runner<'_> {
             ..Compiled::default()
         };
         // What can all start here at once gains nothing from a queue.
-        if let Some(cluster) = self
-            .cluster
-            .as_ref()
-            .filter(|_| missing.len() > self.slots.most)
+        if let Some(cluster) = &self.cluster
+            && missing.len() > self.slots.most
         {
-            (compiled.nodes, compiled.cluster_fault) = cluster.run(&missing, self, &finish);
+            let tally = slurm::run(cluster, &missing, self, &finish);
+            compiled.nodes = tally.nodes;
+            compiled.cluster_fault = tally.fault;
         }
         self.run_here(unfinished(missing.iter().copied()), &finish)?;
 
@@ -107,13 +90,11 @@ impl Runner<'_> {
             .collect();
         let mut seen = std::collections::HashSet::new();
         for (job, native) in jobs.iter().zip(&natives) {
-            let new = native
-                .messages
-                .iter()
-                .filter(|message| seen.insert(*message));
-            compiled
-                .messages
-                .extend(new.map(|message| (job.first, message.clone())));
+            for message in &native.messages {
+                if seen.insert(message) {
+                    compiled.messages.push((job.first, message.clone()));
+                }
+            }
         }
         Ok(Compiled {
             code: job_of
@@ -128,13 +109,16 @@ impl Runner<'_> {
     fn jobs<'a>(
         &self,
         compilations: &[AotImage<'a>],
-    ) -> Result<(Vec<Job<'a>>, Vec<usize>), AotFailure> {
+    ) -> Result<(Vec<AotJob<'a>>, Vec<usize>), AotFailure> {
         let images: Vec<_> = compilations
             .par_iter()
             .map(|compilation| Digest::of(compilation.image))
             .collect();
-        let (mut jobs, mut job_of, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
-        for run in compilations.chunk_by(|a, b| std::ptr::eq(a.back_end, b.back_end)) {
+        let mut jobs = Vec::new();
+        let mut job_of = Vec::new();
+        let mut numbers = HashMap::new();
+        for run in compilations.chunk_by(|left, right| std::ptr::eq(left.back_end, right.back_end))
+        {
             let back_end = run[0].back_end;
             let identity = self.identify(&back_end.steps);
             let identity = identity.map_err(|error| AotFailure {
@@ -144,9 +128,9 @@ impl Runner<'_> {
             let maker = identity.unwrap_or_else(|| Digest::of_value(back_end));
             for &compilation in run {
                 let first = job_of.len();
-                let key = Key::new(Kind::BackEnd, &(maker, images[first]));
+                let key = CacheKey::new(EntryKind::BackEnd, &(maker, images[first]));
                 job_of.push(*numbers.entry(key).or_insert_with(|| {
-                    jobs.push(Job {
+                    jobs.push(AotJob {
                         compilation,
                         first,
                         identity,
@@ -161,13 +145,9 @@ impl Runner<'_> {
     }
 
     /// Starts the jobs in their order. The first failure ends the others.
-    pub(crate) fn run_here(
-        &self,
-        jobs: Vec<&Job<'_>>,
-        finish: &Finish<'_>,
-    ) -> Result<(), AotFailure> {
+    fn run_here(&self, jobs: Vec<&AotJob<'_>>, finish: &OnFinish<'_>) -> Result<(), AotFailure> {
         let failure = OnceLock::new();
-        let fail = |job: &Job<'_>, error| {
+        let fail = |job: &AotJob<'_>, error| {
             _ = failure.set(AotFailure {
                 compilation: job.first,
                 error,
@@ -188,28 +168,25 @@ impl Runner<'_> {
                 });
             }
         });
-        failure.into_inner().map_or(Ok(()), Err)?;
-        unfinished(jobs).into_iter().try_for_each(|job| {
-            let alone = self
-                .slot(job.compilation.image.len())
-                .and_then(|slot| self.run_job(job, &slot));
-            alone
-                .map(|native| finish(job, native))
-                .map_err(|error| AotFailure {
-                    compilation: job.first,
-                    error,
-                })
-        })
+        if let Some(failure) = failure.into_inner() {
+            return Err(failure);
+        }
+        // The jobs that ran out of memory get another try, one at a time.
+        for job in unfinished(jobs) {
+            let failed = |error| AotFailure {
+                compilation: job.first,
+                error,
+            };
+            let slot = self.slot(job.compilation.image.len()).map_err(failed)?;
+            let native = self.run_job(job, &slot).map_err(failed)?;
+            drop(slot);
+            finish(job, native);
+        }
+        Ok(())
     }
 
-    fn run_job(&self, job: &Job<'_>, slot: &Slot<'_>) -> Result<Native, Error> {
+    fn run_job(&self, job: &AotJob<'_>, slot: &Slot<'_>) -> Result<NativeCode, Error> {
         let AotImage { back_end, image } = job.compilation;
         back_end.compile(image, self.environment_for(job.identity), self, slot)
     }
-}
-
-pub(crate) fn unfinished<'j, 'a>(jobs: impl IntoIterator<Item = &'j Job<'a>>) -> Vec<&'j Job<'a>> {
-    jobs.into_iter()
-        .filter(|job| job.result.get().is_none())
-        .collect()
 }

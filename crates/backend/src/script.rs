@@ -41,53 +41,43 @@ pub(crate) fn named_paths(script: &Path, text: &str) -> Option<BTreeSet<PathBuf>
     if !is_transparent(&commands) {
         return None;
     }
-    let words = Vec::from_iter(read_words(&commands));
+    let words = read_words(&commands);
     let mut paths = BTreeSet::new();
     for word in words.iter().filter(|word| word.contains('/')) {
-        paths.extend(
-            script
-                .with_file_name(word.trim_start_matches('/'))
-                .canonicalize(),
-        );
+        // In `"$own/tool"` the word `/tool` counts from the script's folder.
+        let beside_script = script.with_file_name(word.trim_start_matches('/'));
+        paths.extend(beside_script.canonicalize());
         // The tool runs in an empty folder, where a relative path leads nowhere.
         if word.starts_with('/') {
             paths.extend(Path::new(word).canonicalize());
         }
     }
     // A bare word may be a command, in a folder that the script enters or puts on `PATH`.
-    let folders = Vec::from_iter(
-        paths
-            .iter()
-            .filter(|path| path.is_dir())
-            .cloned()
-            .chain([script.with_file_name("")]),
-    );
+    let mut folders = Vec::from_iter(paths.iter().filter(|path| path.is_dir()).cloned());
+    folders.push(script.with_file_name(""));
     for word in words.iter().filter(|word| !word.contains('/')) {
         let places = folders
             .iter()
             .map(|folder| folder.join(word))
             .chain(which::which(word));
-        paths.extend(
-            places
-                .filter(|path| path.is_file())
-                .flat_map(|path| path.canonicalize()),
-        );
+        for place in places {
+            if place.is_file() {
+                paths.extend(place.canonicalize());
+            }
+        }
     }
     Some(paths)
 }
 
+/// Whether the commands take no value from a place that the script does not name.
 fn is_transparent(commands: &str) -> bool {
     let is_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     let mut starts = commands
         .split(['\n', ';', '&', '|', '(', '{'])
-        .filter_map(|command| {
-            command
-                .split_whitespace()
-                .find(|word| !["if", "then", "else", "elif", "while", "do", "!"].contains(word))
-        });
+        .filter_map(command_name);
     if commands.contains(['`', '~'])
         || commands.contains("/*")
-        || starts.any(|it| OPAQUE_COMMANDS.contains(&it))
+        || starts.any(|command| OPAQUE_COMMANDS.contains(&command))
     {
         return false;
     }
@@ -112,23 +102,27 @@ fn is_transparent(commands: &str) -> bool {
     })
 }
 
+/// The first word that is no keyword.
+fn command_name(command: &str) -> Option<&str> {
+    const KEYWORDS: [&str; 7] = ["if", "then", "else", "elif", "while", "do", "!"];
+    let mut words = command.split_whitespace();
+    words.find(|word| !KEYWORDS.contains(word))
+}
+
 /// The words of commands, and the texts that they quote, without the files that they only write.
-fn read_words(commands: &str) -> impl Iterator<Item = &str> {
+fn read_words(commands: &str) -> Vec<&str> {
     let is_separator = |letter: char| letter.is_whitespace() || "\"'$(){}=;:<|&".contains(letter);
-    commands
-        .split('>')
-        .enumerate()
-        .flat_map(move |(number, part)| {
-            let written = if number == 0 {
-                0
-            } else {
-                length_of_first_word(part)
-            };
-            let part = &part[written..];
-            part.split(is_separator)
-                .chain(part.split(['"', '\'']))
-                .filter(|word| !word.is_empty())
-        })
+    let mut words = Vec::new();
+    for (number, mut part) in commands.split('>').enumerate() {
+        // The word after `>` is a file that is written.
+        if number > 0 {
+            part = &part[length_of_first_word(part)..];
+        }
+        words.extend(part.split(is_separator));
+        words.extend(part.split(['"', '\'']));
+    }
+    words.retain(|word| !word.is_empty());
+    words
 }
 
 fn length_of_first_word(text: &str) -> usize {

@@ -9,10 +9,11 @@ use std::time::Duration;
 /// What a compiler is taken to need for any input, and at first for each byte of it.
 const BASE_BYTES: u64 = 256 << 20;
 const FIRST_BYTES_PER_INPUT_BYTE: u64 = 100;
-/// What a job needs says little of the cost per byte if its input is smaller than this.
+/// A smaller input counts as this large when the cost per byte is worked out, or the fixed costs
+/// would inflate it.
 const SMALL_INPUT_BYTES: u64 = 256 << 10;
 
-/// How often those who wait look whether the link goes on.
+/// How often a thread that waits checks whether the link has stopped.
 pub(crate) const TICK: Duration = Duration::from_millis(50);
 
 /// The pool of tokens that `make`, `ninja` or `cargo` shares among all that it starts.
@@ -47,15 +48,15 @@ pub struct Limits {
 
 pub(crate) struct Slots {
     pub most: usize,
-    shared: Arc<(Mutex<State>, Condvar)>,
+    shared: Arc<SharedOccupancy>,
     /// Waits for tokens, on a thread of its own.
     tokens: Option<jobserver::HelperThread>,
 }
 
 #[derive(Default)]
-struct State {
-    /// The input size and the highest memory use so far of each running job.
-    running: Vec<Option<(u64, u64)>>,
+struct Occupancy {
+    /// By the number of its slot.
+    running: Vec<Option<RunningJob>>,
     budget: Option<u64>,
     bytes_per_input_byte: u64,
     tokens: Vec<jobserver::Acquired>,
@@ -64,28 +65,51 @@ struct State {
     waiting: usize,
 }
 
+#[derive(Clone, Copy)]
+struct RunningJob {
+    input_bytes: u64,
+    /// The most memory that it has been seen to use.
+    peak_bytes: u64,
+}
+
+/// What the threads that start jobs share with the one that waits for tokens.
+struct SharedOccupancy {
+    state: Mutex<Occupancy>,
+    changed: Condvar,
+}
+
 /// The right to run one process at a time.
 pub(crate) struct Slot<'a> {
     slots: &'a Slots,
     number: usize,
 }
 
-impl State {
+impl Occupancy {
     fn count(&self) -> usize {
         self.running.iter().flatten().count()
     }
 
     fn has_memory_for(&mut self, input_bytes: u64) -> bool {
-        let estimate =
-            |&(input, seen): &(u64, u64)| seen.max(BASE_BYTES + input * self.bytes_per_input_byte);
-        let needed: u64 = self
-            .running
-            .iter()
-            .flatten()
-            .chain([&(input_bytes, 0)])
-            .map(estimate)
-            .sum();
+        let estimate = |input_bytes| BASE_BYTES + input_bytes * self.bytes_per_input_byte;
+        let mut needed = estimate(input_bytes);
+        for job in self.running.iter().flatten() {
+            needed += job.peak_bytes.max(estimate(job.input_bytes));
+        }
         needed <= *self.budget.get_or_insert_with(free_memory)
+    }
+
+    /// Gives the number of the slot, which is the lowest that is free.
+    fn occupy(&mut self, input_bytes: u64) -> usize {
+        let job = Some(RunningJob {
+            input_bytes,
+            peak_bytes: 0,
+        });
+        if let Some(number) = self.running.iter().position(Option::is_none) {
+            self.running[number] = job;
+            return number;
+        }
+        self.running.push(job);
+        self.running.len() - 1
     }
 
     /// Other programs wait for the tokens that we do not use.
@@ -97,19 +121,23 @@ impl State {
 
 impl Slots {
     pub fn new(limits: Limits) -> Self {
-        let state = State {
+        let state = Occupancy {
             budget: limits.memory,
             bytes_per_input_byte: FIRST_BYTES_PER_INPUT_BYTE,
-            ..State::default()
+            ..Occupancy::default()
         };
-        let shared = Arc::new((Mutex::new(state), Condvar::new()));
+        let shared = Arc::new(SharedOccupancy {
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        });
         let for_helper = shared.clone();
         let receive = move |token: std::io::Result<_>| {
-            let mut state = locked(&for_helper.0);
-            (state.awaits_token, state.jobserver_is_broken) = (false, token.is_err());
+            let mut state = locked(&for_helper.state);
+            state.awaits_token = false;
+            state.jobserver_is_broken = token.is_err();
             state.tokens.extend(token);
             state.return_spare_tokens();
-            for_helper.1.notify_all();
+            for_helper.changed.notify_all();
         };
         let tokens = limits
             .jobserver
@@ -123,43 +151,32 @@ impl Slots {
 
     /// Waits for room for a job with an input of this size. A job alone always has room.
     pub fn acquire(&self, input_bytes: usize, is_stopped: impl Fn() -> bool) -> Option<Slot<'_>> {
-        let mut state = locked(&self.shared.0);
+        let mut state = locked(&self.shared.state);
         while !is_stopped() {
             let running = state.count();
             let has_room =
                 running < self.most && (running == 0 || state.has_memory_for(input_bytes as u64));
-            let lacks_token = self
-                .tokens
-                .as_ref()
-                .filter(|_| has_room && state.tokens.len() < running);
-            if has_room && lacks_token.is_none() {
-                let number = state
-                    .running
-                    .iter()
-                    .position(Option::is_none)
-                    .unwrap_or(running);
-                let length = state.running.len().max(number + 1);
-                state.running.resize(length, None);
-                state.running[number] = Some((input_bytes as u64, 0));
-                return Some(Slot {
-                    slots: self,
-                    number,
-                });
-            }
-            if let Some(helper) =
-                lacks_token.filter(|_| !state.awaits_token && !state.jobserver_is_broken)
-            {
-                state.awaits_token = true;
-                helper.request_token();
+            if has_room {
+                match &self.tokens {
+                    Some(helper) if state.tokens.len() < running => {
+                        if !state.awaits_token && !state.jobserver_is_broken {
+                            state.awaits_token = true;
+                            helper.request_token();
+                        }
+                    }
+                    _ => {
+                        let number = state.occupy(input_bytes as u64);
+                        return Some(Slot {
+                            slots: self,
+                            number,
+                        });
+                    }
+                }
             }
             state.return_spare_tokens();
             state.waiting += 1;
-            state = self
-                .shared
-                .1
-                .wait_timeout(state, TICK)
-                .expect("nothing panics under the lock")
-                .0;
+            let waited = self.shared.changed.wait_timeout(state, TICK);
+            (state, _) = waited.expect("nothing panics under the lock");
             state.waiting -= 1;
         }
         None
@@ -169,26 +186,26 @@ impl Slots {
 impl Slot<'_> {
     /// Notes the memory that the job uses now. Jobs that start later are expected to be as greedy.
     pub fn observe(&self, bytes: u64) {
-        let mut state = locked(&self.slots.shared.0);
-        let Some((input, seen)) = &mut state.running[self.number] else {
+        let mut state = locked(&self.slots.shared.state);
+        let Some(job) = &mut state.running[self.number] else {
             return;
         };
-        *seen = bytes.max(*seen);
-        let per_byte = bytes.saturating_sub(BASE_BYTES) / SMALL_INPUT_BYTES.max(*input);
+        job.peak_bytes = job.peak_bytes.max(bytes);
+        let per_byte = bytes.saturating_sub(BASE_BYTES) / SMALL_INPUT_BYTES.max(job.input_bytes);
         state.bytes_per_input_byte = state.bytes_per_input_byte.max(per_byte);
     }
 }
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        let mut state = locked(&self.slots.shared.0);
+        let mut state = locked(&self.slots.shared.state);
         state.running[self.number] = None;
         state.return_spare_tokens();
-        self.slots.shared.1.notify_all();
+        self.slots.shared.changed.notify_all();
     }
 }
 
-fn locked(state: &Mutex<State>) -> MutexGuard<'_, State> {
+fn locked(state: &Mutex<Occupancy>) -> MutexGuard<'_, Occupancy> {
     state.lock().expect("nothing panics under the lock")
 }
 

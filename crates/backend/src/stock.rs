@@ -1,12 +1,14 @@
 //! What the stock tools do for a link: delegated images, and what only they know.
 
-use crate::tool::Folder;
-use crate::{Error, Runner, Tool};
+use crate::error::Error;
+use crate::process::Runner;
+use crate::tool::Tool;
+use crate::tool::WorkFolder;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use std::sync::OnceLock;
-use syclink_cache::{Digest, Key, Kind};
+use syclink_cache::{CacheKey, Digest, EntryKind};
 use syclink_formats::file_table::FileTable;
 use syclink_formats::image::Image;
 use syclink_formats::property;
@@ -29,7 +31,7 @@ pub struct StockTools<'a> {
 
 /// The files of one image.
 #[derive(Serialize, Deserialize)]
-struct Row {
+struct ImageFiles {
     code: ByteBuf,
     properties: String,
     symbols: String,
@@ -61,7 +63,7 @@ impl<'a> StockTools<'a> {
         const INPUT: &str = "module.spv";
         const OPTIONS: &str =
             "--spirv-preserve-auxdata --spirv-target-env=SPV-IR --spirv-builtin-format=global";
-        let folder = Folder::new()?;
+        let folder = WorkFolder::new()?;
         folder.write(INPUT, spirv)?;
         let program = self.post_link.program.with_file_name("spirv-to-ir-wrapper");
         let tool = Tool::new(program, ["-llvm-spirv-opts", OPTIONS]);
@@ -71,88 +73,82 @@ impl<'a> StockTools<'a> {
 
     /// Makes the images of one module. With a `device`, only those that it can run.
     pub fn finish(&self, bitcode: &[u8], device: Option<&str>) -> Result<Vec<Image>, Error> {
+        let key = self.key(EntryKind::Delegated, device, bitcode);
         let rows = self
             .runner
             .cache
-            .get_or(self.key(Kind::Delegated, device, bitcode), || {
-                let folder = Folder::new()?;
-                folder.write(MODULE, bitcode)?;
-                self.run(
-                    &self.post_link,
-                    &folder,
-                    ["-o", &table_for(device), MODULE],
-                    bitcode.len(),
-                )?;
-                let table = self.table(&folder)?;
-                let rows = (0..table.code.len()).into_par_iter().with_max_len(1);
-                rows.map(|row| self.row(&folder, &table, row))
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .collect()
-            });
-        let image = |Row {
-                         code,
-                         properties,
-                         symbols,
-                     }| {
-            let properties = property::parse(&properties)
-                .map_err(|it| self.post_link.bad_output("a property file", it))?;
-            Ok(Image {
-                code: code.into_vec(),
+            .get_or(key, || self.split(bitcode, device))?;
+        let mut images = Vec::new();
+        for row in rows {
+            let properties = property::parse(&row.properties)
+                .map_err(|cause| self.post_link.bad_output("a property file", cause))?;
+            images.push(Image {
+                code: row.code.into_vec(),
                 properties,
-                entries: symbols.lines().map(Into::into).collect(),
-            })
-        };
-        rows.and_then(|rows: Vec<Row>| rows.into_iter().map(image).collect())
+                entries: row.symbols.lines().map(Into::into).collect(),
+            });
+        }
+        Ok(images)
+    }
+
+    fn split(&self, bitcode: &[u8], device: Option<&str>) -> Result<Vec<ImageFiles>, Error> {
+        let folder = WorkFolder::new()?;
+        folder.write(MODULE, bitcode)?;
+        let files = ["-o", &table_for(device), MODULE];
+        self.run(&self.post_link, &folder, files, bitcode.len())?;
+        let table = self.table(&folder)?;
+        // All rows are finished first, so that the error does not depend on the threads.
+        let rows: Vec<_> = (0..table.code.len())
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|row| self.row(&folder, &table, row))
+            .collect();
+        rows.into_iter().collect()
     }
 
     /// The kernels of a module, in IR text, that the toolchain's table of devices allows on
     /// `device`.
     pub fn kernels_fit_for(&self, device: &str, module: &str) -> Result<Vec<String>, Error> {
-        self.runner.cache.get_or(
-            self.key(Kind::Toolchain, Some(device), module.as_bytes()),
-            || {
-                let folder = Folder::new()?;
-                folder.write(MODULE, module.as_bytes())?;
-                let tool = Tool::new(
-                    &self.post_link.program,
-                    ["-split=kernel", "-symbols", "-properties"],
-                );
-                self.run(
-                    &tool,
-                    &folder,
-                    ["-o", &table_for(Some(device)), MODULE],
-                    module.len(),
-                )?;
-                let lists = self.table(&folder)?.symbols.into_iter().flatten();
-                lists
-                    .map(|list| Ok(self.text(&folder, &list)?.trim_end().into()))
-                    .collect()
-            },
-        )
+        let key = self.key(EntryKind::Toolchain, Some(device), module.as_bytes());
+        self.runner.cache.get_or(key, || {
+            let folder = WorkFolder::new()?;
+            folder.write(MODULE, module.as_bytes())?;
+            let tool = Tool::new(
+                &self.post_link.program,
+                ["-split=kernel", "-symbols", "-properties"],
+            );
+            self.run(
+                &tool,
+                &folder,
+                ["-o", &table_for(Some(device)), MODULE],
+                module.len(),
+            )?;
+            let lists = self.table(&folder)?.symbols.into_iter().flatten();
+            lists
+                .map(|list| Ok(self.text(&folder, &list)?.trim_end().into()))
+                .collect()
+        })
     }
 
     /// Has `llvm-link` write the bitcode of an old LLVM in today's form.
     pub fn upgrade(&self, bitcode: &[u8]) -> Result<Vec<u8>, Error> {
-        let upgraded = self
-            .runner
-            .cache
-            .get_or(self.key(Kind::Toolchain, None, bitcode), || {
-                let folder = Folder::new()?;
-                folder.write(MODULE, bitcode)?;
-                let tool = Tool::new(
-                    self.post_link.program.with_file_name("llvm-link"),
-                    ["--suppress-warnings"],
-                );
-                self.run(&tool, &folder, ["-o", "new.bc", MODULE], bitcode.len())?;
-                folder.read("new.bc", &tool).map(ByteBuf::from)
-            });
+        let key = self.key(EntryKind::Toolchain, None, bitcode);
+        let upgraded = self.runner.cache.get_or(key, || {
+            let folder = WorkFolder::new()?;
+            folder.write(MODULE, bitcode)?;
+            let tool = Tool::new(
+                self.post_link.program.with_file_name("llvm-link"),
+                ["--suppress-warnings"],
+            );
+            self.run(&tool, &folder, ["-o", "new.bc", MODULE], bitcode.len())?;
+            folder.read("new.bc", &tool).map(ByteBuf::from)
+        });
         upgraded.map(ByteBuf::into_vec)
     }
 
-    fn key(&self, kind: Kind, device: Option<&str>, input: &[u8]) -> Option<Key> {
+    fn key(&self, kind: EntryKind, device: Option<&str>, input: &[u8]) -> Option<CacheKey> {
         self.identity()
-            .map(|identity| Key::new(kind, &(identity, device, Digest::of(input))))
+            .map(|identity| CacheKey::new(kind, &(identity, device, Digest::of(input))))
     }
 
     /// A tool that cannot be read will not start either, and its failure then says why.
@@ -171,38 +167,34 @@ impl<'a> StockTools<'a> {
     fn run(
         &self,
         tool: &Tool,
-        folder: &Folder,
+        folder: &WorkFolder,
         files: [&str; 3],
         input_bytes: usize,
     ) -> Result<(), Error> {
         let mut command = tool.command(folder, self.runner.environment_for(self.identity()));
         command.args(files);
-        self.runner
-            .run(command, &self.runner.slot(input_bytes)?)
-            .map(drop)
-            .map_err(|mut error| {
-                if let Error::Failed { message, .. } = &mut error {
-                    // The linker gives its own warning about undefined functions.
-                    let lines = message
-                        .lines()
-                        .filter(|line| !line.starts_with("warning: Undefined function"));
-                    *message = Vec::from_iter(lines).join("\n");
-                }
-                error
-            })
+        let mut result = self.runner.run(command, &self.runner.slot(input_bytes)?);
+        if let Err(Error::Failed { message, .. }) = &mut result {
+            // The linker gives its own warning about undefined functions.
+            let lines = message
+                .lines()
+                .filter(|line| !line.starts_with("warning: Undefined function"));
+            *message = Vec::from_iter(lines).join("\n");
+        }
+        result.map(drop)
     }
 
-    fn text(&self, folder: &Folder, name: &str) -> Result<String, Error> {
+    fn text(&self, folder: &WorkFolder, name: &str) -> Result<String, Error> {
         String::from_utf8(folder.read(name, &self.post_link)?)
             .map_err(|cause| self.post_link.bad_output(name, cause))
     }
 
-    fn table(&self, folder: &Folder) -> Result<FileTable, Error> {
+    fn table(&self, folder: &WorkFolder) -> Result<FileTable, Error> {
         FileTable::parse(&self.text(folder, TABLE)?)
             .map_err(|cause| self.post_link.bad_output(TABLE, cause))
     }
 
-    fn row(&self, folder: &Folder, table: &FileTable, row: usize) -> Result<Row, Error> {
+    fn row(&self, folder: &WorkFolder, table: &FileTable, row: usize) -> Result<ImageFiles, Error> {
         let file = &table.code[row];
         let mut code = folder.read(file, &self.post_link)?;
         if let Some(translator) = &self.translator {
@@ -210,12 +202,11 @@ impl<'a> StockTools<'a> {
             self.run(translator, folder, ["-o", &output, file], code.len())?;
             code = folder.read(&output, translator)?;
         }
-        let text = |files: &Option<Vec<String>>| {
-            files
-                .as_ref()
-                .map_or(Ok(String::new()), |it| self.text(folder, &it[row]))
+        let text = |files: &Option<Vec<String>>| match files {
+            Some(files) => self.text(folder, &files[row]),
+            None => Ok(String::new()),
         };
-        Ok(Row {
+        Ok(ImageFiles {
             code: code.into(),
             properties: text(&table.properties)?,
             symbols: text(&table.symbols)?,

@@ -1,7 +1,7 @@
 //! A program with its options, and the private folder in which it runs.
 
-use crate::Error;
 use crate::environment::{self, Environment};
+use crate::error::Error;
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,11 +28,13 @@ impl Tool {
         } else {
             which::which(program).ok()
         };
-        let anchor = |option: String| match split_path(&option)
-            .map(|(start, path)| (start, std::path::absolute(path)))
-        {
-            Some((start, Ok(path))) => format!("{start}{}", path.display()),
-            _ => option,
+        let anchor = |option: String| {
+            if let Some((start, path)) = split_path(&option)
+                && let Ok(path) = std::path::absolute(path)
+            {
+                return format!("{start}{}", path.display());
+            }
+            option
         };
         Self {
             program: found
@@ -53,7 +55,11 @@ impl Tool {
     }
 
     /// With an `environment`, the tool sees that and nothing else of the user's.
-    pub(crate) fn command(&self, folder: &Folder, environment: Option<&Environment>) -> Command {
+    pub(crate) fn command(
+        &self,
+        folder: &WorkFolder,
+        environment: Option<&Environment>,
+    ) -> Command {
         let mut command = Command::new(&self.program);
         if let Some(environment) = environment {
             command
@@ -61,7 +67,7 @@ impl Tool {
                 .envs(environment::places())
                 .envs(&environment.variables);
         }
-        // What a tool that is ended leaves behind then goes with the folder.
+        // With `TMPDIR` in the folder, the files of a tool that is killed are removed too.
         command
             .args(&self.options)
             .current_dir(folder.path())
@@ -95,9 +101,9 @@ pub(crate) fn split_path(option: &str) -> Option<(&str, &Path)> {
 
 /// A job's own folder, in which its files have fixed names. Tools put names into their output, and
 /// give commas and bars in them a meaning.
-pub(crate) struct Folder(tempfile::TempDir);
+pub(crate) struct WorkFolder(tempfile::TempDir);
 
-impl Folder {
+impl WorkFolder {
     pub fn new() -> Result<Self, Error> {
         Ok(Self(syclink_files::temporary_folder()?))
     }
@@ -107,12 +113,12 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, content: &[u8]) -> Result<(), Error> {
-        fs::write(self.path().join(name), content).map_err(|cause| {
-            syclink_files::Error {
-                path: self.path().into(),
+        let path = self.path();
+        fs::write(path.join(name), content).map_err(|cause| {
+            Error::Temporary(syclink_files::Error {
+                path: path.into(),
                 cause,
-            }
-            .into()
+            })
         })
     }
 

@@ -4,9 +4,11 @@
 //! a running total, under a lock, and the one that passes the limit evicts.
 //!
 //! The user may choose a folder that holds other files. So all of ours are in one folder inside it,
-//! the *store*, which is born with a mark. Without that mark nothing in it is changed.
+//! the *store*, which is created with a marker file in it. Without that file nothing in it is
+//! changed.
 
-use crate::{Key, entry};
+use crate::entry;
+use crate::key::CacheKey;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt};
@@ -15,7 +17,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 const STORE: &str = "syclink-store";
 const TOTAL: &str = "size";
-/// Its name and its first line also tell backup programs to leave the folder out
+/// Its name and its first line also make backup programs leave the folder out
 /// (<https://bford.info/cachedir/>).
 const MARK: &str = "CACHEDIR.TAG";
 const MARK_TEXT: &str =
@@ -34,15 +36,15 @@ const LOCK_WAIT: Duration = Duration::from_millis(500);
 
 /// A cache folder, which need not exist yet.
 #[derive(Clone, Debug)]
-pub struct Folder {
+pub struct CacheFolder {
     root: PathBuf,
     limit: u64,
-    access: Access,
+    access: FolderAccess,
 }
 
 /// Who may use a cache folder, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum FolderAccess {
     /// Only this user.
     Private,
     /// Those whom the folder's own mode lets in. One that does not exist yet becomes private.
@@ -59,16 +61,16 @@ pub struct Usage {
     pub bytes: u64,
 }
 
-struct Stored {
+struct StoredFile {
     used: SystemTime,
     path: PathBuf,
     bytes: u64,
     is_partial: bool,
 }
 
-impl Folder {
+impl CacheFolder {
     /// `limit` is in bytes.
-    pub fn new(root: PathBuf, limit: u64, access: Access) -> Self {
+    pub fn new(root: PathBuf, limit: u64, access: FolderAccess) -> Self {
         Self {
             root,
             limit,
@@ -94,7 +96,7 @@ impl Folder {
     /// Removes what killed links have left, and the entries that were used longest ago until at
     /// most `bytes` remain. Gives what was removed.
     pub fn shrink_to(&self, bytes: u64) -> io::Result<Usage> {
-        if self.access == Access::ReadOnly {
+        if self.access == FolderAccess::ReadOnly {
             return Err(io::Error::other("the cache is read-only"));
         }
         if self.has_store()? {
@@ -104,25 +106,25 @@ impl Folder {
         }
     }
 
-    pub(crate) fn path(&self, key: Key) -> PathBuf {
+    pub(crate) fn path(&self, key: CacheKey) -> PathBuf {
         let name = key.to_string();
         self.store().join(&name[..2]).join(name)
     }
 
-    pub(crate) fn read(&self, key: Key) -> io::Result<Vec<u8>> {
+    pub(crate) fn read(&self, key: CacheKey) -> io::Result<Vec<u8>> {
         let file = File::open(self.path(key))?;
         let length = file.metadata()?.len().min(entry::MAX_BYTES as u64);
         let mut sealed = Vec::with_capacity(length as usize);
         (&file).take(length).read_to_end(&mut sealed)?;
-        if self.access != Access::ReadOnly {
+        if self.access != FolderAccess::ReadOnly {
             // Another user's entry cannot be touched, and is then evicted sooner.
             _ = file.set_modified(SystemTime::now());
         }
         Ok(sealed)
     }
 
-    pub(crate) fn write(&self, key: Key, sealed: &[u8]) -> io::Result<()> {
-        if self.access == Access::ReadOnly {
+    pub(crate) fn write(&self, key: CacheKey, sealed: &[u8]) -> io::Result<()> {
+        if self.access == FolderAccess::ReadOnly {
             return Ok(());
         }
         if !self.has_store()? {
@@ -157,8 +159,8 @@ impl Folder {
     }
 
     /// Removes an entry that is damaged.
-    pub(crate) fn discard(&self, key: Key) {
-        if self.access != Access::ReadOnly && self.has_store().is_ok_and(|is_ours| is_ours) {
+    pub(crate) fn discard(&self, key: CacheKey) {
+        if self.access != FolderAccess::ReadOnly && self.has_store().is_ok_and(|is_ours| is_ours) {
             _ = fs::remove_file(self.path(key));
         }
     }
@@ -185,7 +187,7 @@ impl Folder {
             .recursive(true)
             .mode(PRIVATE)
             .create(&self.root)?;
-        let mode = if self.access == Access::AsFolder {
+        let mode = if self.access == FolderAccess::AsFolder {
             self.root.metadata()?.permissions().mode()
         } else {
             PRIVATE
@@ -231,18 +233,15 @@ impl Folder {
     fn evict(&self, total: &File, allowed: u64) -> io::Result<Usage> {
         let mut stored = self.list()?;
         stored.sort_unstable_by_key(|file| file.used);
-        let (mut bytes, mut removed) = (
-            stored.iter().map(|file| file.bytes).sum::<u64>(),
-            Usage::default(),
-        );
+        let mut bytes: u64 = stored.iter().map(|file| file.bytes).sum();
+        let mut removed = Usage::default();
         for file in stored {
-            let is_abandoned =
-                || allowed == 0 || file.used.elapsed().is_ok_and(|age| age > ABANDONED);
-            if if file.is_partial {
-                is_abandoned()
+            let must_go = if file.is_partial {
+                allowed == 0 || file.used.elapsed().is_ok_and(|age| age > ABANDONED)
             } else {
                 bytes > allowed
-            } {
+            };
+            if must_go {
                 unless_absent(fs::remove_file(&file.path))?;
                 bytes -= file.bytes;
                 removed.entries += usize::from(!file.is_partial);
@@ -254,7 +253,7 @@ impl Folder {
     }
 
     /// Only files with names of ours.
-    fn list(&self) -> io::Result<Vec<Stored>> {
+    fn list(&self) -> io::Result<Vec<StoredFile>> {
         let is_hex = |name: &str, length| {
             name.len() == length && name.bytes().all(|byte| byte.is_ascii_hexdigit())
         };
@@ -271,15 +270,14 @@ impl Folder {
                 let file = file?;
                 let name = file.file_name().to_string_lossy().into_owned();
                 let is_partial = name.starts_with(PARTIAL_PREFIX);
-                let Some(facts) = unless_absent(file.metadata())? else {
+                let Some(metadata) = unless_absent(file.metadata())? else {
                     continue;
                 };
                 if is_partial || is_hex(&name, 2 * blake3::OUT_LEN) {
-                    let (used, bytes) = (facts.modified()?, on_disk(facts.len()));
-                    stored.push(Stored {
-                        used,
+                    stored.push(StoredFile {
+                        used: metadata.modified()?,
                         path: file.path(),
-                        bytes,
+                        bytes: on_disk(metadata.len()),
                         is_partial,
                     });
                 }
@@ -302,95 +300,4 @@ fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Kind;
-
-    fn key(number: u32) -> Key {
-        Key::new(Kind::BackEnd, &number)
-    }
-
-    fn age(path: &Path, seconds: u64) {
-        File::open(path)
-            .unwrap()
-            .set_modified(SystemTime::now() - Duration::from_secs(seconds))
-            .unwrap();
-    }
-
-    #[test]
-    fn evicts_what_was_used_longest_ago() {
-        let root = tempfile::tempdir().unwrap();
-        let folder = Folder::new(root.path().into(), 10 * BLOCK_BYTES, Access::Private);
-        for number in 0..10 {
-            folder.write(key(number), b"x").unwrap();
-            age(&folder.path(key(number)), 100 - u64::from(number));
-        }
-        folder.read(key(0)).unwrap();
-        folder.write(key(10), b"x").unwrap();
-        let gone: Vec<_> = (0..=10)
-            .filter(|&number| folder.read(key(number)).is_err())
-            .collect();
-        assert_eq!(gone, [1, 2]);
-    }
-
-    #[test]
-    fn removes_only_its_own_files_and_spares_a_write_in_progress() {
-        let root = tempfile::tempdir().unwrap();
-        let folder = Folder::new(root.path().into(), 1 << 20, Access::Private);
-        folder.write(key(0), b"x").unwrap();
-        let [foreign, fresh, old] =
-            ["notes", "partial-a", "partial-b"].map(|it| folder.path(key(0)).with_file_name(it));
-        [&foreign, &fresh, &old]
-            .iter()
-            .for_each(|path| fs::write(path, "x").unwrap());
-        age(&old, 2 * ABANDONED.as_secs());
-        assert_eq!(
-            folder.shrink_to(1 << 20).unwrap(),
-            Usage {
-                entries: 0,
-                bytes: BLOCK_BYTES
-            }
-        );
-        assert_eq!(
-            [foreign.exists(), fresh.exists(), old.exists()],
-            [true, true, false]
-        );
-        assert_eq!(
-            folder.shrink_to(0).unwrap(),
-            Usage {
-                entries: 1,
-                bytes: 2 * BLOCK_BYTES
-            }
-        );
-        assert!(foreign.exists());
-    }
-
-    #[test]
-    fn leaves_a_store_without_the_mark_alone() {
-        let root = tempfile::tempdir().unwrap();
-        let folder = Folder::new(root.path().into(), 0, Access::AsFolder);
-        fs::create_dir_all(folder.path(key(0)).parent().unwrap()).unwrap();
-        fs::write(folder.path(key(0)), "the user's").unwrap();
-        assert!(folder.shrink_to(0).is_err() && folder.write(key(0), b"x").is_err());
-        folder.discard(key(0));
-        assert_eq!(fs::read(folder.path(key(0))).unwrap(), b"the user's");
-    }
-
-    #[test]
-    fn is_private_unless_the_folder_is_shared() {
-        let modes = |root_mode: Option<u32>, access| {
-            let parent = tempfile::tempdir().unwrap();
-            let folder = Folder::new(parent.path().join("cache"), 1 << 20, access);
-            if let Some(mode) = root_mode {
-                fs::create_dir(folder.root()).unwrap();
-                fs::set_permissions(folder.root(), Permissions::from_mode(mode)).unwrap();
-            }
-            folder.write(key(0), b"x").unwrap();
-            [folder.store(), folder.path(key(0))]
-                .map(|path| path.metadata().unwrap().permissions().mode() & 0o777)
-        };
-        assert_eq!(modes(None, Access::AsFolder), [0o700, 0o600]);
-        assert_eq!(modes(Some(0o755), Access::Private), [0o700, 0o600]);
-        assert_eq!(modes(Some(0o770), Access::AsFolder), [0o770, 0o660]);
-    }
-}
+mod tests;

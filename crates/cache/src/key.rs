@@ -23,18 +23,15 @@ impl Digest {
     }
 
     pub(crate) fn of_stream(stream: impl io::Read) -> io::Result<Self> {
-        Ok(Self(
-            blake3::Hasher::new()
-                .update_reader(stream)?
-                .finalize()
-                .into(),
-        ))
+        let mut hasher = blake3::Hasher::new();
+        hasher.update_reader(stream)?;
+        Ok(Self(hasher.finalize().into()))
     }
 }
 
 /// What an entry holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum EntryKind {
     /// The native code of one image.
     BackEnd,
     /// The images that the stock tools made of one module.
@@ -51,7 +48,7 @@ pub enum Kind {
     FileDigest,
 }
 
-impl Kind {
+impl EntryKind {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::BackEnd => "back-end",
@@ -64,7 +61,8 @@ impl Kind {
         }
     }
 
-    /// The others are made sooner than a server answers, or hold for one machine only.
+    /// Whether it goes to the server too. The other kinds are made faster than a server answers, or
+    /// hold for one machine only.
     pub(crate) fn is_shared(self) -> bool {
         matches!(self, Self::BackEnd | Self::Delegated)
     }
@@ -72,14 +70,14 @@ impl Kind {
 
 /// The name of an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Key {
-    pub(crate) kind: Kind,
+pub struct CacheKey {
+    pub(crate) kind: EntryKind,
     pub(crate) digest: Digest,
 }
 
-impl Key {
+impl CacheKey {
     /// `inputs` is all that the value depends on, with a [`Digest`] in place of anything long.
-    pub fn new(kind: Kind, inputs: &impl Serialize) -> Self {
+    pub fn new(kind: EntryKind, inputs: &impl Serialize) -> Self {
         Self {
             kind,
             digest: Digest::of_value(&(FORMAT, env!("CARGO_PKG_VERSION"), kind.name(), inputs)),
@@ -87,7 +85,7 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for CacheKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         blake3::Hash::from(self.digest.0).fmt(f)
     }

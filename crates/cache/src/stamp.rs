@@ -1,4 +1,4 @@
-//! Tells whether a file has changed, without reading it.
+//! Shows whether a file has changed, without reading it.
 
 use serde::{Deserialize, Serialize};
 use std::fs::Metadata;
@@ -10,7 +10,7 @@ const TICK_SECONDS: i64 = 2;
 
 /// What the file system says of a file. The time of the last change cannot be set back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
+pub(crate) struct Stamp {
     place: (u64, u64),
     size: u64,
     modified: (i64, i64),
@@ -28,15 +28,11 @@ impl Stamp {
 
 impl From<Metadata> for Stamp {
     fn from(file: Metadata) -> Self {
-        let (modified, changed) = (
-            (file.mtime(), file.mtime_nsec()),
-            (file.ctime(), file.ctime_nsec()),
-        );
         Self {
             place: (file.dev(), file.ino()),
             size: file.size(),
-            modified,
-            changed,
+            modified: (file.mtime(), file.mtime_nsec()),
+            changed: (file.ctime(), file.ctime_nsec()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Tells whether two paths lead to one file.
+//! Finds out whether two paths lead to one file.
 
 use std::fs::{self, Metadata};
 use std::io;
@@ -10,12 +10,12 @@ const MAX_LINKS: usize = 40;
 
 /// A file, whatever its names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FileId {
+pub struct FileIdentity {
     device: u64,
     inode: u64,
 }
 
-impl FileId {
+impl FileIdentity {
     /// `None` unless the path leads to a regular file.
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok()?;
@@ -23,7 +23,7 @@ impl FileId {
     }
 }
 
-impl From<&Metadata> for FileId {
+impl From<&Metadata> for FileIdentity {
     fn from(metadata: &Metadata) -> Self {
         Self {
             device: metadata.dev(),
@@ -35,7 +35,7 @@ impl From<&Metadata> for FileId {
 /// The canonical path of the regular file that writing to `path` would change or create.
 ///
 /// `None` for a stream: a device, a pipe, or an open descriptor such as `/dev/stdout`.
-pub fn resolve(path: &Path) -> io::Result<Option<PathBuf>> {
+pub(crate) fn resolve(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {

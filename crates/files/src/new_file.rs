@@ -4,7 +4,9 @@
 //! into their output. One `rename` then replaces the earlier file. Until then no failure, signal or
 //! full disk can touch that one.
 
-use crate::{Error, private_folder, resolve, temporary_folder};
+use crate::error::Error;
+use crate::identity::resolve;
+use crate::temporary::{private_folder, temporary_folder};
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -142,10 +144,8 @@ impl NewFile {
             return io::copy(&mut File::open(&self.draft)?, &mut stream).map(drop);
         };
         if let Ok(earlier) = target.metadata() {
-            let mode = kept_mode(
-                earlier.permissions().mode(),
-                self.draft.metadata()?.permissions().mode(),
-            );
+            let new_mode = self.draft.metadata()?.permissions().mode();
+            let mode = kept_mode(earlier.permissions().mode(), new_mode);
             fs::set_permissions(&self.draft, Permissions::from_mode(mode))?;
         }
         // A linker derives the names of some files from that of its output, as for `-Map=%.map`.

@@ -1,22 +1,23 @@
 //! Keeps an output from replacing an input or another output.
 
-use crate::{Error, FileId, resolve};
+use crate::error::Error;
+use crate::identity::{FileIdentity, resolve};
 use std::io;
 use std::path::{Path, PathBuf};
 
 /// The regular files that a command is going to write.
 #[derive(Clone, Debug, Default)]
-pub struct Outputs(Vec<Output>);
+pub struct Outputs(Vec<PlannedOutput>);
 
 #[derive(Clone, Debug)]
-struct Output {
+struct PlannedOutput {
     /// The option that names it, such as `-o`.
     option: &'static str,
     name: PathBuf,
     /// Where its name leads, through any symbolic links.
     place: PathBuf,
     /// The file that is there now.
-    earlier: Option<FileId>,
+    earlier: Option<FileIdentity>,
 }
 
 impl Outputs {
@@ -34,10 +35,10 @@ impl Outputs {
             let cause = format!("both {} and {option} would write it", other.option);
             return Err(error(io::Error::other(cause)));
         }
-        self.0.push(Output {
+        self.0.push(PlannedOutput {
             option,
             name: name.into(),
-            earlier: FileId::of(&place),
+            earlier: FileIdentity::of(&place),
             place,
         });
         Ok(())
@@ -48,7 +49,7 @@ impl Outputs {
         let replaces_any = self.0.iter().any(|output| output.earlier.is_some());
         for path in paths {
             let path = path.as_ref();
-            if replaces_any && let Some(id) = FileId::of(path) {
+            if replaces_any && let Some(id) = FileIdentity::of(path) {
                 self.protect_open_file(path, id)?;
             }
             for output in &self.0 {
@@ -64,7 +65,7 @@ impl Outputs {
     }
 
     /// Fails if an output is the file `id`, which was opened as `path`.
-    pub fn protect_open_file(&self, path: &Path, id: FileId) -> Result<(), Error> {
+    pub fn protect_open_file(&self, path: &Path, id: FileIdentity) -> Result<(), Error> {
         match self.0.iter().find(|output| output.earlier == Some(id)) {
             Some(output) => Err(output.would_replace(path)),
             None => Ok(()),
@@ -72,7 +73,7 @@ impl Outputs {
     }
 }
 
-impl Output {
+impl PlannedOutput {
     fn would_replace(&self, other: &Path) -> Error {
         let cause = format!(
             "it would replace {}, which the command also uses",

@@ -1,6 +1,7 @@
 //! Owns the bytes of all inputs, so that everything else can borrow them.
 
-use crate::{Error, FileId};
+use crate::error::Error;
+use crate::identity::FileIdentity;
 use memmap2::{Mmap, UncheckedAdvice};
 use std::fs::File;
 use std::io::{self, Read};
@@ -20,7 +21,7 @@ pub struct Mapping {
     content: Content,
     path: PathBuf,
     /// Which file it is.
-    pub id: FileId,
+    pub id: FileIdentity,
     /// When it was last written.
     pub modified: SystemTime,
 }
@@ -51,7 +52,7 @@ impl Mapping {
         Ok(Self {
             content,
             path: path.into(),
-            id: FileId::from(&metadata),
+            id: FileIdentity::from(&metadata),
             modified: metadata.modified()?,
         })
     }
@@ -97,7 +98,7 @@ impl Store {
     }
 
     /// The files that have been opened.
-    pub fn files(&self) -> impl Iterator<Item = (&Path, FileId)> {
+    pub fn files(&self) -> impl Iterator<Item = (&Path, FileIdentity)> {
         self.mappings
             .iter()
             .map(|(_, mapping)| (mapping.path.as_path(), mapping.id))
@@ -110,8 +111,8 @@ impl Store {
 
     /// Gives back the memory of all files. They stay readable.
     pub fn release(&self) {
-        self.mappings
-            .iter()
-            .for_each(|(_, mapping)| mapping.release());
+        for (_, mapping) in self.mappings.iter() {
+            mapping.release();
+        }
     }
 }

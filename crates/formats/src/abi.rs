@@ -3,7 +3,9 @@
 //! The runtime does not look at the version of an image record, so it crashes on one that was laid
 //! out for another.
 
+use crate::layout::runtime::{ImageRecordV8, ImageRecordV9};
 use std::fmt;
+use std::mem::offset_of;
 
 /// The interface of `libsycl`, named after the number in its soname.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,8 +46,16 @@ impl Abi {
     /// The bytes of one image record.
     pub fn record_size(self) -> u64 {
         match self {
-            Self::V8 => 96,
-            Self::V9 => 80,
+            Self::V8 => size_of::<ImageRecordV8>() as u64,
+            Self::V9 => size_of::<ImageRecordV9>() as u64,
+        }
+    }
+
+    /// Where an image record has its `ImageContents`.
+    pub(crate) fn contents_offset(self) -> u64 {
+        match self {
+            Self::V8 => offset_of!(ImageRecordV8, contents) as u64,
+            Self::V9 => offset_of!(ImageRecordV9, contents) as u64,
         }
     }
 
@@ -67,7 +77,7 @@ impl Abi {
 
     /// The kind of image in the offload binary of a SYCLBIN file. Upstream LLVM gave 6 to SPIR-V,
     /// which moved it up.
-    pub(crate) fn syclbin_kind(self) -> u64 {
+    pub(crate) fn syclbin_kind(self) -> u16 {
         match self {
             Self::V8 => 6,
             Self::V9 => 7,
@@ -97,7 +107,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_soname_tells_the_interface() {
+    fn the_soname_names_the_interface() {
         assert_eq!(Abi::of_soname("libsycl.so.8"), Some(Abi::V8));
         assert_eq!(Abi::of_soname("libsycl-preview.so.9"), Some(Abi::V9));
         for unknown in ["libsycl.so.7", "libsycl.so.10", "libsycl.so.90"] {

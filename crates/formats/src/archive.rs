@@ -1,9 +1,8 @@
 //! Static archives, thin ones too.
 
-use crate::Malformed;
-use crate::field::damaged;
+use crate::error::{Malformed, damaged};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
-use object::read::archive::{ArchiveFile, ArchiveMember};
+use object::read::archive::{self, ArchiveFile};
 use std::io::{self, Seek, Write};
 
 /// An archive. Nothing but its first headers is read until it is asked for.
@@ -19,7 +18,7 @@ pub struct MemberOffset(u64);
 
 /// A file in an archive.
 #[derive(Clone, Copy, Debug)]
-pub struct Member<'a> {
+pub struct ArchiveMember<'a> {
     /// The name; in a thin archive, the path from the archive's folder.
     pub name: &'a [u8],
     /// The place in the archive.
@@ -46,13 +45,13 @@ impl<'a> Archive<'a> {
     }
 
     /// The members, in order.
-    pub fn members(&self) -> impl Iterator<Item = Result<Member<'a>, Malformed>> {
+    pub fn members(&self) -> impl Iterator<Item = Result<ArchiveMember<'a>, Malformed>> {
         self.file
             .members()
             .map(|member| self.member(&member.map_err(damaged("archive"))?))
     }
 
-    fn member(&self, member: &ArchiveMember<'a>) -> Result<Member<'a>, Malformed> {
+    fn member(&self, member: &archive::ArchiveMember<'a>) -> Result<ArchiveMember<'a>, Malformed> {
         let header = member
             .header()
             .ok_or_else(|| Malformed::new("an AIX archive"))?;
@@ -63,7 +62,7 @@ impl<'a> Archive<'a> {
                 "the archive is cut short in the member {name} at offset {offset}"
             ))
         })?;
-        Ok(Member {
+        Ok(ArchiveMember {
             name: member.name(),
             offset: MemberOffset(offset),
             bytes: (!member.is_thin()).then_some(bytes),
@@ -74,14 +73,13 @@ impl<'a> Archive<'a> {
     pub fn index(
         &self,
     ) -> Result<Option<impl Iterator<Item = Result<IndexEntry<'a>, Malformed>>>, Malformed> {
-        let symbols = self.file.symbols().map_err(damaged("archive index"))?;
-        Ok(symbols.map(|symbols| {
-            symbols.map(|symbol| {
-                symbol
-                    .map(|symbol| (symbol.name(), MemberOffset(symbol.offset().0)))
-                    .map_err(damaged("archive index"))
-            })
-        }))
+        let Some(symbols) = self.file.symbols().map_err(damaged("archive index"))? else {
+            return Ok(None);
+        };
+        Ok(Some(symbols.map(|symbol| {
+            let symbol = symbol.map_err(damaged("archive index"))?;
+            Ok((symbol.name(), MemberOffset(symbol.offset().0)))
+        })))
     }
 }
 

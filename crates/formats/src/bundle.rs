@@ -1,55 +1,55 @@
 //! Offload bundles: the container of a fat object whose host part is not ELF, as after `-flto`.
 
-use crate::Malformed;
-use crate::field::Fields;
+use crate::error::Malformed;
+use crate::layout::bundle::{
+    BundleHeader, CompressedHeader, CompressedHeaderV2, CompressedHeaderV3, METHOD_ZSTD, PartHeader,
+};
 use crate::magic::BUNDLE;
+use crate::region::Region;
 use std::io::Read;
 
 /// The largest bundle that is decompressed.
 const MAX_PLAIN_SIZE: u64 = 1 << 34;
-const METHOD_ZSTD: u64 = 1;
 
 /// The ids and contents of the parts of a plain bundle.
 pub(crate) fn parts(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, Malformed> {
-    let fields = Fields::new("offload bundle", bytes);
-    let count = fields.number(BUNDLE.len() as u64, 8)?;
-    let mut entry = BUNDLE.len() as u64 + 8;
+    let bundle = Region::new("offload bundle", bytes);
+    let header = bundle.record::<BundleHeader>(0);
+    let mut position = header.end();
     let mut parts = Vec::new();
-    for _ in 0..count {
-        let content = fields.range(fields.number(entry, 8)?, fields.number(entry + 8, 8)?)?;
-        let id = fields.range(entry + 24, fields.number(entry + 16, 8)?)?;
-        let not_text = |_| {
+    for _ in 0..header.number(|header| &header.part_count)? {
+        let part = bundle.record::<PartHeader>(position);
+        let offset = part.number(|part| &part.content.offset)?;
+        let size = part.number(|part| &part.content.size)?;
+        let content = bundle.range(offset, size)?;
+
+        let id_offset = part.end();
+        let id = bundle.range(id_offset, part.number(|part| &part.id_length)?)?;
+        let id = str::from_utf8(id).map_err(|_| {
             Malformed::new(format_args!(
-                "the bundle id at offset {} is not text",
-                entry + 24
+                "the bundle id at offset {id_offset} is not text"
             ))
-        };
-        parts.push((str::from_utf8(id).map_err(not_text)?, content));
-        entry += 24 + id.len() as u64;
+        })?;
+        parts.push((id, content));
+        position = id_offset + id.len() as u64;
     }
     Ok(parts)
 }
 
 /// Turns a compressed bundle into a plain one.
 pub fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Malformed> {
-    let fields = Fields::new("compressed bundle", bytes);
-    let width = match (fields.number(4, 2)?, fields.number(6, 2)?) {
-        (2, METHOD_ZSTD) => 4,
-        (3, METHOD_ZSTD) => 8,
-        (version, method) => {
-            return Err(Malformed::new(format_args!(
-                "unknown compressed bundle: version {version}, method {method}"
-            )));
-        }
-    };
-    let (file_size, plain_size) = (fields.number(8, width)?, fields.number(8 + width, width)?);
+    let bundle = Region::new("compressed bundle", bytes);
+    let CompressedSizes {
+        header_size,
+        file_size,
+        plain_size,
+    } = CompressedSizes::read(bundle)?;
     if plain_size > MAX_PLAIN_SIZE {
         return Err(Malformed::new(format_args!(
             "a bundle of {plain_size} bytes passes the limit, {MAX_PLAIN_SIZE}"
         )));
     }
-    let header_size = 16 + 2 * width;
-    let frame = fields.range(header_size, file_size.saturating_sub(header_size))?;
+    let frame = bundle.range(header_size, file_size.saturating_sub(header_size))?;
     let mut plain = Vec::new();
     zstd::Decoder::with_buffer(frame)
         .and_then(|decoder| decoder.take(plain_size + 1).read_to_end(&mut plain))
@@ -60,6 +60,42 @@ pub fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Malformed> {
         )));
     }
     Ok(plain)
+}
+
+/// What the header of a compressed bundle says, in any version.
+struct CompressedSizes {
+    header_size: u64,
+    file_size: u64,
+    plain_size: u64,
+}
+
+impl CompressedSizes {
+    fn read(bundle: Region<'_>) -> Result<Self, Malformed> {
+        let common = bundle.record::<CompressedHeader>(0);
+        let version = common.number(|common| &common.version)?;
+        let method = common.number(|common| &common.method)?;
+        match (version, method) {
+            (2, METHOD_ZSTD) => {
+                let header = bundle.record::<CompressedHeaderV2>(0);
+                Ok(Self {
+                    header_size: header.end(),
+                    file_size: header.number(|header| &header.file_size)?,
+                    plain_size: header.number(|header| &header.plain_size)?,
+                })
+            }
+            (3, METHOD_ZSTD) => {
+                let header = bundle.record::<CompressedHeaderV3>(0);
+                Ok(Self {
+                    header_size: header.end(),
+                    file_size: header.number(|header| &header.file_size)?,
+                    plain_size: header.number(|header| &header.plain_size)?,
+                })
+            }
+            _ => Err(Malformed::new(format_args!(
+                "unknown compressed bundle: version {version}, method {method}"
+            ))),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -100,7 +136,8 @@ mod tests {
 
     #[test]
     fn rejects_every_cut() {
-        let (plain, compressed) = (plain(), compressed(2, 4));
+        let plain = plain();
+        let compressed = compressed(2, 4);
         assert!((0..plain.len()).all(|length| parts(&plain[..length]).is_err()));
         assert!((0..compressed.len()).all(|length| decompress(&compressed[..length]).is_err()));
     }

@@ -1,49 +1,20 @@
 //! Fat objects: host objects that carry device code, in either offload model.
 
+use crate::error::Malformed;
 use crate::magic::{BUNDLE, Magic};
 use crate::target::TargetId;
-use crate::{Malformed, bundle, host, offload_binary};
+use crate::{bundle, host, offload_binary};
 use object::read::elf::SectionHeader;
 use object::{LittleEndian as LE, elf};
 
+pub use crate::device_code::DeviceCode;
+
+/// The type of `.llvm.offloading`, the section in which the new model keeps its offload binaries.
 pub(crate) const SHT_LLVM_OFFLOADING: elf::SectionType = elf::SectionType(0x6fff_4c0b);
-
-/// The code of one object for one target.
-#[derive(Clone, Debug)]
-pub struct DeviceCode<'a> {
-    /// Its target. New-model code gets the id that the old model would use.
-    pub id: TargetId,
-    /// Bitcode or SPIR-V, at any alignment.
-    pub bytes: &'a [u8],
-    /// What `bytes` holds.
-    pub magic: Option<Magic>,
-    /// The JIT options that the compiler recorded, which only the new model does.
-    pub compile_options: Option<String>,
-}
-
-impl<'a> DeviceCode<'a> {
-    /// Code as the old model stores it.
-    pub fn new(id: TargetId, bytes: &'a [u8]) -> Self {
-        Self {
-            id,
-            bytes,
-            magic: Magic::of(bytes),
-            compile_options: None,
-        }
-    }
-
-    /// Whether it is SYCL code that is yet to be linked.
-    pub fn is_module(&self) -> bool {
-        matches!(self.magic, Some(Magic::Bitcode | Magic::SpirV))
-            && self.id.is_sycl()
-            && !self.id.is_finished()
-    }
-
-    /// Whether the code came in an offload binary.
-    pub fn is_new_model(&self) -> bool {
-        self.compile_options.is_some()
-    }
-}
+/// The section in which the old model lists what its device code defines.
+pub(crate) const DEVICE_SYMBOLS_SECTION: &[u8] = b".tgtsym";
+/// The start of the id of a bundle's host part.
+const HOST_KIND: &str = "host-";
 
 /// The content of a `.tgtsym` section: the non-local symbols that device code defines.
 #[derive(Clone, Debug, Default)]
@@ -62,16 +33,16 @@ impl DeviceSymbols {
                 && !section.sh_flags(LE).contains(elf::SHF_ALLOC)
                 && sections
                     .section_name(LE, section)
-                    .is_ok_and(|name| name == b".tgtsym")
+                    .is_ok_and(|name| name == DEVICE_SYMBOLS_SECTION)
         });
-        let content = section
-            .map(|section| section.data(LE, bytes))
-            .transpose()
-            .map_err(host::damaged_elf(bytes))?;
-        Ok(content.map(|content| Self(String::from_utf8_lossy(content).into_owned())))
+        let Some(section) = section else {
+            return Ok(None);
+        };
+        let content = section.data(LE, bytes).map_err(host::damaged_elf(bytes))?;
+        Ok(Some(Self(String::from_utf8_lossy(content).into_owned())))
     }
 
-    /// Every entry, in the form `<bundle id>.<symbol>`.
+    /// Every entry, in the form `<target id>.<symbol>`.
     pub fn entries(&self) -> impl Iterator<Item = &str> {
         self.0.split('\0').filter(|entry| !entry.is_empty())
     }
@@ -124,14 +95,15 @@ impl<'a> FatObject<'a> {
         match Magic::of(bytes) {
             Some(Magic::Elf) => object.read_sections(bytes)?,
             Some(Magic::OffloadBinary) => {
-                (object.host, object.device) = (&[], offload_binary::read_all(bytes)?)
+                object.host = &[];
+                object.device = offload_binary::read_all(bytes)?;
             }
             Some(Magic::Bundle) => {
                 for (id, part) in bundle::parts(bytes)? {
-                    if id.starts_with("host-") {
-                        object.host = part
+                    if id.starts_with(HOST_KIND) {
+                        object.host = part;
                     } else {
-                        object.add_bundle(id, part)
+                        object.add_bundle(id, part);
                     }
                 }
             }
@@ -147,17 +119,14 @@ impl<'a> FatObject<'a> {
         let damaged = host::damaged_elf(bytes);
         for section in sections.iter() {
             if section.sh_type(LE) == SHT_LLVM_OFFLOADING {
-                self.device.extend(offload_binary::read_all(
-                    section.data(LE, bytes).map_err(&damaged)?,
-                )?);
+                let binaries = section.data(LE, bytes).map_err(&damaged)?;
+                self.device.extend(offload_binary::read_all(binaries)?);
             } else if section.sh_type(LE) == elf::SHT_PROGBITS
                 && section.sh_flags(LE).contains(elf::SHF_EXCLUDE)
             {
-                let name =
-                    String::from_utf8_lossy(sections.section_name(LE, section).map_err(&damaged)?);
-                if let Some(id) = name
-                    .strip_prefix(BUNDLE)
-                    .filter(|id| !id.starts_with("host-"))
+                let name = sections.section_name(LE, section).map_err(&damaged)?;
+                if let Some(id) = String::from_utf8_lossy(name).strip_prefix(BUNDLE)
+                    && !id.starts_with(HOST_KIND)
                 {
                     self.add_bundle(id, section.data(LE, bytes).map_err(&damaged)?);
                 }

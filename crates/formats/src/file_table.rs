@@ -16,7 +16,7 @@ pub struct FileTable {
 
 /// Text that is not a file table.
 #[derive(Debug, thiserror::Error)]
-pub enum ParseError {
+pub enum FileTableError {
     /// The first line is wrong.
     #[error("expected column titles such as [Code|Properties|Symbols], found '{0}'")]
     Titles(String),
@@ -27,14 +27,14 @@ pub enum ParseError {
 
 impl FileTable {
     /// Reads a table.
-    pub fn parse(text: &str) -> Result<Self, ParseError> {
+    pub fn parse(text: &str) -> Result<Self, FileTableError> {
         let mut lines = text.lines();
         let (properties, symbols) = match lines.next().unwrap_or_default() {
             "[Code]" => (false, false),
             "[Code|Properties]" => (true, false),
             "[Code|Symbols]" => (false, true),
             "[Code|Properties|Symbols]" => (true, true),
-            other => return Err(ParseError::Titles(other.into())),
+            other => return Err(FileTableError::Titles(other.into())),
         };
         let mut table = Self {
             code: Vec::new(),
@@ -43,14 +43,14 @@ impl FileTable {
         };
         for (line, number) in lines.zip(2..) {
             let mut cells = line.split('|');
-            for column in iter::once(&mut table.code)
+            let columns = iter::once(&mut table.code)
                 .chain(&mut table.properties)
-                .chain(&mut table.symbols)
-            {
-                column.push(cells.next().ok_or(ParseError::Row(number))?.into());
+                .chain(&mut table.symbols);
+            for column in columns {
+                column.push(cells.next().ok_or(FileTableError::Row(number))?.into());
             }
             if cells.next().is_some() {
-                return Err(ParseError::Row(number));
+                return Err(FileTableError::Row(number));
             }
         }
         Ok(table)
@@ -58,27 +58,34 @@ impl FileTable {
 
     /// Writes the table.
     pub fn to_text(&self) -> String {
-        let columns = [
-            ("Code", Some(&self.code)),
-            ("Properties", self.properties.as_ref()),
-            ("Symbols", self.symbols.as_ref()),
-        ];
-        let (titles, columns): (Vec<_>, Vec<_>) = columns
-            .into_iter()
-            .filter_map(|(title, files)| Some((title, files?)))
-            .unzip();
-        let row = |index: usize| {
-            columns
-                .iter()
-                .map(|files| &*files[index])
-                .collect::<Vec<_>>()
-                .join("|")
-                + "\n"
-        };
-        iter::once(format!("[{}]\n", titles.join("|")))
-            .chain((0..self.code.len()).map(row))
-            .collect()
+        let mut titles = vec!["Code"];
+        let mut columns = vec![&self.code];
+        if let Some(files) = &self.properties {
+            titles.push("Properties");
+            columns.push(files);
+        }
+        if let Some(files) = &self.symbols {
+            titles.push("Symbols");
+            columns.push(files);
+        }
+        let mut text = format!("[{}]\n", titles.join("|"));
+        for row in 0..self.code.len() {
+            let cells = Vec::from_iter(columns.iter().map(|files| files[row].as_str()));
+            text += &cells.join("|");
+            text.push('\n');
+        }
+        text
     }
+}
+
+/// The text of a `.sym` file: the entries of an image, each on a line.
+pub fn symbol_list(entries: &[impl AsRef<str>]) -> String {
+    let mut text = String::new();
+    for entry in entries {
+        text += entry.as_ref();
+        text.push('\n');
+    }
+    text
 }
 
 #[cfg(test)]
@@ -105,15 +112,15 @@ mod tests {
     fn ragged_rows_are_refused() {
         assert!(matches!(
             FileTable::parse("[Code|Symbols]\na|b\nc\n"),
-            Err(ParseError::Row(3))
+            Err(FileTableError::Row(3))
         ));
         assert!(matches!(
             FileTable::parse("[Code]\na|b\n"),
-            Err(ParseError::Row(2))
+            Err(FileTableError::Row(2))
         ));
         assert!(matches!(
             FileTable::parse("a|b\n"),
-            Err(ParseError::Titles(_))
+            Err(FileTableError::Titles(_))
         ));
     }
 }

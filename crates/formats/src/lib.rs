@@ -1,22 +1,34 @@
 //! The files that carry SYCL device code.
+//!
+//! | What | Modules |
+//! |---|---|
+//! | The inputs of a link | [`fat`], [`bundle`], [`offload_binary`], [`archive`], [`host`] |
+//! | Its outputs | [`wrapper`], [`syclbin`], [`anchor`], [`file_table`] |
+//! | What these hold | [`image`], [`property`], [`spirv`], and [`registered`] to read it back |
+//! | Names | [`target`], [`abi`], [`magic`], [`names`] |
+//!
+//! The private module `layout` declares each binary record, and `region` reads them with checks.
 
 pub mod abi;
 pub mod anchor;
 pub mod archive;
 pub mod bundle;
+mod device_code;
+mod error;
 pub mod fat;
-mod field;
 pub mod file_table;
 pub mod host;
 pub mod image;
+mod layout;
 pub mod magic;
 pub mod names;
 pub mod offload_binary;
 pub mod property;
+mod region;
 pub mod registered;
 pub mod spirv;
 pub mod syclbin;
 pub mod target;
 pub mod wrapper;
 
-pub use field::Malformed;
+pub use error::Malformed;

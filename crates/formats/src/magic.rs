@@ -1,4 +1,4 @@
-//! Tells kinds of files apart by their first bytes.
+//! Recognises kinds of files by their first bytes.
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,15 +23,18 @@ pub enum Magic {
 
 /// Opens a plain bundle, and the name of each section that holds a part of a fat object.
 pub(crate) const BUNDLE: &str = "__CLANG_OFFLOAD_BUNDLE__";
+pub(crate) const OFFLOAD_BINARY: [u8; 4] = [0x10, 0xFF, 0x10, 0xAD];
+/// The number 0x53594249, which spells "SYBI" from its high end.
+pub(crate) const SYCLBIN_BODY: [u8; 4] = *b"IBYS";
 
 const MAGICS: [(&[u8], Magic); 9] = [
-    (b"\x7fELF", Magic::Elf),
+    (&object::elf::ELFMAG, Magic::Elf),
     (b"!<arch>\n", Magic::Archive),
     (b"!<thin>\n", Magic::Archive),
     (b"BC\xc0\xde", Magic::Bitcode),
     (b"\x03\x02\x23\x07", Magic::SpirV),
-    (b"\x10\xff\x10\xad", Magic::OffloadBinary),
-    (crate::syclbin::BODY_MAGIC, Magic::SyclbinBody),
+    (&OFFLOAD_BINARY, Magic::OffloadBinary),
+    (&SYCLBIN_BODY, Magic::SyclbinBody),
     (BUNDLE.as_bytes(), Magic::Bundle),
     (b"CCOB", Magic::CompressedBundle),
 ];

@@ -4,18 +4,15 @@ use std::borrow::Cow;
 
 /// The name as the source spells it.
 pub fn demangled(name: &str) -> Cow<'_, str> {
-    let symbol = name
-        .starts_with("_Z")
-        .then(|| cpp_demangle::Symbol::new(name).ok())
-        .flatten();
-    let text = symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok());
-    // A kernel's symbol is that of the name of its type.
-    text.map_or(name.into(), |text| {
-        text.strip_prefix("typeinfo name for ")
-            .unwrap_or(&text)
-            .to_owned()
-            .into()
-    })
+    if name.starts_with("_Z")
+        && let Ok(symbol) = cpp_demangle::Symbol::new(name)
+        && let Ok(text) = symbol.demangle(&Default::default())
+    {
+        // A kernel's symbol is that of the name of its type.
+        let text = text.strip_prefix("typeinfo name for ").unwrap_or(&text);
+        return text.to_owned().into();
+    }
+    name.into()
 }
 
 /// Whether a kernel's name is made of something local to its source: a `static` function, or an
@@ -33,7 +30,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn tells_local_names() {
+    fn recognises_local_names() {
         let local = [
             "_ZTSZL6launchRN4sycl3_V15queueEPiEUlvE_",
             "_ZTSZN2nsL3runEvE1K",

@@ -1,34 +1,37 @@
 //! Offload binaries: the container of device code in the new offload model.
 
-use crate::Malformed;
 use crate::abi::Abi;
-use crate::fat::DeviceCode;
-use crate::field::Fields;
-use crate::magic::Magic;
+use crate::device_code::DeviceCode;
+use crate::error::Malformed;
+use crate::layout::offload_binary::{
+    BinaryHeader, EntryHeader, KIND_CUDA, KIND_HIP, KIND_OPENMP, KIND_SYCL, OLD_KIND_HIP,
+    OLD_KIND_SYCL, StringPairV1, StringPairV2,
+};
+use crate::layout::span::Span;
+use crate::magic::{Magic, OFFLOAD_BINARY};
+use crate::region::{Located, Region, array_size};
 use crate::target::TargetId;
 use memchr::memmem;
+use object::{LittleEndian as LE, U16, U32, U64, pod};
 
 const FORMAT: &str = "offload binary";
-const MAGIC: &[u8] = b"\x10\xff\x10\xad";
-
-const SYCL: u64 = 8;
-const HEADER_SIZE: u64 = 32;
-const ENTRY_SIZE: u64 = 40;
+/// The most keys of one entry. The compiler writes three.
 const MAX_STRINGS: u64 = 256;
 
 /// An image with its description.
-pub(crate) struct Entry<'a> {
+pub(crate) struct OffloadEntry<'a> {
     /// Where the entry is in its binary.
     pub offset: u64,
-    pub image_kind: u64,
-    offload_kind: u64,
+    pub image_kind: u16,
+    offload_kind: u16,
     strings: Vec<(&'a str, &'a [u8])>,
     pub image: &'a [u8],
 }
 
-impl<'a> Entry<'a> {
+impl<'a> OffloadEntry<'a> {
     pub fn string(&self, key: &str) -> Option<&'a str> {
-        str::from_utf8(self.strings.iter().rfind(|(known, _)| *known == key)?.1).ok()
+        let (_, value) = self.strings.iter().rfind(|(known, _)| *known == key)?;
+        str::from_utf8(value).ok()
     }
 }
 
@@ -45,79 +48,97 @@ pub fn read_all(mut bytes: &[u8]) -> Result<Vec<DeviceCode<'_>>, Malformed> {
 
 /// The entries and the length of the binary that `bytes` start with. Version 1 has one entry, and
 /// version 2 any number.
-pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), Malformed> {
-    let all = Fields::new(FORMAT, bytes);
-    let version = all.number(4, 4)?;
+pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<OffloadEntry<'_>>, usize), Malformed> {
+    let all = Region::new(FORMAT, bytes);
+    let header = all.record::<BinaryHeader>(0);
+    let version = header.number(|header| &header.version)?;
     if Magic::of(bytes) != Some(Magic::OffloadBinary) || !matches!(version, 1 | 2) {
-        return Err(all.expected(0, "its magic number, and version 1 or 2"));
+        return Err(header.expected("its magic number, and version 1 or 2"));
     }
-    let binary = Fields::new(FORMAT, all.range(0, all.number(8, 8)?)?);
-    let (first, count) = (
-        binary.number(16, 8)?,
-        if version == 1 {
-            1
-        } else {
-            binary.number(24, 8)?
-        },
-    );
-    binary.range(first, count.saturating_mul(ENTRY_SIZE))?;
-    let pair_size = if version == 1 { 16 } else { 24 };
-    let entry = |offset: u64| {
-        let (pairs, count) = (
-            binary.number(offset + 8, 8)?,
-            binary.number(offset + 16, 8)?,
-        );
-        if count > MAX_STRINGS || count > 0 && binary.range(pairs, count * pair_size).is_err() {
-            return Err(binary.expected(
-                offset + 8,
-                format_args!("the place of at most {MAX_STRINGS} strings"),
-            ));
-        }
-        let string = |pair: u64| {
-            let value = match version {
-                1 => binary.text(binary.number(pair + 8, 8)?)?.as_bytes(),
-                _ => binary.range_at(binary, pair + 8)?,
-            };
-            Ok((binary.text(binary.number(pair, 8)?)?, value))
-        };
-        Ok(Entry {
-            offset,
-            image_kind: binary.number(offset, 2)?,
-            offload_kind: binary.number(offset + 2, 2)?,
-            strings: (0..count)
-                .map(|index| string(pairs + index * pair_size))
-                .collect::<Result<_, Malformed>>()?,
-            image: binary.range_at(binary, offset + 24)?,
-        })
+    let size = header.number(|header| &header.size)?;
+
+    // From here on nothing may reach past the stated size, not even the rest of the header.
+    let binary = Region::new(FORMAT, all.range(0, size)?);
+    let header = binary.record::<BinaryHeader>(0);
+    let first = header.number(|header| &header.entries_offset)?;
+    let count = match version {
+        1 => 1,
+        _ => header.number(|header| &header.entry_count)?,
     };
-    let entries = (0..count)
-        .map(|index| entry(first + index * ENTRY_SIZE))
-        .collect::<Result<_, _>>()?;
+    binary.range(first, array_size::<EntryHeader>(count))?;
+    let mut entries = Vec::new();
+    for entry in binary.records::<EntryHeader>(first, count) {
+        let fields = entry.read()?;
+        entries.push(OffloadEntry {
+            offset: entry.offset(),
+            image_kind: fields.image_kind.get(LE),
+            offload_kind: fields.offload_kind.get(LE),
+            strings: strings(binary, entry, version)?,
+            image: binary.span(entry.field(|entry| &entry.image))?,
+        });
+    }
     Ok((entries, binary.bytes.len()))
+}
+
+/// The keys and values of an entry.
+fn strings<'a>(
+    binary: Region<'a>,
+    entry: Located<'a, EntryHeader>,
+    version: u64,
+) -> Result<Vec<(&'a str, &'a [u8])>, Malformed> {
+    let first = entry.number(|entry| &entry.strings_offset)?;
+    let count = entry.number(|entry| &entry.string_count)?;
+    let size = match version {
+        1 => array_size::<StringPairV1>(count),
+        _ => array_size::<StringPairV2>(count),
+    };
+    if count > MAX_STRINGS || count > 0 && binary.range(first, size).is_err() {
+        let field = entry.field(|entry| &entry.strings_offset);
+        return Err(field.expected(format_args!("the place of at most {MAX_STRINGS} strings")));
+    }
+
+    let mut strings = Vec::new();
+    if version == 1 {
+        for pair in binary.records::<StringPairV1>(first, count) {
+            let value = binary.text(pair.number(|pair| &pair.value_offset)?)?;
+            let key = binary.text(pair.number(|pair| &pair.key_offset)?)?;
+            strings.push((key, value.as_bytes()));
+        }
+    } else {
+        for pair in binary.records::<StringPairV2>(first, count) {
+            let value = binary.span(pair.field(|pair| &pair.value))?;
+            let key = binary.text(pair.number(|pair| &pair.key_offset)?)?;
+            strings.push((key, value));
+        }
+    }
+    Ok(strings)
 }
 
 /// All that precedes a SYCLBIN body of `size` bytes, which is a multiple of 8.
 pub(crate) fn syclbin_header(size: u64, abi: Abi) -> Vec<u8> {
     // An empty table of strings still has its first NUL, padded to 8 bytes.
-    let (strings, image) = (HEADER_SIZE + ENTRY_SIZE, HEADER_SIZE + ENTRY_SIZE + 8);
-    let (version, kinds) = (1u32, SYCL << 16 | abi.syclbin_kind());
-    let fields = [
-        image + size,
-        HEADER_SIZE,
-        ENTRY_SIZE,
-        kinds,
-        strings,
-        0,
-        image,
-        size,
-        0,
-    ];
-    [
-        MAGIC,
-        &version.to_le_bytes(),
-        fields.map(u64::to_le_bytes).as_flattened(),
-    ]
-    .concat()
+    let strings = [0; 8];
+    let entry_offset = size_of::<BinaryHeader>() as u64;
+    let entry_size = size_of::<EntryHeader>() as u64;
+    let strings_offset = entry_offset + entry_size;
+    let image_offset = strings_offset + strings.len() as u64;
+
+    let header = BinaryHeader {
+        magic: OFFLOAD_BINARY,
+        version: U32::new(LE, 1),
+        size: U64::new(LE, image_offset + size),
+        entries_offset: U64::new(LE, entry_offset),
+        entry_count: U64::new(LE, entry_size),
+    };
+    let entry = EntryHeader {
+        image_kind: U16::new(LE, abi.syclbin_kind()),
+        offload_kind: U16::new(LE, KIND_SYCL),
+        flags: U32::new(LE, 0),
+        strings_offset: U64::new(LE, strings_offset),
+        string_count: U64::new(LE, 0),
+        image: Span::new(image_offset, size),
+    };
+    [pod::bytes_of(&header), pod::bytes_of(&entry), &strings].concat()
 }
 
 /// The binaries in host bitcode, back to back. `None` if `host` is not bitcode that has a section
@@ -135,36 +156,43 @@ pub fn embedded_in(host: &[u8]) -> Option<Vec<u8>> {
     for bit in 0..8 {
         let shift = |pair: &[u8]| (u16::from_le_bytes([pair[0], pair[1]]) >> bit).to_le_bytes()[0];
         let shifted: Vec<u8> = host.windows(2).map(shift).collect();
-        let mut rest = &shifted[..];
-        while let Some(start) = memmem::find(rest, MAGIC) {
-            let fields = Fields::new(FORMAT, &rest[start..]);
-            // Four bytes can match by chance.
-            if !matches!(fields.number(4, 4), Ok(1 | 2)) {
-                rest = &fields.bytes[MAGIC.len()..];
-                continue;
-            }
-            // A size that is wrong is reported when the binaries are read.
-            let binary = fields
-                .number(8, 8)
-                .and_then(|size| fields.range(0, size.max(16)))
-                .unwrap_or(fields.bytes);
-            binaries.extend_from_slice(binary);
-            rest = &fields.bytes[binary.len()..];
-        }
+        copy_binaries(&shifted, &mut binaries);
     }
     Some(binaries)
 }
 
-fn device_code<'a>(entry: &Entry<'a>) -> DeviceCode<'a> {
-    let [triple, architecture, compile_options] =
-        ["triple", "arch", "compile-opts"].map(|key| entry.string(key).unwrap_or_default());
+/// Appends to `out` each binary that starts somewhere in `bytes`.
+fn copy_binaries(mut bytes: &[u8], out: &mut Vec<u8>) {
+    while let Some(start) = memmem::find(bytes, &OFFLOAD_BINARY) {
+        let rest = Region::new(FORMAT, &bytes[start..]);
+        let header = rest.record::<BinaryHeader>(0);
+        // Four bytes can match by chance.
+        if !matches!(header.number(|header| &header.version), Ok(1 | 2)) {
+            bytes = &rest.bytes[OFFLOAD_BINARY.len()..];
+            continue;
+        }
+        // A wrong size is reported when the binaries are read, so that field is always copied.
+        let least = header.field(|header| &header.size).end();
+        let binary = header
+            .number(|header| &header.size)
+            .and_then(|size| rest.range(0, size.max(least)))
+            .unwrap_or(rest.bytes);
+        out.extend_from_slice(binary);
+        bytes = &rest.bytes[binary.len()..];
+    }
+}
+
+fn device_code<'a>(entry: &OffloadEntry<'a>) -> DeviceCode<'a> {
+    let triple = entry.string("triple").unwrap_or_default();
+    let architecture = entry.string("arch").unwrap_or_default();
+    let compile_options = entry.string("compile-opts");
     let kind = match entry.offload_kind {
-        1 => "openmp",
-        2 => "cuda",
-        // Before DPC++ 2025.3 the kinds are counted, not bits. Only SYCL records options.
-        4 if entry.string("compile-opts").is_some() => "sycl",
-        3 | 4 => "hip",
-        SYCL => "sycl",
+        KIND_OPENMP => "openmp",
+        KIND_CUDA => "cuda",
+        // HIP has this number today, but only SYCL records options.
+        OLD_KIND_SYCL if compile_options.is_some() => "sycl",
+        KIND_HIP | OLD_KIND_HIP => "hip",
+        KIND_SYCL => "sycl",
         _ => "unknown",
     };
     let id = match architecture {
@@ -176,7 +204,7 @@ fn device_code<'a>(entry: &Entry<'a>) -> DeviceCode<'a> {
         _ => format!("{kind}-{triple}-{architecture}"),
     };
     DeviceCode {
-        compile_options: Some(compile_options.into()),
+        compile_options: Some(compile_options.unwrap_or_default().into()),
         ..DeviceCode::new(TargetId::new(id), entry.image)
     }
 }
@@ -225,7 +253,7 @@ mod tests {
     }
 
     #[test]
-    fn tells_older_sycl_code_from_hip() {
+    fn older_sycl_code_is_not_taken_for_hip() {
         let mut bytes = binary(b"generic\0");
         bytes[34] = 4;
         assert_eq!(read_all(&bytes).unwrap()[0].id.as_str(), "hip-nvptx64");
@@ -259,7 +287,7 @@ mod tests {
             .map(u64::to_le_bytes)
             .concat();
         let binary = [
-            MAGIC,
+            &OFFLOAD_BINARY[..],
             b"\x02\0\0\0",
             &numbers,
             b"triple\0\0spir64\0\0BC\xc0\xdecode",
@@ -267,7 +295,7 @@ mod tests {
         .concat();
         let host = [
             b"BC\xc0\xde",
-            MAGIC,
+            &OFFLOAD_BINARY[..],
             b"chance",
             &binary,
             b".llvm.offloading",

@@ -1,11 +1,11 @@
-//! SYCLBIN files and property sets come back as they were written, and damage is told with its
+//! SYCLBIN files and property sets come back as they were written, and damage is reported with its
 //! offset.
 
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use syclink_formats::abi::Abi;
 use syclink_formats::property::{self, PropertySet, PropertySets, Value};
-use syclink_formats::syclbin::{self, Binary, Module, State, Syclbin};
+use syclink_formats::syclbin::{self, AbstractModule, Binary, BundleState, Syclbin};
 
 fn property_sets() -> impl Strategy<Value = PropertySets> {
     let array = (vec(any::<u8>(), 0..20), 0..8u64).prop_map(|(data, spare)| Value::Bytes {
@@ -60,12 +60,9 @@ fn version_2(file: &Syclbin<'_>) -> Vec<u8> {
     )];
     for (index, module) in file.modules.iter().enumerate().rev() {
         let strings = |role: &str| vec![("am_index", index.to_string()), ("role", role.into())];
-        for (role, binary) in module
-            .ir
-            .iter()
-            .map(|it| ("ir", it))
-            .chain(module.native.iter().map(|it| ("native", it)))
-        {
+        let ir = module.ir.iter().map(|binary| ("ir", binary));
+        let native = module.native.iter().map(|binary| ("native", binary));
+        for (role, binary) in ir.chain(native) {
             let length = (binary.metadata.len() as u64).to_le_bytes();
             entries.push((
                 strings(role),
@@ -74,7 +71,9 @@ fn version_2(file: &Syclbin<'_>) -> Vec<u8> {
         }
         entries.push((strings("am_metadata"), module.metadata.into()));
     }
-    let (start, mut headers, mut rest) = (32 + 40 * entries.len(), Vec::new(), Vec::new());
+    let start = 32 + 40 * entries.len();
+    let mut headers = Vec::new();
+    let mut rest = Vec::new();
     let words = |words: &[usize]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
     let mut add = |bytes: &[u8]| {
         rest.extend([bytes, &[0]].concat());
@@ -102,6 +101,53 @@ fn version_2(file: &Syclbin<'_>) -> Vec<u8> {
     .concat()
 }
 
+type OwnedBinaries = Vec<(String, Vec<u8>)>;
+
+/// Reads a file back whole, cut short at `place`, and with the bits `flipped` there.
+fn check_every_version(
+    global: &str,
+    modules: &[(String, OwnedBinaries, OwnedBinaries)],
+    (place, flipped): (usize, u8),
+) -> Result<(), TestCaseError> {
+    let modules = modules.iter().map(|(metadata, ir, native)| AbstractModule {
+        metadata,
+        ir: borrowed(ir),
+        native: borrowed(native),
+    });
+    let file = Syclbin {
+        version: 1,
+        abi: Abi::V9,
+        metadata: global,
+        modules: modules.collect(),
+    };
+    let older = Syclbin {
+        abi: Abi::V8,
+        ..file.clone()
+    };
+    for (version, abi, mut bytes) in [
+        (1, Abi::V8, version_1(&older)),
+        (1, Abi::V9, version_1(&file)),
+        (2, Abi::V9, version_2(&file)),
+    ] {
+        prop_assert!(syclbin::is_syclbin(&bytes));
+        let expected = Syclbin {
+            version,
+            abi,
+            ..file.clone()
+        };
+        prop_assert_eq!(Syclbin::read(&bytes).unwrap(), expected);
+
+        let place = place % bytes.len();
+        let error = Syclbin::read(&bytes[..place]).unwrap_err();
+        prop_assert!(error.to_string().contains("offset"));
+        bytes[place] ^= flipped;
+        if let Err(error) = Syclbin::read(&bytes).map(|file| file.images()) {
+            prop_assert!(error.to_string().contains("offset"), "{}", error);
+        }
+    }
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -111,31 +157,22 @@ proptest! {
     }
 
     #[test]
-    fn files_come_back(global in metadata(), modules in vec((metadata(), binaries(), binaries()), 0..4), damage in any::<(usize, u8)>()) {
-        let modules = modules.iter().map(|(metadata, ir, native)| Module { metadata, ir: borrowed(ir), native: borrowed(native) });
-        let file = Syclbin { version: 1, abi: Abi::V9, metadata: &global, modules: modules.collect() };
-        let older = Syclbin { abi: Abi::V8, ..file.clone() };
-        for (version, abi, mut bytes) in [(1, Abi::V8, version_1(&older)), (1, Abi::V9, version_1(&file)), (2, Abi::V9, version_2(&file))] {
-            prop_assert!(syclbin::is_syclbin(&bytes));
-            prop_assert_eq!(Syclbin::read(&bytes).unwrap(), Syclbin { version, abi, ..file.clone() });
-            let place = damage.0 % bytes.len();
-            prop_assert!(Syclbin::read(&bytes[..place]).unwrap_err().to_string().contains("offset"));
-            bytes[place] ^= damage.1;
-            if let Err(error) = Syclbin::read(&bytes).map(|file| file.images()) {
-                prop_assert!(error.to_string().contains("offset"), "{}", error);
-            }
-        }
+    fn files_come_back(
+        global in metadata(),
+        modules in vec((metadata(), binaries(), binaries()), 0..4),
+        damage in any::<(usize, u8)>(),
+    ) {
+        check_every_version(&global, &modules, damage)?;
     }
 }
 
 #[test]
 fn a_binary_becomes_an_image_and_a_wrong_field_is_named() {
-    let (global, native) = (
-        State::Object.metadata(),
-        syclbin::native_metadata("spir64_gen-unknown-unknown", "pvc"),
-    );
-    let metadata = "[SYCL/exported symbols]\nf=1|1\n[SYCL/kernel names]\nk=1|1\n[SYCL/imported symbols]\ng=1|1\n";
-    let module = Module {
+    let global = BundleState::Object.metadata();
+    let native = syclbin::native_metadata("spir64_gen-unknown-unknown", "pvc");
+    let metadata = "[SYCL/exported symbols]\nf=1|1\n[SYCL/kernel names]\nk=1|1\n\
+        [SYCL/imported symbols]\ng=1|1\n";
+    let module = AbstractModule {
         metadata,
         ir: Vec::new(),
         native: vec![Binary {
@@ -155,9 +192,12 @@ fn a_binary_becomes_an_image_and_a_wrong_field_is_named() {
     };
     assert_eq!(
         (file.state(), image.target, &image.entries[..]),
-        (Some(State::Object), "spir64_gen", &["f", "k"][..])
+        (Some(BundleState::Object), "spir64_gen", &["f", "k"][..])
     );
+    // The offload binary's 80 bytes, the body's header and one module's come before the native
+    // image's header, whose last field is the size of its code.
     bytes[80 + 56 + 32 + 24] = 200;
-    let expected = "damaged table of SYCLBIN native images: at offset 184, expected an offset and a size within the table of SYCLBIN code of 4 bytes";
+    let expected = "damaged table of SYCLBIN native images: at offset 184, expected an offset and \
+        a size within the table of SYCLBIN code of 4 bytes";
     assert_eq!(Syclbin::read(&bytes).unwrap_err().to_string(), expected);
 }

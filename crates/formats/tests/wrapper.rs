@@ -58,7 +58,12 @@ fn assert_registers(file: &[u8], descriptors: &[Descriptor<'_>]) {
     let found = registered::images(file).unwrap();
     let expected: Vec<_> = descriptors
         .iter()
-        .flat_map(|d| d.images.iter().map(move |image| (d, image)))
+        .flat_map(|descriptor| {
+            descriptor
+                .images
+                .iter()
+                .map(move |image| (descriptor, image))
+        })
         .collect();
     assert_eq!(found.len(), expected.len());
     for (found, (descriptor, image)) in found.iter().zip(expected) {
@@ -97,10 +102,15 @@ fn records_have_the_layout_of_their_runtime() {
     /// Reads the second record as the runtime declares it.
     const READER: &str = r#"
         #include <stdio.h>
-        struct image { unsigned short version; char kind, format; const char *strings[3], MANIFEST *code, *end, *rest[4]; };
+        struct image {
+            unsigned short version;
+            char kind, format;
+            const char *strings[3], MANIFEST *code, *end, *rest[4];
+        };
         struct descriptor { unsigned short version, count; struct image *images; };
         void __sycl_register_lib(struct descriptor *d) {
-            printf("%zu %d %td", sizeof *d->images, d->images[1].version, d->images[1].end - d->images[1].code);
+            struct image *second = &d->images[1];
+            printf("%zu %d %td", sizeof *second, second->version, second->end - second->code);
         }
         void __sycl_unregister_lib(void *d) {}
         int main(void) { return 0; }"#;
@@ -113,7 +123,8 @@ fn records_have_the_layout_of_their_runtime() {
         (Abi::V8, "*manifest[2],", "96 2 5"),
         (Abi::V9, "", "80 3 5"),
     ] {
-        let (object, folder) = (wrap_for(abi, descriptors), tempfile::tempdir().unwrap());
+        let object = wrap_for(abi, descriptors);
+        let folder = tempfile::tempdir().unwrap();
         assert_registers(&object, descriptors);
         assert_eq!(registered::abi(&object).unwrap(), Some(abi));
         fs::write(folder.path().join("wrapper.o"), object).unwrap();
@@ -156,7 +167,8 @@ fn more_images_than_a_descriptor_counts() {
         ..Image::default()
     };
     let images: Vec<_> = (0..70_000).map(image).collect();
-    let (object, folder) = (wrap(&descriptors(&images)), tempfile::tempdir().unwrap());
+    let object = wrap(&descriptors(&images));
+    let folder = tempfile::tempdir().unwrap();
     assert_registers(&object, &descriptors(&images));
     fs::write(folder.path().join("wrapper.o"), object).unwrap();
     run(
@@ -180,11 +192,11 @@ fn more_descriptors_than_an_object_has_sections() {
 fn damage_never_panics() {
     let object = wrap(&descriptors(&sample_images()));
     assert!(registered::images(&object[..object.len() / 2]).is_err());
-    for (position, value) in
-        (0..object.len()).flat_map(|position| [(position, 0), (position, 0xFF)])
-    {
-        let mut damaged = object.clone();
-        damaged[position] = value;
-        _ = registered::images(&damaged);
+    for position in 0..object.len() {
+        for value in [0, 0xFF] {
+            let mut damaged = object.clone();
+            damaged[position] = value;
+            _ = registered::images(&damaged);
+        }
     }
 }

@@ -1,14 +1,16 @@
 //! The arguments of a compiler driver in the manner of GCC.
 
-/// Options with which the driver stops before the link, or only answers a question.
-const NO_LINK: &str = "-c --compile -S --assemble -E --preprocess -M --dependencies -MM --user-dependencies \
-    -fsyntax-only --precompile --analyze -emit-ast -fsycl-device-only -fsycl-help --offload-device-only -### \
-    --version -dumpversion -dumpmachine -help --help --help-hidden";
+/// Options with which the driver stops before the link, or only prints information.
+const NO_LINK: &str = "-c --compile -S --assemble -E --preprocess -M --dependencies -MM \
+    --user-dependencies -fsyntax-only --precompile --analyze -emit-ast -fsycl-device-only \
+    -fsycl-help --offload-device-only -### --version -dumpversion -dumpmachine -help --help \
+    --help-hidden";
 
 /// Options whose value is the next argument, and could be taken for an input or for another option.
-const SEPARATE_VALUE: &str = "-o --output -x --language -L --library-directory -l -T -u -e -z -B -I -D -U -MF -MT -MQ \
-    -MJ -include -imacros -isystem -iquote -idirafter -isysroot --sysroot -target -mllvm -rpath --config --param \
-    -Xlinker --for-linker -Xclang -Xassembler -Xpreprocessor -Xs -Xspirv-translator -Xdevice-post-link";
+const SEPARATE_VALUE: &str = "-o --output -x --language -L --library-directory -l -T -u -e -z -B \
+    -I -D -U -MF -MT -MQ -MJ -include -imacros -isystem -iquote -idirafter -isysroot --sysroot \
+    -target -mllvm -rpath --config --param -Xlinker --for-linker -Xclang -Xassembler \
+    -Xpreprocessor -Xs -Xspirv-translator -Xdevice-post-link";
 const SEPARATE_VALUE_PREFIXES: [&str; 4] = [
     "-Xsycl-target-",
     "-Xopenmp-target",
@@ -18,12 +20,12 @@ const SEPARATE_VALUE_PREFIXES: [&str; 4] = [
 
 /// An option with its separate value, or an input.
 #[derive(Clone, Debug)]
-pub(crate) struct Argument {
+pub(crate) struct DriverArgument {
     pub word: String,
     pub value: Option<String>,
 }
 
-impl Argument {
+impl DriverArgument {
     pub fn words(&self) -> impl Iterator<Item = String> {
         std::iter::once(&self.word).chain(&self.value).cloned()
     }
@@ -64,9 +66,9 @@ impl Argument {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Arguments(pub Vec<Argument>);
+pub(crate) struct DriverArguments(pub Vec<DriverArgument>);
 
-impl Arguments {
+impl DriverArguments {
     pub fn group(words: Vec<String>) -> Self {
         let mut words = words.into_iter();
         let mut arguments = Vec::new();
@@ -77,7 +79,7 @@ impl Arguments {
                         .iter()
                         .any(|prefix| word.starts_with(prefix)));
             if !word.is_empty() {
-                arguments.push(Argument {
+                arguments.push(DriverArgument {
                     value: if separate { words.next() } else { None },
                     word,
                 });
@@ -86,12 +88,12 @@ impl Arguments {
         Self(arguments)
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Argument> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &DriverArgument> {
         self.0.iter()
     }
 
     pub fn words(&self) -> Vec<String> {
-        self.iter().flat_map(Argument::words).collect()
+        self.iter().flat_map(DriverArgument::words).collect()
     }
 
     pub fn has(&self, option: &str) -> bool {
@@ -107,9 +109,9 @@ impl Arguments {
     }
 
     pub fn stops_early(&self) -> bool {
-        let is_question = |word: &str| word.starts_with("-print-") || word.starts_with("--print-");
+        let only_prints = |word: &str| word.starts_with("-print-") || word.starts_with("--print-");
         NO_LINK.split(' ').any(|option| self.has(option))
-            || self.iter().any(|given| is_question(&given.word))
+            || self.iter().any(|given| only_prints(&given.word))
     }
 
     pub fn links(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod back_end;
 mod hidden_inputs;
+mod job_reader;
 mod jobs;
 mod listing;
 mod plan_cache;
@@ -9,9 +10,11 @@ mod probe;
 mod query;
 mod recorded;
 mod sources;
+mod stock_jobs;
 
-pub(crate) use hidden_inputs::{HiddenInputs, is_probed};
-pub(crate) use jobs::{check_host, read_jobs};
+pub(crate) use hidden_inputs::{HiddenInputs, is_inspected};
+pub(crate) use job_reader::check_host;
+pub(crate) use jobs::read_jobs;
 pub(crate) use listing::{end_of_job, split_listing};
 pub use plan_cache::PlanCache;
 pub use probe::Planner;

@@ -3,7 +3,7 @@
 //! `clang-linker-wrapper` and `syclink link` name only some options. The rest are those that the
 //! compiler's old offload model would use, since the new one drops or garbles many.
 
-use crate::arguments::Arguments;
+use crate::arguments::DriverArguments;
 use crate::compiler::{Planner, Query, check_new_model_targets};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -91,10 +91,8 @@ impl DeviceLinkOptions {
             let (mut target, compiler) = defaults.map_err(|error| inputs.blame(&id, error))?;
             if target.architecture.is_jit() {
                 let mut code = inputs.device_code().filter(|code| code.id == id);
-                self.apply_jit_options(
-                    &mut target,
-                    code.find_map(|code| code.compile_options.as_deref()),
-                );
+                let recorded = code.find_map(|code| code.compile_options.as_deref());
+                self.apply_jit_options(&mut target, recorded);
             }
             self.apply_common_options(&mut target)?;
             plan.targets.push(target);
@@ -158,7 +156,11 @@ impl DeviceLinkOptions {
         Ok((target, plan.compiler))
     }
 
-    fn compiler_arguments(&self, architecture: Architecture, id: &TargetId) -> Result<Arguments> {
+    fn compiler_arguments(
+        &self,
+        architecture: Architecture,
+        id: &TargetId,
+    ) -> Result<DriverArguments> {
         let mut words = Vec::from(
             ["-fsycl", "-fsycl-link", "-fno-sycl-link-spirv", "-lsycl"].map(String::from),
         );
@@ -169,10 +171,10 @@ impl DeviceLinkOptions {
                 split.compiler_value()
             ));
         }
-        // A JIT target gets its options later, so that the question stays the same and the cache
+        // A JIT target gets its options later, so that the probe stays the same and the cache
         // has the answer.
         if architecture.is_jit() {
-            return Ok(Arguments::group(words));
+            return Ok(DriverArguments::group(words));
         }
         for TargetOption {
             recipient, text, ..
@@ -188,7 +190,7 @@ impl DeviceLinkOptions {
                 Recipient::DeviceLinker => return Err(Error::unsupported_target(id)),
             }
         }
-        Ok(Arguments::group(words))
+        Ok(DriverArguments::group(words))
     }
 
     /// SPIR-V can be linked on a machine that has the device libraries and no compiler to ask.
@@ -250,12 +252,8 @@ impl DeviceLinkOptions {
         // record their own.
         let inherited = recorded.unwrap_or(&target.compile_options).split(' ');
         compile_options.extend(inherited.filter(|option| option.starts_with("-ftarget-")));
-        compile_options.retain(|option| {
-            !given
-                .iter()
-                .flat_map(|text| text.split(' '))
-                .any(|word| word == *option)
-        });
+        let given_words = Vec::from_iter(given.iter().flat_map(|text| text.split(' ')));
+        compile_options.retain(|option| !given_words.contains(option));
         compile_options.extend(given.iter().map(String::as_str));
         target.compile_options = compile_options.join(" ");
         target.link_options = link_options.join(" ");
@@ -287,18 +285,14 @@ impl DeviceLinkOptions {
             options.apply(word)?;
         }
         if let Some(translator) = &mut target.translator {
-            let added = Vec::from_iter(
-                self.translator
-                    .iter()
-                    .filter(|option| !translator.has(option))
-                    .cloned(),
-            );
+            let mut added = self.translator.clone();
+            added.retain(|option| !translator.has(option));
             translator.arguments.extend(added);
         }
-        target.compression = self.compress.then_some(
-            self.compression_level
-                .unwrap_or(Target::DEFAULT_COMPRESSION_LEVEL),
-        );
+        let level = self
+            .compression_level
+            .unwrap_or(Target::DEFAULT_COMPRESSION_LEVEL);
+        target.compression = self.compress.then_some(level);
         target.dump_folder.clone_from(&self.dump_folder);
         target.separate_modules = self.separate_modules;
         Ok(())

@@ -1,11 +1,11 @@
 //! The front end for a command of DPC++, such as `icpx -fsycl a.o b.o -o app`.
 
-use crate::arguments::{Argument, Arguments, add_options};
+use crate::arguments::{DriverArgument, DriverArguments, add_options};
 use crate::compiler::{Planner, Query, check_new_model_targets};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use syclink_formats::syclbin::State;
+use syclink_formats::syclbin::BundleState;
 use syclink_formats::target::TargetId;
 use syclink_host::{Files, find_inputs, response_file};
 use syclink_plan::{Error, InFile, Invocation, Output, Plan, Result};
@@ -15,19 +15,19 @@ use syclink_plan::{Error, InFile, Invocation, Output, Plan, Result};
 pub struct DpcppCommand {
     compiler: PathBuf,
     /// What the old offload model is asked.
-    arguments: Arguments,
+    arguments: DriverArguments,
     /// The arguments with which the stock tools write the same kind of output.
-    for_stock: Arguments,
-    syclbin: Option<State>,
+    for_stock: DriverArguments,
+    syclbin: Option<BundleState>,
 }
 
 impl DpcppCommand {
     /// Reads a command. The error is [`Error::NoDeviceLink`] if it plainly links no device code.
     pub fn parse(compiler: &Path, words: &[OsString]) -> Result<Self> {
-        if Arguments::group(response_file::lossy(words).collect()).stops_early() {
+        if DriverArguments::group(response_file::lossy(words).collect()).stops_early() {
             return Err(Error::NoDeviceLink);
         }
-        let arguments = Arguments::group(response_file::expanded(words)?);
+        let arguments = DriverArguments::group(response_file::expanded(words)?);
         let mut command = Self {
             compiler: compiler.into(),
             for_stock: arguments.clone(),
@@ -44,7 +44,7 @@ impl DpcppCommand {
 
     /// Only the new model writes SYCLBIN files. The old one is asked for the same device link.
     fn read_syclbin_option(&mut self) -> Result<()> {
-        let is_option = |given: &mut Argument| {
+        let is_option = |given: &mut DriverArgument| {
             given.word == "-fsyclbin" || given.word.starts_with("-fsyclbin=")
         };
         let Some(option) = self.arguments.0.extract_if(.., is_option).last() else {
@@ -52,19 +52,19 @@ impl DpcppCommand {
         };
         self.syclbin = Some(match option.word.split_once('=') {
             Some((_, state)) => state.parse().in_file(&option.word)?,
-            None => State::Executable,
+            None => BundleState::Executable,
         });
 
         let mut words = self.arguments.words();
-        if !self.arguments.iter().any(Argument::names_output) {
+        if !self.arguments.iter().any(DriverArgument::names_output) {
             add_options(&mut words, ["-oa.syclbin"]);
         }
         add_options(&mut words, ["-fsycl", "-fsycl-link"]);
-        self.arguments = Arguments::group(words);
+        self.arguments = DriverArguments::group(words);
 
         let mut words = self.for_stock.words();
         add_options(&mut words, ["--offload-new-driver"]);
-        self.for_stock = Arguments::group(words);
+        self.for_stock = DriverArguments::group(words);
         Ok(())
     }
 
@@ -115,7 +115,7 @@ impl DpcppCommand {
             .for_stock
             .iter()
             .filter(|given| !given.names_output())
-            .flat_map(Argument::words);
+            .flat_map(DriverArgument::words);
         plan.stock_command = Some(Invocation::new(self.compiler.to_string_lossy(), for_stock));
         plan.runtime.clone_from(&inputs.runtime);
         Ok(plan)
@@ -135,11 +135,8 @@ impl DpcppCommand {
         {
             plan.output = Output::Syclbin { path, state };
             // No host code shares the private names, so they need no random prefix.
-            for job in plan
-                .compilations
-                .iter_mut()
-                .flat_map(|compilation| &mut compilation.jobs)
-            {
+            let compilations = plan.compilations.iter_mut();
+            for job in compilations.flat_map(|compilation| &mut compilation.jobs) {
                 job.arguments
                     .retain(|word| !word.starts_with("-fsycl-unique-prefix="));
             }

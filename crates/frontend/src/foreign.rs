@@ -1,30 +1,28 @@
 //! The front end for a link by a compiler driver or a linker that knows nothing of SYCL.
 //!
-//! Its linker line tells the inputs, and they the targets. DPC++ is then asked how it would link
-//! for those, and the user's command runs with the wrapper object and DPC++'s libraries added.
+//! Its linker line names the inputs, and their device code shows the targets. DPC++ is then asked
+//! how it would link for those, and the user's command runs with the wrapper object and DPC++'s
+//! libraries added.
 
+mod command;
 mod host_line;
 mod libraries;
 
-use crate::arguments::{Argument, Arguments, is_linker};
-use crate::compiler::{Planner, Query, is_probed};
+pub use command::ForeignLink;
+
+use command::unsearched;
+
+use crate::arguments::{DriverArgument, DriverArguments};
+use crate::compiler::{Planner, Query};
 use crate::toolchain::{find_compiler, read_runtime};
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use syclink_formats::fat::DeviceCode;
 use syclink_formats::target::TargetId;
 use syclink_host::{
     Files, FinishedKind, Inputs, LinkerLine, MemberChoice, find_inputs, response_file,
 };
-use syclink_plan::{Error, HostDriver, HostLink, Invocation, Output, Plan, Result};
-
-/// The drivers that cannot be DPC++, without a target before their names or a version after.
-const GNU_DRIVERS: [&str; 3] = ["gcc", "g++", "gfortran"];
-/// The starts of the options that go to DPC++ in place of the driver, if one of them is a `-fsycl`
-/// option.
-const DEVICE_OPTIONS: &str = "-fsycl -fno-sycl- -ftarget- -foffload-fp32- --offload-compress --offload-new-driver -Xs \
-    -Xdevice-post-link -Wno-sycl-target -flink-huge-device-code --cuda-path= --rocm-device-lib-path=";
+use syclink_plan::{Error, HostDriver, HostLink, Output, Plan, Result};
 
 /// What the user says about the DPC++ for such a link.
 #[derive(Clone, Copy, Debug)]
@@ -35,95 +33,7 @@ pub struct DeviceSettings<'a> {
     pub flags: &'a str,
 }
 
-/// A command of `g++`, `clang++`, `ld` or the like.
-#[derive(Debug)]
-pub struct ForeignLink {
-    /// Without the options for DPC++.
-    job: Invocation,
-    is_driver: bool,
-    device_options: Vec<String>,
-}
-
 impl ForeignLink {
-    /// Reads a call of a linker.
-    pub fn of_linker(linker: &Path, words: &[OsString]) -> Result<Self> {
-        let job = Invocation::new(
-            linker.to_string_lossy(),
-            response_file::expanded(words).map_err(unsearched)?,
-        );
-        response_file::check_encoding(job.arguments.iter().chain([&job.program]))
-            .map_err(unsearched)?;
-        Ok(Self {
-            job,
-            is_driver: false,
-            device_options: Vec::new(),
-        })
-    }
-
-    /// Reads a command. `None` unless it looks like a link, and is not DPC++'s with `-fsycl`.
-    ///
-    /// The program's name does not decide that, since any script may run a driver.
-    pub fn of_driver(compiler: &Path, words: &[OsString]) -> Result<Option<Self>> {
-        let program = compiler.to_string_lossy().into_owned();
-        if is_linker(driver_name(&program)) {
-            return Self::of_linker(compiler, words).map(Some);
-        }
-        let given = Arguments::group(response_file::lossy(words).collect());
-        // A launcher may come first, as in `ccache g++`.
-        let leading = given
-            .iter()
-            .take_while(|it| it.is_file())
-            .map(|it| &it.word)
-            .chain([&program]);
-        let names = Vec::from_iter(leading.map(|word| driver_name(word)));
-        let is_gnu = names.iter().any(|name| GNU_DRIVERS.contains(name));
-        let is_dpcpp = |arguments: &Arguments| {
-            let is_implied = names.contains(&"dpcpp")
-                || arguments.iter().any(|it| it.word.starts_with("-fsyclbin"));
-            !is_gnu
-                && arguments
-                    .switch("-fsycl", "-fno-sycl")
-                    .unwrap_or(is_implied)
-        };
-        if given.stops_early() || is_dpcpp(&given) {
-            return Ok(None);
-        }
-        let mut arguments = Arguments::group(response_file::expanded(words).map_err(unsearched)?);
-        if !arguments.links()
-            || is_dpcpp(&arguments)
-            || !arguments.iter().any(|given| is_of_link(given) || is_gnu)
-        {
-            return Ok(None);
-        }
-        response_file::check_encoding(arguments.words().iter().chain([&program]))
-            .map_err(unsearched)?;
-        let mentions_sycl = arguments
-            .iter()
-            .any(|given| given.word.starts_with("-fsycl"))
-            && !arguments.has("-fno-sycl");
-        let is_moved = |given: &mut Argument| {
-            mentions_sycl
-                && DEVICE_OPTIONS
-                    .split_whitespace()
-                    .any(|start| given.word.starts_with(start))
-        };
-        let mut device_options = Arguments(arguments.0.extract_if(.., is_moved).collect()).words();
-        let is_shared =
-            |word: &&String| *word == "-g" || ["-O0", "-O1", "-O2", "-O3"].contains(&word.as_str());
-        device_options.extend(
-            arguments
-                .iter()
-                .map(|given| &given.word)
-                .filter(is_shared)
-                .cloned(),
-        );
-        Ok(Some(Self {
-            job: Invocation::new(program, arguments.words()),
-            is_driver: true,
-            device_options,
-        }))
-    }
-
     /// The error is [`Error::NoDeviceLink`] or [`Error::Unsearched`] if the command is to run
     /// unchanged.
     pub(crate) fn plan(
@@ -188,12 +98,8 @@ impl ForeignLink {
         words.extend(response_file::expand(response_file::split(settings.flags))?);
         // Large images get their section without it.
         words.retain(|word| word != "-flink-huge-device-code");
-        let own = BTreeSet::from_iter(
-            inputs
-                .own_targets()?
-                .intersection(&found)
-                .map(|id| id.option_value()),
-        );
+        let own_targets = inputs.own_targets()?;
+        let own = BTreeSet::from_iter(own_targets.intersection(&found).map(|id| id.option_value()));
         if !own.is_empty() && !words.iter().any(|word| word.starts_with("-fsycl-targets=")) {
             words.push(format!("-fsycl-targets={}", Vec::from_iter(own).join(",")));
         }
@@ -207,7 +113,7 @@ impl ForeignLink {
             }
             _ => find_compiler(settings.toolchain, None)?,
         };
-        let arguments = Arguments::group(words);
+        let arguments = DriverArguments::group(words);
         let query = Query::new(&compiler, &arguments, planner)?;
         if !found.is_empty() {
             return query.plan(&found);
@@ -278,14 +184,18 @@ impl ForeignLink {
     /// The error for a program that does not show its linker's line. It may be no driver, or have
     /// rejected the command.
     fn without_line(&self, messages: &str, files: &Files<'_>) -> Error {
-        let arguments = Arguments::group(self.job.arguments.clone());
-        let line = arguments.iter().flat_map(Argument::as_for_linker).collect();
-        if arguments.iter().any(Argument::names_output)
+        let arguments = DriverArguments::group(self.job.arguments.clone());
+        let line = arguments
+            .iter()
+            .flat_map(DriverArgument::as_for_linker)
+            .collect();
+        if arguments.iter().any(DriverArgument::names_output)
             && let Ok(inputs) = find_inputs(&Plan::new(Output::Modules, line), files)
             && let Some(file) = inputs.first_with(DeviceCode::is_module)
         {
             let cause = format!(
-                "it shows no linker's line for -###, so the device code of {file} cannot be linked\n{messages}"
+                "it shows no linker's line for -###, so the device code of {file} cannot be \
+                linked\n{messages}"
             );
             return Error::file(&self.job.program, cause.trim_end());
         }
@@ -308,81 +218,4 @@ fn check_unchanged_link(host: &Plan, inputs: &Inputs<'_>, files: &Files<'_>) -> 
         }
     }
     Ok(())
-}
-
-/// Whether only a link would have this argument. Other commands must not be run a second time, with
-/// `-###`.
-fn is_of_link(argument: &Argument) -> bool {
-    let is_input = |word: &str| {
-        is_probed(word, &[])
-            || [".so", ".ld", ".lds"]
-                .iter()
-                .any(|suffix| word.ends_with(suffix))
-    };
-    argument.names_output()
-        || argument.for_linker().is_some()
-        || argument.is_file() && is_input(&argument.word)
-}
-
-/// A command without device code must not fail because of syclink.
-fn unsearched(error: Error) -> Error {
-    match error {
-        Error::NoDeviceLink => error,
-        other => Error::Unsearched(other.to_string()),
-    }
-}
-
-/// `g++` of `/usr/bin/x86_64-linux-gnu-g++-12`.
-fn driver_name(program: &str) -> &str {
-    let name = program.rsplit('/').next().unwrap_or(program);
-    name.rsplit('-')
-        .find(|part| !part.starts_with(|letter: char| letter.is_ascii_digit()))
-        .unwrap_or(name)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn parse(line: &str) -> Option<ForeignLink> {
-        let words = Vec::from_iter(response_file::split(line).into_iter().map(OsString::from));
-        ForeignLink::of_driver(words[0].as_ref(), &words[1..]).unwrap()
-    }
-
-    #[test]
-    fn knows_the_links_of_other_drivers() {
-        for line in [
-            "icpx -lk",
-            "/bin/x86_64-linux-gnu-g++-12 -fsycl a.o",
-            "CC a.o -o a",
-            "env g++ -fsycl a.o",
-            "ld a.o",
-        ] {
-            assert!(parse(line).is_some(), "{line}");
-        }
-        for line in [
-            "dpcpp -lk",
-            "clang++ -fsycl -lk",
-            "g++ -c a.cpp",
-            "cc -v",
-            "sh script",
-            "rm cc a.o",
-        ] {
-            assert!(parse(line).is_none(), "{line}");
-        }
-    }
-
-    #[test]
-    fn options_for_the_device_leave_the_command() {
-        let link = parse("g++ -g -fsycl a.o -Xs '-a -b' --offload-compress -o app").unwrap();
-        assert_eq!(link.job.arguments, ["-g", "a.o", "-o", "app"]);
-        assert_eq!(
-            link.device_options,
-            ["-fsycl", "-Xs", "-a -b", "--offload-compress", "-g"]
-        );
-        assert_eq!(
-            parse("clang++ -lk --cuda-path=/c").unwrap().job.arguments,
-            ["-lk", "--cuda-path=/c"]
-        );
-    }
 }

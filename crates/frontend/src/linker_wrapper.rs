@@ -7,19 +7,20 @@ use crate::device_link::{DeviceLinkOptions, Recipient, TargetOption};
 use crate::toolchain;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use syclink_formats::syclbin::State;
+use syclink_formats::syclbin::BundleState;
 use syclink_formats::target::Architecture;
 use syclink_host::{Files, LinkerLine, find_inputs, response_file};
-use syclink_plan::{Error, HostLink, InFile, Output, Plan, Reason, Result, Version};
+use syclink_plan::{Error, HostLink, InFile, Output, Plan, Reason, ReleaseVersion, Result};
 
 /// Options that change nothing, or name what the old model finds by itself.
-const IGNORED: &str = "bitcode-library builtin-bitcode no-use-sycl-post-link-tool sycl-nvptx-device-libraries \
-    use-sycl-post-link-tool wrapper-jobs wrapper-verbose";
+const IGNORED: &str = "bitcode-library builtin-bitcode no-use-sycl-post-link-tool \
+    sycl-nvptx-device-libraries use-sycl-post-link-tool wrapper-jobs wrapper-verbose";
 /// Options that only the stock program can honour.
-const UNSUPPORTED: &str = "arch clang-backend compiler-arg dry-run embed-bitcode linker-arg mllvm offload-opt \
-    override-image print-wrapped-module save-temps should-extract sycl-backend-compile-options-from-image \
-    sycl-backend-link-options-from-image sycl-embed-ir sycl-module-split-mode sycl-thin-lto triple \
-    use-clang-sycl-linker whole-program wrapper-time-trace wrapper-time-trace-granularity";
+const UNSUPPORTED: &str = "arch clang-backend compiler-arg dry-run embed-bitcode linker-arg mllvm \
+    offload-opt override-image print-wrapped-module save-temps should-extract \
+    sycl-backend-compile-options-from-image sycl-backend-link-options-from-image sycl-embed-ir \
+    sycl-module-split-mode sycl-thin-lto triple use-clang-sycl-linker whole-program \
+    wrapper-time-trace wrapper-time-trace-granularity";
 
 /// A call of `clang-linker-wrapper`.
 #[derive(Debug, Default)]
@@ -27,7 +28,7 @@ pub struct LinkerWrapperCall {
     linker: Option<String>,
     line: Vec<String>,
     device_only: bool,
-    syclbin: Option<State>,
+    syclbin: Option<BundleState>,
     device: DeviceLinkOptions,
 }
 
@@ -99,11 +100,8 @@ impl LinkerWrapperCall {
             "sycl-dump-device-code" => device.dump_folder = Some(value.into()),
             "compress" => device.compress = true,
             "compression-level" => {
-                device.compression_level = Some(
-                    value
-                        .parse()
-                        .map_err(|_| Error::file(&word, "not a number"))?,
-                );
+                let level = value.parse().or(Err("not a number")).in_file(&word)?;
+                device.compression_level = Some(level);
             }
             _ if is_among(IGNORED) => {}
             _ if is_among(UNSUPPORTED)
@@ -182,14 +180,12 @@ impl LinkerWrapperCall {
         let lists_libraries = plan
             .compiler
             .as_ref()
-            .is_some_and(|compiler| compiler.release.is_before(Version::V2026_2));
+            .is_some_and(|compiler| compiler.release.is_before(ReleaseVersion::V2026_2));
         if lists_libraries && self.device.libraries.is_none() {
-            for target in plan
-                .targets
-                .iter_mut()
-                .filter(|target| target.architecture.is_jit())
-            {
-                target.libraries.clear();
+            for target in &mut plan.targets {
+                if target.architecture.is_jit() {
+                    target.libraries.clear();
+                }
             }
         }
         Ok(plan)
@@ -202,21 +198,15 @@ impl LinkerWrapperCall {
         {
             let wrapper_object = planner.scratch.fresh("device.o");
             line.insert(0, wrapper_object.clone());
-            return Plan::new(
-                Output::Linked(HostLink {
-                    linker,
-                    wrapper_object,
-                    driver: None,
-                }),
-                line,
-            );
+            let host_link = HostLink {
+                linker,
+                wrapper_object,
+                driver: None,
+            };
+            return Plan::new(Output::Linked(host_link), line);
         }
-        let path = PathBuf::from(
-            LinkerLine::parse(&line)
-                .output
-                .as_deref()
-                .unwrap_or("a.out"),
-        );
+        let output = LinkerLine::parse(&line).output;
+        let path = PathBuf::from(output.as_deref().unwrap_or("a.out"));
         match self.syclbin {
             Some(state) => Plan::new(Output::Syclbin { path, state }, line),
             None => Plan::new(Output::Wrapper(path), line),
@@ -248,12 +238,8 @@ mod tests {
     use syclink_plan::{DeviceOptions, Split, Target};
 
     fn parse(line: &str) -> Result<LinkerWrapperCall> {
-        LinkerWrapperCall::parse(
-            &response_file::split(line)
-                .into_iter()
-                .map(Into::into)
-                .collect::<Vec<_>>(),
-        )
+        let words = Vec::from_iter(response_file::split(line).into_iter().map(OsString::from));
+        LinkerWrapperCall::parse(&words)
     }
 
     /// A default target of SPIR-V with the call's options.
@@ -276,9 +262,10 @@ mod tests {
     #[test]
     fn separates_its_options_from_the_linkers() {
         let wrapper = parse(
-            "--linker-path=ld --device-compiler=spir64-u-u=-g '--sycl-backend-compile-options=-a -b' -o app a.o -v \
-            '--sycl-post-link-options=-split=kernel -O2' -sycl-allow-device-image-dependencies -compress \
-            --compress-debug-sections=zlib -sycl-device-libraries=x.o,y.o --sycl-device-library-location=/lib",
+            "--linker-path=ld --device-compiler=spir64-u-u=-g '--sycl-backend-compile-options=-a \
+            -b' -o app a.o -v '--sycl-post-link-options=-split=kernel -O2' \
+            -sycl-allow-device-image-dependencies -compress --compress-debug-sections=zlib \
+            -sycl-device-libraries=x.o,y.o --sycl-device-library-location=/lib",
         )
         .unwrap();
         assert_eq!(
@@ -305,9 +292,11 @@ mod tests {
     #[test]
     fn gives_the_jit_compiler_the_options_for_its_triple() {
         let wrapper = parse(
-            "--linker-path=ld '--device-compiler=sycl:spir64-unknown-unknown=-ftarget-default -DA=a:b' \
-            --device-compiler=sycl:-all --device-compiler=sycl:spir64_gen-unknown-unknown=-other \
-            --device-compiler=openmp:spir64=-other --device-linker=sycl:spir64-unknown-unknown=-link -no-sycl-rdc",
+            "--linker-path=ld '--device-compiler=sycl:spir64-unknown-unknown=-ftarget-default \
+            -DA=a:b' --device-compiler=sycl:-all \
+            --device-compiler=sycl:spir64_gen-unknown-unknown=-other \
+            --device-compiler=openmp:spir64=-other \
+            --device-linker=sycl:spir64-unknown-unknown=-link -no-sycl-rdc",
         );
         let target = jit_target(&wrapper.unwrap(), None);
         assert_eq!(

@@ -5,11 +5,13 @@ use crate::toolchain::{compiler_of_tool, find_compiler, find_tool};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use syclink_host::response_file;
+use syclink_plan::InFile;
 use syclink_plan::{DeviceOptions, Error, Output, Plan, PostLink, Reason, Result, Split, Target};
 
 /// Options whose value may be the next argument.
 const WITH_VALUE: [&str; 5] = ["o", "out-dir", "device-lib-dir", "split", "spec-const"];
-const QUESTIONS: [&str; 6] = [
+/// Options with which the program only prints information.
+const INFORMATION_OPTIONS: [&str; 6] = [
     "h",
     "help",
     "help-hidden",
@@ -18,12 +20,13 @@ const QUESTIONS: [&str; 6] = [
     "version",
 ];
 /// Options that make a run do something.
-const ACTIONS: &str = "split split-esimd symbols spec-const emit-param-info emit-program-metadata emit-kernel-names \
-    emit-exported-symbols emit-imported-symbols device-globals properties lower-esimd \
-    generate-device-image-default-spec-consts";
+const ACTIONS: &str = "split split-esimd symbols spec-const emit-param-info emit-program-metadata \
+    emit-kernel-names emit-exported-symbols emit-imported-symbols device-globals properties \
+    lower-esimd generate-device-image-default-spec-consts";
 /// Options that make no sense without a table.
-const NEED_TABLE: &str = "split-esimd symbols properties emit-param-info emit-program-metadata emit-kernel-names \
-    emit-exported-symbols emit-imported-symbols generate-device-image-default-spec-consts";
+const NEED_TABLE: &str = "split-esimd symbols properties emit-param-info emit-program-metadata \
+    emit-kernel-names emit-exported-symbols emit-imported-symbols \
+    generate-device-image-default-spec-consts";
 
 /// A call of `sycl-post-link`.
 #[derive(Debug, Default)]
@@ -45,11 +48,12 @@ impl PostLinkCall {
     /// The name under which syclink stands in.
     pub const NAME: &str = "sycl-post-link";
 
-    /// Reads the arguments. The error is [`Error::NoDeviceLink`] if they only ask a question.
+    /// Reads the arguments. The error is [`Error::NoDeviceLink`] if they only ask for information.
     pub fn parse(words: &[OsString]) -> Result<Self> {
         let words = response_file::expand(response_file::lossy(words))?;
         response_file::check_encoding(&words)?;
-        let (mut call, mut inputs) = (Self::default(), Vec::new());
+        let mut call = Self::default();
+        let mut inputs = Vec::new();
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
             match word.strip_prefix("--").or_else(|| word.strip_prefix('-')) {
@@ -58,14 +62,10 @@ impl PostLinkCall {
                 Some(option) => {
                     let (name, value) = match option.split_once('=') {
                         Some((name, value)) => (name, Some(value.into())),
-                        None if WITH_VALUE.contains(&option) => (
-                            option,
-                            Some(
-                                words
-                                    .next()
-                                    .ok_or_else(|| Error::file(&word, "needs a value"))?,
-                            ),
-                        ),
+                        None if WITH_VALUE.contains(&option) => {
+                            let value = words.next().ok_or("needs a value").in_file(&word)?;
+                            (option, Some(value))
+                        }
                         None => (option, None),
                     };
                     call.read(name, value)?;
@@ -81,7 +81,7 @@ impl PostLinkCall {
 
     fn read(&mut self, name: &str, value: Option<String>) -> Result<()> {
         match (name, value) {
-            _ if QUESTIONS.contains(&name) => return Err(Error::NoDeviceLink),
+            _ if INFORMATION_OPTIONS.contains(&name) => return Err(Error::NoDeviceLink),
             _ if name.starts_with("ompoffload-") => {
                 return Err(Error::unsupported(
                     Reason::OpenmpOffload,
@@ -120,11 +120,8 @@ impl PostLinkCall {
             let splits = self
                 .value("split")
                 .is_some_and(|split| !matches!(split, "auto" | "none"));
-            if let Some(name) = NEED_TABLE
-                .split(' ')
-                .find(|name| self.has(name))
-                .or(splits.then_some("split"))
-            {
+            let conflict = NEED_TABLE.split(' ').find(|name| self.has(name));
+            if let Some(name) = conflict.or(splits.then_some("split")) {
                 return Err(Error::file(
                     format_args!("-{name}"),
                     "can't be used with -ir-output-only",
@@ -147,13 +144,13 @@ impl PostLinkCall {
     /// Fails unless some option asks for work. An unknown option explains that better, so it is
     /// looked for first.
     fn check_action(&self) -> Result<()> {
-        match ACTIONS.split(' ').any(|name| self.has(name)) {
-            true => Ok(()),
-            false => Err(Error::file(
+        if !ACTIONS.split(' ').any(|name| self.has(name)) {
+            return Err(Error::file(
                 Self::NAME,
                 "no actions specified; try --help for usage info",
-            )),
+            ));
         }
+        Ok(())
     }
 
     /// Whether an option is given, and not switched off.
@@ -165,11 +162,8 @@ impl PostLinkCall {
     }
 
     fn value(&self, name: &str) -> Option<&str> {
-        self.options
-            .iter()
-            .rfind(|(given, _)| given == name)?
-            .1
-            .as_deref()
+        let (_, value) = self.options.iter().rfind(|(given, _)| given == name)?;
+        value.as_deref()
     }
 
     fn device_options(&self) -> Result<DeviceOptions> {

@@ -1,6 +1,6 @@
 //! The user's command as it is, for a link that syclink does not make itself.
 
-use crate::arguments::{Argument, Arguments, is_linker};
+use crate::arguments::{DriverArgument, DriverArguments, is_linker};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output, Stdio};
@@ -13,7 +13,7 @@ use syclink_plan::{InFile, Result};
 pub struct Unchanged<'a> {
     words: &'a [OsString],
     /// With those of response files, as far as these can be read.
-    arguments: Arguments,
+    arguments: DriverArguments,
 }
 
 impl<'a> Unchanged<'a> {
@@ -23,7 +23,7 @@ impl<'a> Unchanged<'a> {
             .unwrap_or_else(|_| response_file::lossy(words).collect());
         Self {
             words,
-            arguments: Arguments::group(expanded),
+            arguments: DriverArguments::group(expanded),
         }
     }
 
@@ -59,10 +59,9 @@ impl<'a> Unchanged<'a> {
     pub fn mentioned(&self) -> Vec<PathBuf> {
         let mut paths = self.inputs();
         for word in self.arguments.words() {
-            paths.extend(
-                word.split([',', '='])
-                    .map(|part| part.strip_prefix("-T").unwrap_or(part).into()),
-            );
+            for part in word.split([',', '=']) {
+                paths.push(part.strip_prefix("-T").unwrap_or(part).into());
+            }
         }
         paths.push(self.output());
         paths
@@ -91,9 +90,11 @@ impl<'a> Unchanged<'a> {
         }
         let mut run = self.run_guarded(command)?;
 
-        let line = LinkerLine::parse(&Vec::from_iter(
-            self.arguments.iter().flat_map(Argument::as_for_linker),
-        ));
+        let words = self
+            .arguments
+            .iter()
+            .flat_map(DriverArgument::as_for_linker);
+        let line = LinkerLine::parse(&Vec::from_iter(words));
         let trace = Trace::read(&run.stdout, &line);
         let files = trace.unpredicted(Default::default(), scratch);
         run.stdout = trace.for_user;

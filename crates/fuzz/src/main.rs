@@ -13,10 +13,10 @@ use syclink_formats::{
 use syclink_link::{Code, Delegate, DelegateError, Delegation, Input, Modules, Options};
 use syclink_plan::DeviceOptions;
 
-/// An error is as good an answer as any, so a target only tells how far it came.
-type Target = fn(&[u8]) -> Option<()>;
+/// An error is as good an answer as any, so a target only shows how far it came.
+type FuzzTarget = fn(&[u8]) -> Option<()>;
 
-static TARGET: LazyLock<Target> =
+static TARGET: LazyLock<FuzzTarget> =
     LazyLock::new(|| match std::env::var("SYCLINK_FUZZ_TARGET").as_deref() {
         Ok("bitcode") => bitcode,
         Ok("offload-binaries") => offload_binaries,
@@ -38,10 +38,9 @@ fn bitcode(bytes: &[u8]) -> Option<()> {
         let bitcode = Bitcode::open(bytes).ok()?;
         let module = bitcode.read_module().ok()?;
         let metadata = bitcode.read_metadata(&module).ok()?;
-        module
-            .globals
-            .entries()
-            .for_each(|(id, _)| _ = bitcode.read_body(&module, &metadata, id));
+        for (id, _) in module.globals.entries() {
+            _ = bitcode.read_body(&module, &metadata, id);
+        }
     }
     Some(())
 }
@@ -55,12 +54,12 @@ fn offload_binaries(bytes: &[u8]) -> Option<()> {
 
 /// Also the objects and archives that bundles come in.
 fn bundles(bytes: &[u8]) -> Option<()> {
-    _ = (FatObject::read(bytes), bundle::decompress(bytes));
+    _ = FatObject::read(bytes);
+    _ = bundle::decompress(bytes);
     let archive = Archive::read(bytes).ok()?;
-    archive
-        .members()
-        .map_while(Result::ok)
-        .for_each(|member| _ = member.bytes.map(FatObject::read));
+    for member in archive.members().map_while(Result::ok) {
+        _ = member.bytes.map(FatObject::read);
+    }
     archive
         .index()
         .ok()??
@@ -79,14 +78,12 @@ fn syclbin(bytes: &[u8]) -> Option<()> {
     for image in images {
         decode(&image.properties);
         let code = image.plain_code().ok()?;
-        let outline = spirv::Outline::read(&code).ok()?;
-        let fingerprints = spirv::Fingerprints::read(&code).ok()?;
+        let outline = spirv::SpirvOutline::read(&code).ok()?;
+        let fingerprints = spirv::KernelFingerprints::read(&code).ok()?;
         for &(name, kernel) in &outline.kernels {
-            _ = (
-                outline.parameters(kernel),
-                outline.reached_bytes(kernel),
-                fingerprints.of(name),
-            );
+            outline.parameters(kernel);
+            outline.reached_bytes(kernel);
+            fingerprints.of(name);
         }
     }
     Some(())
@@ -101,15 +98,15 @@ fn properties(bytes: &[u8]) -> Option<()> {
 
 fn decode(sets: &[PropertySet]) {
     for set in sets {
-        set.properties
-            .iter()
-            .for_each(|(key, value)| _ = Meaning::of(&set.name, key, value, Abi::V9).to_string());
+        for (key, value) in &set.properties {
+            _ = Meaning::of(&set.name, key, value, Abi::V9).to_string();
+        }
     }
 }
 
-struct NoTools;
+struct EmptyDelegate;
 
-impl Delegate for NoTools {
+impl Delegate for EmptyDelegate {
     fn finish(
         &self,
         _: Delegation<'_>,
@@ -124,8 +121,8 @@ impl Delegate for NoTools {
 
 /// The whole path from bitcode to SPIR-V, and to bitcode for a back end.
 fn link(bitcode: &[u8]) -> Option<()> {
-    const COMMON: &str = "-properties -symbols -device-globals -emit-param-info -emit-exported-symbols \
-        -emit-imported-symbols -split-esimd -lower-esimd";
+    const COMMON: &str = "-properties -symbols -device-globals -emit-param-info \
+        -emit-exported-symbols -emit-imported-symbols -split-esimd -lower-esimd";
     const TRANSLATOR: [&str; 2] = [
         "-spirv-ext=+all",
         "-spirv-debug-info-version=nonsemantic-shader-200",
@@ -152,13 +149,15 @@ fn link(bitcode: &[u8]) -> Option<()> {
         ),
         (
             Code::BareBitcode,
-            "-spec-const=emulation -split=kernel -allow-device-image-dependencies -emit-program-metadata",
+            "-spec-const=emulation -split=kernel -allow-device-image-dependencies \
+            -emit-program-metadata",
         ),
     ] {
         let words = Vec::from_iter(COMMON.split_whitespace().chain(own.split(' ')));
         let mut options = Options::new(DeviceOptions::parse(words).unwrap(), &TRANSLATOR).unwrap();
-        (options.code, options.map) = (code, true);
-        POOL.install(|| syclink_link::link(&inputs, &options, &NoTools))
+        options.code = code;
+        options.map = true;
+        POOL.install(|| syclink_link::link(&inputs, &options, &EmptyDelegate))
             .ok()?;
     }
     Some(())

@@ -1,16 +1,17 @@
 //! What the inputs as a whole say about faults of the device link.
 
 use crate::choice::MemberChoice;
-use crate::inputs::{Inputs, Item};
-use crate::object_file::Object;
+use crate::inputs::{Inputs, LinkItem};
+use crate::object_file::InputObject;
 use std::collections::{BTreeMap, BTreeSet};
+use syclink_formats::fat::DeviceSymbols;
 use syclink_formats::host::{self, Role};
 use syclink_formats::property::{self, EXPORTS};
 use syclink_formats::registered;
 use syclink_formats::target::TargetId;
 use syclink_plan::Plan;
 
-/// Code and targets that do not meet.
+/// A difference between the targets that were compiled and those that are linked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mismatch {
     /// The files have code for a target that is not linked.
@@ -65,12 +66,12 @@ impl Inputs<'_> {
                 }
             }
             for &id in linked.difference(&compiled) {
-                if !object
+                let has_finished_code = object
                     .parts
                     .device
                     .iter()
-                    .any(|code| code.id.unfinished() == *id)
-                {
+                    .any(|code| code.id.unfinished() == *id);
+                if !has_finished_code {
                     add(Mismatch::NotCompiled, id);
                 }
             }
@@ -81,52 +82,48 @@ impl Inputs<'_> {
     /// Looks for each of `symbols` outside the device link. It reads much, so it is for links that
     /// have a fault.
     pub fn find_elsewhere<'n>(&self, symbols: &BTreeSet<&'n str>) -> BTreeMap<&'n str, FoundIn> {
-        let mut found = BTreeMap::new();
-        let mut note = |name: &[u8], place: &dyn Fn() -> FoundIn| {
-            if let Some(&symbol) = str::from_utf8(name).ok().and_then(|name| symbols.get(name)) {
-                found.entry(symbol).or_insert_with(place);
-            }
-        };
-        let defined = |bytes| {
-            let symbols = host::symbols(bytes).ok().flatten().into_iter().flatten();
-            symbols
-                .filter(|&(_, role)| role != Role::Needs)
-                .map(|(name, _)| name)
-        };
-        let libraries = || {
-            self.items.iter().filter_map(|(item, _)| match item {
-                Item::SharedLibrary(path, bytes) => Some((path.display().to_string(), *bytes)),
-                _ => None,
-            })
-        };
         if symbols.is_empty() {
             return BTreeMap::new();
         }
-        for (library, bytes) in libraries() {
+        // The first place in which a symbol is found counts.
+        let mut found = BTreeMap::new();
+        let mut note = |name: &[u8], place: fn(String) -> FoundIn, file: &str| {
+            if let Ok(name) = str::from_utf8(name)
+                && let Some(&symbol) = symbols.get(name)
+            {
+                found
+                    .entry(symbol)
+                    .or_insert_with(|| place(file.to_owned()));
+            }
+        };
+        let mut libraries = Vec::new();
+        for (item, _) in &self.items {
+            if let LinkItem::SharedLibrary(path, bytes) = item {
+                libraries.push((path.display().to_string(), *bytes));
+            }
+        }
+
+        for (library, bytes) in &libraries {
             for image in registered::images(bytes).unwrap_or_default() {
-                let exports = property::in_set(&image.properties, EXPORTS);
-                exports.for_each(|(name, _)| {
-                    note(name.as_bytes(), &|| FoundIn::ExportedBy(library.clone()))
-                });
+                for (name, _) in property::in_set(&image.properties, EXPORTS) {
+                    note(name.as_bytes(), FoundIn::ExportedBy, library);
+                }
             }
         }
         for object in self.objects().chain(self.members()) {
-            let listed = object
-                .parts
-                .symbols
-                .iter()
-                .flat_map(|symbols| symbols.entries());
-            let for_devices = listed.filter_map(|entry| Some(entry.split_once('.')?.1));
-            for_devices.for_each(|name| {
-                note(name.as_bytes(), &|| {
-                    FoundIn::OtherTargetOf(object.name.clone())
-                })
-            });
-            defined(object.parts.host)
-                .for_each(|name| note(name, &|| FoundIn::HostCodeOf(object.name.clone())));
+            for entry in object.parts.symbols.iter().flat_map(DeviceSymbols::entries) {
+                if let Some((_target, name)) = entry.split_once('.') {
+                    note(name.as_bytes(), FoundIn::OtherTargetOf, &object.name);
+                }
+            }
+            for name in host_definitions(object.parts.host) {
+                note(name, FoundIn::HostCodeOf, &object.name);
+            }
         }
-        for (library, bytes) in libraries() {
-            defined(bytes).for_each(|name| note(name, &|| FoundIn::HostLibrary(library.clone())));
+        for (library, bytes) in &libraries {
+            for name in host_definitions(bytes) {
+                note(name, FoundIn::HostLibrary, library);
+            }
         }
         found
     }
@@ -134,7 +131,7 @@ impl Inputs<'_> {
 
 /// The targets that an object leaves to the link. Every source gets a module for each. An empty one
 /// does not count, if the object lists its symbols.
-fn targets_with_code<'o>(object: &'o Object<'_>) -> BTreeSet<&'o TargetId> {
+fn targets_with_code<'o>(object: &'o InputObject<'_>) -> BTreeSet<&'o TargetId> {
     let is_empty = |id| {
         object
             .parts
@@ -145,4 +142,13 @@ fn targets_with_code<'o>(object: &'o Object<'_>) -> BTreeSet<&'o TargetId> {
     let ids = object.parts.device.iter().map(|code| &code.id);
     ids.filter(|id| id.is_sycl() && !id.is_finished() && !is_empty(id))
         .collect()
+}
+
+/// The symbols that an ELF file defines. Nothing if it cannot be read.
+fn host_definitions(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let symbols = host::symbols(bytes).ok().flatten().unwrap_or_default();
+    symbols
+        .into_iter()
+        .filter(|&(_, role)| role != Role::Needs)
+        .map(|(name, _)| name)
 }

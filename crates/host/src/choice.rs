@@ -1,5 +1,5 @@
 //! The archive members that count as part of the program: first as predicted, then as the host
-//! linker tells.
+//! linker reports.
 //!
 //! A trace names each member that the linker has loaded. That is not enough where several members
 //! have one name, where gold hands a member to its plugin, or under mold, whose trace has all
@@ -7,7 +7,7 @@
 //! `--trace-symbol`.
 
 use crate::inputs::{Inputs, LinkerKind};
-use crate::object_file::{Archive, Object};
+use crate::object_file::{InputArchive, InputObject};
 use crate::prediction;
 use crate::trace::{Trace, base_name};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,6 +35,16 @@ pub(crate) struct SameNameGroup {
     members: Vec<usize>,
 }
 
+/// What a trace shows of the members of one [`SameNameGroup`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evidence {
+    AllTaken,
+    NoneTaken,
+    /// It has as many lines for them as the prediction calls for.
+    AsPredicted,
+    Undecided,
+}
+
 /// The symbols that mold is asked to report, and how many of them each member of each archive
 /// defines.
 #[derive(Default)]
@@ -56,7 +66,7 @@ impl MemberChoice {
         for archive in inputs.whole_archives() {
             taken[archive].fill(true);
         }
-        // No linker will tell, and a member too many only makes the output larger.
+        // No linker will correct the guess, and a member too many only makes the output larger.
         if !is_complete && inputs.linker.is_none() {
             for (member, taken) in inputs.members().zip(taken.iter_mut().flatten()) {
                 *taken |= member.affects_images();
@@ -72,7 +82,7 @@ impl MemberChoice {
         })
     }
 
-    /// Whether the host linker has told it.
+    /// Whether the host linker has reported it.
     pub fn is_confirmed(&self) -> bool {
         self.basis == Basis::Linker
     }
@@ -87,7 +97,7 @@ impl MemberChoice {
     pub(crate) fn linked<'i, 'a>(
         &self,
         inputs: &'i Inputs<'a>,
-    ) -> impl Iterator<Item = &'i Object<'a>> {
+    ) -> impl Iterator<Item = &'i InputObject<'a>> {
         let members = inputs
             .members()
             .zip(self.taken())
@@ -100,91 +110,109 @@ impl MemberChoice {
         self.taken.iter().flatten().copied()
     }
 
-    /// The choice that a trace shows, and the members that it leaves open.
+    /// The choice that a trace shows, and the members that it leaves undecided.
     pub(crate) fn read(
         &self,
         trace: &Trace<'_>,
         traced_symbols: &TracedSymbols<'_>,
         inputs: &Inputs<'_>,
     ) -> (Self, Vec<SameNameGroup>) {
-        let (mut taken, mut open) = (self.taken.clone(), Vec::new());
+        let mut taken = self.taken.clone();
+        let mut undecided = Vec::new();
         let whole = FxHashSet::from_iter(inputs.whole_archives());
-        let is_lld = inputs.linker == Some(LinkerKind::Lld);
         for group in same_name_groups(inputs) {
-            let (archive, taken) = (&inputs.archives[group.archive], &mut taken[group.archive]);
-            let members = || group.members.iter().map(|&member| &archive.members[member]);
-            let lines = trace.lines_for(
-                archive.id(),
-                short_name(archive, group.members[0]),
-                members().filter_map(|it| Some(it.file?.0)),
-            );
-            // How many lines of the trace the members would cause that are predicted.
-            let weight = |member| {
-                if trace.lists_all {
-                    traced_symbols.counts.get(&(group.archive, member)).copied()
-                } else {
-                    Some(1)
-                }
+            let evidence = if whole.contains(&group.archive) {
+                Evidence::AllTaken
+            } else {
+                self.evidence(&group, trace, traced_symbols, inputs)
             };
-            let predicted: Option<usize> = group
-                .members
-                .iter()
-                .filter(|&&member| taken[member])
-                .map(|&it| weight(it))
-                .sum();
-            let may_be_hidden =
-                |member: &Object<'_>| Magic::of(member.parts.host) == Some(Magic::Bitcode);
-            let is_unreadable = members().any(|member| member.name.contains('\n'))
-                || trace.lists_all && traced_symbols.symbols.is_empty()
-                || !is_lld
-                    && !trace.lists_all
-                    && !trace.names_archives
-                    && members().any(may_be_hidden);
-            // A map names members too, so with one the lines cannot be counted.
-            let is_counted = !is_unreadable && !inputs.line.prints_map;
-            let has_all = !is_unreadable && group.members.len() == 1
-                || is_counted && !trace.lists_all && lines == group.members.len();
-            if whole.contains(&group.archive) || lines > 0 && has_all {
-                group
-                    .members
-                    .iter()
-                    .for_each(|&member| taken[member] = true);
-            } else if lines == 0 && !is_unreadable {
-                group
-                    .members
-                    .iter()
-                    .for_each(|&member| taken[member] = false);
-            } else if !is_counted || self.basis != Basis::Prediction || Some(lines) != predicted {
-                open.push(group);
+            let taken = &mut taken[group.archive];
+            match evidence {
+                Evidence::AllTaken | Evidence::NoneTaken => {
+                    for &member in &group.members {
+                        taken[member] = evidence == Evidence::AllTaken;
+                    }
+                }
+                Evidence::AsPredicted => {}
+                Evidence::Undecided => undecided.push(group),
             }
         }
-        (
-            Self {
-                taken,
-                basis: Basis::Linker,
-            },
-            open,
-        )
+        let basis = Basis::Linker;
+        (Self { taken, basis }, undecided)
     }
 
-    /// Decides about open members. `ask` has the linker report the symbols that it is given, and
-    /// gives its report.
+    fn evidence(
+        &self,
+        group: &SameNameGroup,
+        trace: &Trace<'_>,
+        traced_symbols: &TracedSymbols<'_>,
+        inputs: &Inputs<'_>,
+    ) -> Evidence {
+        let archive = &inputs.archives[group.archive];
+        let members = || group.members.iter().map(|&member| &archive.members[member]);
+
+        // gold does not name the bitcode that it hands to its plugin.
+        let is_gold =
+            inputs.linker != Some(LinkerKind::Lld) && !trace.lists_all && !trace.names_archives;
+        let is_bitcode =
+            |member: &InputObject<'_>| Magic::of(member.parts.host) == Some(Magic::Bitcode);
+        let is_unreadable = members().any(|member| member.name.contains('\n'))
+            || trace.lists_all && traced_symbols.symbols.is_empty()
+            || is_gold && members().any(is_bitcode);
+        if is_unreadable {
+            return Evidence::Undecided;
+        }
+
+        let own_files = members().filter_map(|member| member.file).map(|(id, _)| id);
+        let name = short_name(archive, group.members[0]);
+        let lines = trace.lines_for(archive.id(), name, own_files);
+        if lines == 0 {
+            return Evidence::NoneTaken;
+        }
+        if group.members.len() == 1 {
+            return Evidence::AllTaken;
+        }
+        // A map names members too, so with one the lines cannot be counted.
+        if inputs.line.prints_map {
+            return Evidence::Undecided;
+        }
+        if !trace.lists_all && lines == group.members.len() {
+            return Evidence::AllTaken;
+        }
+
+        // Under mold a member causes a line for each traced symbol that it defines.
+        let lines_of = |&member: &usize| {
+            if trace.lists_all {
+                traced_symbols.counts.get(&(group.archive, member)).copied()
+            } else {
+                Some(1)
+            }
+        };
+        let taken = &self.taken[group.archive];
+        let predicted = group.members.iter().filter(|&&member| taken[member]);
+        let predicted_lines: Option<usize> = predicted.map(lines_of).sum();
+        if self.basis == Basis::Prediction && predicted_lines == Some(lines) {
+            Evidence::AsPredicted
+        } else {
+            Evidence::Undecided
+        }
+    }
+
+    /// Decides about undecided members. `ask` has the linker report the symbols that it is given,
+    /// and gives its report.
     pub(crate) fn settle(
         &mut self,
-        open: &[SameNameGroup],
+        undecided: &[SameNameGroup],
         inputs: &Inputs<'_>,
         ask: impl FnOnce(&[&[u8]]) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        let defined = definitions(open, inputs)?;
-        let report = ask(&Vec::from_iter(FxHashSet::from_iter(
-            defined.values().flatten().copied(),
-        )))?;
+        let defined = definitions(undecided, inputs)?;
+        let symbols = FxHashSet::from_iter(defined.values().flatten().copied());
+        let report = ask(&Vec::from_iter(symbols))?;
         let definers = crate::trace::definers(&report);
-        for group in open {
-            let (archive, taken) = (
-                &inputs.archives[group.archive],
-                &mut self.taken[group.archive],
-            );
+        for group in undecided {
+            let archive = &inputs.archives[group.archive];
+            let taken = &mut self.taken[group.archive];
             let name = short_name(archive, group.members[0]);
             let is_reported = |symbol| {
                 definers
@@ -198,10 +226,11 @@ impl MemberChoice {
             members.sort_by_key(|&member| !taken[member]);
             for member in members {
                 taken[member] = false;
-                let symbols = defined.get(&(group.archive, member)).into_iter().flatten();
-                symbols
-                    .filter(|&symbol| is_reported(symbol))
-                    .for_each(|symbol| candidates.entry(symbol).or_default().push(member));
+                for symbol in defined.get(&(group.archive, member)).into_iter().flatten() {
+                    if is_reported(symbol) {
+                        candidates.entry(symbol).or_default().push(member);
+                    }
+                }
             }
             // A symbol that only one member has is certain. Any other counts only if those do not
             // explain it.
@@ -222,21 +251,13 @@ impl<'a> TracedSymbols<'a> {
     /// definition wins.
     pub fn of(inputs: &Inputs<'a>) -> Result<Self> {
         let defined = definitions(&same_name_groups(inputs), inputs)?;
-        let chosen = FxHashSet::from_iter(
-            defined
-                .values()
-                .filter_map(|symbols| symbols.first().copied()),
-        );
-        let count = |symbols: &[&[u8]]| {
-            symbols
-                .iter()
-                .filter(|symbol| chosen.contains(*symbol))
-                .count()
-        };
-        let counts = defined
-            .iter()
-            .map(|(&member, symbols)| (member, count(symbols)))
-            .collect();
+        let first_symbols = defined.values().filter_map(|symbols| symbols.first());
+        let chosen = FxHashSet::from_iter(first_symbols.copied());
+        let mut counts = FxHashMap::default();
+        for (&member, symbols) in &defined {
+            let traced = symbols.iter().filter(|symbol| chosen.contains(*symbol));
+            counts.insert(member, traced.count());
+        }
         Ok(Self {
             symbols: chosen.into_iter().collect(),
             counts,
@@ -245,7 +266,7 @@ impl<'a> TracedSymbols<'a> {
 }
 
 /// A member's name without its folder, which linkers spell in different ways.
-fn short_name<'a>(archive: &'a Archive<'_>, member: usize) -> &'a [u8] {
+fn short_name<'a>(archive: &'a InputArchive<'_>, member: usize) -> &'a [u8] {
     base_name(if archive.file.is_some() {
         archive.members[member].member_name
     } else {
@@ -253,31 +274,27 @@ fn short_name<'a>(archive: &'a Archive<'_>, member: usize) -> &'a [u8] {
     })
 }
 
-/// The groups of which some member bears on the images.
+/// The groups of which some member affects the images.
 fn same_name_groups(inputs: &Inputs<'_>) -> Vec<SameNameGroup> {
     let mut groups = Vec::new();
-    for (number, archive) in inputs
-        .archives
-        .iter()
-        .enumerate()
-        .filter(|(_, archive)| archive.affects_images())
-    {
+    for (number, archive) in inputs.archives.iter().enumerate() {
+        if !archive.affects_images() {
+            continue;
+        }
         let mut by_name: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-        (0..archive.members.len()).for_each(|member| {
-            by_name
-                .entry(short_name(archive, member))
-                .or_default()
-                .push(member)
-        });
-        let bearing = by_name.into_values().filter(|members| {
-            members
-                .iter()
-                .any(|&it| archive.members[it].affects_images())
-        });
-        groups.extend(bearing.map(|members| SameNameGroup {
-            archive: number,
-            members,
-        }));
+        for member in 0..archive.members.len() {
+            let name = short_name(archive, member);
+            by_name.entry(name).or_default().push(member);
+        }
+        let affects_images = |&member: &usize| archive.members[member].affects_images();
+        for members in by_name.into_values() {
+            if members.iter().any(affects_images) {
+                groups.push(SameNameGroup {
+                    archive: number,
+                    members,
+                });
+            }
+        }
     }
     groups
 }
@@ -286,10 +303,12 @@ fn same_name_groups(inputs: &Inputs<'_>) -> Vec<SameNameGroup> {
 type Definitions<'a> = FxHashMap<(usize, usize), Vec<&'a [u8]>>;
 
 fn definitions<'a>(groups: &[SameNameGroup], inputs: &Inputs<'a>) -> Result<Definitions<'a>> {
-    let members = groups
-        .iter()
-        .flat_map(|group| group.members.iter().map(|&member| (group.archive, member)));
-    let mut defined: Definitions<'a> = members.map(|member| (member, Vec::new())).collect();
+    let mut defined = Definitions::default();
+    for group in groups {
+        for &member in &group.members {
+            defined.insert((group.archive, member), Vec::new());
+        }
+    }
     for archive in FxHashSet::from_iter(groups.iter().map(|group| group.archive)) {
         inputs.archives[archive].for_each_definition(|symbol, member| {
             if let Some(symbols) = defined.get_mut(&(archive, member)) {

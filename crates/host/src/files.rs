@@ -1,6 +1,6 @@
 //! Opens files, each once, and finds the device code in them.
 
-use crate::object_file::{Archive, File, Object};
+use crate::object_file::{InputArchive, InputFile, InputObject};
 use crate::script;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +8,9 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
-use syclink_files::{FileId, Mapping, Store};
+use syclink_files::{FileIdentity, Mapping, Store};
+use syclink_formats::Malformed;
+use syclink_formats::archive::ArchiveMember;
 use syclink_formats::fat::FatObject;
 use syclink_formats::magic::Magic;
 use syclink_formats::target::TargetId;
@@ -25,10 +27,10 @@ const THIN_MEMBER_BYTES: usize = 256 << 10;
 pub struct Files<'a> {
     /// Owns their bytes.
     pub store: &'a Store,
-    opened: Mutex<FxHashMap<PathBuf, File<'a>>>,
+    opened: Mutex<FxHashMap<PathBuf, InputFile<'a>>>,
     /// Files that were read early and that nothing has asked for. One may be no input, as the value
     /// of `-soname`.
-    preloaded: Mutex<FxHashMap<PathBuf, File<'a>>>,
+    preloaded: Mutex<FxHashMap<PathBuf, InputFile<'a>>>,
     /// What the host linker is known to read, although its line does not show it.
     pub unpredicted: &'a [PathBuf],
 }
@@ -49,7 +51,7 @@ impl<'a> Files<'a> {
     pub(crate) fn shared_libraries(&self) -> Vec<(PathBuf, &'a [u8])> {
         let mut libraries = Vec::new();
         for (path, file) in locked(&self.opened).iter() {
-            if let File::SharedLibrary(bytes) = *file {
+            if let InputFile::SharedLibrary(bytes) = *file {
                 libraries.push((path.clone(), bytes));
             }
         }
@@ -70,7 +72,7 @@ impl<'a> Files<'a> {
     }
 
     /// Every file that the link has read as an input.
-    pub fn used(&self) -> Vec<(&'a Path, FileId)> {
+    pub fn used(&self) -> Vec<(&'a Path, FileIdentity)> {
         let preloaded = locked(&self.preloaded);
         self.store
             .files()
@@ -78,12 +80,15 @@ impl<'a> Files<'a> {
             .collect()
     }
 
-    pub(crate) fn open(&self, path: &Path) -> Result<File<'a>> {
+    pub(crate) fn open(&self, path: &Path) -> Result<InputFile<'a>> {
         if let Some(file) = locked(&self.opened).get(path) {
             return Ok(file.clone());
         }
         let preloaded = locked(&self.preloaded).remove(path);
-        let file = preloaded.map_or_else(|| self.read(path), Ok)?;
+        let file = match preloaded {
+            Some(file) => file,
+            None => self.read(path)?,
+        };
         locked(&self.opened).insert(path.into(), file.clone());
         Ok(file)
     }
@@ -108,25 +113,26 @@ impl<'a> Files<'a> {
         }
     }
 
-    fn read(&self, path: &Path) -> Result<File<'a>> {
+    fn read(&self, path: &Path) -> Result<InputFile<'a>> {
         let mapping = self.store.map(path)?;
-        let (name, bytes) = (path.display().to_string(), mapping.bytes());
+        let name = path.display().to_string();
+        let bytes = mapping.bytes();
         Ok(match Magic::of(bytes) {
-            Some(Magic::Archive) => File::Archive(Arc::new(self.archive(path, mapping)?)),
-            Some(Magic::Elf) if host::is_shared_library(bytes) => File::SharedLibrary(bytes),
-            _ if syclbin::is_syclbin(bytes) => File::Syclbin(bytes),
+            Some(Magic::Archive) => InputFile::Archive(Arc::new(self.archive(path, mapping)?)),
+            Some(Magic::Elf) if host::is_shared_library(bytes) => InputFile::SharedLibrary(bytes),
+            _ if syclbin::is_syclbin(bytes) => InputFile::Syclbin(bytes),
             Some(
                 Magic::Elf
                 | Magic::Bitcode
                 | Magic::Bundle
                 | Magic::CompressedBundle
                 | Magic::OffloadBinary,
-            ) => File::Object(Arc::new(Object {
+            ) => InputFile::Object(Arc::new(InputObject {
                 file: Some((mapping.id, mapping.modified)),
                 ..self.object(name, bytes)?
             })),
             None if !bytes.contains(&0) => {
-                File::Text(script::parse(&String::from_utf8_lossy(bytes)).map(Into::into))
+                InputFile::Text(script::parse(&String::from_utf8_lossy(bytes)).map(Into::into))
             }
             _ => {
                 return Err(Error::file(
@@ -137,7 +143,7 @@ impl<'a> Files<'a> {
         })
     }
 
-    fn object(&self, name: String, bytes: &'a [u8]) -> Result<Object<'a>> {
+    fn object(&self, name: String, bytes: &'a [u8]) -> Result<InputObject<'a>> {
         let parts = FatObject::unpack(bytes, |buffer| self.store.keep(buffer)).in_file(&name)?;
         if parts.has_unknown_code {
             let detail = format_args!("{name} embeds device code in an unknown way");
@@ -147,62 +153,28 @@ impl<'a> Files<'a> {
             Magic::of(bytes),
             Some(Magic::Bundle | Magic::CompressedBundle)
         );
-        Ok(Object {
+        Ok(InputObject {
             parts,
             name,
             is_bundle,
-            ..Object::default()
+            ..InputObject::default()
         })
     }
 
-    fn archive(&self, path: &Path, mapping: &'a Mapping) -> Result<Archive<'a>> {
+    fn archive(&self, path: &Path, mapping: &'a Mapping) -> Result<InputArchive<'a>> {
         let name = path.display().to_string();
         let file = archive::Archive::read(mapping.bytes()).in_file(&name)?;
-        let read_member = |member: std::result::Result<archive::Member<'a>, _>| {
-            let member =
-                member.map_err(|cause: syclink_formats::Malformed| match file.is_thin() {
-                    // GNU ar gives the members of a nested archive names that only GNU ld reads.
-                    true => {
-                        Error::unsupported(Reason::ThinArchive, format_args!("{name}: {cause}"))
-                    }
-                    false => Error::file(&name, cause),
-                })?;
-            let (bytes, file) = match member.bytes {
-                Some(bytes) => (bytes, None),
-                None => {
-                    let own = self
-                        .store
-                        .map(&path.with_file_name(OsStr::from_bytes(member.name)))
-                        .in_file(&name)?;
-                    (own.bytes(), Some((own.id, own.modified)))
-                }
-            };
-            let object = self.object(
-                format!("{name}({})", String::from_utf8_lossy(member.name)),
-                bytes,
-            )?;
-            Ok((
-                member.offset,
-                Object {
-                    member_name: member.name,
-                    file,
-                    ..object
-                },
-            ))
+        let read_member = |member: Result<ArchiveMember<'a>, Malformed>| match member {
+            Ok(member) => Ok((member.offset, self.member(path, &name, member)?)),
+            // GNU ar gives the members of a nested archive names that only GNU ld reads.
+            Err(cause) if file.is_thin() => Err(Error::unsupported(
+                Reason::ThinArchive,
+                format_args!("{name}: {cause}"),
+            )),
+            Err(cause) => Err(Error::file(&name, cause)),
         };
         let mut members = file.members();
-        let batches = std::iter::from_fn(|| {
-            let (mut batch, mut size) = (Vec::new(), 0);
-            while let Some(member) = (size < BATCH_BYTES).then(|| members.next()).flatten() {
-                size += member
-                    .as_ref()
-                    .ok()
-                    .and_then(|member| member.bytes)
-                    .map_or(THIN_MEMBER_BYTES, <[u8]>::len);
-                batch.push(member);
-            }
-            (!batch.is_empty()).then_some(batch)
-        });
+        let batches = std::iter::from_fn(|| next_batch(&mut members));
         let read_batch = |(number, batch): (usize, Vec<_>)| {
             let objects: Vec<Result<_>> = batch.into_iter().map(read_member).collect();
             mapping.release();
@@ -214,15 +186,54 @@ impl<'a> Files<'a> {
             .into_iter()
             .flat_map(|(_, objects)| objects)
             .collect::<Result<_>>()?;
-        Ok(Archive {
+        Ok(InputArchive {
             name,
             members,
             offsets,
             file: Some((file, mapping)),
         })
     }
+
+    /// A member of the archive at `path`, which messages call `archive`.
+    fn member(
+        &self,
+        path: &Path,
+        archive: &str,
+        member: ArchiveMember<'a>,
+    ) -> Result<InputObject<'a>> {
+        let (bytes, file) = match member.bytes {
+            Some(bytes) => (bytes, None),
+            None => {
+                let own_path = path.with_file_name(OsStr::from_bytes(member.name));
+                let own = self.store.map(&own_path).in_file(archive)?;
+                (own.bytes(), Some((own.id, own.modified)))
+            }
+        };
+        let name = format!("{archive}({})", String::from_utf8_lossy(member.name));
+        Ok(InputObject {
+            member_name: member.name,
+            file,
+            ..self.object(name, bytes)?
+        })
+    }
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics under the lock")
+}
+
+/// The next members, of about [`BATCH_BYTES`] together. `None` after the last.
+fn next_batch<'a>(
+    members: &mut impl Iterator<Item = Result<ArchiveMember<'a>, Malformed>>,
+) -> Option<Vec<Result<ArchiveMember<'a>, Malformed>>> {
+    let mut batch = Vec::new();
+    let mut size = 0;
+    while size < BATCH_BYTES
+        && let Some(member) = members.next()
+    {
+        let bytes = member.as_ref().ok().and_then(|member| member.bytes);
+        size += bytes.map_or(THIN_MEMBER_BYTES, <[u8]>::len);
+        batch.push(member);
+    }
+    if batch.is_empty() { None } else { Some(batch) }
 }

@@ -2,15 +2,15 @@
 
 use crate::choice::MemberChoice;
 use crate::files::Files;
-use crate::inputs::{Inputs, Item};
-use crate::object_file::Object;
+use crate::inputs::{Inputs, LinkItem};
+use crate::object_file::InputObject;
 use rayon::prelude::*;
 use std::path::Path;
 use std::time::SystemTime;
 use syclink_formats::anchor;
 use syclink_formats::host::{self, Role};
 use syclink_formats::registered::{self, RegisteredImage};
-use syclink_plan::{Error, Output, Plan, Result, Runtime};
+use syclink_plan::{Error, Output, Plan, Result, SyclRuntime};
 
 /// An input that may register images.
 #[derive(Debug)]
@@ -54,13 +54,9 @@ impl<'a> FinishedInput<'a> {
     }
 
     /// Fails if it has images for another runtime, which would crash on them before `main`.
-    pub fn check_runtime(&self, runtime: &Runtime) -> Result<()> {
-        let Some(abi) = self
-            .images
-            .iter()
-            .map(|image| image.abi)
-            .find(|&abi| abi != runtime.abi)
-        else {
+    pub fn check_runtime(&self, runtime: &SyclRuntime) -> Result<()> {
+        let mut abis = self.images.iter().map(|image| image.abi);
+        let Some(abi) = abis.find(|&abi| abi != runtime.abi) else {
             return Ok(());
         };
         let cause = format_args!(
@@ -93,7 +89,7 @@ impl<'a> Inputs<'a> {
         let objects = choice
             .linked(self)
             .filter(|object| !is_archive || !orphans.contains(&object.parts.host.as_ptr()));
-        let of_object = |object: &Object<'a>| {
+        let of_object = |object: &InputObject<'a>| {
             let images = registered::images(object.parts.host)
                 .ok()
                 .filter(|images| !images.is_empty())?;
@@ -117,35 +113,29 @@ impl<'a> Inputs<'a> {
             .collect();
         if !is_archive {
             let bundled = Vec::from_iter(self.bundled_wrappers(choice)).into_par_iter();
-            finished.par_extend(
-                bundled.map(|(name, bytes)| {
-                    FinishedInput::new(name.into(), bytes, FinishedKind::Object)
-                }),
-            );
+            let read = |(name, bytes): (&str, _)| {
+                FinishedInput::new(name.into(), bytes, FinishedKind::Object)
+            };
+            finished.par_extend(bundled.map(read));
         }
         finished.par_extend(self.items.par_iter().filter_map(|(item, _)| match item {
-            Item::SharedLibrary(path, bytes) => Some(FinishedInput::of_library(path, bytes)),
+            LinkItem::SharedLibrary(path, bytes) => Some(FinishedInput::of_library(path, bytes)),
             _ => None,
         }));
         finished.retain(|input| !input.images.is_empty());
         finished
     }
 
-    fn is_wrapper(&self, object: &Object<'_>) -> bool {
+    fn is_wrapper(&self, object: &InputObject<'_>) -> bool {
         if object.holds_archives_images() {
-            // Its own members have given up their device code, so one that has some is newer than
-            // it.
-            let is_here = |member: &Object<'_>| std::ptr::eq(member, object);
+            // The members that these images were made from have lost their device code. So a fat
+            // member was added later, and the images may be out of date.
+            let is_here = |member: &InputObject<'_>| std::ptr::eq(member, object);
             let archive = self
                 .archives
                 .iter()
                 .find(|archive| archive.members.iter().any(is_here));
-            return archive.is_some_and(|archive| {
-                archive
-                    .members
-                    .iter()
-                    .any(|member| !member.parts.device.is_empty())
-            });
+            return archive.is_some_and(|archive| archive.members.iter().any(InputObject::is_fat));
         }
         let symbols = host::symbols(object.parts.host)
             .ok()

@@ -1,11 +1,11 @@
 //! The files of a link, in the host linker's order.
 
-use crate::linker_line::{LinkerLine, Mode};
-use crate::object_file::{Archive, Object};
+use crate::linker_line::{InputMode, LinkerLine};
+use crate::object_file::{InputArchive, InputObject};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use syclink_files::FileId;
+use syclink_files::FileIdentity;
 use syclink_formats::fat::DeviceCode;
 use syclink_formats::target::TargetId;
 use syclink_formats::{anchor, registered};
@@ -13,8 +13,8 @@ use syclink_plan::{Error, Output, Plan};
 
 /// Something that the host linker reads.
 #[derive(Debug)]
-pub(crate) enum Item<'a> {
-    Object(Arc<Object<'a>>),
+pub(crate) enum LinkItem<'a> {
+    Object(Arc<InputObject<'a>>),
     /// An index into [`Inputs::archives`].
     Archive(usize),
     SharedLibrary(PathBuf, &'a [u8]),
@@ -23,9 +23,9 @@ pub(crate) enum Item<'a> {
 /// What the host linker will read, in its order.
 #[derive(Debug, Default)]
 pub struct Inputs<'a> {
-    pub(crate) items: Vec<(Item<'a>, Mode)>,
+    pub(crate) items: Vec<(LinkItem<'a>, InputMode)>,
     /// Each archive once, however often it is named.
-    pub(crate) archives: Vec<Arc<Archive<'a>>>,
+    pub(crate) archives: Vec<Arc<InputArchive<'a>>>,
     /// The name and the bytes of each SYCLBIN file that is to be joined.
     pub syclbins: Vec<(String, &'a [u8])>,
     /// The first `libsycl`, which is the one that the program will call.
@@ -37,10 +37,10 @@ pub struct Inputs<'a> {
     /// The first input that seems to be missing or of no use.
     pub problem: Option<Problem>,
     /// The system's libraries and raw data, which hold no device code.
-    pub(crate) unopened: Vec<FileId>,
+    pub(crate) unopened: Vec<FileIdentity>,
 }
 
-/// An input that the search could not use. The host linker may know better, and has the last word.
+/// An input that the search could not use. The host linker may still find it, so it is asked.
 #[derive(Debug)]
 pub struct Problem {
     pub(crate) input: String,
@@ -85,39 +85,39 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    pub(crate) fn objects(&self) -> impl Iterator<Item = &Object<'a>> {
+    pub(crate) fn objects(&self) -> impl Iterator<Item = &InputObject<'a>> {
         self.items.iter().filter_map(|(item, _)| match item {
-            Item::Object(object) => Some(&**object),
+            LinkItem::Object(object) => Some(&**object),
             _ => None,
         })
     }
 
-    pub(crate) fn members(&self) -> impl Iterator<Item = &Object<'a>> {
+    pub(crate) fn members(&self) -> impl Iterator<Item = &InputObject<'a>> {
         self.archives.iter().flat_map(|archive| &archive.members)
     }
 
     /// The archives of which every member is linked.
     pub(crate) fn whole_archives(&self) -> impl Iterator<Item = usize> {
         self.items.iter().filter_map(|(item, mode)| match *item {
-            Item::Archive(archive) if mode.whole_archive => Some(archive),
+            LinkItem::Archive(archive) if mode.whole_archive => Some(archive),
             _ => None,
         })
     }
 
     /// Whether the output is a program, to which no later link adds anything.
-    pub fn make_program(&self) -> bool {
+    pub fn is_for_program(&self) -> bool {
         self.linker.is_some() && !self.line.shared && !self.line.relocatable
     }
 
     /// Whether this file is one of the archives.
     pub fn has_archive(&self, path: &Path) -> bool {
-        FileId::of(path)
+        FileIdentity::of(path)
             .is_some_and(|id| self.archives.iter().any(|archive| archive.id() == Some(id)))
     }
 
     /// Whether the images depend on the host linker's choice of members.
     pub fn has_members_to_choose(&self) -> bool {
-        self.members().any(Object::affects_images)
+        self.members().any(InputObject::affects_images)
     }
 
     /// The files that the host linker reads and that hold no code, such as version scripts.
@@ -152,18 +152,22 @@ impl<'a> Inputs<'a> {
 
     /// Whether an object, or an archive from `syclink archive`, has finished images.
     pub fn has_images(&self) -> bool {
-        let has_images = |object: &Object<'_>| {
+        let has_images = |object: &InputObject<'_>| {
             registered::images(object.parts.host).is_ok_and(|images| !images.is_empty())
         };
         if self.objects().any(has_images) {
             return true;
         }
-        let indexes = self
-            .archives
-            .iter()
-            .filter_map(|archive| archive.file.as_ref()?.0.index().ok()?);
-        indexes
-            .flat_map(|index| index.map_while(Result::ok))
-            .any(|(name, _)| anchor::is_anchor(name))
+        for archive in &self.archives {
+            if let Some((file, _)) = &archive.file
+                && let Ok(Some(index)) = file.index()
+            {
+                let mut names = index.map_while(Result::ok).map(|(name, _)| name);
+                if names.any(anchor::is_anchor) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }

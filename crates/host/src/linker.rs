@@ -1,6 +1,7 @@
 //! Runs the user's own linker, and learns from it what it has read.
 
 use crate::choice::{MemberChoice, TracedSymbols};
+use crate::dependency_file::replace_dependency;
 use crate::files::Files;
 use crate::inputs::{Inputs, LinkerKind};
 use crate::process;
@@ -13,7 +14,7 @@ use syclink_files::NewFile;
 use syclink_formats::wrapper::{AFTER_LARGE_SECTION, LARGE_SECTION};
 use syclink_plan::{Error, HostDriver, HostLink, InFile, Invocation, Plan, Result};
 
-/// This variable tells a syclink that stands in for the linker that the link has its images
+/// The variable by which a syclink that stands in for the linker knows that the link has its images
 /// already.
 pub const OUTER_LINK: &str = "SYCLINK_HAS_LINKED";
 
@@ -26,12 +27,13 @@ pub struct HostLinker<'h, 'a> {
     scratch: &'h Scratch,
     /// The linker's line, with the host part of each bundle in its place.
     line: Vec<String>,
-    originals: Originals,
+    /// The bundle that each temporary host part comes from.
+    originals: FxHashMap<String, String>,
 }
 
 /// Whether a run of the linker is the link itself, or only asks it something.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Run {
+enum RunKind {
     Link,
     Trial,
 }
@@ -115,15 +117,15 @@ impl<'h, 'a> HostLinker<'h, 'a> {
         let phase = tracing::info_span!("host link").entered();
         let traced_symbols = self.traced_symbols()?;
         let mut line = self.line.clone();
-        let finished = self
-            .inputs
-            .bundled_wrappers(choice)
-            .map(|(_, wrapper)| self.scratch.write("images.o", wrapper));
+        let mut finished = Vec::new();
+        for (_, wrapper) in self.inputs.bundled_wrappers(choice) {
+            finished.push(self.scratch.write("images.o", wrapper)?);
+        }
         let place = line
             .iter()
             .position(|word| *word == self.link.wrapper_object)
             .unwrap_or(0);
-        line.splice(place..place, finished.collect::<Result<Vec<_>>>()?);
+        line.splice(place..place, finished);
         // mold would put large data between code and what refers to it. So the images go to 4 GB,
         // and the sections after them come back to 512 MB, above the tables that precede them.
         if has_large_images
@@ -139,7 +141,7 @@ impl<'h, 'a> HostLinker<'h, 'a> {
             );
         }
         line.extend(trace_options(&traced_symbols));
-        let (job, output, file) = self.run(&line, Run::Link)?;
+        let (job, output, file) = self.run(&line, RunKind::Link)?;
         drop(phase);
 
         let _phase = tracing::info_span!("confirm members").entered();
@@ -147,7 +149,9 @@ impl<'h, 'a> HostLinker<'h, 'a> {
         show(&trace.for_user);
         job.check(output.status, b"")?;
         let taken = self.read_choice(choice, &trace, &traced_symbols)?;
-        self.tidy(&line, file.draft())?;
+        let draft = name_for_linker(file.draft());
+        self.correct_dependency_file(&line, &draft)?;
+        self.remove_device_code(&draft)?;
         Ok((file, taken))
     }
 
@@ -175,15 +179,11 @@ impl<'h, 'a> HostLinker<'h, 'a> {
                 "it prints nothing for --trace, so the members that it takes are not known",
             ));
         }
-        let (mut taken, open) = choice.read(trace, traced_symbols, self.inputs);
-        if !open.is_empty() {
-            taken.settle(&open, self.inputs, |symbols| {
-                let (job, output) = self.try_with(
-                    symbols
-                        .iter()
-                        .map(|it| trace_symbol(it))
-                        .chain(["--no-demangle".into()]),
-                )?;
+        let (mut taken, undecided) = choice.read(trace, traced_symbols, self.inputs);
+        if !undecided.is_empty() {
+            taken.settle(&undecided, self.inputs, |symbols| {
+                let options = symbols.iter().copied().map(trace_symbol);
+                let (job, output) = self.try_with(options.chain(["--no-demangle".into()]))?;
                 job.check(output.status, b"")?;
                 Ok([output.stdout, output.stderr].join(&b'\n'))
             })?;
@@ -214,11 +214,11 @@ impl<'h, 'a> HostLinker<'h, 'a> {
             .filter(|word| **word != self.link.wrapper_object)
             .cloned()
             .chain(options);
-        self.run(&Vec::from_iter(line), Run::Trial)
+        self.run(&Vec::from_iter(line), RunKind::Trial)
             .map(|(job, output, _)| (job, output))
     }
 
-    fn run(&self, line: &[String], run: Run) -> Result<(Invocation, Output, NewFile)> {
+    fn run(&self, line: &[String], run: RunKind) -> Result<(Invocation, Output, NewFile)> {
         let mut file = NewFile::reserve(self.inputs.output_path(self.plan))?;
         let draft = name_for_linker(file.draft());
         // Every linker takes the last `-o`. The driver keeps the real name, from which it derives
@@ -243,44 +243,36 @@ impl<'h, 'a> HostLinker<'h, 'a> {
             .env(OUTER_LINK, "1")
             .env("TMPDIR", self.scratch.path());
         match run {
-            Run::Link => command.stdin(Stdio::inherit()).stderr(Stdio::inherit()),
-            Run::Trial => command.env("LC_ALL", "C"),
+            RunKind::Link => command.stdin(Stdio::inherit()).stderr(Stdio::inherit()),
+            RunKind::Trial => command.env("LC_ALL", "C"),
         };
         let output = command.output().in_file(&job.program)?;
         Ok((job, output, file))
     }
 
-    fn tidy(&self, line: &[String], draft: &Path) -> Result<()> {
-        let (output, draft) = (
-            self.inputs.output_path(self.plan).to_string_lossy(),
-            name_for_linker(draft),
-        );
-        if let Some(path) = self
-            .inputs
-            .line
-            .dependency_file
-            .as_ref()
-            .filter(|path| Path::new(path).is_file())
-        {
-            let mut rules = replace_dependency(
-                &std::fs::read_to_string(path).in_file(path)?,
-                &draft,
-                Some(&output),
-            );
-            for temporary in line
-                .iter()
-                .filter(|word| word.starts_with(self.scratch.path()))
-            {
-                rules = replace_dependency(
-                    &rules,
-                    temporary,
-                    self.originals.get(temporary).map(String::as_str),
-                );
-            }
-            NewFile::with_content(path.as_ref(), rules)?.put_in_place()?;
+    /// Replaces syclink's temporary files in the rules by the user's own.
+    fn correct_dependency_file(&self, line: &[String], draft: &str) -> Result<()> {
+        let Some(path) = &self.inputs.line.dependency_file else {
+            return Ok(());
+        };
+        if !Path::new(path).is_file() {
+            return Ok(());
         }
-        // `ld -r` keeps the inputs' device code, which a later link would turn into images a second
-        // time.
+        let output = self.inputs.output_path(self.plan).to_string_lossy();
+        let mut rules = std::fs::read_to_string(path).in_file(path)?;
+        rules = replace_dependency(&rules, draft, Some(&output));
+        for word in line {
+            if word.starts_with(self.scratch.path()) {
+                let original = self.originals.get(word).map(String::as_str);
+                rules = replace_dependency(&rules, word, original);
+            }
+        }
+        Ok(NewFile::with_content(path.as_ref(), rules)?.put_in_place()?)
+    }
+
+    /// `ld -r` keeps the inputs' device code, which a later link would turn into images a second
+    /// time.
+    fn remove_device_code(&self, draft: &str) -> Result<()> {
         if self.inputs.line.relocatable
             && let Some(compiler) = &self.plan.compiler
         {
@@ -293,18 +285,16 @@ impl<'h, 'a> HostLinker<'h, 'a> {
                 "-R",
                 ".llvm.offloading",
                 "--",
-                &draft,
+                draft,
             ];
-            process::run(
-                &Invocation::new(compiler.tools.wrapper.sibling("llvm-objcopy"), options),
-                self.scratch,
-            )?;
+            let objcopy = compiler.tools.wrapper.sibling("llvm-objcopy");
+            process::run(&Invocation::new(objcopy, options), self.scratch)?;
         }
         Ok(())
     }
 }
 
-/// The current folder may have a name that is not UTF-8, and the rest of the path has none such.
+/// A path relative to the current folder if it can be, since that folder's name may not be UTF-8.
 fn name_for_linker(draft: &Path) -> String {
     let relative = std::env::current_dir()
         .ok()
@@ -316,51 +306,11 @@ fn name_for_linker(draft: &Path) -> String {
 }
 
 fn trace_options(traced_symbols: &TracedSymbols<'_>) -> Vec<String> {
-    trace::OPTIONS
-        .map(String::from)
-        .into_iter()
-        .chain(traced_symbols.symbols.iter().map(|it| trace_symbol(it)))
-        .collect()
+    let mut options = Vec::from(trace::OPTIONS.map(String::from));
+    options.extend(traced_symbols.symbols.iter().copied().map(trace_symbol));
+    options
 }
 
 fn trace_symbol(symbol: &[u8]) -> String {
     format!("--trace-symbol={}", String::from_utf8_lossy(symbol))
-}
-
-type Originals = FxHashMap<String, String>;
-
-/// Replaces or removes a file in the rules for `make` that a linker wrote.
-fn replace_dependency(rules: &str, file: &str, replacement: Option<&str>) -> String {
-    let escape = |path: &str| {
-        path.replace(' ', "\\ ")
-            .replace('#', "\\#")
-            .replace('$', "$$")
-    };
-    let replacement = replacement.map(escape);
-    // lld escapes names; GNU ld and mold do not.
-    [escape(file), file.into()].iter().fold(
-        rules.into(),
-        |rules: String, file| match &replacement {
-            Some(replacement) => rules.replace(file, replacement),
-            None => rules.replace(&format!("\n{file}:\n"), "").replace(file, ""),
-        },
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn temporaries_leave_the_dependency_file() {
-        let rules = "app: \\\n  a.o \\\n  /t\\ d/w.o\n\na.o:\n\n/t\\ d/w.o:\n";
-        assert_eq!(
-            replace_dependency(rules, "/t d/w.o", None),
-            "app: \\\n  a.o \\\n  \n\na.o:\n"
-        );
-        assert_eq!(
-            replace_dependency("app: /t/b.o\n\n/t/b.o:\n", "/t/b.o", Some("b c.o")),
-            "app: b\\ c.o\n\nb\\ c.o:\n"
-        );
-    }
 }

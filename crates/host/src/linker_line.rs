@@ -2,23 +2,26 @@
 
 /// Options that take a value, which may be the next argument. Other options have none, or only a
 /// joined one.
-const WITH_VALUE: &str = "A a audit auxiliary b c call-graph-ordering-file dT default-script defsym depaudit \
-    dependency-file dynamic-linker dynamic-list e entry error-handling-script exclude-libs export-dynamic-symbol \
-    export-dynamic-symbol-list F f filter fini format G gpsize h hash-style I image-base init just-symbols L l \
-    library library-path m Map mllvm O o oformat orphan-handling out-implib output P plugin plugin-opt R reproduce \
-    require-defined retain-symbols-file rpath rpath-link script section-start soname sort-section \
-    symbol-ordering-file sysroot T Tbss Tdata thread-count Tldata-segment trace-symbol Trodata-segment Ttext \
-    Ttext-segment u undefined undefined-glob unresolved-symbols version-script wrap Y y z";
+const WITH_VALUE: &str = "A a audit auxiliary b c call-graph-ordering-file dT default-script \
+    defsym depaudit dependency-file dynamic-linker dynamic-list e entry error-handling-script \
+    exclude-libs export-dynamic-symbol export-dynamic-symbol-list F f filter fini format G gpsize \
+    h hash-style I image-base init just-symbols L l library library-path m Map mllvm O o oformat \
+    orphan-handling out-implib output P plugin plugin-opt R reproduce require-defined \
+    retain-symbols-file rpath rpath-link script section-start soname sort-section \
+    symbol-ordering-file sysroot T Tbss Tdata thread-count Tldata-segment trace-symbol \
+    Trodata-segment Ttext Ttext-segment u undefined undefined-glob unresolved-symbols \
+    version-script wrap Y y z";
 /// The same for gold, lld and mold. An option that neither list has costs a trial link if its value
 /// is the next argument.
-const OTHERS_WITH_VALUE: &str = "compress-debug-sections compress-sections debug-layout error-limit icf icf-iterations \
-    incremental-base keep-unique max-cache-size pack-dyn-relocs print-symbol-counts remap-inputs remap-inputs-file \
-    section-ordering-file shuffle-sections spare-dynamic-tags split-stack-adjust-size target2 thinlto-cache-dir \
-    thinlto-cache-policy thinlto-jobs time-trace-granularity why-extract why-live";
+const OTHERS_WITH_VALUE: &str = "compress-debug-sections compress-sections debug-layout \
+    error-limit icf icf-iterations incremental-base keep-unique max-cache-size pack-dyn-relocs \
+    print-symbol-counts remap-inputs remap-inputs-file section-ordering-file shuffle-sections \
+    spare-dynamic-tags split-stack-adjust-size target2 thinlto-cache-dir thinlto-cache-policy \
+    thinlto-jobs time-trace-granularity why-extract why-live";
 
 /// The options in force where an input is named.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Mode {
+pub(crate) struct InputMode {
     pub static_only: bool,
     pub whole_archive: bool,
     pub as_needed: bool,
@@ -31,7 +34,7 @@ pub(crate) struct Mode {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Name {
+pub(crate) enum InputName {
     Path(String),
     /// What follows `-l`.
     Library(String),
@@ -42,7 +45,7 @@ pub(crate) enum Name {
 /// What a linker's arguments say of its inputs and its output.
 #[derive(Debug, Default)]
 pub struct LinkerLine {
-    pub(crate) inputs: Vec<(Name, Mode)>,
+    pub(crate) inputs: Vec<(InputName, InputMode)>,
     /// The library folders.
     pub folders: Vec<String>,
     pub(crate) sysroot: String,
@@ -70,22 +73,23 @@ impl LinkerLine {
     pub fn names_library(&self, name: &str) -> bool {
         self.inputs
             .iter()
-            .any(|(input, _)| matches!(input, Name::Library(used) if used == name))
+            .any(|(input, _)| matches!(input, InputName::Library(used) if used == name))
     }
 
     /// Reads the arguments, whose response files have been expanded.
     pub fn parse(arguments: &[String]) -> Self {
         let mut line = Self::default();
-        let (mut mode, mut saved) = (Mode::default(), Vec::new());
+        let mut mode = InputMode::default();
+        let mut saved = Vec::new();
         let mut words = arguments.iter().map(String::as_str);
         while let Some(word) = words.next() {
             let Some((name, value)) = option(word, &mut words) else {
-                line.inputs.push((Name::Path(word.into()), mode));
+                line.inputs.push((InputName::Path(word.into()), mode));
                 continue;
             };
             match name {
-                "l" | "library" => line.inputs.push((Name::Library(value.into()), mode)),
-                "T" | "script" => line.inputs.push((Name::Script(value.into()), mode)),
+                "l" | "library" => line.inputs.push((InputName::Library(value.into()), mode)),
+                "T" | "script" => line.inputs.push((InputName::Script(value.into()), mode)),
                 "L" | "library-path" => line.folders.push(value.into()),
                 "sysroot" => line.sysroot = value.into(),
                 "u" | "undefined" | "require-defined" | "e" | "entry" => {
@@ -105,7 +109,8 @@ impl LinkerLine {
                 "Map" => line.prints_map |= value == "-" || value.starts_with("/dev/"),
                 "dependency-file" => line.dependency_file = Some(value.into()),
                 "r" | "i" | "Ur" | "relocatable" => {
-                    (line.relocatable, mode.static_only) = (true, true)
+                    line.relocatable = true;
+                    mode.static_only = true;
                 }
                 "shared" | "Bshareable" => line.shared = true,
                 "Bstatic" | "static" | "dn" | "non_shared" => mode.static_only = true,
@@ -117,11 +122,17 @@ impl LinkerLine {
                 "b" | "format" => mode.raw = value == "binary",
                 "(" | "start-group" => mode.group = Some(line.inputs.len()),
                 ")" | "end-group" => mode.group = None,
-                "start-lib" => (mode.lazy, mode.group) = (true, Some(line.inputs.len())),
-                "end-lib" => (mode.lazy, mode.group) = (false, None),
+                "start-lib" => {
+                    mode.lazy = true;
+                    mode.group = Some(line.inputs.len());
+                }
+                "end-lib" => {
+                    mode.lazy = false;
+                    mode.group = None;
+                }
                 "push-state" => saved.push(mode),
                 "pop-state" => {
-                    mode = Mode {
+                    mode = InputMode {
                         group: mode.group,
                         ..saved.pop().unwrap_or(mode)
                     }
@@ -171,17 +182,21 @@ mod tests {
     #[test]
     fn takes_every_spelling() {
         let line = LinkerLine::parse(&split(
-            "-La -L b --library-path=c -library-path d -L=/e -lk -l k --library=k -l:k.a -Tx.ld -Ttext=0 \
-            -uf -u g --undefined=h -soname n.so -rpath dir --version-script v.map -z now a.o -o one -otwo",
+            "-La -L b --library-path=c -library-path d -L=/e -lk -l k --library=k -l:k.a -Tx.ld \
+            -Ttext=0 -uf -u g --undefined=h -soname n.so -rpath dir --version-script v.map -z now \
+            a.o -o one -otwo",
         ));
         assert_eq!(line.folders, ["a", "b", "c", "d", "=/e"]);
-        let libraries = ["k", "k", "k", ":k.a"].map(|name| Name::Library(name.into()));
-        let names: Vec<Name> = line.inputs.into_iter().map(|(name, _)| name).collect();
+        let libraries = ["k", "k", "k", ":k.a"].map(|name| InputName::Library(name.into()));
+        let names: Vec<InputName> = line.inputs.into_iter().map(|(name, _)| name).collect();
         assert_eq!(
             names,
             [
                 &libraries[..],
-                &[Name::Script("x.ld".into()), Name::Path("a.o".into())]
+                &[
+                    InputName::Script("x.ld".into()),
+                    InputName::Path("a.o".into())
+                ]
             ]
             .concat()
         );
@@ -198,8 +213,8 @@ mod tests {
         ));
         let inputs = line.inputs.into_iter().map(|(name, mode)| (name, mode.raw));
         assert!(inputs.eq([
-            (Name::Path("blob".into()), true),
-            (Name::Path("a.o".into()), false)
+            (InputName::Path("blob".into()), true),
+            (InputName::Path("a.o".into()), false)
         ]));
     }
 

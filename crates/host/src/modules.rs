@@ -2,7 +2,7 @@
 
 use crate::choice::MemberChoice;
 use crate::inputs::Inputs;
-use crate::object_file::Object;
+use crate::object_file::InputObject;
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 use syclink_formats::fat::DeviceCode;
@@ -12,7 +12,7 @@ use syclink_plan::{Error, Plan, Result};
 
 /// Where a module comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum ModuleOrigin {
     /// An object or a source.
     Object,
     /// An archive.
@@ -24,7 +24,7 @@ pub enum Origin {
 
 /// The device code of one object for one target.
 #[derive(Debug)]
-pub struct Module<'a> {
+pub struct DeviceModule<'a> {
     /// The name in messages: `a.o`, or `libk.a(b.o)`.
     pub name: &'a str,
     /// Its target.
@@ -36,13 +36,17 @@ pub struct Module<'a> {
     /// Whether `bytes` is SPIR-V.
     pub is_spirv: bool,
     /// Where it comes from.
-    pub origin: Origin,
+    pub origin: ModuleOrigin,
     /// For a member, the non-local names that it defines, if it lists them.
     pub defined: Option<Vec<&'a str>>,
 }
 
-impl<'a> Module<'a> {
-    fn new(object: &'a Object<'_>, code: &'a DeviceCode<'_>, origin: Origin) -> Result<Self> {
+impl<'a> DeviceModule<'a> {
+    fn new(
+        object: &'a InputObject<'_>,
+        code: &'a DeviceCode<'_>,
+        origin: ModuleOrigin,
+    ) -> Result<Self> {
         if !matches!(code.magic, Some(Magic::Bitcode | Magic::SpirV)) {
             let cause = format_args!("its code for {} is neither bitcode nor SPIR-V", code.id);
             return Err(Error::file(&object.name, cause));
@@ -50,7 +54,9 @@ impl<'a> Module<'a> {
         let is_spirv = code.magic == Some(Magic::SpirV);
         // What `ld -r` joined from objects of both models has a list for only the old model's code.
         let defined = match &object.parts.symbols {
-            Some(symbols) if origin != Origin::Object && !code.is_new_model() && !is_spirv => {
+            Some(symbols)
+                if origin != ModuleOrigin::Object && !code.is_new_model() && !is_spirv =>
+            {
                 Some(symbols.names(&code.id).collect())
             }
             _ => None,
@@ -69,23 +75,27 @@ impl<'a> Module<'a> {
 
     /// Whether its host code is part of the output.
     pub fn is_taken(&self) -> bool {
-        self.origin != Origin::Member { taken: false }
+        self.origin != ModuleOrigin::Member { taken: false }
     }
 }
 
 impl Inputs<'_> {
     /// The modules for a target: those of objects, then those of members, each in link order.
-    pub fn modules(&self, id: &TargetId, choice: &MemberChoice) -> Result<Vec<Module<'_>>> {
+    pub fn modules(&self, id: &TargetId, choice: &MemberChoice) -> Result<Vec<DeviceModule<'_>>> {
         self.modules_where(choice, |_, code| code.id == *id)
     }
 
     /// The modules for all targets.
-    pub fn all_modules(&self, choice: &MemberChoice) -> Result<Vec<Module<'_>>> {
+    pub fn all_modules(&self, choice: &MemberChoice) -> Result<Vec<DeviceModule<'_>>> {
         self.modules_where(choice, |_, code| code.is_module())
     }
 
     /// The modules of the objects and members that have code for no target of the plan.
-    pub fn unlinked_modules(&self, plan: &Plan, choice: &MemberChoice) -> Result<Vec<Module<'_>>> {
+    pub fn unlinked_modules(
+        &self,
+        plan: &Plan,
+        choice: &MemberChoice,
+    ) -> Result<Vec<DeviceModule<'_>>> {
         let is_linked =
             |code: &DeviceCode<'_>| plan.targets.iter().any(|target| target.id == code.id);
         self.modules_where(choice, |object, code| {
@@ -96,18 +106,18 @@ impl Inputs<'_> {
     fn modules_where(
         &self,
         choice: &MemberChoice,
-        is_wanted: impl Fn(&Object<'_>, &DeviceCode<'_>) -> bool,
-    ) -> Result<Vec<Module<'_>>> {
-        let objects = self.objects().map(|object| (object, Origin::Object));
+        is_wanted: impl Fn(&InputObject<'_>, &DeviceCode<'_>) -> bool,
+    ) -> Result<Vec<DeviceModule<'_>>> {
+        let objects = self.objects().map(|object| (object, ModuleOrigin::Object));
         let members = self
             .members()
             .zip(choice.taken())
-            .map(|(member, taken)| (member, Origin::Member { taken }));
+            .map(|(member, taken)| (member, ModuleOrigin::Member { taken }));
         let mut modules = Vec::new();
         for (object, origin) in objects.chain(members) {
             for code in &object.parts.device {
                 if is_wanted(object, code) {
-                    modules.push(Module::new(object, code, origin)?);
+                    modules.push(DeviceModule::new(object, code, origin)?);
                 }
             }
         }
@@ -129,9 +139,8 @@ impl Inputs<'_> {
                 own = targets_of(&archive.members);
             }
         }
-        let is_foreign = |member: &Object<'_>| {
-            !member.parts.device.is_empty() && targets_of([member]).is_disjoint(&own)
-        };
+        let is_foreign =
+            |member: &InputObject<'_>| member.is_fat() && targets_of([member]).is_disjoint(&own);
         if !self.members().any(is_foreign) {
             return Ok(own);
         }
@@ -150,7 +159,9 @@ impl Inputs<'_> {
     }
 }
 
-fn targets_of<'o>(objects: impl IntoIterator<Item = &'o Object<'o>>) -> BTreeSet<&'o TargetId> {
+fn targets_of<'o>(
+    objects: impl IntoIterator<Item = &'o InputObject<'o>>,
+) -> BTreeSet<&'o TargetId> {
     objects
         .into_iter()
         .flat_map(|object| &object.parts.device)

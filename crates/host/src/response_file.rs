@@ -19,7 +19,8 @@ pub fn expanded(arguments: &[OsString]) -> Result<Vec<String>> {
 /// Replaces each `@file` by the file's words. An argument that names no file stays, as it does for
 /// the stock tools.
 pub fn expand(arguments: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
-    let (mut expanded, mut files) = (Vec::new(), 0);
+    let mut expanded = Vec::new();
+    let mut files = 0;
     for argument in arguments {
         expand_into(argument, 0, &mut files, &mut expanded)?;
     }
@@ -61,13 +62,13 @@ fn expand_into(
     }
     let bytes = std::fs::read(path).in_file(path)?;
     let text = String::from_utf8_lossy(&bytes);
-    let words = split(text.strip_prefix('\u{feff}').unwrap_or(&text));
-    words
-        .into_iter()
-        .try_for_each(|word| expand_into(word, depth + 1, files, expanded))
+    for word in split(text.strip_prefix('\u{feff}').unwrap_or(&text)) {
+        expand_into(word, depth + 1, files, expanded)?;
+    }
+    Ok(())
 }
 
-/// Arguments as text. [`check_encoding`] tells whether that has changed them.
+/// Arguments as text. [`check_encoding`] finds out whether that has changed them.
 pub fn lossy(arguments: &[OsString]) -> impl Iterator<Item = String> {
     arguments
         .iter()
@@ -76,16 +77,15 @@ pub fn lossy(arguments: &[OsString]) -> impl Iterator<Item = String> {
 
 /// Declines words that were not UTF-8, on the command line or in a file.
 pub fn check_encoding<'a>(words: impl IntoIterator<Item = &'a String>) -> Result<()> {
-    match words
-        .into_iter()
-        .find(|word| word.contains(char::REPLACEMENT_CHARACTER))
-    {
-        Some(word) => Err(Error::unsupported(
-            Reason::Encoding,
-            format_args!("{word:?} is not UTF-8"),
-        )),
-        None => Ok(()),
+    for word in words {
+        if word.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(Error::unsupported(
+                Reason::Encoding,
+                format_args!("{word:?} is not UTF-8"),
+            ));
+        }
     }
+    Ok(())
 }
 
 /// Splits at white space. Either kind of quote joins words, and a backslash, in quotes too, escapes
@@ -124,7 +124,7 @@ pub(crate) fn join(words: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Scratch;
+    use crate::scratch::Scratch;
 
     #[test]
     fn splits_quotes_escapes_and_line_ends() {
@@ -159,8 +159,7 @@ mod tests {
         let scratch = Scratch::new().unwrap();
         let path = scratch.fresh("cycle");
         std::fs::write(&path, format!("'@{path}' '@{path}'")).unwrap();
-        assert!(
-            matches!(expand([format!("@{path}")]), Err(Error::Message(text)) if text.starts_with(&path))
-        );
+        let result = expand([format!("@{path}")]);
+        assert!(matches!(result, Err(Error::Message(text)) if text.starts_with(&path)));
     }
 }

@@ -32,6 +32,11 @@ impl Scratch {
         &self.path
     }
 
+    /// Whether an argument names a file in the folder, by itself or as the value of an option.
+    pub fn is_named_in(&self, argument: &str) -> bool {
+        argument.contains(&self.path)
+    }
+
     /// A path that is not in use, and ends with `name`.
     pub fn fresh(&self, name: &str) -> String {
         format!(

@@ -1,13 +1,13 @@
 //! Linker scripts, as far as they name inputs and symbols.
 
-use crate::linker_line::Name;
+use crate::linker_line::InputName;
 
-/// A command of a script that bears on the inputs.
+/// A command of a script that affects the inputs.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Statement {
     /// Files, each with whether it is inside `AS_NEEDED`.
     Inputs {
-        names: Vec<(Name, bool)>,
+        names: Vec<(InputName, bool)>,
         group: bool,
     },
     Folder(String),
@@ -31,7 +31,7 @@ pub(crate) fn parse(text: &str) -> Option<Vec<Statement>> {
             "INPUT" | "STARTUP" | "GROUP" | "SEARCH_DIR" | "EXTERN" | "ENTRY"
         );
         if token == "INCLUDE" {
-            let names = vec![(Name::Script(unquote(tokens.next()?).into()), false)];
+            let names = vec![(InputName::Script(unquote(tokens.next()?).into()), false)];
             statements.push(Statement::Inputs {
                 names,
                 group: false,
@@ -65,7 +65,8 @@ pub(crate) fn parse(text: &str) -> Option<Vec<Statement>> {
 
 /// The words up to the closing parenthesis, each with whether it is nested.
 fn list<'a>(tokens: &mut impl Iterator<Item = &'a str>) -> Option<Vec<(&'a str, bool)>> {
-    let (mut words, mut depth) = (Vec::new(), 0usize);
+    let mut words = Vec::new();
+    let mut depth = 0usize;
     loop {
         match tokens.next()? {
             ")" if depth == 0 => return Some(words),
@@ -77,11 +78,11 @@ fn list<'a>(tokens: &mut impl Iterator<Item = &'a str>) -> Option<Vec<(&'a str, 
     }
 }
 
-fn name(word: &str) -> Name {
-    word.strip_prefix("-l").map_or_else(
-        || Name::Path(word.into()),
-        |library| Name::Library(library.into()),
-    )
+fn name(word: &str) -> InputName {
+    match word.strip_prefix("-l") {
+        Some(library) => InputName::Library(library.into()),
+        None => InputName::Path(word.into()),
+    }
 }
 
 fn unquote(word: &str) -> &str {
@@ -97,10 +98,9 @@ impl<'a> Iterator for Tokens<'a> {
         let is_punctuation = |character| "(){};,".contains(character);
         let mut text = self.0.trim_start();
         while text.starts_with("/*") || text.starts_with('#') {
-            text = text
-                .split_once(if text.starts_with('#') { "\n" } else { "*/" })?
-                .1
-                .trim_start();
+            let end = if text.starts_with('#') { "\n" } else { "*/" };
+            let (_comment, rest) = text.split_once(end)?;
+            text = rest.trim_start();
         }
         let length = match text.chars().next()? {
             '"' => text[1..].find('"')? + 2,
@@ -109,8 +109,8 @@ impl<'a> Iterator for Tokens<'a> {
                 .find(|next: char| next.is_whitespace() || is_punctuation(next))
                 .unwrap_or(text.len()),
         };
-        let token;
-        (token, self.0) = text.split_at(length);
+        let (token, rest) = text.split_at(length);
+        self.0 = rest;
         Some(token)
     }
 }
@@ -124,9 +124,9 @@ mod tests {
         let text = "/* INPUT(no.a) */\r\nOUTPUT_FORMAT(elf64-x86-64) SEARCH_DIR(\"=/a b\");\r\n\
             GROUP ( \"x y.a\", AS_NEEDED(-lz) w.o ) EXTERN(f g) SECTIONS { .text : { *(.text) } }";
         let names = vec![
-            (Name::Path("x y.a".into()), false),
-            (Name::Library("z".into()), true),
-            (Name::Path("w.o".into()), false),
+            (InputName::Path("x y.a".into()), false),
+            (InputName::Library("z".into()), true),
+            (InputName::Path("w.o".into()), false),
         ];
         let expected = [
             Statement::Folder("=/a b".into()),

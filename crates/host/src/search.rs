@@ -1,14 +1,15 @@
 //! Finds the files that a linker line names, by the linker's rules.
 
 use crate::files::Files;
-use crate::inputs::{Inputs, Item, LinkerKind, Problem};
-use crate::linker_line::{LinkerLine, Mode, Name};
-use crate::object_file::{Archive, File, Object};
+use crate::inputs::{Inputs, LinkItem, LinkerKind, Problem};
+use crate::linker_line::{InputMode, InputName, LinkerLine};
+use crate::locate::{Locator, has_systems_name, is_of_system};
+use crate::object_file::{InputArchive, InputFile, InputObject};
 use crate::script::Statement;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use syclink_files::FileId;
+use syclink_files::FileIdentity;
 use syclink_files::Mapping;
 use syclink_formats::fat::{DeviceCode, FatObject};
 use syclink_formats::magic::Magic;
@@ -20,20 +21,6 @@ const MAX_SCRIPT_NESTING: usize = 32;
 /// How many inputs they may name together. Scripts that name each other twice over would otherwise
 /// take years.
 const MAX_SCRIPT_INPUTS: usize = 1 << 18;
-
-/// The libraries of the compilers and of the C library. They hold no device code, and some are
-/// large.
-const SYSTEM_LIBRARIES: &str = "gcc gcc_s gcc_eh stdc++ c++ svml irng imf irc irc_s intlc iomp5 sycl sycl-preview \
-    sycl-devicelib-host c m dl rt pthread";
-/// A user's library may have such a name too, but does not lie beside one of these.
-const SYSTEM_FOLDER_MARKS: [&str; 4] = ["crti.o", "crtbegin.o", "libsycl.so", "libintlc.so.5"];
-
-/// Where GNU ld looks after the folders that the compiler driver names.
-const DEFAULT_FOLDERS: [&str; 3] = [
-    "=/usr/local/lib/x86_64-linux-gnu",
-    "=/usr/local/lib64",
-    "=/usr/local/lib",
-];
 
 /// Finds and opens the inputs. Sources count only once they have been compiled.
 pub fn find_inputs<'a>(plan: &Plan, files: &Files<'a>) -> Result<Inputs<'a>> {
@@ -50,7 +37,7 @@ struct Search<'s, 'a> {
     /// The position of the compilation that each word of the line stands for.
     compilations: FxHashMap<&'s str, usize>,
     /// The position of each archive among the inputs' archives.
-    archives: FxHashMap<Option<FileId>, usize>,
+    archives: FxHashMap<Option<FileIdentity>, usize>,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
@@ -58,19 +45,15 @@ impl<'s, 'a> Search<'s, 'a> {
         let mut line = LinkerLine::parse(&plan.line);
         let mut named = std::mem::take(&mut line.inputs);
         if let Some(host_link) = plan.host_link() {
-            named.retain(
-                |(name, _)| !matches!(name, Name::Path(path) if *path == host_link.wrapper_object),
-            );
+            // The wrapper object is yet to be written.
+            let wrapper_object = InputName::Path(host_link.wrapper_object.clone());
+            named.retain(|(name, _)| *name != wrapper_object);
         }
         let mut compilations = FxHashMap::default();
         for (position, compilation) in plan.compilations.iter().enumerate().rev() {
-            compilations.extend(
-                compilation
-                    .files
-                    .iter()
-                    .chain([&compilation.source])
-                    .map(|it| (it.as_str(), position)),
-            );
+            for word in compilation.files.iter().chain([&compilation.source]) {
+                compilations.insert(word.as_str(), position);
+            }
         }
         let inputs = Inputs {
             line,
@@ -90,78 +73,82 @@ impl<'s, 'a> Search<'s, 'a> {
         let wanted = named
             .iter()
             .filter(|(name, mode)| !mode.raw && search.compilation(name).is_none());
-        let likely = |(name, mode): &(Name, Mode)| {
-            search
-                .locate(name, *mode, &|_| true)
-                .filter(|it| !is_of_system(name, it))
+        let likely = |(name, mode): &(InputName, InputMode)| {
+            let path = search.locator().find(name, *mode, &|_| true)?;
+            if is_of_system(name, &path) {
+                None
+            } else {
+                Some(path)
+            }
         };
         files.preload(wanted.filter_map(likely));
         for (name, mode) in &named {
             search.add(name, *mode)?;
         }
         // Jobs that make only device code have no file on the line.
-        let placed = FxHashSet::from_iter(
-            named
-                .iter()
-                .filter_map(|(name, _)| search.compilation(name)),
-        );
+        let on_line = named
+            .iter()
+            .filter_map(|(name, _)| search.compilation(name));
+        let placed = FxHashSet::from_iter(on_line);
         for (position, compilation) in plan.compilations.iter().enumerate() {
             if !placed.contains(&position) {
-                search.add_compiled(compilation, None, Mode::default())?;
+                search.add_compiled(compilation, None, InputMode::default())?;
             }
         }
         for path in files.unpredicted {
             search.inputs.line.has_unknown_symbols = true;
-            search.add_file(path.clone(), Mode::default())?;
+            search.add_file(path.clone(), InputMode::default())?;
         }
         Ok(search.inputs)
     }
 
-    fn compilation(&self, name: &Name) -> Option<usize> {
-        if let Name::Path(path) = name {
+    fn compilation(&self, name: &InputName) -> Option<usize> {
+        if let InputName::Path(path) = name {
             self.compilations.get(path.as_str()).copied()
         } else {
             None
         }
     }
 
-    fn add(&mut self, name: &Name, mode: Mode) -> Result<()> {
+    fn add(&mut self, name: &InputName, mode: InputMode) -> Result<()> {
         if mode.raw {
-            if let Name::Path(path) = name {
+            if let InputName::Path(path) = name {
                 self.inputs.line.other_files.push(path.clone());
-                self.inputs.unopened.extend(FileId::of(path.as_ref()));
+                self.inputs.unopened.extend(FileIdentity::of(path.as_ref()));
             }
             return Ok(());
         }
-        if let (Some(position), Name::Path(path)) = (self.compilation(name), name) {
-            let host_object = self.plan.host_link().map(|_| path);
+        if let InputName::Path(path) = name
+            && let Some(position) = self.compilation(name)
+        {
+            let host_object = self.plan.host_link().is_some().then_some(path);
             return self.add_compiled(&self.plan.compilations[position], host_object, mode);
         }
         let fits = |path: &Path| {
-            is_of_system(name, path)
-                || !self
-                    .files
-                    .open(path)
-                    .is_ok_and(|it| it.is_for_other_machine())
+            let is_for_other_machine = |file: InputFile<'_>| file.is_for_other_machine();
+            is_of_system(name, path) || !self.files.open(path).is_ok_and(is_for_other_machine)
         };
-        let Some(path) = self.locate(name, mode, &fits) else {
+        let Some(path) = self.locator().find(name, mode, &fits) else {
             match name {
                 // The linker has default folders of its own.
-                Name::Library(_) if has_systems_name(name) => {}
-                Name::Library(name) => self.note_problem(format!("-l{name}"), "no such library"),
-                Name::Path(path) | Name::Script(path) => {
+                InputName::Library(_) if has_systems_name(name) => {}
+                InputName::Library(name) => {
+                    self.note_problem(format!("-l{name}"), "no such library")
+                }
+                InputName::Path(path) | InputName::Script(path) => {
                     self.note_problem(path.clone(), "no such file")
                 }
             }
             return Ok(());
         };
         if self.inputs.runtime.is_none()
-            && matches!(name, Name::Library(it) if it == "sycl" || it == "sycl-preview")
+            && let InputName::Library(library) = name
+            && matches!(library.as_str(), "sycl" | "sycl-preview")
         {
             self.inputs.runtime = Some(path.clone());
         }
         if is_of_system(name, &path) {
-            self.inputs.unopened.extend(FileId::of(&path));
+            self.inputs.unopened.extend(FileIdentity::of(&path));
             return Ok(());
         }
         self.add_file(path, mode)
@@ -171,42 +158,40 @@ impl<'s, 'a> Search<'s, 'a> {
         self.inputs.problem.get_or_insert(Problem { input, cause });
     }
 
-    fn add_file(&mut self, path: PathBuf, mode: Mode) -> Result<()> {
+    fn add_file(&mut self, path: PathBuf, mode: InputMode) -> Result<()> {
         match self.files.open(&path)? {
-            File::Object(object) if mode.lazy => {
-                let members = vec![Object::clone(&object)];
-                self.add_archive(
-                    Arc::new(Archive {
-                        name: object.name.clone(),
-                        members,
-                        ..Archive::default()
-                    }),
-                    mode,
-                );
+            InputFile::Object(object) if mode.lazy => {
+                let members = vec![InputObject::clone(&object)];
+                let archive = InputArchive {
+                    name: object.name.clone(),
+                    members,
+                    ..InputArchive::default()
+                };
+                self.add_archive(Arc::new(archive), mode);
             }
-            File::Object(object) => self.inputs.items.push((Item::Object(object), mode)),
-            File::Archive(archive) => self.add_archive(archive, mode),
-            File::SharedLibrary(bytes) => {
+            InputFile::Object(object) => self.inputs.items.push((LinkItem::Object(object), mode)),
+            InputFile::Archive(archive) => self.add_archive(archive, mode),
+            InputFile::SharedLibrary(bytes) => {
                 if self.inputs.runtime.is_none() && host::soname(bytes).is_some_and(abi::is_runtime)
                 {
                     self.inputs.runtime = Some(path.clone());
                 }
                 self.inputs
                     .items
-                    .push((Item::SharedLibrary(path, bytes), mode));
+                    .push((LinkItem::SharedLibrary(path, bytes), mode));
             }
-            File::Syclbin(bytes) if self.plan.writes_syclbin() => self
+            InputFile::Syclbin(bytes) if self.plan.writes_syclbin() => self
                 .inputs
                 .syclbins
                 .push((path.display().to_string(), bytes)),
-            File::Syclbin(_) => {
+            InputFile::Syclbin(_) => {
                 return Err(Error::file(
                     path.display(),
                     "a SYCLBIN file can only be linked into another",
                 ));
             }
-            File::Text(Some(statements)) => self.add_script(path, &statements, mode)?,
-            File::Text(None) => {
+            InputFile::Text(Some(statements)) => self.add_script(path, &statements, mode)?,
+            InputFile::Text(None) => {
                 self.note_problem(
                     path.display().to_string(),
                     "text that is not a linker script",
@@ -216,12 +201,13 @@ impl<'s, 'a> Search<'s, 'a> {
         Ok(())
     }
 
-    /// Joins what was compiled from one source. Before the compiler has run there is nothing.
+    /// Adds what was compiled from one source, as one object. That is empty until the compiler has
+    /// run.
     fn add_compiled(
         &mut self,
         compilation: &Compilation,
         host: Option<&String>,
-        mode: Mode,
+        mode: InputMode,
     ) -> Result<()> {
         let read = |path: &String| match Path::new(path) {
             path if path.exists() => self.files.store.map(path).map(Mapping::bytes),
@@ -245,47 +231,50 @@ impl<'s, 'a> Search<'s, 'a> {
                 }
             }
         }
-        let object = Object {
+        let object = InputObject {
             name: compilation.source.clone(),
             parts,
-            ..Object::default()
+            ..InputObject::default()
         };
         self.inputs
             .items
-            .push((Item::Object(Arc::new(object)), mode));
+            .push((LinkItem::Object(Arc::new(object)), mode));
         Ok(())
     }
 
-    fn add_archive(&mut self, archive: Arc<Archive<'a>>, mode: Mode) {
+    fn add_archive(&mut self, archive: Arc<InputArchive<'a>>, mode: InputMode) {
         let archives = &mut self.inputs.archives;
         let index = *self.archives.entry(archive.id()).or_insert_with(|| {
             archives.push(archive);
             archives.len() - 1
         });
-        self.inputs.items.push((Item::Archive(index), mode));
+        self.inputs.items.push((LinkItem::Archive(index), mode));
     }
 
-    fn add_script(&mut self, path: PathBuf, statements: &[Statement], mode: Mode) -> Result<()> {
+    fn add_script(
+        &mut self,
+        path: PathBuf,
+        statements: &[Statement],
+        mode: InputMode,
+    ) -> Result<()> {
         if self.scripts.len() == MAX_SCRIPT_NESTING {
             let cause =
                 format_args!("linker scripts form a cycle, or nest over {MAX_SCRIPT_NESTING} deep");
             return Err(Error::file(path.display(), cause));
         }
-        let named = statements.iter().map(|it| {
-            if let Statement::Inputs { names, .. } = it {
-                names.len()
-            } else {
-                1
-            }
-        });
-        self.named_by_scripts += named.sum::<usize>();
+        for statement in statements {
+            self.named_by_scripts += match statement {
+                Statement::Inputs { names, .. } => names.len(),
+                _ => 1,
+            };
+        }
         if self.named_by_scripts > MAX_SCRIPT_INPUTS {
             return Err(Error::file(
                 path.display(),
                 format_args!("linker scripts name over {MAX_SCRIPT_INPUTS} inputs"),
             ));
         }
-        self.scripts.push(path);
+        self.scripts.push(path.clone());
         for statement in statements {
             match statement {
                 Statement::Folder(folder) => self.inputs.line.folders.push(folder.clone()),
@@ -294,12 +283,10 @@ impl<'s, 'a> Search<'s, 'a> {
                 }
                 Statement::Assignment => self.inputs.line.has_unknown_symbols = true,
                 Statement::OtherObject => {
-                    let script = self
-                        .scripts
-                        .last()
-                        .map(|script| script.display().to_string())
-                        .unwrap_or_default();
-                    self.note_problem(script, "only a linker can tell which objects it adds");
+                    self.note_problem(
+                        path.display().to_string(),
+                        "only a linker can tell which objects it adds",
+                    );
                 }
                 Statement::Inputs { names, group } => {
                     // Numbered from the top, so that no group of the command line has the same
@@ -308,14 +295,13 @@ impl<'s, 'a> Search<'s, 'a> {
                         .group
                         .or(group.then_some(usize::MAX - self.inputs.items.len()));
                     for (name, as_needed) in names {
-                        self.add(
-                            name,
-                            Mode {
-                                group,
-                                as_needed: mode.as_needed || *as_needed,
-                                ..mode
-                            },
-                        )?;
+                        let as_needed = mode.as_needed || *as_needed;
+                        let mode = InputMode {
+                            group,
+                            as_needed,
+                            ..mode
+                        };
+                        self.add(name, mode)?;
                     }
                 }
             }
@@ -324,70 +310,10 @@ impl<'s, 'a> Search<'s, 'a> {
         Ok(())
     }
 
-    /// A search in the library folders goes on past a file unless that `fits`.
-    fn locate(&self, name: &Name, mode: Mode, fits: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
-        let script = self.scripts.last();
-        match name {
-            Name::Library(name) => match name.strip_prefix(':') {
-                Some(file) => self.in_folders(&[file], fits),
-                None if mode.static_only => self.in_folders(&[&format!("lib{name}.a")], fits),
-                None => self.in_folders(&[&format!("lib{name}.so"), &format!("lib{name}.a")], fits),
-            },
-            Name::Path(path) if script.is_none() => {
-                Some(self.under_sysroot(path)).filter(|path| path.is_file())
-            }
-            Name::Path(path) | Name::Script(path) => {
-                let sysroot = &self.inputs.line.sysroot;
-                let beside_script = script.map(|script| {
-                    match path.starts_with('/') && script.starts_with(sysroot) {
-                        true => format!("{sysroot}{path}").into(),
-                        false => script.with_file_name(path),
-                    }
-                });
-                let mut places = beside_script.into_iter().chain([self.under_sysroot(path)]);
-                places
-                    .find(|path| path.is_file())
-                    .or_else(|| self.in_folders(&[path], fits))
-            }
+    fn locator(&self) -> Locator<'_> {
+        Locator {
+            line: &self.inputs.line,
+            script: self.scripts.last().map(PathBuf::as_path),
         }
     }
-
-    fn in_folders(&self, files: &[&str], fits: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
-        let folders = self
-            .inputs
-            .line
-            .folders
-            .iter()
-            .map(String::as_str)
-            .chain(DEFAULT_FOLDERS);
-        folders
-            .map(|folder| self.under_sysroot(folder))
-            .find_map(|folder| {
-                files
-                    .iter()
-                    .map(|file| folder.join(file))
-                    .find(|path| path.is_file() && fits(path))
-            })
-    }
-
-    fn under_sysroot(&self, path: &str) -> PathBuf {
-        match path
-            .strip_prefix('=')
-            .or_else(|| path.strip_prefix("$SYSROOT"))
-        {
-            Some(rest) => format!("{}{rest}", self.inputs.line.sysroot).into(),
-            None => path.into(),
-        }
-    }
-}
-
-fn has_systems_name(name: &Name) -> bool {
-    matches!(name, Name::Library(library) if SYSTEM_LIBRARIES.split(' ').any(|known| known == library))
-}
-
-fn is_of_system(name: &Name, path: &Path) -> bool {
-    has_systems_name(name)
-        && SYSTEM_FOLDER_MARKS
-            .iter()
-            .any(|mark| path.with_file_name(mark).exists())
 }

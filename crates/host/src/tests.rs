@@ -14,9 +14,9 @@ use syclink_plan::{HostLink, Output, Plan, Result};
 const SPIR64: &str = "sycl-spir64-unknown-unknown";
 
 /// A folder of inputs. In lines and scripts, `./` stands for it.
-struct Folder(Scratch);
+struct Fixture(Scratch);
 
-impl Folder {
+impl Fixture {
     /// Each object is `name: symbols`. `+x` defines, `-x` needs, `?x` refers weakly and `=x` is
     /// common.
     fn with(objects: &[&str]) -> Self {
@@ -82,7 +82,7 @@ fn names(inputs: &Inputs<'_>, choice: &MemberChoice) -> String {
     let modules = inputs.modules(&TargetId::default(), choice).unwrap();
     let taken = modules
         .iter()
-        .filter(|module| module.origin == Origin::Member { taken: true });
+        .filter(|module| module.origin == ModuleOrigin::Member { taken: true });
     taken
         .map(|module| module.defined.as_ref().unwrap()[0])
         .collect::<Vec<_>>()
@@ -119,23 +119,23 @@ fn fat_object(name: &str, symbols: &str) -> Vec<u8> {
             "=" => SymbolSection::Common,
             _ => SymbolSection::Undefined,
         };
-        let (kind, scope, flags) = (SymbolKind::Data, SymbolScope::Dynamic, SymbolFlags::None);
+
         object.add_symbol(Symbol {
             name: name.into(),
             value: 0,
             size: 8,
-            kind,
-            scope,
+            kind: SymbolKind::Data,
+            scope: SymbolScope::Dynamic,
             weak: role == "?",
             section,
-            flags,
+            flags: SymbolFlags::None,
         });
     }
     object.write().unwrap()
 }
 
-fn two_archives() -> Folder {
-    Folder::with(&["main: -b ?w", "a: +a", "w: +w", "b: +b -a"])
+fn two_archives() -> Fixture {
+    Fixture::with(&["main: -b ?w", "a: +a", "w: +w", "b: +b -a"])
         .run("ar rc liba.a a.o w.o; ar rc libb.a b.o")
 }
 
@@ -164,7 +164,7 @@ fn only_mold_waits_for_later_objects() {
 
 #[test]
 fn gnu_ld_goes_on_from_its_place_in_the_index() {
-    let folder = Folder::with(&["main: -f", "early: +g", "f: +f -g", "late: +g"])
+    let folder = Fixture::with(&["main: -f", "early: +g", "f: +f -g", "late: +g"])
         .run("ar rc k.a early.o f.o late.o");
     assert_eq!(folder.taken("ld", "./main.o ./k.a"), "f late");
     assert_eq!(folder.taken("ld.lld", "./main.o ./k.a"), "early f");
@@ -198,7 +198,7 @@ fn a_users_library_may_have_the_name_of_a_system_library() {
 #[test]
 fn a_common_symbol_takes_a_definition_but_not_another_common() {
     let folder =
-        Folder::with(&["main: =c", "common: =c", "real: +c"]).run("ar rc k.a common.o real.o");
+        Fixture::with(&["main: =c", "common: =c", "real: +c"]).run("ar rc k.a common.o real.o");
     assert_eq!(folder.taken("ld", "./main.o ./k.a"), "real");
 }
 
@@ -220,10 +220,19 @@ fn follows_scripts_sysroots_and_archives_of_every_form() {
 }
 
 #[test]
-fn the_linker_corrects_the_forecast() {
+fn the_linker_corrects_the_prediction() {
     // `--defsym` needs `y`, which only the second `m.o` has.
-    let folder = Folder::with(&["main: +_start -x", "one: +x", "two: +y", "three: +z", "other: +w"])
-        .run("cp one.o m.o; ar q k.a m.o other.o; cp two.o m.o; ar q k.a m.o; cp three.o m.o; ar q k.a m.o");
+    let objects = [
+        "main: +_start -x",
+        "one: +x",
+        "two: +y",
+        "three: +z",
+        "other: +w",
+    ];
+    let folder = Fixture::with(&objects).run(
+        "cp one.o m.o; ar q k.a m.o other.o; cp two.o m.o; \
+        ar q k.a m.o; cp three.o m.o; ar q k.a m.o",
+    );
     let confirmed = |line: &str| {
         let line = response_file::split(line)
             .iter()
@@ -262,7 +271,8 @@ fn the_linker_corrects_the_forecast() {
 #[test]
 fn errors_name_the_file_and_the_member() {
     let folder = two_archives().run(
-        "head -c 100 a.o > cut.o; ar rcS bad.a cut.o; head -c -9 liba.a > cut.a; printf 'x\\0' > junk.o
+        "head -c 100 a.o > cut.o; ar rcS bad.a cut.o; head -c -9 liba.a > cut.a
+        printf 'x\\0' > junk.o
         echo 'INPUT(loop.ld)' > loop.ld; ar rcT thin.a w.o; rm w.o",
     );
     let expected = [

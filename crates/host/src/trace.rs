@@ -1,11 +1,12 @@
 //! What a linker prints under `--trace` and `--trace-symbol`.
+//! | Linker | A file | A member | A definition |
+//! |---|---|---|---|
+//! | GNU ld | `a.o` | `(k.a)b.o` | `ld: k.a(b.o): definition of f` |
+//! | gold, lld | `a.o` | `k.a(b.o)` | `k.a(b.o): definition of f` |
+//! | mold | `trace: a.o` | `trace: k.a(b.o)` | `trace-symbol: k.a(b.o): definition of f` |
 //!
-//! | Linker | A file | A member | A member of a thin archive | A definition |
-//! |---|---|---|---|---|
-//! | GNU ld | `a.o` | `(k.a)b.o` | `b.o` | `ld: k.a(b.o): definition of f`, on standard error |
-//! | gold | `a.o` | `k.a(b.o)` | the same | `k.a(b.o): definition of f`, on standard error |
-//! | lld | `a.o` | `k.a(b.o)` | the same | `k.a(b.o): definition of f` |
-//! | mold | `trace: a.o` | `trace: k.a(b.o)`, taken or not | the same | `trace-symbol: k.a(b.o): definition of f` |
+//! GNU ld names the member of a thin archive as a file. It and gold print definitions on standard
+//! error. mold lists every member, taken or not.
 
 use crate::linker_line::LinkerLine;
 use crate::scratch::Scratch;
@@ -16,7 +17,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use syclink_files::FileId;
+use syclink_files::FileIdentity;
 use syclink_formats::host;
 
 /// GNU ld names members only if it is asked twice.
@@ -31,9 +32,9 @@ const MARKS_OF_DEVICE_CODE: [&str; 3] = [
 
 /// A file or a member, as a line names it.
 #[derive(Clone, Copy)]
-pub(crate) struct Named<'t> {
+pub(crate) struct TracedFile<'t> {
     path: &'t [u8],
-    id: Option<FileId>,
+    id: Option<FileIdentity>,
     member: Option<&'t [u8]>,
 }
 
@@ -47,15 +48,16 @@ pub struct Trace<'t> {
     pub(crate) names_archives: bool,
     /// What the linker would have printed without syclink's options.
     pub for_user: Vec<u8>,
-    files: Vec<Named<'t>>,
+    files: Vec<TracedFile<'t>>,
     /// How many lines show that each file, or a member of it with this name, was loaded.
-    lines: FxHashMap<(FileId, &'t [u8]), usize>,
+    lines: FxHashMap<(FileIdentity, &'t [u8]), usize>,
 }
 
 impl<'t> Trace<'t> {
     /// Reads the standard output of a linker that was given `line` and [`OPTIONS`].
     pub fn read(printed: &'t [u8], line: &LinkerLine) -> Self {
-        let (mut trace, mut ids) = (Self::default(), Ids::default());
+        let mut trace = Self::default();
+        let mut ids = IdentityCache::default();
         for whole in printed.split_inclusive(|&byte| byte == b'\n') {
             let text = whole.strip_suffix(b"\n").unwrap_or(whole);
             let is_shown = if let Some(name) = text.strip_prefix(b"trace: ") {
@@ -85,12 +87,10 @@ impl<'t> Trace<'t> {
         trace
     }
 
-    fn count(&mut self, named: Named<'t>) {
+    fn count(&mut self, named: TracedFile<'t>) {
         if let Some(id) = named.id {
-            *self
-                .lines
-                .entry((id, named.member.map_or(&[][..], base_name)))
-                .or_default() += 1;
+            let member = named.member.map_or(&[][..], base_name);
+            *self.lines.entry((id, member)).or_default() += 1;
         }
     }
 
@@ -102,9 +102,9 @@ impl<'t> Trace<'t> {
     /// named as such.
     pub(crate) fn lines_for(
         &self,
-        archive: Option<FileId>,
+        archive: Option<FileIdentity>,
         name: &[u8],
-        own_files: impl Iterator<Item = FileId>,
+        own_files: impl Iterator<Item = FileIdentity>,
     ) -> usize {
         let keys = archive
             .map(|archive| (archive, name))
@@ -115,9 +115,13 @@ impl<'t> Trace<'t> {
 
     /// The files that the linker has read, that are neither `known` nor temporary, and that may
     /// hold device code.
-    pub fn unpredicted(&self, mut known: FxHashSet<FileId>, scratch: &Scratch) -> Vec<PathBuf> {
+    pub fn unpredicted(
+        &self,
+        mut known: FxHashSet<FileIdentity>,
+        scratch: &Scratch,
+    ) -> Vec<PathBuf> {
         let mut found = Vec::new();
-        for Named { path, id, member } in &self.files {
+        for TracedFile { path, id, member } in &self.files {
             let Some(id) = id.filter(|id| !known.contains(id)) else {
                 continue;
             };
@@ -135,35 +139,36 @@ impl<'t> Trace<'t> {
     }
 }
 
-impl Named<'_> {
+impl TracedFile<'_> {
     /// Whether this is a member of that archive with that name. With a plugin, GNU ld leaves the
     /// archive out.
-    pub fn is(&self, archive: Option<FileId>, name: &[u8]) -> bool {
+    pub fn is(&self, archive: Option<FileIdentity>, name: &[u8]) -> bool {
         match self.member {
             Some(member) => self.id == archive && base_name(member) == name,
             None => {
-                base_name(
-                    self.path
-                        .strip_suffix(b" (symbol from plugin)")
-                        .unwrap_or(self.path),
-                ) == name
+                let path = self.path.strip_suffix(b" (symbol from plugin)");
+                base_name(path.unwrap_or(self.path)) == name
             }
         }
     }
 }
 
 /// The files that define each symbol, in a report in English.
-pub(crate) fn definers(report: &[u8]) -> FxHashMap<&[u8], Vec<Named<'_>>> {
-    let (mut found, mut ids) = (FxHashMap::<_, Vec<_>>::default(), Ids::default());
+pub(crate) fn definers(report: &[u8]) -> FxHashMap<&[u8], Vec<TracedFile<'_>>> {
+    let mut found: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    let mut ids = IdentityCache::default();
     for line in report.split(|&byte| byte == b'\n') {
         let Some(end) = memmem::rfind(line, DEFINITION) else {
             continue;
         };
-        let (file, symbol) = (&line[..end], &line[end + DEFINITION.len()..]);
+        let file = &line[..end];
+        let symbol = &line[end + DEFINITION.len()..];
         let files = found.entry(symbol).or_default();
         files.push(ids.named(file));
         // The name may come after that of the linker.
-        files.extend(memmem::find(file, b": ").map(|colon| ids.named(&file[colon + 2..])));
+        if let Some(colon) = memmem::find(file, b": ") {
+            files.push(ids.named(&file[colon + 2..]));
+        }
     }
     found
 }
@@ -174,39 +179,40 @@ pub(crate) fn base_name(path: &[u8]) -> &[u8] {
 
 /// Asks the file system once for each path.
 #[derive(Default)]
-struct Ids<'t>(FxHashMap<&'t [u8], Option<FileId>>);
+struct IdentityCache<'t>(FxHashMap<&'t [u8], Option<FileIdentity>>);
 
-impl<'t> Ids<'t> {
-    fn of(&mut self, path: &'t [u8]) -> Option<FileId> {
+impl<'t> IdentityCache<'t> {
+    fn of(&mut self, path: &'t [u8]) -> Option<FileIdentity> {
         *self
             .0
             .entry(path)
-            .or_insert_with(|| FileId::of(OsStr::from_bytes(path).as_ref()))
+            .or_insert_with(|| FileIdentity::of(OsStr::from_bytes(path).as_ref()))
     }
 
     /// Names may have parentheses of their own, so each is tried.
-    fn named(&mut self, text: &'t [u8]) -> Named<'t> {
+    fn named(&mut self, text: &'t [u8]) -> TracedFile<'t> {
         let mut readings = Vec::new();
         if let Some(inner) = text.strip_prefix(b"(") {
-            readings.extend(
-                memchr::memchr_iter(b')', inner).map(|end| (&inner[..end], &inner[end + 1..])),
-            );
+            for end in memchr::memchr_iter(b')', inner) {
+                readings.push((&inner[..end], &inner[end + 1..]));
+            }
         }
         if let Some(inner) = text.strip_suffix(b")") {
-            readings.extend(
-                memchr::memchr_iter(b'(', inner).map(|end| (&inner[..end], &inner[end + 1..])),
-            );
+            for end in memchr::memchr_iter(b'(', inner) {
+                readings.push((&inner[..end], &inner[end + 1..]));
+            }
         }
+        // Each reading is an archive and a member.
         match readings
             .into_iter()
             .find(|&(archive, _)| self.of(archive).is_some())
         {
-            Some((path, member)) => Named {
+            Some((path, member)) => TracedFile {
                 path,
                 id: self.of(path),
                 member: Some(member),
             },
-            None => Named {
+            None => TracedFile {
                 path: text,
                 id: self.of(text),
                 member: None,
@@ -219,7 +225,8 @@ impl<'t> Ids<'t> {
 fn may_hold_device_code(path: &Path) -> io::Result<bool> {
     const PART_BYTES: u64 = 1 << 20;
     const OVERLAP_BYTES: usize = 64;
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    let mut file = File::open(path)?;
+    let mut bytes = Vec::new();
     (&mut file)
         .take(OVERLAP_BYTES as u64)
         .read_to_end(&mut bytes)?;

@@ -1,4 +1,4 @@
-//! `--allow`: the faults that the user takes for warnings.
+//! `--allow`: the faults that the user has turned into warnings.
 
 use std::str::FromStr;
 use syclink_link::{Fault, demangled};
@@ -23,9 +23,10 @@ impl FromStr for Allowed {
     fn from_str(text: &str) -> Result<Self, String> {
         let mut allowed = Vec::new();
         for item in items(text).map(str::trim).filter(|item| !item.is_empty()) {
-            let (kind, name) = item
-                .split_once('=')
-                .map_or((item, None), |(kind, name)| (kind, Some(name.to_owned())));
+            let (kind, name) = match item.split_once('=') {
+                Some((kind, name)) => (kind, Some(name.to_owned())),
+                None => (item, None),
+            };
             let Some(fault) = Fault::ALL.into_iter().find(|fault| fault.name() == kind) else {
                 return Err(format!(
                     "'{kind}' is not one of {}",

@@ -25,11 +25,11 @@ pub(crate) fn compile(
     // Under `-fno-sycl-rdc` a target has a group for each object. Its programs are found and
     // identified once.
     let by_target = Vec::from_iter(groups.chunk_by(|left, right| std::ptr::eq(left.0, right.0)));
-    let compilers = Vec::from_iter(
-        by_target
-            .iter()
-            .map(|groups| AotCompiler::new(&groups[0].0.back_end)),
-    );
+    let mut compilers = Vec::new();
+    for groups in &by_target {
+        let (target, _) = &*groups[0];
+        compilers.push(AotCompiler::new(&target.back_end));
+    }
     let mut queue = Vec::new();
     let mut subjects = Vec::new();
     for (back_end, groups) in compilers.iter().zip(&by_target) {
@@ -43,7 +43,10 @@ pub(crate) fn compile(
             }
         }
     }
-    let subject = |number: usize| describe(subjects[number].0, subjects[number].1);
+    let subject = |number: usize| {
+        let (target, image) = subjects[number];
+        describe(target, image)
+    };
 
     let result = runner.compile(&queue, &|done, total| reporter.progress(done, total));
     reporter.end_progress();
@@ -60,11 +63,8 @@ pub(crate) fn compile(
     for (number, text) in &compiled.messages {
         warnings.push(format!("while compiling {}:\n{text}", subject(*number)));
     }
-    for (image, code) in groups
-        .iter_mut()
-        .flat_map(|(_, images)| images)
-        .zip(compiled.code)
-    {
+    let images = groups.iter_mut().flat_map(|(_, images)| images);
+    for (image, code) in images.zip(compiled.code) {
         image.code = code;
     }
     Ok(BackEndStats {
@@ -78,13 +78,10 @@ fn describe(target: &Target, image: &Image) -> String {
     if image.entries.is_empty() {
         return format!("the {device} image without kernels");
     }
-    let mut names = Vec::from_iter(
-        image
-            .entries
-            .iter()
-            .take(MAX_NAMES)
-            .map(|name| format!("'{}'", demangled(name))),
-    );
+    let mut names = Vec::new();
+    for name in image.entries.iter().take(MAX_NAMES) {
+        names.push(format!("'{}'", demangled(name)));
+    }
     if image.entries.len() > MAX_NAMES {
         names.push(format!("and {} more", image.entries.len() - MAX_NAMES));
     }

@@ -5,21 +5,24 @@
 //! beside the images that earlier links have made, is found here.
 
 mod copies;
+mod image_ref;
 
 use crate::findings::describe;
-use copies::{ByStockTools, Likeness};
+use copies::ByStockTools;
+use image_ref::Likeness;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashSet};
 use syclink_formats::image::Image;
 use syclink_formats::property::{self, EXPORTS, IMPORTS};
+use syclink_formats::registered::RegisteredImage;
 use syclink_formats::wrapper::{self, SourceDigest};
 use syclink_formats::{host, spirv};
-use syclink_host::{FinishedInput, FinishedKind, Inputs, MemberChoice, Mismatch, Module};
+use syclink_host::{DeviceModule, FinishedInput, FinishedKind, Inputs, MemberChoice, Mismatch};
 use syclink_link::{Diagnostic, Fault, Outline, demangled, is_local, is_users};
-use syclink_plan::{Error, Plan, Result, Target};
+use syclink_plan::{InFile, Plan, Result, Target};
 
 /// A link whose device code is linked, and not yet compiled by any back end.
-pub struct Audit<'a> {
+pub(crate) struct Audit<'a> {
     pub plan: &'a Plan,
     pub inputs: &'a Inputs<'a>,
     pub choice: &'a MemberChoice,
@@ -31,7 +34,7 @@ pub struct Audit<'a> {
 impl Audit<'_> {
     pub fn run(&self) -> Result<Vec<Diagnostic>> {
         let _phase = tracing::info_span!("check").entered();
-        let mut found = self.targets()?;
+        let mut found = self.target_faults()?;
         found.extend(self.unresolved_imports());
         for name in self.inputs.outdated_images(self.choice) {
             found.push(stale(
@@ -44,24 +47,19 @@ impl Audit<'_> {
             .compiler
             .as_ref()
             .map(|compiler| compiler.release.banner.as_str());
-        for (input, kernels) in self.finished.iter().zip(copies::beside_new(
-            self.finished,
-            self.groups,
-            self.by_stock_tools,
-        )) {
+        let compared = copies::beside_new(self.finished, self.groups, self.by_stock_tools);
+        for (input, kernels) in self.finished.iter().zip(compared) {
             if input.kind == FinishedKind::Wrapper {
                 found.extend(self.staleness(input, &kernels)?);
                 continue;
             }
             let has_same_compiler =
-                banner.is_some_and(|banner| compilers(input).any(|it| it == banner.as_bytes()));
-            let clashes = kernels
-                .iter()
-                .filter(|&(kernel, &likeness)| is_clash(kernel, likeness, has_same_compiler));
-            found.extend(
-                clashes
-                    .map(|(kernel, &likeness)| clash(kernel, likeness, "this link", &input.name)),
-            );
+                banner.is_some_and(|banner| compilers(input).any(|own| own == banner.as_bytes()));
+            for (kernel, likeness) in kernels {
+                if is_clash(kernel, likeness, has_same_compiler) {
+                    found.push(clash(kernel, likeness, "this link", &input.name));
+                }
+            }
         }
         found.extend(clashes_among(self.finished));
         Ok(found)
@@ -71,45 +69,24 @@ impl Audit<'_> {
         self.groups.iter().flat_map(|(_, images)| images)
     }
 
+    fn earlier_images(&self) -> impl Iterator<Item = &RegisteredImage<'_>> {
+        self.finished.iter().flat_map(|input| &input.images)
+    }
+
     /// Kernels whose targets are all unlinked, and targets that are compiled or linked but not
     /// both.
-    fn targets(&self) -> Result<Vec<Diagnostic>> {
-        let (mut found, mut settled) = (Vec::new(), HashSet::new());
-        let mut unlinked = self.inputs.unlinked_modules(self.plan, self.choice)?;
-        unlinked.retain(Module::is_taken);
-        // Another wrapper object may have the other targets.
-        if !unlinked.is_empty() && self.plan.keeps_host_code() {
-            let earlier = self
-                .finished
-                .iter()
-                .flat_map(|input| &input.images)
-                .flat_map(|image| image.entries.iter().copied());
-            let present: HashSet<_> = self
-                .new_images()
-                .flat_map(|image| &image.entries)
-                .map(String::as_str)
-                .chain(earlier)
-                .collect();
-            for module in &unlinked {
-                let kernels = kernels_of(module)?;
-                if !kernels.is_empty() && settled.insert(module.name) {
-                    found.extend(
-                        kernels
-                            .iter()
-                            .filter(|it| !present.contains(*it))
-                            .map(|it| without_image(it, module)),
-                    );
-                }
+    fn target_faults(&self) -> Result<Vec<Diagnostic>> {
+        let mut found = Vec::new();
+        let reported_files = self.find_kernels_without_image(&mut found)?;
+
+        let mut earlier_targets = HashSet::new();
+        for input in self.finished {
+            if input.kind == FinishedKind::Wrapper {
+                earlier_targets.extend(input.images.iter().map(|image| image.target));
             }
         }
-        let earlier = self
-            .finished
-            .iter()
-            .filter(|input| input.kind == FinishedKind::Wrapper)
-            .flat_map(|it| &it.images);
-        let earlier_targets: HashSet<_> = earlier.map(|image| image.target).collect();
         for ((mismatch, id), mut files) in self.inputs.mismatches(self.plan, self.choice) {
-            files.retain(|file| !settled.contains(file));
+            files.retain(|file| !reported_files.contains(file));
             let is_linked_earlier = id
                 .architecture()
                 .is_some_and(|architecture| earlier_targets.contains(architecture.name()));
@@ -120,42 +97,72 @@ impl Audit<'_> {
         Ok(found)
     }
 
+    /// Adds a fault for each kernel that has code for no linked target, and no earlier image. Gives
+    /// the files whose kernels were looked at, which need no further message.
+    fn find_kernels_without_image(&self, found: &mut Vec<Diagnostic>) -> Result<HashSet<&str>> {
+        let mut files = HashSet::new();
+        let mut unlinked = self.inputs.unlinked_modules(self.plan, self.choice)?;
+        unlinked.retain(DeviceModule::is_taken);
+        // Without a host link, another wrapper object may have the other targets.
+        if unlinked.is_empty() || !self.plan.keeps_host_code() {
+            return Ok(files);
+        }
+        let mut present = HashSet::new();
+        for image in self.new_images() {
+            present.extend(image.entries.iter().map(String::as_str));
+        }
+        for image in self.earlier_images() {
+            present.extend(image.entries.iter().copied());
+        }
+        for module in &unlinked {
+            let kernels = kernels_of(module)?;
+            if kernels.is_empty() || !files.insert(module.name) {
+                continue;
+            }
+            for kernel in kernels {
+                if !present.contains(kernel) {
+                    found.push(without_image(kernel, module));
+                }
+            }
+        }
+        Ok(files)
+    }
+
     /// A program's images can only import what it or its libraries export.
     fn unresolved_imports(&self) -> Vec<Diagnostic> {
-        let imports = self.new_images().flat_map(|image| {
-            property::in_set(&image.properties, IMPORTS).map(move |it| (it.0, image))
-        });
-        let mut imports = BTreeMap::from_iter(
-            imports.filter(|(name, _)| self.inputs.make_program() && !name.starts_with("__")),
-        );
+        if !self.inputs.is_for_program() {
+            return Vec::new();
+        }
+        let mut imports = BTreeMap::new();
+        for image in self.new_images() {
+            for (name, _) in property::in_set(&image.properties, IMPORTS) {
+                if !name.starts_with("__") {
+                    imports.insert(name, image);
+                }
+            }
+        }
         if imports.is_empty() {
             return Vec::new();
         }
-        let earlier = self
-            .finished
-            .iter()
-            .flat_map(|input| &input.images)
-            .map(|image| &image.properties);
-        for properties in self
-            .new_images()
-            .map(|image| &image.properties)
-            .chain(earlier)
-        {
-            property::in_set(properties, EXPORTS).for_each(|(name, _)| _ = imports.remove(name));
+        let new = self.new_images().map(|image| &image.properties);
+        let earlier = self.earlier_images().map(|image| &image.properties);
+        for properties in new.chain(earlier) {
+            for (name, _) in property::in_set(properties, EXPORTS) {
+                imports.remove(name);
+            }
         }
-        let unresolved =
-            imports
-                .into_iter()
-                .filter(|(name, _)| is_users(name))
-                .map(|(name, image)| {
-                    let user = demangled(image.entries.first().map_or("", String::as_str));
-                    let title = format!(
-                        "no image exports '{}', which the image of '{user}' imports",
-                        demangled(name)
-                    );
-                    Diagnostic::of_fault(Fault::Undefined, name, title)
-                });
-        unresolved.collect()
+        imports.retain(|name, _| is_users(name));
+
+        let mut found = Vec::new();
+        for (name, image) in imports {
+            let user = demangled(image.entries.first().map_or("", String::as_str));
+            let title = format!(
+                "no image exports '{}', which the image of '{user}' imports",
+                demangled(name)
+            );
+            found.push(Diagnostic::of_fault(Fault::Undefined, name, title));
+        }
+        found
     }
 
     /// Whether a wrapper object has a kernel of this link from other code. `compared` are those
@@ -187,10 +194,10 @@ impl Audit<'_> {
             // The stock tools do not say what they made an object from. If its code cannot be
             // compared, only its time is left.
             let is_newer = wrapper.modified.is_some() && wrapper.modified < module.modified;
-            for kernel in kernels_of(module)?
-                .iter()
-                .filter(|kernel| entries.contains(kernel))
-            {
+            for kernel in kernels_of(module)? {
+                if !entries.contains(&kernel) {
+                    continue;
+                }
                 let cause = match compared.get(kernel) {
                     Some(Likeness::Same) => continue,
                     Some(Likeness::Different | Likeness::OtherOptions) => "has other code than",
@@ -198,17 +205,15 @@ impl Audit<'_> {
                     _ if is_newer => "is older than",
                     _ => continue,
                 };
-                return Ok(Some(stale(
-                    &wrapper.name,
-                    &format!("its '{}' {cause} {}", demangled(kernel), module.name),
-                )));
+                let cause = format!("its '{}' {cause} {}", demangled(kernel), module.name);
+                return Ok(Some(stale(&wrapper.name, &cause)));
             }
         }
         Ok(None)
     }
 }
 
-pub fn source_digests(modules: &[Module<'_>]) -> Vec<SourceDigest> {
+pub(crate) fn source_digests(modules: &[DeviceModule<'_>]) -> Vec<SourceDigest> {
     modules
         .par_iter()
         .map(|module| blake3::hash(module.bytes).into())
@@ -216,7 +221,7 @@ pub fn source_digests(modules: &[Module<'_>]) -> Vec<SourceDigest> {
 }
 
 /// The clashes between files that each have their images already.
-pub fn clashes_among(finished: &[FinishedInput<'_>]) -> Vec<Diagnostic> {
+pub(crate) fn clashes_among(finished: &[FinishedInput<'_>]) -> Vec<Diagnostic> {
     let mut found = BTreeMap::new();
     for (kernel, [first, second], likeness) in copies::among(finished) {
         let has_same_compiler =
@@ -247,23 +252,21 @@ fn compilers<'h>(input: &FinishedInput<'h>) -> impl Iterator<Item = &'h [u8]> {
     banners.filter(|banner| {
         ["DPC++", "clang version"]
             .iter()
-            .any(|it| memchr::memmem::find(banner, it.as_bytes()).is_some())
+            .any(|mark| memchr::memmem::find(banner, mark.as_bytes()).is_some())
     })
 }
 
-fn kernels_of<'m>(module: &Module<'m>) -> Result<Vec<&'m str>> {
+fn kernels_of<'m>(module: &DeviceModule<'m>) -> Result<Vec<&'m str>> {
     if module.is_spirv {
-        let outline =
-            spirv::Outline::read(module.bytes).map_err(|cause| Error::file(module.name, cause))?;
+        let outline = spirv::SpirvOutline::read(module.bytes).in_file(module.name)?;
         return Ok(outline.kernels.into_iter().map(|(name, _)| name).collect());
     }
-    Ok(Outline::read(module.bytes)
-        .map_err(|cause| Error::file(module.name, cause))?
-        .kernels)
+    Ok(Outline::read(module.bytes).in_file(module.name)?.kernels)
 }
 
-fn without_image(kernel: &str, module: &Module<'_>) -> Diagnostic {
-    let (name, target) = (demangled(kernel), module.id.short_name());
+fn without_image(kernel: &str, module: &DeviceModule<'_>) -> Diagnostic {
+    let name = demangled(kernel);
+    let target = module.id.short_name();
     let title = format!(
         "{}: kernel '{name}' has no image, since its target {target} is not linked",
         module.name
@@ -275,9 +278,10 @@ fn without_image(kernel: &str, module: &Module<'_>) -> Diagnostic {
 }
 
 fn stale(input: &str, cause: &str) -> Diagnostic {
-    let hint = match input.ends_with("(sycl_images.o)") {
-        true => "remove the archive, make it anew from all its objects, and convert it again",
-        false => "make it again from the objects as they are now, or take it off the link",
+    let hint = if input.ends_with("(sycl_images.o)") {
+        "remove the archive, make it anew from all its objects, and convert it again"
+    } else {
+        "make it again from the objects as they are now, or take it off the link"
     };
     Diagnostic::of_fault(
         Fault::Stale,
@@ -295,7 +299,9 @@ fn clash(kernel: &str, likeness: Likeness, first: &str, second: &str) -> Diagnos
         ),
         _ => format!("kernel '{name}' has different code in {first} and in {second}"),
     };
+    let note =
+        "the runtime has one table of kernel names for all files, so both may launch the same one";
     Diagnostic::of_fault(Fault::Clash, kernel, title)
-        .note("note", "the runtime has one table of kernel names for all files, so both may launch the same one")
+        .note("note", note)
         .note("hint", "give each kernel a name of its own")
 }

@@ -26,12 +26,8 @@ impl Delegations {
         if !self.are_allowed {
             return Err(Error::delegation_refused(reason, detail));
         }
-        *self
-            .counts
-            .lock()
-            .expect("nothing panics under the lock")
-            .entry(reason)
-            .or_default() += 1;
+        let mut counts = self.counts.lock().expect("nothing panics under the lock");
+        *counts.entry(reason).or_default() += 1;
         Ok(())
     }
 

@@ -15,15 +15,17 @@ use syclink_files::{NewFile, Store};
 use syclink_formats::image::Image;
 use syclink_formats::property::{self, DEVICE_GLOBALS};
 use syclink_formats::wrapper::Descriptor;
-use syclink_host::{Files, FinishedInput, FinishedKind, Inputs, MemberChoice, Module, Origin};
+use syclink_host::{
+    DeviceModule, Files, FinishedInput, FinishedKind, Inputs, MemberChoice, ModuleOrigin,
+};
 use syclink_link::Diagnostic;
-use syclink_plan::{Error, InFile, Output, Plan, Reason, Result, Runtime, Target, Toolchain};
+use syclink_plan::{Error, InFile, Output, Plan, Reason, Result, SyclRuntime, Target, Toolchain};
 
 /// The device links of a plan.
 pub(crate) struct DeviceLink<'a> {
     plan: &'a Plan,
     targets: Vec<TargetLink<'a>>,
-    runtime: &'a Runtime,
+    runtime: &'a SyclRuntime,
     store: &'a Store,
     runner: &'a Runner<'a>,
     context: &'a Context<'a>,
@@ -40,7 +42,7 @@ pub(crate) struct DeviceImages<'a> {
 }
 
 /// What is left of [`DeviceImages`] once they are written.
-pub(crate) struct Summary {
+pub(crate) struct LinkSummary {
     pub findings: Findings,
     pub stats: Stats,
     pub map: String,
@@ -154,12 +156,11 @@ impl<'a> DeviceLink<'a> {
             }
         }
         let by_stock_tools = |target: &Target, kernels: &HashSet<&str>| {
-            if let Some(link) = self
-                .targets
-                .iter()
-                .find(|link| std::ptr::eq(link.target, target))
-                && let Ok(modules) =
-                    self.modules(link, inputs, choice, &Delegations::new(self.context.config))
+            let mut links = self.targets.iter();
+            // These images are only compared, so what is delegated for them is not counted.
+            let uncounted = Delegations::new(self.context.config);
+            if let Some(link) = links.find(|link| std::ptr::eq(link.target, target))
+                && let Ok(modules) = self.modules(link, inputs, choice, &uncounted)
             {
                 return link.stock_images(&modules, kernels);
             }
@@ -226,12 +227,12 @@ impl<'a> DeviceLink<'a> {
         inputs: &'m Inputs<'_>,
         choice: &MemberChoice,
         delegations: &Delegations,
-    ) -> Result<Vec<Module<'m>>>
+    ) -> Result<Vec<DeviceModule<'m>>>
     where
         'a: 'm,
     {
         let mut modules = inputs.modules(&link.target.id, choice)?;
-        let convert = |module: &mut Module<'m>| {
+        let convert = |module: &mut DeviceModule<'m>| {
             delegations.permit(Reason::SpirvInput, &format!("{} holds SPIR-V", module.name))?;
             let bitcode = link
                 .tools
@@ -264,7 +265,7 @@ impl DeviceImages<'_> {
     }
 
     /// Frees the images, so that the host linker has their memory.
-    pub fn into_summary(self) -> Summary {
+    pub fn into_summary(self) -> LinkSummary {
         let mut stats = Stats::of(
             self.groups.iter().flat_map(|(_, images)| images),
             self.delegations.into_counts(),
@@ -273,7 +274,7 @@ impl DeviceImages<'_> {
         for (_, images) in self.groups {
             syclink_link::drop_in_parallel(images);
         }
-        Summary {
+        LinkSummary {
             findings: self.findings,
             stats,
             map: self.map,
@@ -285,11 +286,11 @@ impl DeviceImages<'_> {
 /// do.
 fn drop_registered(groups: &mut Vec<(&Target, Vec<Image>)>, finished: &[FinishedInput<'_>]) {
     let mut registered = HashSet::new();
-    for wrapper in finished
-        .iter()
-        .filter(|input| input.kind == FinishedKind::Wrapper)
-    {
-        for image in &wrapper.images {
+    for input in finished {
+        if input.kind != FinishedKind::Wrapper {
+            continue;
+        }
+        for image in &input.images {
             registered.extend(image.entries.iter().map(|&entry| (image.target, entry)));
         }
     }
@@ -299,10 +300,8 @@ fn drop_registered(groups: &mut Vec<(&Target, Vec<Image>)>, finished: &[Finished
         images.retain(|image| image.entries.is_empty() || image.entries.iter().any(is_new));
     }
     let has_new_variable = |image: &Image| {
-        registered.is_empty()
-            && property::in_set(&image.properties, DEVICE_GLOBALS)
-                .next()
-                .is_some()
+        let mut variables = property::in_set(&image.properties, DEVICE_GLOBALS);
+        registered.is_empty() && variables.next().is_some()
     };
     groups.retain(|(_, images)| {
         images
@@ -311,13 +310,13 @@ fn drop_registered(groups: &mut Vec<(&Target, Vec<Image>)>, finished: &[Finished
     });
 }
 
-fn map_of(target: &Target, modules: &[Module<'_>], images: &[String]) -> String {
+fn map_of(target: &Target, modules: &[DeviceModule<'_>], images: &[String]) -> String {
     let mut map = format!("target {}\n", target.id);
     for module in modules {
         match module.origin {
-            Origin::Object => map += &format!("  object  {}\n", module.name),
-            Origin::Member { taken: true } => map += &format!("  member  {}\n", module.name),
-            Origin::Member { taken: false } => {}
+            ModuleOrigin::Object => map += &format!("  object  {}\n", module.name),
+            ModuleOrigin::Member { taken: true } => map += &format!("  member  {}\n", module.name),
+            ModuleOrigin::Member { taken: false } => {}
         }
     }
     for (number, text) in images.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Gathers what a link has to tell, and shows it together.
+//! Gathers what a link has to report, and shows it together.
 
 use crate::context::{Config, Context, Severity};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -25,13 +25,13 @@ pub(crate) struct Findings {
 impl Findings {
     /// Each target finds the same faults in the same source.
     pub fn remove_repeats(&mut self) {
-        let mut told = HashSet::new();
+        let mut seen = HashSet::new();
         self.diagnostics
-            .retain(|diagnostic| told.insert(diagnostic.title.clone()));
-        self.warnings.retain(|warning| told.insert(warning.clone()));
+            .retain(|diagnostic| seen.insert(diagnostic.title.clone()));
+        self.warnings.retain(|warning| seen.insert(warning.clone()));
     }
 
-    /// Says of each undefined symbol where else it is. `imports` tells whether the link leaves such
+    /// Says of each undefined symbol where else it is. `imports` is whether the link leaves such
     /// symbols to the runtime.
     pub fn add_hints(&mut self, inputs: &Inputs<'_>, imports: bool) {
         let undefined = |diagnostic: &Diagnostic| match &diagnostic.fault {
@@ -62,22 +62,18 @@ impl Findings {
         }
         let present: HashSet<_> = images.flat_map(|image| &image.entries).collect();
         let mut reasons: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (device, kernel) in left_out
-            .iter()
-            .filter(|(_, kernel)| !present.contains(&kernel.name))
-        {
-            reasons
-                .entry(&kernel.place)
-                .or_default()
-                .push(format!("{}, which {device} lacks", kernel.lacking));
+        for (device, kernel) in left_out {
+            if !present.contains(&kernel.name) {
+                let reason = format!("{}, which {device} lacks", kernel.lacking);
+                reasons.entry(&kernel.place).or_default().push(reason);
+            }
         }
-        self.diagnostics
-            .extend(reasons.into_iter().map(|(place, reasons)| {
-                Diagnostic::new(format!(
-                    "{place} is in no image, and cannot be launched: its code needs {}",
-                    reasons.join(", and ")
-                ))
-            }));
+        for (place, reasons) in reasons {
+            let reasons = reasons.join(", and ");
+            self.diagnostics.push(Diagnostic::new(format!(
+                "{place} is in no image, and cannot be launched: its code needs {reasons}"
+            )));
+        }
     }
 
     pub fn has_errors(&self, config: &Config) -> bool {
@@ -137,7 +133,8 @@ fn with_allow_option(diagnostic: &Diagnostic) -> String {
         shlex::try_quote(symbol).unwrap_or_default()
     );
     format!(
-        "{diagnostic}\n  = note: to link it all the same, give --allow {value}, or set SYCLINK_ALLOW"
+        "{diagnostic}\n  = note: to link it all the same, give --allow {value}, or set \
+        SYCLINK_ALLOW"
     )
 }
 
@@ -155,22 +152,34 @@ fn show_some(severity: Severity, messages: &[String], context: &Context<'_>) {
 
 fn hint(symbol: &str, place: Option<&FoundIn>, imports: bool) -> String {
     match place {
-        // The Itanium C++ ABI puts a vtable where the first virtual function is defined that is not
-        // inline.
+        // The Itanium C++ ABI emits a vtable with its key function: the first virtual one that is
+        // not inline.
         _ if symbol.starts_with("_ZTV") => {
-            "no device code has this vtable; define the class's first virtual function inline, or for the device".into()
+            "no device code has this vtable; define the class's first virtual function inline, or \
+            for the device"
+                .into()
         }
-        Some(FoundIn::ExportedBy(library)) => format!("{library} exports it; add {DEPENDENCIES} to this link"),
+        Some(FoundIn::ExportedBy(library)) => {
+            format!("{library} exports it; add {DEPENDENCIES} to this link")
+        }
         Some(FoundIn::OtherTargetOf(file)) => {
             format!("{file} defines it for other targets only; compile that for this one too")
         }
         Some(FoundIn::HostCodeOf(file)) => {
-            format!("{file} defines it for the host only; compile that with -fsycl, and as SYCL_EXTERNAL")
+            format!(
+                "{file} defines it for the host only; compile that with -fsycl, and as \
+                SYCL_EXTERNAL"
+            )
         }
         Some(FoundIn::HostLibrary(library)) => {
-            let links = if imports { "that library" } else { "both that library and this" };
+            let links = if imports {
+                "that library"
+            } else {
+                "both that library and this"
+            };
             format!(
-                "{library} has it, but no image of that exports it; link its object here, or {links} with {DEPENDENCIES}"
+                "{library} has it, but no image of that exports it; link its object here, or \
+                {links} with {DEPENDENCIES}"
             )
         }
         None => "no input defines it; add the object that does".into(),
@@ -179,11 +188,12 @@ fn hint(symbol: &str, place: Option<&FoundIn>, imports: bool) -> String {
 
 pub(crate) fn describe(mismatch: Mismatch, id: &TargetId, files: &[&str]) -> Diagnostic {
     let target = id.short_name();
-    let more = files
-        .len()
-        .checked_sub(MAX_FILES + 1)
-        .map(|more| format!(" and {} more", more + 1));
-    let files = files[..files.len().min(MAX_FILES)].join(", ") + &more.unwrap_or_default();
+    let files = if files.len() > MAX_FILES {
+        let more = files.len() - MAX_FILES;
+        format!("{} and {more} more", files[..MAX_FILES].join(", "))
+    } else {
+        files.join(", ")
+    };
     let title = match mismatch {
         Mismatch::NotLinked => {
             format!("target {target} is not linked, although code was compiled for it in {files}")
@@ -192,8 +202,11 @@ pub(crate) fn describe(mismatch: Mismatch, id: &TargetId, files: &[&str]) -> Dia
             format!("target {target} is linked, but was not compiled for in {files}")
         }
     };
-    Diagnostic::new(title).note("note", "that code gets no image for this target").note(
-        "hint",
-        "give -fsycl-targets the same value when compiling and when linking, or link with -Wno-sycl-target",
-    )
+    Diagnostic::new(title)
+        .note("note", "that code gets no image for this target")
+        .note(
+            "hint",
+            "give -fsycl-targets the same value when compiling and when linking, or link with \
+        -Wno-sycl-target",
+        )
 }

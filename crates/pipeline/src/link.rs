@@ -156,8 +156,8 @@ fn attempt(
     })
 }
 
-/// A link may run ahead with a cached plan. It waits for the compiler's real answer before anything
-/// shows or is written.
+/// A link may start early with a cached plan. It waits for the compiler's real answer before
+/// anything shows or is written.
 struct PlanConfirmation<'a> {
     plan: &'a Plan,
     planner: Planner<'a>,
@@ -214,7 +214,7 @@ fn has_errors(images: &Result<DeviceImages<'_>>, context: &Context<'_>) -> bool 
 }
 
 /// The linker's own choice, if it is not the predicted one. An error of the device link may be that
-/// of a member which the linker does not take, or be for want of one that it does.
+/// of a member which the linker does not take, or come from the lack of one that it does take.
 fn corrected_choice(
     host: &HostLinker<'_, '_>,
     choice: &MemberChoice,

@@ -2,7 +2,7 @@
 
 use syclink_formats::abi::Abi;
 use syclink_link::{Code, Options, Rules};
-use syclink_plan::{Result, Target, Toolchain, Version};
+use syclink_plan::{ReleaseVersion, Result, Target, Toolchain};
 
 /// What the plan and the toolchain ask for, before the options that the user gives syclink.
 pub(crate) fn for_target(target: &Target, toolchain: &Toolchain) -> Result<Options> {
@@ -26,7 +26,7 @@ pub(crate) fn for_target(target: &Target, toolchain: &Toolchain) -> Result<Optio
 fn rules(toolchain: &Toolchain) -> Rules {
     match toolchain.runtime.abi {
         Abi::V8 => Rules::Dpcpp2025,
-        Abi::V9 if toolchain.is_before(Version::V2026_2) => Rules::Dpcpp2026_0,
+        Abi::V9 if toolchain.is_before(ReleaseVersion::V2026_2) => Rules::Dpcpp2026_0,
         Abi::V9 => Rules::Dpcpp2026_2,
     }
 }

@@ -6,8 +6,8 @@ use syclink_files::NewFile;
 use syclink_formats::image::Image;
 use syclink_plan::Reason;
 
-/// What a command has made. None of it is in place yet, so that the caller can still fail without a
-/// trace.
+/// What a command has made. None of it is in place yet, so that the caller can still fail and leave
+/// all files as they were.
 #[derive(Default)]
 pub struct Outcome {
     /// The outputs, in the order in which they are to be put in place.

@@ -7,7 +7,7 @@ use std::path::Path;
 use syclink_files::NewFile;
 use syclink_formats::abi::Abi;
 use syclink_formats::{archive, wrapper};
-use syclink_host::{Inputs, MemberChoice, Module};
+use syclink_host::{DeviceModule, Inputs, MemberChoice};
 use syclink_plan::{InFile, Output, Plan, Result};
 
 /// A wrapper object, a SYCLBIN file or an archive, which is yet to be put in place.
@@ -39,7 +39,7 @@ pub(crate) fn write(
     let mut sources = Vec::new();
     if plan.host_link().is_none() {
         let mut modules = inputs.all_modules(choice)?;
-        modules.retain(Module::is_taken);
+        modules.retain(DeviceModule::is_taken);
         sources = audit::source_digests(&modules);
     }
     let descriptors = images.descriptors();

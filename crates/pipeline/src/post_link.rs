@@ -8,15 +8,16 @@ use crate::self_check;
 use crate::target::TargetLink;
 use std::io::Read;
 use std::path::Path;
-use syclink_files::{FileId, NewFile, Store};
+use syclink_files::{FileIdentity, NewFile, Store};
 use syclink_formats::abi::Abi;
-use syclink_formats::file_table::FileTable;
+use syclink_formats::file_table::{self, FileTable};
 use syclink_formats::image::Image;
 use syclink_formats::magic::Magic;
 use syclink_formats::property::{self, HAS_DEFAULT_CONSTANTS, IS_ESIMD};
 use syclink_frontend::{PlanCache, Planner, PostLinkCall, toolchain};
 use syclink_host::{Files, Scratch};
 use syclink_link::Input;
+use syclink_plan::InFile;
 use syclink_plan::{Error, NamedRuntime, Reason, Result};
 
 /// Carries out `call`. `stock` is the program that it was meant for.
@@ -65,8 +66,8 @@ pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) ->
     findings.enforce(context)?;
 
     let _phase = tracing::info_span!("package").entered();
-    let mut writer = Writer {
-        input: FileId::of(call.input.as_ref()),
+    let mut writer = OutputFiles {
+        input: FileIdentity::of(call.input.as_ref()),
         files: Vec::new(),
     };
     if call.module_only {
@@ -98,7 +99,7 @@ fn read_module(name: &str) -> Result<Vec<u8>> {
         "-" => std::io::stdin().read_to_end(&mut bytes),
         _ => std::fs::File::open(name).and_then(|mut file| file.read_to_end(&mut bytes)),
     };
-    read.map_err(|error| Error::file(name, error))?;
+    read.in_file(name)?;
     match Magic::of(&bytes) {
         Some(Magic::Bitcode) => Ok(bytes),
         // What came through a pipe cannot be read again by the stock program.
@@ -111,14 +112,14 @@ fn read_module(name: &str) -> Result<Vec<u8>> {
 }
 
 /// The outputs so far.
-struct Writer {
-    input: Option<FileId>,
+struct OutputFiles {
+    input: Option<FileIdentity>,
     files: Vec<NewFile>,
 }
 
-impl Writer {
+impl OutputFiles {
     fn add(&mut self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
-        if self.input.is_some() && FileId::of(name.as_ref()) == self.input {
+        if self.input.is_some() && FileIdentity::of(name.as_ref()) == self.input {
             return Err(Error::file(
                 name,
                 "it is the input, and an output would replace it",
@@ -153,10 +154,7 @@ impl Writer {
             }
             if let Some(column) = &mut table.symbols {
                 let name = call.image_file(&format!("{suffix}.sym"));
-                self.add(
-                    &name,
-                    String::from_iter(image.entries.iter().flat_map(|entry| [entry, "\n"])),
-                )?;
+                self.add(&name, file_table::symbol_list(&image.entries))?;
                 column.push(name);
             }
         }
@@ -176,10 +174,10 @@ fn numbered(groups: &[Vec<Image>]) -> Vec<(String, &Image)> {
         let (with_defaults, plain): (Vec<_>, _) = group
             .iter()
             .partition(|image| image.has_property(HAS_DEFAULT_CONSTANTS));
-        for images in [plain, with_defaults]
-            .into_iter()
-            .filter(|images| !images.is_empty())
-        {
+        for images in [plain, with_defaults] {
+            if images.is_empty() {
+                continue;
+            }
             for image in images {
                 let kind = if image.has_property(IS_ESIMD) {
                     "_esimd"

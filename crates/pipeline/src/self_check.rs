@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::libraries::DeviceLibraries;
 use crate::options;
 use syclink_backend::{ChainOutput, StockChain, Tool};
-use syclink_cache::{Cache, Digest, Key, Kind};
+use syclink_cache::{Cache, CacheKey, Digest, EntryKind};
 use syclink_files::Store;
 use syclink_formats::abi::Abi;
 use syclink_formats::image::Image;
@@ -19,7 +19,9 @@ use syclink_formats::registered::{self, RegisteredImage};
 use syclink_frontend::toolchain::runtime_of_compiler;
 use syclink_host::Files;
 use syclink_link::{Code, Delegate, DelegateError, Delegation, Input, Modules};
-use syclink_plan::{Compiler, Error, Reason, Result, Runtime, Target, Toolchain, Version};
+use syclink_plan::{
+    Compiler, Error, Reason, ReleaseVersion, Result, SyclRuntime, Target, Toolchain,
+};
 
 const PROBE: &str = include_str!("self_check/probe.ll");
 const PROBE_FOR_JIT: &str = concat!(
@@ -27,7 +29,7 @@ const PROBE_FOR_JIT: &str = concat!(
     include_str!("self_check/bfloat16.ll")
 );
 
-/// What the wrapper is told of the images. Each must come back in its own field of the record.
+/// What the wrapper is given for the images. Each must come back in its own field of the record.
 const TARGET: &str = "spir64";
 const COMPILE_OPTIONS: &str = "-probe-compile";
 const LINK_OPTIONS: &str = "-probe-link";
@@ -41,13 +43,12 @@ pub(crate) fn require_trust(
     targets: &[Target],
     context: &Context<'_>,
 ) -> Result<()> {
-    let Some(compiler) = toolchain
-        .compiler
-        .as_ref()
-        .filter(|compiler| !compiler.release.is_tested())
-    else {
+    let Some(compiler) = &toolchain.compiler else {
         return Ok(());
     };
+    if compiler.release.is_tested() {
+        return Ok(());
+    }
     let mut checked = Vec::new();
     for target in targets {
         // The targets for a list of devices have the same options.
@@ -119,13 +120,13 @@ fn chain(compiler: &Compiler, target: &Target) -> StockChain {
 }
 
 /// The verdict depends on both sides, so another build of syclink checks again.
-fn key(tools: Digest, toolchain: &Toolchain, target: &Target, cache: &Cache) -> Option<Key> {
+fn key(tools: Digest, toolchain: &Toolchain, target: &Target, cache: &Cache) -> Option<CacheKey> {
     let own = cache.digest_of(&std::env::current_exe().ok()?).ok()?;
     let release = &toolchain.compiler.as_ref()?.release.banner;
     let runtimes = Vec::from_iter(runtimes(toolchain).map(Abi::number));
     let options = toolchain.device_options(target).to_arguments();
-    Some(Key::new(
-        Kind::SelfCheck,
+    Some(CacheKey::new(
+        EntryKind::SelfCheck,
         &(tools, own, release, runtimes, options, probe(target)),
     ))
 }
@@ -155,16 +156,19 @@ fn compare(output: &ChainOutput, toolchain: &Toolchain, target: &Target) -> Resu
     let mut stock = read_records(&output.object, toolchain)?;
     let abi = stock[0].abi;
     let as_stock = Toolchain {
-        runtime: Runtime { abi, path: None },
+        runtime: SyclRuntime { abi, path: None },
         ..toolchain.clone()
     };
     let ours = link_probe(&output.module, &as_stock, target)
         .map_err(|failure| format!("syclink cannot link its bitcode: {}", one_line(&failure)))?;
     let mut ours = Vec::from_iter(ours.iter().map(|image| as_registered(image, abi)));
-    if toolchain.is_before(Version::V2025_2) {
+    if toolchain.is_before(ReleaseVersion::V2025_2) {
         excuse_early_release(&mut stock, &mut ours);
     }
-    syclink_analysis::first_difference(&stock, &ours).map_or(Ok(()), Err)
+    match syclink_analysis::first_difference(&stock, &ours) {
+        Some(difference) => Err(difference),
+        None => Ok(()),
+    }
 }
 
 /// Takes out of the comparison what the releases before 2025.2 are known to do otherwise.
@@ -179,7 +183,7 @@ fn excuse_early_release<'a>(stock: &mut [RegisteredImage<'a>], ours: &mut [Regis
         retain_properties(image, |set, key| {
             stock
                 .iter()
-                .any(|it| property::find(&it.properties, set, key).is_some())
+                .any(|other| property::find(&other.properties, set, key).is_some())
         });
     }
 }
@@ -206,7 +210,8 @@ fn read_records<'a>(
     }
     for image in &images {
         if !runtimes(toolchain).any(|abi| abi == image.abi) {
-            let (size, wanted) = (image.abi.record_size(), toolchain.runtime.abi);
+            let size = image.abi.record_size();
+            let wanted = toolchain.runtime.abi;
             return Err(other_layout(&format_args!(
                 "{size} bytes, where {wanted} reads {}",
                 wanted.record_size()
@@ -248,7 +253,7 @@ fn link_probe(module: &[u8], toolchain: &Toolchain, target: &Target) -> Result<V
             ..libraries.modules()
         },
         &options,
-        &NoTools,
+        &NoDelegation,
     )?;
     Ok(linked.groups.into_iter().flatten().collect())
 }
@@ -274,16 +279,13 @@ fn one_line(message: &impl ToString) -> String {
         .join(" ")
 }
 
-/// An image that the stock tools made for syclink would prove nothing.
-struct NoTools;
+/// Refuses every delegation, since comparing the stock tools with themselves would prove nothing.
+struct NoDelegation;
 
-impl Delegate for NoTools {
+impl Delegate for NoDelegation {
     fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, DelegateError> {
-        Err(
-            Vec::from_iter(delegation.causes.iter().map(|cause| cause.detail.as_str()))
-                .join("; ")
-                .into(),
-        )
+        let details = delegation.causes.iter().map(|cause| cause.detail.as_str());
+        Err(Vec::from_iter(details).join("; ").into())
     }
 
     fn kernels_fit_for(&self, device: &str, _module: &str) -> Result<Vec<String>, DelegateError> {

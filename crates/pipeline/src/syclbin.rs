@@ -5,7 +5,7 @@ use syclink_files::NewFile;
 use syclink_formats::abi::Abi;
 use syclink_formats::image::Image;
 use syclink_formats::property::{self, IMPORTS, LIBRARY_METADATA};
-use syclink_formats::syclbin::{self, Binary, Joiner, Module, State, Syclbin};
+use syclink_formats::syclbin::{self, AbstractModule, Binary, BundleState, Joiner, Syclbin};
 use syclink_plan::{InFile, Result, Target};
 
 /// What errors call the images of this link, beside the files that are joined.
@@ -14,18 +14,19 @@ const OWN_IMAGES: &str = "the other inputs";
 /// Writes the file, and gives warnings of what the stock runtime will not make of it.
 pub(crate) fn write(
     path: &Path,
-    state: State,
+    state: BundleState,
     abi: Abi,
     groups: &[(&Target, Vec<Image>)],
     joined: &[(String, &[u8])],
 ) -> Result<(NewFile, Vec<String>)> {
     let mut own = Vec::new();
     for (target, images) in groups {
-        // Every link has one image, even with nothing to put in it.
-        for image in images
-            .iter()
-            .filter(|image| joined.is_empty() || !image.entries.is_empty())
-        {
+        for image in images {
+            // Every link has one image, even with nothing to put in it. A join does not need that
+            // one.
+            if image.entries.is_empty() && !joined.is_empty() {
+                continue;
+            }
             own.push((
                 target,
                 image,
@@ -36,7 +37,7 @@ pub(crate) fn write(
     }
     let mut joiner = Joiner::new(abi);
     for (target, image, properties, metadata) in &own {
-        let mut module = Module {
+        let mut module = AbstractModule {
             metadata: properties,
             ir: Vec::new(),
             native: Vec::new(),
@@ -99,7 +100,7 @@ fn lost_options<'t>(groups: &[(&'t Target, Vec<Image>)]) -> Vec<&'t str> {
 }
 
 /// The reasons for which the stock runtime will not run the file.
-fn obstacles(state: State, modules: &[Module<'_>]) -> Vec<String> {
+fn obstacles(state: BundleState, modules: &[AbstractModule<'_>]) -> Vec<String> {
     let sets = Vec::from_iter(
         modules
             .iter()
@@ -116,12 +117,12 @@ fn obstacles(state: State, modules: &[Module<'_>]) -> Vec<String> {
             from a SYCLBIN file; make that file with syclink",
         );
     }
-    if state != State::Executable && modules.iter().any(|module| module.ir.is_empty()) {
+    if state != BundleState::Executable && modules.iter().any(|module| module.ir.is_empty()) {
         obstacles.push(
             "the stock runtime takes native code only from a SYCLBIN file in executable state",
         );
     }
-    if state != State::Object && has(IMPORTS) {
+    if state != BundleState::Object && has(IMPORTS) {
         obstacles
             .push("the stock runtime resolves the imports of a SYCLBIN file only in object state");
     }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use std::collections::HashSet;
 use syclink_backend::{Runner, StockTools};
 use syclink_formats::image::Image;
-use syclink_host::{Files, Module, Origin};
+use syclink_host::{DeviceModule, Files, ModuleOrigin};
 use syclink_link::{Code, Input, Linked, Member, Modules, Options};
 use syclink_plan::{Output, Result, Target, Toolchain};
 
@@ -71,7 +71,11 @@ impl<'a> TargetLink<'a> {
     }
 
     /// One result for all modules, or under `-fno-sycl-rdc` one for each.
-    pub fn images(&self, modules: &[Module<'_>], delegations: &Delegations) -> Result<Vec<Linked>> {
+    pub fn images(
+        &self,
+        modules: &[DeviceModule<'_>],
+        delegations: &Delegations,
+    ) -> Result<Vec<Linked>> {
         let tools = Permitted {
             tools: &self.tools,
             delegations: Some(delegations),
@@ -107,7 +111,11 @@ impl<'a> TargetLink<'a> {
     }
 
     /// The images that the stock tools make of some kernels. If they fail, there are none.
-    pub fn stock_images(&self, modules: &[Module<'_>], kernels: &HashSet<&str>) -> Vec<Image> {
+    pub fn stock_images(
+        &self,
+        modules: &[DeviceModule<'_>],
+        kernels: &HashSet<&str>,
+    ) -> Vec<Image> {
         let tools = Permitted {
             tools: &self.tools,
             delegations: None,
@@ -115,16 +123,15 @@ impl<'a> TargetLink<'a> {
         let is_wanted = |kernel: &str| kernels.contains(kernel);
         let mut images = Vec::new();
         for modules in self.separate_links(modules) {
-            images.extend(
-                syclink_link::link_by_stock_tools(&modules, &self.options, &tools, &is_wanted)
-                    .unwrap_or_default(),
-            );
+            let linked =
+                syclink_link::link_by_stock_tools(&modules, &self.options, &tools, &is_wanted);
+            images.extend(linked.unwrap_or_default());
         }
         images
     }
 
     /// Why a symbol, an input or an aspect is part of this link.
-    pub fn explain(&self, modules: &[Module<'_>], subject: &str) -> Result<Vec<String>> {
+    pub fn explain(&self, modules: &[DeviceModule<'_>], subject: &str) -> Result<Vec<String>> {
         Ok(syclink_link::explain(
             &self.with_libraries(modules),
             &self.options,
@@ -132,8 +139,8 @@ impl<'a> TargetLink<'a> {
         )?)
     }
 
-    fn separate_links<'m>(&'m self, modules: &'m [Module<'m>]) -> Vec<Modules<'m>> {
-        if !self.target.separate_modules || !modules.iter().any(Module::is_taken) {
+    fn separate_links<'m>(&'m self, modules: &'m [DeviceModule<'m>]) -> Vec<Modules<'m>> {
+        if !self.target.separate_modules || !modules.iter().any(DeviceModule::is_taken) {
             return vec![self.with_libraries(modules)];
         }
         let taken = modules.iter().filter(|module| module.is_taken());
@@ -145,12 +152,12 @@ impl<'a> TargetLink<'a> {
             .collect()
     }
 
-    fn with_libraries<'m>(&'m self, modules: &'m [Module<'m>]) -> Modules<'m> {
+    fn with_libraries<'m>(&'m self, modules: &'m [DeviceModule<'m>]) -> Modules<'m> {
         let mut all = self.libraries.modules();
         for module in modules {
             match module.origin {
-                Origin::Object => all.objects.push(input(module)),
-                Origin::Member { taken } => {
+                ModuleOrigin::Object => all.objects.push(input(module)),
+                ModuleOrigin::Member { taken } => {
                     all.members.push(Member {
                         input: input(module),
                         taken,
@@ -163,7 +170,7 @@ impl<'a> TargetLink<'a> {
     }
 }
 
-fn input<'a>(module: &Module<'a>) -> Input<'a> {
+fn input<'a>(module: &DeviceModule<'a>) -> Input<'a> {
     Input {
         name: module.name,
         bitcode: module.bytes,

@@ -3,7 +3,8 @@
 //! They are those of `sycl-post-link` (intel/llvm, `llvm/tools/sycl-post-link/sycl-post-link.cpp`).
 //! A front end parses them once, and they become words again only to start that tool.
 
-use crate::{Error, Reason, Result};
+use crate::error::{Error, Result};
+use crate::reason::Reason;
 use std::path::PathBuf;
 
 /// How entry points are grouped into images.
@@ -112,7 +113,7 @@ pub struct DeviceOptions {
     pub split_esimd: bool,
     /// Whether ESIMD code is lowered.
     pub lower_esimd: bool,
-    /// Whether an undefined function is let through without a word.
+    /// Whether an undefined function is let through without a warning.
     pub hides_undefined_functions: bool,
     /// Whether the properties list the device globals.
     pub device_globals: bool,
@@ -265,11 +266,9 @@ fn named<T: Copy>(name: &str, table: &[(&str, T)]) -> Option<T> {
 }
 
 fn name_of<T: PartialEq>(value: T, table: &[(&'static str, T)]) -> &'static str {
-    table
-        .iter()
-        .find(|(_, known)| *known == value)
-        .expect("each table lists every value")
-        .0
+    let row = table.iter().find(|(_, known)| *known == value);
+    let (name, _) = row.expect("each table lists every value");
+    name
 }
 
 #[cfg(test)]
@@ -278,8 +277,9 @@ mod tests {
 
     #[test]
     fn options_come_back_as_words() {
-        let words = "-O2 -split=kernel -spec-const=emulation -id-queries-range=uint --device-lib-dir=/a=b \
-            -lower-esimd-force-stateless-mem=false -device-globals -properties";
+        let words = "-O2 -split=kernel -spec-const=emulation -id-queries-range=uint \
+            --device-lib-dir=/a=b -lower-esimd-force-stateless-mem=false -device-globals \
+            -properties";
         let options = DeviceOptions::parse(words.split(' ')).unwrap();
         assert_eq!(options.to_arguments().join(" "), words);
     }

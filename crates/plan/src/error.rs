@@ -1,6 +1,6 @@
 //! Why a link stopped.
 
-use crate::Reason;
+use crate::reason::Reason;
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -37,7 +37,7 @@ pub enum Error {
     /// The command links no device code, and is to run unchanged.
     #[error("the command links no device code")]
     NoDeviceLink,
-    /// The inputs cannot be searched, so only the linker can tell whether they hold device code.
+    /// The inputs cannot be searched, so only the linker knows whether they hold device code.
     #[error("{0}")]
     Unsearched(String),
     /// The link has to start again. Either the cached plan was outdated, or the host linker has

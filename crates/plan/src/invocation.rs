@@ -1,6 +1,6 @@
 //! One run of a program.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::path::Path;
 use std::process::ExitStatus;
 
@@ -45,15 +45,13 @@ impl Invocation {
 
     /// The value of each `option=value` or `option value`.
     pub fn values(&self, option: &str) -> impl Iterator<Item = &str> {
-        self.arguments
-            .iter()
-            .enumerate()
-            .filter_map(
-                move |(index, argument)| match argument.strip_prefix(option)? {
-                    "" => self.arguments.get(index + 1).map(String::as_str),
-                    rest => rest.strip_prefix('='),
-                },
-            )
+        let indexed = self.arguments.iter().enumerate();
+        indexed.filter_map(
+            move |(index, argument)| match argument.strip_prefix(option)? {
+                "" => self.arguments.get(index + 1).map(String::as_str),
+                rest => rest.strip_prefix('='),
+            },
+        )
     }
 
     /// The first of [`Self::values`].

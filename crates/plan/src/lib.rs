@@ -19,6 +19,6 @@ pub use error::{Error, InFile, Result};
 pub use invocation::Invocation;
 pub use plan::{Compilation, HostDriver, HostLink, Output, Plan};
 pub use reason::Reason;
-pub use release::{Family, Release, Version, is_open_source_heading};
+pub use release::{Family, Release, ReleaseVersion, is_open_source_heading};
 pub use target::{BackEnd, PostLink, Target};
-pub use toolchain::{Compiler, NamedRuntime, Runtime, Toolchain, WrapperTools};
+pub use toolchain::{Compiler, NamedRuntime, SyclRuntime, Toolchain, WrapperTools};

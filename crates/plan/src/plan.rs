@@ -1,10 +1,12 @@
 //! All that a link command asks for.
 
-use crate::{Compiler, Invocation, Target};
+use crate::invocation::Invocation;
+use crate::target::Target;
+use crate::toolchain::Compiler;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use syclink_formats::syclbin::State;
+use syclink_formats::syclbin::BundleState;
 use syclink_formats::target::TargetId;
 
 /// All that a link command asks for.
@@ -50,7 +52,7 @@ pub enum Output {
         /// The file.
         path: PathBuf,
         /// How far the runtime takes its images to be built.
-        state: State,
+        state: BundleState,
     },
     /// An archive of the inputs' host code and the wrapper object.
     Archive(PathBuf),

@@ -1,10 +1,11 @@
 //! Which compiler it is, by the banner that it prints.
 
-use crate::{Error, Reason, Result};
+use crate::error::{Error, Result};
+use crate::reason::Reason;
 use std::fmt;
 
 /// The oldest release whose pipelines are known.
-const OLDEST: Version = Version {
+const OLDEST: ReleaseVersion = ReleaseVersion {
     year: 2025,
     update: 0,
 };
@@ -28,7 +29,7 @@ pub enum Family {
 /// A release in oneAPI's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs)]
-pub struct Version {
+pub struct ReleaseVersion {
     pub year: u32,
     pub update: u32,
 }
@@ -41,7 +42,7 @@ pub struct Release {
     /// Its version as it states it, such as `2025.3.2` or `7.2.0`. A development build states none.
     pub number: Option<String>,
     /// The release of oneAPI that it is or corresponds to, if that is known.
-    pub version: Option<Version>,
+    pub version: Option<ReleaseVersion>,
     /// The first line of its banner.
     pub banner: String,
 }
@@ -64,7 +65,7 @@ impl Release {
             let number = number_after(" Compiler ", line);
             let version = number
                 .and_then(major_and_minor)
-                .map(|(year, update)| Version { year, update });
+                .map(|(year, update)| ReleaseVersion { year, update });
             return Self {
                 family: Family::OneApi,
                 number: number.map(Into::into),
@@ -105,7 +106,7 @@ impl Release {
     }
 
     /// Whether it is known to be older than `version`.
-    pub fn is_before(&self, version: Version) -> bool {
+    pub fn is_before(&self, version: ReleaseVersion) -> bool {
         self.version.is_some_and(|own| own < version)
     }
 
@@ -119,7 +120,7 @@ impl Release {
     }
 }
 
-impl Version {
+impl ReleaseVersion {
     /// The first release that has every feature of the self-check's module.
     pub const V2025_2: Self = Self {
         year: 2025,
@@ -132,7 +133,7 @@ impl Version {
     };
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for ReleaseVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.year, self.update)
     }
@@ -166,23 +167,23 @@ fn major_and_minor(number: &str) -> Option<(u32, u32)> {
 }
 
 /// The release notes of intel/llvm pair 6.x with oneAPI 2025.x, and 7.x with 2026.x.
-fn of_open_release(number: &str) -> Option<Version> {
+fn of_open_release(number: &str) -> Option<ReleaseVersion> {
     match major_and_minor(number)? {
-        (6, update) => Some(Version { year: 2025, update }),
-        (7, update) => Some(Version { year: 2026, update }),
+        (6, update) => Some(ReleaseVersion { year: 2025, update }),
+        (7, update) => Some(ReleaseVersion { year: 2026, update }),
         _ => None,
     }
 }
 
 /// The first release on a version of LLVM, for a build that states no release of its own.
-fn of_clang(number: &str) -> Option<Version> {
+fn of_clang(number: &str) -> Option<ReleaseVersion> {
     match major_and_minor(number)?.0 {
-        21 => Some(Version::V2025_2),
-        22 => Some(Version {
+        21 => Some(ReleaseVersion::V2025_2),
+        22 => Some(ReleaseVersion {
             year: 2026,
             update: 0,
         }),
-        23 => Some(Version::V2026_2),
+        23 => Some(ReleaseVersion::V2026_2),
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! The device link for one target.
 
-use crate::{DeviceOptions, Invocation};
+use crate::device_options::DeviceOptions;
+use crate::invocation::Invocation;
 use std::path::PathBuf;
 use syclink_formats::target::{Architecture, TargetId};
 

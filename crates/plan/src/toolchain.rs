@@ -4,7 +4,10 @@
 //! have its tools, its device libraries and its defaults. The runtime is the `libsycl` that the
 //! link takes, which may be of another release.
 
-use crate::{DeviceOptions, Invocation, Release, Split, Target, Version};
+use crate::device_options::{DeviceOptions, Split};
+use crate::invocation::Invocation;
+use crate::release::{Release, ReleaseVersion};
+use crate::target::Target;
 use std::fmt;
 use std::path::PathBuf;
 use syclink_formats::abi::Abi;
@@ -15,7 +18,7 @@ pub struct Toolchain {
     /// `None` for a direct link that was given device libraries and finds no compiler.
     pub compiler: Option<Compiler>,
     /// What will load the images.
-    pub runtime: Runtime,
+    pub runtime: SyclRuntime,
     /// Whether the device libraries are from before 2025.3, when the runtime loaded the bfloat16
     /// library by itself.
     pub has_old_bfloat16: bool,
@@ -53,7 +56,7 @@ pub struct WrapperTools {
 
 /// A SYCL runtime that syclink can write images for.
 #[derive(Clone, Debug)]
-pub struct Runtime {
+pub struct SyclRuntime {
     /// Its interface.
     pub abi: Abi,
     /// Its file, unless the user has given only the number.
@@ -71,7 +74,7 @@ pub enum NamedRuntime {
 
 impl Toolchain {
     /// Whether the compiler is known to be older than `version`.
-    pub fn is_before(&self, version: Version) -> bool {
+    pub fn is_before(&self, version: ReleaseVersion) -> bool {
         self.compiler
             .as_ref()
             .is_some_and(|compiler| compiler.release.is_before(version))
@@ -100,7 +103,7 @@ impl Toolchain {
     }
 }
 
-impl fmt::Display for Runtime {
+impl fmt::Display for SyclRuntime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.path {
             Some(path) => write!(f, "{} ({})", self.abi, path.display()),

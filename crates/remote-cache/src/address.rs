@@ -9,9 +9,9 @@ use url::{Position, Url};
 /// It is shown as its scheme and its host alone, since some servers take a token in the path. No
 /// error repeats any of it.
 #[derive(Clone)]
-pub struct Address(pub(super) Url);
+pub struct ServerAddress(pub(super) Url);
 
-impl FromStr for Address {
+impl FromStr for ServerAddress {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -43,7 +43,7 @@ impl FromStr for Address {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for ServerAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
@@ -54,7 +54,7 @@ impl fmt::Display for Address {
     }
 }
 
-impl fmt::Debug for Address {
+impl fmt::Debug for ServerAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
@@ -66,11 +66,12 @@ mod tests {
 
     #[test]
     fn no_secret_is_shown_or_becomes_a_folder() {
-        let texts = "http://me:secret@host/c https://host/secret http://me:secret/x@host http://me:12#secret@host \
-            http://host/c?token=secret http:/me:secret@host me:secret@host/c secret://host s3://key:secret@bucket";
+        let texts = "http://me:secret@host/c https://host/secret http://me:secret/x@host \
+            http://me:12#secret@host http://host/c?token=secret http:/me:secret@host \
+            me:secret@host/c secret://host s3://key:secret@bucket";
         for text in texts.split(' ') {
             let shown = text
-                .parse::<Address>()
+                .parse::<ServerAddress>()
                 .map_or_else(|message| message, |address| address.to_string());
             assert!(
                 syclink_cache::is_url(text) && !shown.contains("secret") && !shown.contains("12"),

@@ -6,7 +6,8 @@ use url::Url;
 
 /// Most stores other than Amazon's have no regions, and take a signature for this one.
 const DEFAULT_REGION: &str = "us-east-1";
-/// The last two are not Amazon's, but other programs take them, and they must not lead to Amazon.
+/// Amazon's tools ignore the last two. Other programs take them, so a user who sets one does not
+/// mean Amazon's store.
 const ENDPOINT_VARIABLES: [&str; 4] = [
     "AWS_ENDPOINT_URL_S3",
     "AWS_ENDPOINT_URL",
@@ -15,13 +16,13 @@ const ENDPOINT_VARIABLES: [&str; 4] = [
 ];
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Settings {
+pub(crate) struct AwsSettings {
     pub region: String,
     /// The store, unless it is Amazon's.
     pub endpoint: Option<String>,
 }
 
-impl Settings {
+impl AwsSettings {
     /// From the variables and the user's config file. A file that cannot be read might have named
     /// another store.
     pub fn of_user() -> Result<Self, String> {
@@ -49,24 +50,7 @@ impl Settings {
         };
         let file = Ini::load_from_str_opt(text.trim_start_matches('\u{feff}'), options);
         let file = file.map_err(|error| format!("line {} is malformed", error.line))?;
-        // Each setting of a section, with the setting without a value that it comes under, as in
-        // `s3 =`.
-        let settings = |wanted: &[&str]| {
-            let is_wanted = |name: &str| name.split_whitespace().eq(wanted.iter().copied());
-            let mut found = Vec::new();
-            for (_, section) in file.iter().filter(|(name, _)| name.is_some_and(is_wanted)) {
-                let mut group = "";
-                for (key, value) in section {
-                    let value = value.split(" #").next().unwrap_or_default().trim();
-                    if value.is_empty() {
-                        group = key
-                    } else {
-                        found.push((group, key, value))
-                    }
-                }
-            }
-            found
-        };
+        let settings = |section: &[&str]| section_lines(&file, section);
         let name = variable("AWS_PROFILE").unwrap_or("default".into());
         let mut profile = if name == "default" {
             settings(&["default"])
@@ -74,18 +58,16 @@ impl Settings {
             Vec::new()
         };
         profile.extend(settings(&["profile", &name]));
-        let in_profile = |wanted: &str| {
-            profile
-                .iter()
-                .rfind(|(_, key, _)| *key == wanted)
-                .map(|it| it.2.to_owned())
+        let in_profile = |key: &str| {
+            let line = profile.iter().rfind(|line| line.key == key)?;
+            Some(line.value.to_owned())
         };
         let for_service = || {
             let services = settings(&["services", &in_profile("services")?]);
-            services
+            let line = services
                 .iter()
-                .find(|(group, key, _)| (*group, *key) == ("s3", "endpoint_url"))
-                .map(|it| it.2.to_owned())
+                .find(|line| line.group == "s3" && line.key == "endpoint_url")?;
+            Some(line.value.to_owned())
         };
 
         let region = variable("AWS_REGION")
@@ -117,21 +99,48 @@ impl Settings {
     }
 }
 
+/// One setting in the config file.
+struct ConfigLine<'a> {
+    /// The last key without a value before it, as `s3 =`.
+    group: &'a str,
+    key: &'a str,
+    value: &'a str,
+}
+
+/// The settings of each section whose name consists of these words.
+fn section_lines<'a>(file: &'a Ini, words: &[&str]) -> Vec<ConfigLine<'a>> {
+    let is_wanted = |name: &str| name.split_whitespace().eq(words.iter().copied());
+    let mut lines = Vec::new();
+    for (_, section) in file.iter().filter(|(name, _)| name.is_some_and(is_wanted)) {
+        let mut group = "";
+        for (key, value) in section {
+            let value = value.split(" #").next().unwrap_or_default().trim();
+            if value.is_empty() {
+                group = key;
+            } else {
+                lines.push(ConfigLine { group, key, value });
+            }
+        }
+    }
+    lines
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const CONFIG: &str = "[default]\r\nregion = eu-west-1 # near\r\n[profile own]\nendpoint_url = http://own:1\n\
-        [profile both]\nendpoint_url = http://own:1\nservices = mine\n\
-        [services mine]\nsts =\n  endpoint_url = http://sts\ns3 =\n  endpoint_url = http://s3:2/\n";
+    const CONFIG: &str = "[default]\r\nregion = eu-west-1 # near\r\n[profile own]\n\
+        endpoint_url = http://own:1\n[profile both]\nendpoint_url = http://own:1\n\
+        services = mine\n[services mine]\nsts =\n  endpoint_url = http://sts\n\
+        s3 =\n  endpoint_url = http://s3:2/\n";
 
     fn url(variables: &str) -> String {
         let variable = |name: &str| {
             variables
                 .split(' ')
-                .find_map(|it| Some(it.strip_prefix(name)?.strip_prefix('=')?.into()))
+                .find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.into()))
         };
-        Settings::read(CONFIG, variable)
+        AwsSettings::read(CONFIG, variable)
             .unwrap()
             .url("b", "/c")
             .unwrap()

@@ -3,7 +3,8 @@
 //! An error is one line. It has nothing of the URL, and of the answer only the status, since either
 //! may hold a secret.
 
-use super::{Address, aws};
+use crate::address::ServerAddress;
+use crate::aws;
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
@@ -11,14 +12,14 @@ use reqsign_aws_v4::{Credential, DefaultCredentialProvider, RequestSigner};
 use reqsign_core::{Context, HttpSend, OsEnv, Signer};
 use reqwest::redirect::{Action, Attempt, Policy};
 use std::error::Error;
-use syclink_cache::{Key, entry};
+use syclink_cache::{CacheKey, entry};
 use url::Url;
 
 const MAX_REDIRECTS: usize = 5;
 /// For the answer of a service that gives out credentials.
 const MAX_CREDENTIAL_BYTES: usize = 1 << 20;
 
-pub struct Client {
+pub(crate) struct Client {
     http: reqwest::Client,
     /// The folder of the entries, without a user or a password.
     folder: Url,
@@ -32,7 +33,7 @@ enum Login {
 }
 
 impl Client {
-    pub fn new(Address(url): &Address) -> Result<Self, String> {
+    pub fn new(ServerAddress(url): &ServerAddress) -> Result<Self, String> {
         if url.scheme() == "s3" {
             return Self::for_bucket(url);
         }
@@ -46,7 +47,8 @@ impl Client {
         };
         let mut folder = url.clone();
         // Only a URL without a host refuses these.
-        _ = (folder.set_username(""), folder.set_password(None));
+        _ = folder.set_username("");
+        _ = folder.set_password(None);
         Ok(Self {
             http: http_client(&folder)?,
             folder,
@@ -55,7 +57,7 @@ impl Client {
     }
 
     fn for_bucket(url: &Url) -> Result<Self, String> {
-        let settings = aws::Settings::of_user()?;
+        let settings = aws::AwsSettings::of_user()?;
         let folder = settings.url(url.host_str().unwrap_or_default(), url.path())?;
         let http = http_client(&folder)?;
         let mut credentials = DefaultCredentialProvider::builder();
@@ -79,8 +81,12 @@ impl Client {
         })
     }
 
-    /// The entry, if the server has one. `progress` is told the length of each part that arrives.
-    pub async fn get(&self, key: Key, progress: impl Fn(usize)) -> Result<Option<Vec<u8>>, String> {
+    /// The entry, if the server has one. `progress` is given the length of each part that arrives.
+    pub async fn get(
+        &self,
+        key: CacheKey,
+        progress: impl Fn(usize),
+    ) -> Result<Option<Vec<u8>>, String> {
         let mut answer = self.send(Method::GET, key, Vec::new()).await?;
         if answer.status() == StatusCode::NOT_FOUND {
             return Ok(None);
@@ -100,14 +106,14 @@ impl Client {
         Ok(Some(sealed))
     }
 
-    pub async fn put(&self, key: Key, sealed: Vec<u8>) -> Result<(), String> {
+    pub async fn put(&self, key: CacheKey, sealed: Vec<u8>) -> Result<(), String> {
         check(self.send(Method::PUT, key, sealed).await?.status())
     }
 
     async fn send(
         &self,
         method: Method,
-        key: Key,
+        key: CacheKey,
         body: Vec<u8>,
     ) -> Result<reqwest::Response, String> {
         let url = format!("{}/{key}", self.folder.as_str().trim_end_matches('/'));

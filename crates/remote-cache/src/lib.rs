@@ -1,20 +1,22 @@
 //! The cache on a server.
 //!
-//! The link has a store of *patience*. Waiting for the server uses it up, and what the server
-//! delivers refills it. A server that exhausts it, or fails to answer, is not asked again.
+//! A slow server must not hold up the link, so waiting for it has a budget of time, the *patience*.
+//! It starts at 5 s and runs down while the link waits. Each wait adds 200 ms, each answer 20 ms
+//! and each megabyte 0.5 s, up to 5 s. A server that uses it up, or fails to answer, is not asked
+//! again.
 
 mod address;
 mod aws;
 mod client;
 
-pub use address::Address;
+pub use address::ServerAddress;
 
 use client::Client;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
-use syclink_cache::{Key, Remote};
+use syclink_cache::{CacheKey, Remote};
 use tokio::runtime::Runtime;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
@@ -29,7 +31,7 @@ const PARALLEL_REQUESTS: usize = 32;
 /// How to use a server.
 pub struct Server {
     /// Where it is.
-    pub address: Address,
+    pub address: ServerAddress,
     /// Whether nothing is uploaded.
     pub is_read_only: bool,
     /// Once this is set, nothing waits for the server.
@@ -40,7 +42,7 @@ pub struct Server {
 pub struct RemoteCache {
     connection: OnceLock<Option<Connection>>,
     uploads: Mutex<JoinSet<()>>,
-    state: Arc<State>,
+    state: Arc<ServerState>,
 }
 
 struct Connection {
@@ -48,7 +50,7 @@ struct Connection {
     client: Arc<Client>,
 }
 
-struct State {
+struct ServerState {
     server: Server,
     warning: OnceLock<String>,
     stopped_reading: AtomicBool,
@@ -61,7 +63,7 @@ struct State {
 impl RemoteCache {
     /// Does not connect before something is asked of it.
     pub fn new(server: Server) -> Self {
-        let state = State {
+        let state = ServerState {
             server,
             warning: OnceLock::new(),
             stopped_reading: AtomicBool::new(false),
@@ -79,41 +81,45 @@ impl RemoteCache {
 }
 
 impl Remote for RemoteCache {
-    fn fetch(&self, keys: Vec<(usize, Key)>) -> Vec<(usize, Vec<u8>)> {
+    fn fetch(&self, keys: Vec<(usize, CacheKey)>) -> Vec<(usize, Vec<u8>)> {
         let mut found = Vec::new();
-        if let Some(connection) = (!keys.is_empty()).then(|| self.connect()).flatten() {
-            // Requests that are still under way when the wait ends need the runtime as they are
-            // dropped.
-            let _context = connection.runtime.enter();
-            let download = |(number, key)| async move {
-                Ok::<_, String>(
-                    self.state
-                        .download(&connection.client, key)
-                        .await?
-                        .map(|sealed| (number, sealed)),
-                )
-            };
-            let mut answers = stream::iter(keys)
-                .map(download)
-                .buffer_unordered(PARALLEL_REQUESTS);
-            self.wait(connection, async {
-                while let Some(answer) = answers.try_next().await? {
-                    found.extend(answer);
-                }
-                Ok(())
-            });
+        if keys.is_empty() {
+            return found;
         }
+        let Some(connection) = self.connect() else {
+            return found;
+        };
+        // Requests that are still under way when the wait ends need the runtime as they are
+        // dropped.
+        let _context = connection.runtime.enter();
+        let download = |(number, key)| async move {
+            let sealed = self.state.download(&connection.client, key).await?;
+            Ok::<_, String>((number, sealed))
+        };
+        let mut answers = stream::iter(keys)
+            .map(download)
+            .buffer_unordered(PARALLEL_REQUESTS);
+        self.wait(connection, async {
+            while let Some((number, sealed)) = answers.try_next().await? {
+                if let Some(sealed) = sealed {
+                    found.push((number, sealed));
+                }
+            }
+            Ok(())
+        });
         found
     }
 
-    fn send(&self, key: Key, sealed: Vec<u8>) {
-        let Some(connection) = (!self.state.server.is_read_only)
-            .then(|| self.connect())
-            .flatten()
-        else {
+    fn send(&self, key: CacheKey, sealed: Vec<u8>) {
+        if self.state.server.is_read_only {
+            return;
+        }
+        let Some(connection) = self.connect() else {
             return;
         };
-        let (state, client, length) = (self.state.clone(), connection.client.clone(), sealed.len());
+        let state = self.state.clone();
+        let client = connection.client.clone();
+        let length = sealed.len();
         state.unsent_bytes.fetch_add(length as u64, Relaxed);
         let upload = async move {
             let _turn = state.upload_turns.acquire().await;
@@ -136,7 +142,9 @@ impl Remote for RemoteCache {
 
     fn finish(&self) -> Option<String> {
         let mut uploads = std::mem::take(&mut *locked(&self.uploads));
-        if let Some(connection) = (!uploads.is_empty()).then(|| self.connect()).flatten() {
+        if !uploads.is_empty()
+            && let Some(connection) = self.connect()
+        {
             // An upload shows no progress, so its bytes count in advance.
             *locked(&self.state.patience) += time_for(self.state.unsent_bytes.load(Relaxed));
             self.wait(connection, async {
@@ -164,9 +172,10 @@ impl RemoteCache {
         let connection = self
             .connection
             .get_or_init(|| open().inspect_err(|cause| self.note_fault(cause)).ok());
-        connection
-            .as_ref()
-            .filter(|_| !self.state.stopped_reading.load(Relaxed))
+        if self.state.stopped_reading.load(Relaxed) {
+            return None;
+        }
+        connection.as_ref()
     }
 
     fn wait(&self, connection: &Connection, work: impl Future<Output = Result<(), String>>) {
@@ -206,7 +215,7 @@ impl Drop for RemoteCache {
     }
 }
 
-impl State {
+impl ServerState {
     fn note(&self, fault: &str) {
         let address = &self.server.address;
         _ = self.warning.set(format!(
@@ -219,7 +228,7 @@ impl State {
         *patience = (*patience + time).min(PATIENCE).max(*patience);
     }
 
-    async fn download(&self, client: &Client, key: Key) -> Result<Option<Vec<u8>>, String> {
+    async fn download(&self, client: &Client, key: CacheKey) -> Result<Option<Vec<u8>>, String> {
         let outcome = client
             .get(key, |bytes| self.reward(time_for(bytes as u64)))
             .await;

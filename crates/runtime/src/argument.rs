@@ -1,16 +1,18 @@
 //! The arguments of a kernel, and their check against its signature.
 
-use crate::{Error, Memory, Result};
+use crate::driver::interface::{ExpectedArgument, RawArgument};
+use crate::error::{Error, Result};
+use crate::memory::Memory;
 use bytemuck::Pod;
 use syclink_formats::property::Value;
 use syclink_formats::spirv::Parameter;
 
 /// One argument, as the source has it. Numbers and [`Memory`] convert to it.
 #[derive(Clone)]
-pub struct Argument<'a>(pub(crate) Form<'a>);
+pub struct Argument<'a>(pub(crate) ArgumentValue<'a>);
 
 #[derive(Clone)]
-pub(crate) enum Form<'a> {
+pub(crate) enum ArgumentValue<'a> {
     /// The bytes, and what they are.
     Value(Vec<u8>, Parameter),
     Memory(&'a Memory),
@@ -18,10 +20,21 @@ pub(crate) enum Form<'a> {
     Null,
 }
 
+impl ArgumentValue<'_> {
+    pub fn raw(&self) -> RawArgument<'_> {
+        match self {
+            Self::Value(bytes, _) => RawArgument::Value(bytes),
+            Self::Memory(memory) => RawArgument::Memory(memory.allocation),
+            Self::Local(bytes) => RawArgument::Local(*bytes),
+            Self::Null => RawArgument::Null,
+        }
+    }
+}
+
 impl Argument<'_> {
     /// A struct, an array or any other value, laid out as in C++.
     pub fn value<T: Pod>(value: &[T]) -> Self {
-        Self(Form::Value(
+        Self(ArgumentValue::Value(
             bytemuck::cast_slice(value).into(),
             Parameter::Composite(size_of_val(value) as u64),
         ))
@@ -29,12 +42,12 @@ impl Argument<'_> {
 
     /// This many bytes that each work-group shares.
     pub fn local(bytes: usize) -> Self {
-        Self(Form::Local(bytes))
+        Self(ArgumentValue::Local(bytes))
     }
 
     /// A null pointer.
     pub fn null() -> Self {
-        Self(Form::Null)
+        Self(ArgumentValue::Null)
     }
 
     /// The four arguments that an accessor to all of `memory` becomes. `range` counts elements.
@@ -50,7 +63,7 @@ impl Argument<'_> {
 
 impl<'a> From<&'a Memory> for Argument<'a> {
     fn from(memory: &'a Memory) -> Self {
-        Self(Form::Memory(memory))
+        Self(ArgumentValue::Memory(memory))
     }
 }
 
@@ -58,7 +71,8 @@ macro_rules! numbers {
     ($kind:ident: $($number:ty)*) => {$(
         impl From<$number> for Argument<'_> {
             fn from(number: $number) -> Self {
-                Self(Form::Value(number.to_le_bytes().into(), Parameter::$kind(size_of::<$number>() as u64)))
+                let kind = Parameter::$kind(size_of::<$number>() as u64);
+                Self(ArgumentValue::Value(number.to_le_bytes().into(), kind))
             }
         }
     )*};
@@ -66,85 +80,72 @@ macro_rules! numbers {
 numbers!(Integer: i8 u8 i16 u16 i32 u32 i64 u64);
 numbers!(Float: f32 f64);
 
-/// What a driver can tell of a parameter.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Expected {
-    Exactly(Parameter),
-    /// Anything of this size. CUDA passes local memory as a 32-bit offset.
-    Bytes(u64),
-    /// A value of some size, which the driver checks.
-    AnyValue,
-}
-
 /// What a kernel takes in its source: `None` for each parameter that the compiler has removed.
 pub(crate) fn original_parameters(
-    kept: Vec<Expected>,
+    kept: Vec<ExpectedArgument>,
     removed: Option<&Value>,
-) -> Vec<Option<Expected>> {
+) -> Vec<Option<ExpectedArgument>> {
     let is_removed = |index: usize| removed.is_some_and(|mask| mask.bit(index as u64));
-    let (mut kept, mut all) = (kept.into_iter().peekable(), Vec::new());
+    let mut kept = kept.into_iter().peekable();
+    let mut all = Vec::new();
     while kept.peek().is_some() || is_removed(all.len()) {
-        all.push(if is_removed(all.len()) {
-            None
+        if is_removed(all.len()) {
+            all.push(None);
         } else {
-            kept.next()
-        });
+            all.push(kept.next());
+        }
     }
     all
 }
 
 /// The arguments that are passed on.
 pub(crate) fn check<'a>(
-    parameters: &[Option<Expected>],
+    parameters: &[Option<ExpectedArgument>],
     arguments: &[Argument<'a>],
-) -> Result<Vec<Form<'a>>> {
+) -> Result<Vec<ArgumentValue<'a>>> {
     if parameters.len() != arguments.len() {
-        let listed = parameters
-            .iter()
-            .map(|parameter| parameter.map_or("one that is unused".into(), describe));
-        let listed = Some(Vec::from_iter(listed).join(", "))
-            .filter(|it| !it.is_empty())
-            .map(|it| format!(": {it}"));
-        return Err(Error::Argument(format!(
-            "it takes {} arguments, not {}{}",
-            parameters.len(),
-            arguments.len(),
-            listed.unwrap_or_default()
-        )));
+        return Err(wrong_count(parameters, arguments.len()));
     }
-    let kept = parameters
-        .iter()
-        .zip(arguments)
-        .zip(1..)
-        .filter_map(|((parameter, it), number)| Some(((*parameter)?, &it.0, number)));
-    let checked = kept.map(|(expected, form, number)| {
-        let given = match *form {
-            Form::Value(_, kind) => kind,
-            Form::Memory(_) | Form::Null => Parameter::Pointer,
-            Form::Local(0) => {
+    let mut passed = Vec::new();
+    for (index, (parameter, Argument(argument))) in parameters.iter().zip(arguments).enumerate() {
+        let Some(expected) = *parameter else {
+            continue;
+        };
+        let number = index + 1;
+        let given = match *argument {
+            ArgumentValue::Value(_, kind) => kind,
+            ArgumentValue::Memory(_) | ArgumentValue::Null => Parameter::Pointer,
+            ArgumentValue::Local(0) => {
                 return Err(Error::Argument(format!(
                     "argument {number} is local memory of no size"
                 )));
             }
-            Form::Local(_) => Parameter::Local,
+            ArgumentValue::Local(_) => Parameter::Local,
         };
-        let wrong = || {
-            Error::Argument(format!(
+        if !accepts(expected, given) {
+            return Err(Error::Argument(format!(
                 "argument {number} must be {}, not {}",
                 describe(expected),
-                describe(Expected::Exactly(given))
-            ))
-        };
-        if accepts(expected, given) {
-            Ok(form.clone())
-        } else {
-            Err(wrong())
+                describe(ExpectedArgument::Exactly(given))
+            )));
         }
-    });
-    checked.collect()
+        passed.push(argument.clone());
+    }
+    Ok(passed)
 }
 
-fn accepts(expected: Expected, given: Parameter) -> bool {
+fn wrong_count(parameters: &[Option<ExpectedArgument>], given: usize) -> Error {
+    let mut message = format!("it takes {} arguments, not {given}", parameters.len());
+    if !parameters.is_empty() {
+        let descriptions = parameters
+            .iter()
+            .map(|parameter| parameter.map_or("one that is unused".into(), describe));
+        message += &format!(": {}", Vec::from_iter(descriptions).join(", "));
+    }
+    Error::Argument(message)
+}
+
+fn accepts(expected: ExpectedArgument, given: Parameter) -> bool {
     let size = |parameter| match parameter {
         Parameter::Integer(size) | Parameter::Float(size) | Parameter::Composite(size) => {
             Some(size)
@@ -153,28 +154,34 @@ fn accepts(expected: Expected, given: Parameter) -> bool {
     };
     match (expected, given) {
         // A struct of one number and that number are passed alike.
-        (Expected::Exactly(Parameter::Composite(bytes)), other)
-        | (Expected::Exactly(other), Parameter::Composite(bytes)) => size(other) == Some(bytes),
-        (Expected::Exactly(parameter), _) => parameter == given,
-        (Expected::Bytes(bytes), Parameter::Pointer) => bytes == 8,
-        (Expected::Bytes(bytes), Parameter::Local) => bytes == 4,
-        (Expected::Bytes(bytes), _) => size(given) == Some(bytes),
-        (Expected::AnyValue, _) => size(given).is_some(),
+        (ExpectedArgument::Exactly(Parameter::Composite(bytes)), other)
+        | (ExpectedArgument::Exactly(other), Parameter::Composite(bytes)) => {
+            size(other) == Some(bytes)
+        }
+        (ExpectedArgument::Exactly(parameter), _) => parameter == given,
+        (ExpectedArgument::Bytes(bytes), Parameter::Pointer) => bytes == 8,
+        (ExpectedArgument::Bytes(bytes), Parameter::Local) => bytes == 4,
+        (ExpectedArgument::Bytes(bytes), _) => size(given) == Some(bytes),
+        (ExpectedArgument::AnyValue, _) => size(given).is_some(),
     }
 }
 
-fn describe(expected: Expected) -> String {
+fn describe(expected: ExpectedArgument) -> String {
     match expected {
-        Expected::Exactly(Parameter::Integer(bytes)) => format!("an integer of {} bits", 8 * bytes),
-        Expected::Exactly(Parameter::Float(bytes)) => format!("a float of {} bits", 8 * bytes),
-        Expected::Exactly(Parameter::Composite(bytes)) | Expected::Bytes(bytes) => {
+        ExpectedArgument::Exactly(Parameter::Integer(bytes)) => {
+            format!("an integer of {} bits", 8 * bytes)
+        }
+        ExpectedArgument::Exactly(Parameter::Float(bytes)) => {
+            format!("a float of {} bits", 8 * bytes)
+        }
+        ExpectedArgument::Exactly(Parameter::Composite(bytes)) | ExpectedArgument::Bytes(bytes) => {
             format!("a value of {bytes} bytes")
         }
-        Expected::Exactly(Parameter::Pointer) => "a pointer".into(),
-        Expected::Exactly(Parameter::Local) => "local memory".into(),
-        Expected::Exactly(Parameter::Other) => {
+        ExpectedArgument::Exactly(Parameter::Pointer) => "a pointer".into(),
+        ExpectedArgument::Exactly(Parameter::Local) => "local memory".into(),
+        ExpectedArgument::Exactly(Parameter::Other) => {
             "an image or a sampler, which cannot be passed".into()
         }
-        Expected::AnyValue => "a value".into(),
+        ExpectedArgument::AnyValue => "a value".into(),
     }
 }

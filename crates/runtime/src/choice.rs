@@ -3,15 +3,19 @@
 #[cfg(test)]
 mod tests;
 
-use crate::{Backend, BuildOptions, Description, Error, Image, ImageSet, Kind, Result, names};
+use crate::description::{Backend, Description, Kind};
+use crate::error::{Error, Result};
+use crate::image::Image;
+use crate::image_set::ImageSet;
+use crate::names;
+use crate::options::BuildOptions;
+use crate::range::work_items;
 use std::sync::Arc;
 use syclink_formats::names::demangled;
 use syclink_formats::property::{
     self, HAS_DEFAULT_CONSTANTS, IMPORTS, IS_ESIMD, LIBRARY_MASK, MISC, Meaning, REQUIREMENTS,
-    aspect_name,
+    VIRTUAL_FUNCTIONS, aspect_name,
 };
-
-const VIRTUAL_FUNCTIONS: &str = "SYCL/virtual functions";
 
 /// One way to build a kernel.
 #[derive(Clone, Debug)]
@@ -39,11 +43,12 @@ impl ImageSet {
     ///
     /// `kernel` is its symbol or its name in the source.
     pub fn choose(&self, kernel: &str, device: &Description) -> Result<Vec<Choice>> {
-        let (symbol, holders) = self.holders(kernel)?;
-        let mut holders = Vec::from_iter(holders);
-        holders.sort_by_key(|image| preference(image));
-        let (mut choices, mut refusals) = (Vec::new(), String::new());
-        for image in holders {
+        let (symbol, candidates) = self.images_of_kernel(kernel)?;
+        let mut candidates = Vec::from_iter(candidates);
+        candidates.sort_by_key(|image| preference(image));
+        let mut choices = Vec::new();
+        let mut refusals = String::new();
+        for image in candidates {
             match fit(image, device).and_then(|()| self.libraries(image, device)) {
                 Ok(libraries) => {
                     let options = BuildOptions::of(image, device);
@@ -57,72 +62,63 @@ impl ImageSet {
                 Err(reason) => refusals += &format!("\n  {image} {reason}"),
             }
         }
-        let refusal = || {
-            Error::NoImage(format!(
-                "no image of '{}' fits {}:{refusals}",
-                names::source_name(symbol),
-                device.name
-            ))
-        };
         if choices.is_empty() {
-            Err(refusal())
-        } else {
-            Ok(choices)
+            let name = names::source_name(symbol);
+            return Err(Error::NoImage(format!(
+                "no image of '{name}' fits {}:{refusals}",
+                device.name
+            )));
         }
+        Ok(choices)
     }
 
+    /// The images that must be linked with `main`. The error completes a sentence about `main`.
     fn libraries(
         &self,
         main: &Arc<Image>,
         device: &Description,
     ) -> std::result::Result<Vec<Arc<Image>>, String> {
         let wants_native = device.extensions.contains("cl_intel_bfloat16_conversions");
-        let suits = |image: &&Arc<Image>| {
-            image.is_spirv()
-                && image
-                    .is_native_library()
-                    .is_none_or(|it| it == wants_native)
-                && fit(image, device).is_ok()
+        let can_be_linked = |image: &Image| {
+            let is_right_library = image
+                .is_native_library()
+                .is_none_or(|is_native| is_native == wants_native);
+            main.is_spirv() && image.is_spirv() && is_right_library && fit(image, device).is_ok()
         };
-        let (mut all, mut next) = (vec![main.clone()], 0);
+        let is_among = |all: &[Arc<Image>], image: &Arc<Image>| {
+            all.iter().any(|taken| Arc::ptr_eq(taken, image))
+        };
+
+        let mut all = vec![main.clone()];
+        let mut next = 0;
         while let Some(image) = all.get(next).cloned() {
             next += 1;
-            let is_taken = |all: &[Arc<Image>], image: &Arc<Image>| {
-                all.iter().any(|taken| Arc::ptr_eq(taken, image))
-            };
             for (function, _) in property::in_set(&image.properties, IMPORTS) {
                 let exporters = self.exporters(function);
-                if !exporters.iter().any(|exporter| is_taken(&all, exporter)) {
-                    let exporter = exporters.iter().filter(|_| main.is_spirv()).find(suits);
-                    all.push(
-                        exporter
-                            .ok_or_else(|| unresolved(function, main, exporters, device))?
-                            .clone(),
-                    );
+                if exporters.iter().any(|exporter| is_among(&all, exporter)) {
+                    continue;
                 }
-            }
-            // A kernel that makes an object needs the functions in its table, and so does one that
-            // calls them.
-            let sets = image
-                .property(VIRTUAL_FUNCTIONS, "uses-virtual-functions-set")
-                .filter(|_| main.is_spirv());
-            for set in sets
-                .iter()
-                .flat_map(|sets| sets.data().split(|&byte| byte == b','))
-            {
-                let provides = |image: &&Arc<Image>| {
-                    image
-                        .property(VIRTUAL_FUNCTIONS, "virtual-functions-set")
-                        .is_some_and(|it| it.data() == set)
+                let Some(exporter) = exporters.iter().find(|exporter| can_be_linked(exporter))
+                else {
+                    return Err(unresolved(function, main, exporters, device));
                 };
-                let missing = Vec::from_iter(
-                    self.images()
-                        .filter(provides)
-                        .filter(suits)
-                        .filter(|it| !is_taken(&all, it))
-                        .cloned(),
-                );
-                all.extend(missing);
+                all.push(exporter.clone());
+            }
+            // A kernel that makes an object needs the functions in its vtable, and so does one that
+            // calls them.
+            let Some(sets) = image.property(VIRTUAL_FUNCTIONS, "uses-virtual-functions-set") else {
+                continue;
+            };
+            for set in sets.data().split(|&byte| byte == b',') {
+                for provider in self.images() {
+                    let provided = provider.property(VIRTUAL_FUNCTIONS, "virtual-functions-set");
+                    if provided.is_some_and(|provided| provided.data() == set)
+                        && can_be_linked(provider)
+                        && !is_among(&all, provider)
+                    {
+                        all.push(provider.clone());
+                    }
+                }
             }
         }
         Ok(all.split_off(1))
@@ -137,21 +133,17 @@ fn unresolved(
 ) -> String {
     let why = match exporters.first() {
         _ if !main.is_spirv() => "but native code cannot be linked".into(),
-        Some(exporter) => {
-            format!(
-                "and {exporter} {}",
-                fit(exporter, device)
-                    .err()
-                    .unwrap_or("does not suit the device".into())
-            )
-        }
+        Some(exporter) => match fit(exporter, device) {
+            Ok(()) => format!("and {exporter} does not suit the device"),
+            Err(reason) => format!("and {exporter} {reason}"),
+        },
         None => "which no loaded file exports".into(),
     };
     format!("needs '{}', {why}", demangled(function))
 }
 
-/// Native code for one device, other native code, then SPIR-V. An image with fixed constants comes
-/// after its twin.
+/// Native code for one device, other native code, then SPIR-V. The copy of an image with the
+/// default values of its constants comes last.
 fn preference(image: &Image) -> (bool, bool, bool) {
     let has_fixed_constants = image.property(MISC, HAS_DEFAULT_CONSTANTS).is_some();
     (
@@ -174,14 +166,14 @@ fn fit(image: &Image, device: &Description) -> std::result::Result<(), String> {
     if !is_its_kind {
         return Err("is for another kind of device".into());
     }
-    if let Some((wanted, _)) = requirement("compile_target")
-        .zip(device.architecture.as_ref())
-        .filter(|(it, own)| it.text() != **own)
+    if let Some(wanted) = requirement("compile_target")
+        && let Some(own) = &device.architecture
+        && wanted.text() != **own
     {
         return Err(format!("is for {}", wanted.text()));
     }
     let aspects = requirement("aspects")
-        .map(|it| it.words())
+        .map(|numbers| numbers.words())
         .unwrap_or_default();
     let aspects = aspects
         .into_iter()
@@ -191,41 +183,37 @@ fn fit(image: &Image, device: &Description) -> std::result::Result<(), String> {
         return Err(format!("needs the aspect {}", lacking.join(" and ")));
     }
     // ESIMD code states a size of one, which no device lists.
-    let size = requirement("reqd_sub_group_size")
-        .and_then(|it| it.integer())
-        .filter(|_| image.property(MISC, IS_ESIMD).is_none());
-    if let Some(size) = size.filter(|size| !device.sub_group_sizes.contains(size)) {
+    if image.property(MISC, IS_ESIMD).is_none()
+        && let Some(size) = requirement("reqd_sub_group_size").and_then(|size| size.integer())
+        && !device.sub_group_sizes.contains(&size)
+    {
         return Err(format!(
             "needs sub-groups of {size}, and the device has {:?}",
             device.sub_group_sizes
         ));
     }
-    let size = work_group_size(image)
-        .iter()
-        .fold(1, |size: u64, &extent| size.saturating_mul(extent));
+    let size = work_items(work_group_size(image));
     if size > device.max_work_group_size {
         return Err(format!(
             "needs work-groups of {size}, and the device allows {}",
             device.max_work_group_size
         ));
     }
-    match image.property(LIBRARY_MASK, "DeviceLibReqMask").and_then(|mask| mask.integer()) {
-        Some(1..) => {
-            Err("leaves device libraries to the runtime; link it as a SYCLBIN file, without -fsycl-device-lib-jit-link"
-                .into())
-        }
-        _ => Ok(()),
+    let library_mask = image.property(LIBRARY_MASK, "DeviceLibReqMask");
+    if let Some(1..) = library_mask.and_then(|mask| mask.integer()) {
+        let reason = "leaves device libraries to the runtime; link it as a SYCLBIN file, without \
+            -fsycl-device-lib-jit-link";
+        return Err(reason.into());
     }
+    Ok(())
 }
 
 /// The size that the image's kernels demand, the fastest dimension first. It is empty if they
 /// demand none.
 pub(crate) fn work_group_size(image: &Image) -> Vec<u64> {
     const KEY: &str = "reqd_work_group_size_uint64_t";
-    match image
-        .property(REQUIREMENTS, KEY)
-        .map(|value| Meaning::of(REQUIREMENTS, KEY, value, image.abi))
-    {
+    let value = image.property(REQUIREMENTS, KEY);
+    match value.map(|value| Meaning::of(REQUIREMENTS, KEY, value, image.abi)) {
         Some(Meaning::Numbers(extents)) => extents,
         _ => Vec::new(),
     }

@@ -6,9 +6,11 @@
 //! let mut runtime = Runtime::new(&Device::all()?[0])?;
 //! // SAFETY: the file is as the linker has written it.
 //! unsafe { runtime.load("kernels.syclbin")? };
-//! let (kernel, values) = (runtime.kernel("ramp")?, runtime.buffer(&[0i32; 4])?);
+//! let kernel = runtime.kernel("ramp")?;
+//! let values = runtime.buffer(&[0i32; 4])?;
+//! let arguments = [Argument::from(&values), Argument::from(5i32)];
 //! // SAFETY: each of the four work-items writes one of the four values.
-//! unsafe { runtime.launch(&kernel, &[4], None, &[Argument::from(&values), Argument::from(5i32)])? };
+//! unsafe { runtime.launch(&kernel, &[4], None, &arguments)? };
 //! assert_eq!(values.read::<i32>()?, [5, 6, 7, 8]);
 //! # Ok::<(), syclink_runtime::Error>(())
 //! ```
@@ -20,21 +22,27 @@
 mod argument;
 mod choice;
 mod description;
+mod device;
 mod driver;
 mod error;
+mod image;
 mod image_set;
+mod kernel;
 mod memory;
 mod names;
 mod options;
+mod range;
 mod runtime;
 mod variables;
 
 pub use argument::Argument;
 pub use choice::Choice;
 pub use description::{Backend, Description, Kind};
-pub use driver::Device;
+pub use device::Device;
 pub use error::{Error, Result};
-pub use image_set::{FileId, Image, ImageSet};
+pub use image::{FileId, Image};
+pub use image_set::ImageSet;
+pub use kernel::Kernel;
 pub use memory::Memory;
 pub use options::BuildOptions;
-pub use runtime::{Kernel, Runtime};
+pub use runtime::Runtime;

@@ -1,7 +1,7 @@
 //! Memory on a device.
 
-use crate::driver::{Allocation, Driver};
-use crate::{Error, Result};
+use crate::driver::interface::{Allocation, Driver};
+use crate::error::{Error, Result};
 use bytemuck::Pod;
 use std::rc::Rc;
 
@@ -21,7 +21,8 @@ impl Memory {
             allocation,
             bytes: content.len(),
         };
-        memory.write(content).map(|()| memory)
+        memory.write(content)?;
+        Ok(memory)
     }
 
     /// The address that kernels know it by, to be put in a struct or in other memory. An OpenCL

@@ -1,6 +1,6 @@
 //! Finds a symbol by the name that the source gives it.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::collections::BTreeSet;
 use syclink_formats::names::demangled;
 
@@ -13,11 +13,11 @@ const MAX_LISTED: usize = 5;
 /// The name in the source, with its scopes.
 pub fn source_name(symbol: &str) -> String {
     // A name that is private to its source gets a prefix that is unique to the compilation.
-    let symbol = symbol
-        .strip_prefix("uid")
-        .unwrap_or(symbol)
-        .split_once("____Z")
-        .map_or(symbol.into(), |(_, rest)| format!("_Z{rest}"));
+    let unprefixed = symbol.strip_prefix("uid").unwrap_or(symbol);
+    let symbol = match unprefixed.split_once("____Z") {
+        Some((_, rest)) => format!("_Z{rest}"),
+        None => symbol.into(),
+    };
     demangled(&symbol).replacen(FREE_FUNCTION, "", 1)
 }
 
@@ -34,15 +34,12 @@ pub fn find<'a>(
     }
     // Demangling thousands of names is slow, and a symbol spells out each identifier of its name.
     let last = wanted.rsplit("::").next().unwrap_or(wanted);
-    by_source_name(
-        what,
-        wanted,
-        symbols
-            .iter()
-            .copied()
-            .filter(|symbol| symbol.contains(last)),
-    )
-    .or_else(|_| by_source_name(what, wanted, symbols.into_iter()))
+    let likely = symbols
+        .iter()
+        .copied()
+        .filter(|symbol| symbol.contains(last));
+    by_source_name(what, wanted, likely)
+        .or_else(|_| by_source_name(what, wanted, symbols.into_iter()))
 }
 
 fn by_source_name<'a>(
@@ -61,16 +58,17 @@ fn by_source_name<'a>(
     };
     let matching =
         |test: &dyn Fn(&str) -> bool| Vec::from_iter(named.iter().filter(|(_, name)| test(name)));
-    let found = Some(matching(&is_whole))
-        .filter(|found| !found.is_empty())
-        .unwrap_or_else(|| matching(&is_tail));
+    let mut found = matching(&is_whole);
+    if found.is_empty() {
+        found = matching(&is_tail);
+    }
     match found[..] {
         [(symbol, _)] => Ok(symbol),
         [] => {
             let distance = |name: &&str| {
                 let spellings = [bare(name), bare(name).rsplit("::").next().unwrap_or(name)];
                 spellings
-                    .map(|it| strsim::damerau_levenshtein(wanted, it))
+                    .map(|spelling| strsim::damerau_levenshtein(wanted, spelling))
                     .into_iter()
                     .min()
             };
@@ -99,18 +97,22 @@ fn by_source_name<'a>(
 
 /// Without a function's parameters and a template's result type.
 fn bare(name: &str) -> &str {
-    let Some(start) = name.strip_suffix(')').and_then(|inner| {
-        let mut depth = 1;
-        inner.rfind(|letter| {
-            depth += i32::from(letter == ')') - i32::from(letter == '(');
-            depth == 0
-        })
-    }) else {
+    let Some(unclosed) = name.strip_suffix(')') else {
         return name;
     };
-    name[..start]
-        .strip_prefix("void ")
-        .unwrap_or(&name[..start])
+    let mut depth = 1;
+    for (position, letter) in unclosed.char_indices().rev() {
+        match letter {
+            ')' => depth += 1,
+            '(' => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            let before = &name[..position];
+            return before.strip_prefix("void ").unwrap_or(before);
+        }
+    }
+    name
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The options for a device's compiler.
 
-use crate::{Backend, Description, Image};
+use crate::description::{Backend, Description};
+use crate::image::Image;
 use syclink_formats::property::{IS_ESIMD, MISC};
 
 const REGISTERS_OF_DEVICE: &str = "-ftarget-register-alloc-mode=";
@@ -22,11 +23,10 @@ impl BuildOptions {
             return Self::default();
         }
         let number = |key| image.property(MISC, key).and_then(|value| value.integer());
-        let (is_esimd, is_level_zero) = (
-            number(IS_ESIMD) == Some(1),
-            device.backend == Backend::LevelZero,
-        );
-        let level = match number("optLevel").filter(|_| !is_esimd) {
+        let is_esimd = number(IS_ESIMD) == Some(1);
+        let is_level_zero = device.backend == Backend::LevelZero;
+        let level = match number("optLevel") {
+            _ if is_esimd => "",
             Some(0) if is_level_zero => "-ze-opt-disable",
             Some(0) => "-cl-opt-disable",
             Some(_) if is_level_zero => "-ze-opt-level=2",
@@ -54,24 +54,19 @@ impl BuildOptions {
                 "-cl-fp32-correctly-rounded-divide-sqrt"
             }
             _ => match option.strip_prefix(REGISTERS_OF_DEVICE) {
-                Some(mode) => mode
-                    .strip_prefix("pvc:")
-                    .filter(|_| is_pvc && !has_own_registers)
-                    .unwrap_or_default(),
+                Some(mode) if is_pvc && !has_own_registers => {
+                    mode.strip_prefix("pvc:").unwrap_or_default()
+                }
+                Some(_) => "",
                 None => option,
             },
         });
-        let added = [
-            level,
-            registers,
-            if is_esimd {
-                "-vc-codegen -disable-finalizer-msg"
-            } else {
-                ""
-            },
-        ];
-        let mut compile =
-            Vec::from_iter(rewritten.chain(added).filter(|option| !option.is_empty()));
+        let mut compile = Vec::from_iter(rewritten);
+        compile.extend([level, registers]);
+        if is_esimd {
+            compile.push("-vc-codegen -disable-finalizer-msg");
+        }
+        compile.retain(|option| !option.is_empty());
         compile.dedup_by(|later, earlier| later == earlier && later.ends_with("-divide-sqrt"));
         Self {
             compile: compile.join(" "),

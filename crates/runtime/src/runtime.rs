@@ -1,19 +1,26 @@
 //! Builds and launches kernels on one device.
 
-use crate::argument::{self, Expected, Form};
-use crate::driver::{Driver, Program, Range, Unit};
-use crate::variables::{self, Constants, Global};
-use crate::{
-    Argument, BuildOptions, Choice, Description, Device, Error, FileId, Image, ImageSet, Memory,
-    Result, choice, names,
-};
+use crate::argument::Argument;
+use crate::argument::{self, ArgumentValue};
+use crate::choice::Choice;
+use crate::description::Description;
+use crate::device::Device;
+use crate::driver::interface::{BuildUnit, Driver};
+use crate::error::{Error, Result};
+use crate::image::{FileId, Image};
+use crate::image_set::ImageSet;
+use crate::kernel::spirv_parameters;
+use crate::kernel::{BuiltProgram, Kernel, ScopedValue, initial_value};
+use crate::memory::Memory;
+use crate::options::BuildOptions;
+use crate::range::LaunchRange;
+use crate::variables::{self, ConstantValues};
+use crate::{choice, names};
 use bytemuck::Pod;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
 use syclink_formats::property::OMITTED_ARGUMENTS;
-use syclink_formats::spirv::Outline;
 
 /// One device, the files that are loaded for it, and the programs that were built from them.
 ///
@@ -22,79 +29,26 @@ pub struct Runtime {
     description: Description,
     driver: Rc<dyn Driver>,
     images: ImageSet,
-    constants: Constants,
-    programs: HashMap<ProgramKey, Rc<Built>>,
+    constants: ConstantValues,
+    programs: HashMap<ProgramKey, Rc<BuiltProgram>>,
     /// The memory of each ordinary device global, by its key.
     shared_globals: HashMap<String, Rc<Memory>>,
     /// Where the value of each global with image scope is now.
-    scoped_globals: HashMap<String, Scoped>,
+    scoped_globals: HashMap<String, ScopedValue>,
 }
 
-/// The images with the constants that are set in each, and the options.
-type ProgramKey = (Vec<((FileId, usize), Vec<(u32, Vec<u8>)>)>, BuildOptions);
-
-struct Built {
-    program: Box<dyn Program>,
-    images: Vec<Arc<Image>>,
-    /// The program has their addresses.
-    _globals: Vec<Rc<Memory>>,
+/// All that decides what a build gives.
+#[derive(PartialEq, Eq, Hash)]
+struct ProgramKey {
+    images: Vec<ImageKey>,
+    options: BuildOptions,
 }
 
-enum Scoped {
-    Written(Vec<u8>),
-    /// In the program that ran last of those that have a copy.
-    In(Rc<Built>),
-}
-
-/// A kernel that is ready to launch, with the specialization constants as they were when it was
-/// asked for.
-pub struct Kernel {
-    choice: Choice,
-    built: Rc<Built>,
-    parameters: Vec<Option<Expected>>,
-    /// The argument for its `kernel_handler`, if its image has constants. SPIR-V needs no buffer.
-    handler: Option<Option<Memory>>,
-    driver: Rc<dyn Driver>,
-}
-
-impl Kernel {
-    /// What it was built from, and how.
-    pub fn choice(&self) -> &Choice {
-        &self.choice
-    }
-
-    /// Whether both were built as one program.
-    pub fn shares_program_with(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.built, &other.built)
-    }
-}
-
-impl Built {
-    fn scoped_globals(&self) -> impl Iterator<Item = Global<'_>> {
-        self.images
-            .iter()
-            .flat_map(|image| variables::globals(image))
-            .filter(|global| global.has_image_scope)
-    }
-}
-
-impl Scoped {
-    fn value(&self, key: &str) -> Result<Vec<u8>> {
-        match self {
-            Self::Written(value) => Ok(value.clone()),
-            Self::In(built) => {
-                let global = built
-                    .scoped_globals()
-                    .find(|global| global.key == key)
-                    .expect("it has run with the variable");
-                let mut value = vec![0; global.bytes];
-                built
-                    .program
-                    .read_variable(global.symbol, &mut value)
-                    .map(|()| value)
-            }
-        }
-    }
+#[derive(PartialEq, Eq, Hash)]
+struct ImageKey {
+    id: (FileId, usize),
+    /// The ids and values of the specialization constants that are set.
+    constants: Vec<(u32, Vec<u8>)>,
 }
 
 impl Runtime {
@@ -105,16 +59,14 @@ impl Runtime {
 
     /// A runtime with files that are already loaded.
     pub fn with_images(device: &Device, images: ImageSet) -> Result<Self> {
-        let (description, driver) = (device.description().clone(), device.open()?);
-        let (constants, programs, shared_globals, scoped_globals) = Default::default();
         Ok(Self {
-            description,
-            driver,
+            description: device.description().clone(),
+            driver: device.open()?,
             images,
-            constants,
-            programs,
-            shared_globals,
-            scoped_globals,
+            constants: ConstantValues::new(),
+            programs: HashMap::new(),
+            shared_globals: HashMap::new(),
+            scoped_globals: HashMap::new(),
         })
     }
 
@@ -144,15 +96,14 @@ impl Runtime {
     /// held stays usable.
     pub fn unload(&mut self, file: FileId) {
         self.images.unload(file);
-        let loaded: std::collections::HashSet<_> =
-            self.images.images().map(|image| image.id).collect();
+        let loaded: HashSet<_> = self.images.images().map(|image| image.id).collect();
         self.programs
-            .retain(|(images, _), _| images.iter().all(|(id, _)| loaded.contains(id)));
+            .retain(|key, _| key.images.iter().all(|image| loaded.contains(&image.id)));
         let globals: Vec<_> = self
             .images
             .images()
             .flat_map(|image| variables::globals(image))
-            .map(|it| it.key)
+            .map(|global| global.key)
             .collect();
         self.shared_globals
             .retain(|key, _| globals.contains(&key.as_str()));
@@ -180,10 +131,8 @@ impl Runtime {
 
     /// Sets the whole of a device global.
     pub fn write_global<T: Pod>(&mut self, name: &str, value: &[T]) -> Result<()> {
-        let (global, value) = (
-            variables::global(&self.images, name)?,
-            bytemuck::cast_slice(value),
-        );
+        let global = variables::global(&self.images, name)?;
+        let value = bytemuck::cast_slice(value);
         if value.len() != global.bytes {
             return Err(Error::Argument(format!(
                 "the device global '{name}' has {} bytes, not {}",
@@ -191,18 +140,15 @@ impl Runtime {
                 value.len()
             )));
         }
-        if !global.has_image_scope {
-            if let Some(memory) = self.shared_globals.get(global.key) {
-                return memory.write(value);
-            }
-            self.shared_globals.insert(
-                global.key.into(),
-                Memory::new(&self.driver, value, true)?.into(),
-            );
-            return Ok(());
+        if global.has_image_scope {
+            let written = ScopedValue::Written(value.into());
+            self.scoped_globals.insert(global.key.into(), written);
+        } else if let Some(memory) = self.shared_globals.get(global.key) {
+            memory.write(value)?;
+        } else {
+            let memory = Memory::new(&self.driver, value, true)?;
+            self.shared_globals.insert(global.key.into(), memory.into());
         }
-        self.scoped_globals
-            .insert(global.key.into(), Scoped::Written(value.into()));
         Ok(())
     }
 
@@ -214,23 +160,19 @@ impl Runtime {
             let key = global.key.to_owned();
             return self.shared_global(&key)?.read();
         }
-        let unused = || {
-            Error::Argument(format!(
+        let Some(scoped) = self.scoped_globals.get(global.key) else {
+            return Err(Error::Argument(format!(
                 "no kernel has run with the device global '{name}' yet"
-            ))
+            )));
         };
-        let value = self
-            .scoped_globals
-            .get(global.key)
-            .ok_or_else(unused)?
-            .value(global.key)?;
+        let value = scoped.value(global.key)?;
         Ok(value
             .chunks_exact(size_of::<T>().max(1))
             .flat_map(bytemuck::try_pod_read_unaligned)
             .collect())
     }
 
-    /// The memory of an ordinary device global. Only a built program tells its initial value.
+    /// The memory of an ordinary device global. Only a built program has its initial value.
     fn shared_global(&mut self, key: &str) -> Result<&Memory> {
         let has_global = |image: &Image| variables::globals(image).any(|global| global.key == key);
         let mut refusal = Error::Argument(format!(
@@ -266,39 +208,33 @@ impl Runtime {
         Err(Error::Build(refusals.join("\n")))
     }
 
-    fn build(&mut self, choice: &Choice) -> Result<Rc<Built>> {
-        let parts = choice.images().map(|image| {
-            (
-                image.id,
-                variables::native_constants(image, &self.constants),
-            )
+    fn build(&mut self, choice: &Choice) -> Result<Rc<BuiltProgram>> {
+        let images = choice.images().map(|image| ImageKey {
+            id: image.id,
+            constants: variables::native_constants(image, &self.constants),
         });
-        let key: ProgramKey = (parts.collect(), choice.options.clone());
+        let key = ProgramKey {
+            images: images.collect(),
+            options: choice.options.clone(),
+        };
         if let Some(built) = self.programs.get(&key) {
             return Ok(built.clone());
         }
-        let unit = |(image, (_, constants))| {
-            Ok(Unit {
-                code: Image::code(image)?,
-                is_spirv: Image::is_spirv(image),
+        let mut units = Vec::new();
+        for (image, ImageKey { constants, .. }) in choice.images().zip(&key.images) {
+            units.push(BuildUnit {
+                code: image.code()?,
+                is_spirv: image.is_spirv(),
                 constants,
-            })
-        };
-        let units = choice.images().map(Arc::as_ref).zip(
-            key.0
-                .iter()
-                .map(|(id, constants)| (id, constants.as_slice())),
-        );
-        let program = self.driver.clone().build(
-            &units.map(unit).collect::<Result<Vec<_>>>()?,
-            &choice.options,
-        )?;
+            });
+        }
+        let program = self.driver.clone().build(&units, &choice.options)?;
+
         let mut globals = Vec::new();
-        for global in choice
-            .images()
-            .flat_map(|image| variables::globals(image))
-            .filter(|it| !it.has_image_scope)
-        {
+        for global in choice.images().flat_map(|image| variables::globals(image)) {
+            if global.has_image_scope {
+                continue;
+            }
             if !self.shared_globals.contains_key(global.key) {
                 let memory = Memory::new(&self.driver, &initial_value(&*program, global), true)?;
                 self.shared_globals.insert(global.key.into(), memory.into());
@@ -310,7 +246,7 @@ impl Runtime {
             )?;
             globals.push(memory);
         }
-        let built = Rc::new(Built {
+        let built = Rc::new(BuiltProgram {
             program,
             images: choice.images().cloned().collect(),
             _globals: globals,
@@ -319,38 +255,20 @@ impl Runtime {
         Ok(built)
     }
 
-    fn prepare(&self, choice: Choice, built: Rc<Built>) -> Result<Kernel> {
+    fn prepare(&self, choice: Choice, built: Rc<BuiltProgram>) -> Result<Kernel> {
         let image = &choice.image;
         let kept = if image.is_spirv() {
-            let code = image.code()?;
-            let outline =
-                Outline::read(&code).map_err(|cause| Error::File(format!("{image}: {cause}")))?;
-            let function = outline
-                .kernels
-                .iter()
-                .find(|(name, _)| *name == choice.kernel);
-            let (_, function) = function.ok_or_else(|| {
-                Error::File(format!("{image} lacks {}, which it lists", choice.kernel))
-            })?;
-            outline
-                .parameters(*function)
-                .iter()
-                .copied()
-                .map(Expected::Exactly)
-                .collect()
+            spirv_parameters(image, &choice.kernel)?
         } else {
             built.program.parameters(&choice.kernel)?
         };
         let parameters =
             argument::original_parameters(kept, image.property(OMITTED_ARGUMENTS, &choice.kernel));
-        let buffer = |values: Vec<u8>| {
-            (!image.is_spirv())
-                .then(|| self.buffer(&values))
-                .transpose()
+        let handler = match variables::emulated_constants(image, &self.constants) {
+            None => None,
+            Some(_) if image.is_spirv() => Some(None),
+            Some(values) => Some(Some(self.buffer(&values)?)),
         };
-        let handler = variables::emulated_constants(image, &self.constants)
-            .map(buffer)
-            .transpose()?;
         Ok(Kernel {
             choice,
             built,
@@ -386,7 +304,7 @@ impl Runtime {
                 error
             }
         };
-        let range = Range::new(
+        let range = LaunchRange::new(
             range,
             local,
             &choice::work_group_size(&kernel.choice.image),
@@ -394,60 +312,47 @@ impl Runtime {
         )
         .map_err(in_kernel)?;
         let mut arguments = arguments.to_vec();
-        if let Some(buffer) = kernel
-            .handler
-            .as_ref()
-            .filter(|_| arguments.len() + 1 == kernel.parameters.len())
+        if let Some(buffer) = &kernel.handler
+            && arguments.len() + 1 == kernel.parameters.len()
         {
             arguments.push(buffer.as_ref().map_or(Argument::null(), Argument::from));
         }
         let arguments = argument::check(&kernel.parameters, &arguments).map_err(in_kernel)?;
-        let is_foreign = |form: &Form<'_>| matches!(form, Form::Memory(memory) if !Rc::ptr_eq(&memory.driver, &self.driver));
+        let is_foreign = |argument: &ArgumentValue<'_>| match argument {
+            ArgumentValue::Memory(memory) => !Rc::ptr_eq(&memory.driver, &self.driver),
+            _ => false,
+        };
         if arguments.iter().any(is_foreign) || !Rc::ptr_eq(&kernel.driver, &self.driver) {
             return Err(in_kernel(Error::Argument(
                 "it or its memory belongs to another runtime".into(),
             )));
         }
-        // The variable follows the kernels, so that it does not matter how many images have a copy.
-        for global in kernel.built.scoped_globals() {
+        self.move_scoped_globals(&kernel.built)?;
+        if range.is_empty() {
+            return Ok(());
+        }
+        let arguments = Vec::from_iter(arguments.iter().map(ArgumentValue::raw));
+        let program = &kernel.built.program;
+        program
+            .launch(&kernel.choice.kernel, &range, &arguments)
+            .map_err(in_kernel)
+    }
+
+    /// Copies each global with image scope into the program that is about to run, so that it does
+    /// not matter how many images have a copy.
+    fn move_scoped_globals(&mut self, built: &Rc<BuiltProgram>) -> Result<()> {
+        for global in built.scoped_globals() {
             match self.scoped_globals.get(global.key) {
-                Some(Scoped::In(built)) if Rc::ptr_eq(built, &kernel.built) => continue,
-                Some(elsewhere) => kernel
-                    .built
-                    .program
-                    .write_variable(global.symbol, &elsewhere.value(global.key)?)?,
+                Some(ScopedValue::In(last)) if Rc::ptr_eq(last, built) => continue,
+                Some(elsewhere) => {
+                    let value = elsewhere.value(global.key)?;
+                    built.program.write_variable(global.symbol, &value)?;
+                }
                 None => {}
             }
             self.scoped_globals
-                .insert(global.key.into(), Scoped::In(kernel.built.clone()));
+                .insert(global.key.into(), ScopedValue::In(built.clone()));
         }
-        if range.is_empty() {
-            Ok(())
-        } else {
-            kernel
-                .built
-                .program
-                .launch(&kernel.choice.kernel, &range, &arguments)
-                .map_err(in_kernel)
-        }
-    }
-}
-
-/// The variable of an ordinary device global is a pointer, followed by the initial value at the
-/// offset that its alignment asks for (`device_global.hpp`). No property states that offset, but
-/// drivers refuse to read past a variable.
-fn initial_value(program: &dyn Program, global: Global<'_>) -> Vec<u8> {
-    let (mut value, mut offset) = (vec![0; global.bytes], size_of::<u64>());
-    loop {
-        let mut variable = vec![0; offset + global.bytes];
-        if program.read_variable(global.symbol, &mut variable).is_err() {
-            return value;
-        }
-        value = variable.split_off(offset);
-        offset *= 2;
-        // A size is a multiple of its alignment.
-        if global.bytes == 0 || !global.bytes.is_multiple_of(offset) {
-            return value;
-        }
+        Ok(())
     }
 }

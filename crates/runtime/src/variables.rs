@@ -1,16 +1,18 @@
 //! Specialization constants and device globals, as the properties of an image describe them.
 
-use crate::{Error, Image, ImageSet, Result, names};
+use crate::error::{Error, Result};
+use crate::image::Image;
+use crate::image_set::ImageSet;
+use crate::names;
 use std::collections::BTreeMap;
-use syclink_formats::property::{self, CONSTANT_DEFAULTS, CONSTANTS, DEVICE_GLOBALS, Meaning};
+use syclink_formats::property::{
+    self, CONSTANT_DEFAULTS, CONSTANTS, ConstantPart, DEVICE_GLOBALS, Meaning,
+};
 
 /// The values that the user has set, by the constant's key.
-pub(crate) type Constants = BTreeMap<String, Vec<u8>>;
+pub(crate) type ConstantValues = BTreeMap<String, Vec<u8>>;
 
-/// The id, the offset and the size of each part of a constant. Padding has no id.
-type Parts = Vec<(Option<u32>, u32, u32)>;
-
-fn layouts(image: &Image) -> impl Iterator<Item = (&str, Parts)> {
+fn layouts(image: &Image) -> impl Iterator<Item = (&str, Vec<ConstantPart>)> {
     property::in_set(&image.properties, CONSTANTS).map(|(key, value)| {
         match Meaning::of(CONSTANTS, key, value, image.abi) {
             Meaning::Constant(parts) => (key, parts),
@@ -19,12 +21,9 @@ fn layouts(image: &Image) -> impl Iterator<Item = (&str, Parts)> {
     })
 }
 
-fn end(parts: impl IntoIterator<Item = (Option<u32>, u32, u32)>) -> usize {
-    parts
-        .into_iter()
-        .map(|(_, offset, size)| offset as usize + size as usize)
-        .max()
-        .unwrap_or(0)
+fn end(parts: impl IntoIterator<Item = ConstantPart>) -> usize {
+    let ends = parts.into_iter().map(|part| part.range().end);
+    ends.max().unwrap_or(0)
 }
 
 /// The key of the constant that a user calls `name`, if a value of `bytes` suits it.
@@ -32,7 +31,7 @@ pub(crate) fn constant_key(images: &ImageSet, name: &str, bytes: usize) -> Resul
     let all = || images.images().flat_map(|image| layouts(image));
     let key = names::find("specialization constant", name, all().map(|(key, _)| key))?;
     for (_, parts) in all().filter(|&(other, _)| other == key) {
-        let least = end(parts.iter().copied().filter(|(id, ..)| id.is_some()));
+        let least = end(parts.iter().copied().filter(|part| part.id.is_some()));
         if bytes != least && bytes != end(parts) {
             return Err(Error::Argument(format!(
                 "the specialization constant '{name}' has {least} bytes, not {bytes}"
@@ -43,33 +42,36 @@ pub(crate) fn constant_key(images: &ImageSet, name: &str, bytes: usize) -> Resul
 }
 
 /// The id and the bytes of each scalar that is set in a SPIR-V image.
-pub(crate) fn native_constants(image: &Image, set: &Constants) -> Vec<(u32, Vec<u8>)> {
-    let known = layouts(image)
-        .filter(|_| image.is_spirv())
-        .filter_map(|(key, parts)| Some((set.get(key)?, parts)));
-    let scalar = |value: &[u8], (id, offset, size): (Option<u32>, u32, u32)| {
-        Some((
-            id?,
-            value.get(offset as usize..)?.get(..size as usize)?.to_vec(),
-        ))
-    };
-    known
-        .flat_map(|(value, parts)| {
-            parts
-                .into_iter()
-                .filter_map(move |part| scalar(value, part))
-        })
-        .collect()
+pub(crate) fn native_constants(image: &Image, set: &ConstantValues) -> Vec<(u32, Vec<u8>)> {
+    let mut scalars = Vec::new();
+    if !image.is_spirv() {
+        return scalars;
+    }
+    for (key, parts) in layouts(image) {
+        let Some(value) = set.get(key) else {
+            continue;
+        };
+        for part in parts {
+            if let Some(id) = part.id
+                && let Some(bytes) = value.get(part.range())
+            {
+                scalars.push((id, bytes.to_vec()));
+            }
+        }
+    }
+    scalars
 }
 
 /// The buffer in which native code finds its constants. `None` if the image has no constants.
-pub(crate) fn emulated_constants(image: &Image, set: &Constants) -> Option<Vec<u8>> {
-    let (mut buffer, mut start) = (image.property(CONSTANT_DEFAULTS, "all")?.data().to_vec(), 0);
+pub(crate) fn emulated_constants(image: &Image, set: &ConstantValues) -> Option<Vec<u8>> {
+    let mut buffer = image.property(CONSTANT_DEFAULTS, "all")?.data().to_vec();
+    let mut start = 0;
     for (key, parts) in layouts(image) {
-        if let Some((value, slot)) = set.get(key).zip(buffer.get_mut(start..)) {
-            slot.iter_mut()
-                .zip(value)
-                .for_each(|(old, new)| *old = *new);
+        if let Some(value) = set.get(key)
+            && let Some(slot) = buffer.get_mut(start..)
+        {
+            let length = value.len().min(slot.len());
+            slot[..length].copy_from_slice(&value[..length]);
         }
         start += end(parts);
     }
@@ -78,7 +80,7 @@ pub(crate) fn emulated_constants(image: &Image, set: &Constants) -> Option<Vec<u
 
 /// A device global.
 #[derive(Clone, Copy)]
-pub(crate) struct Global<'a> {
+pub(crate) struct DeviceGlobal<'a> {
     pub key: &'a str,
     /// Its name for the driver.
     pub symbol: &'a str,
@@ -87,7 +89,7 @@ pub(crate) struct Global<'a> {
     pub has_image_scope: bool,
 }
 
-pub(crate) fn globals(image: &Image) -> impl Iterator<Item = Global<'_>> {
+pub(crate) fn globals(image: &Image) -> impl Iterator<Item = DeviceGlobal<'_>> {
     property::in_set(&image.properties, DEVICE_GLOBALS).filter_map(|(key, value)| {
         let Meaning::DeviceGlobal { size, image_scope } =
             Meaning::of(DEVICE_GLOBALS, key, value, image.abi)
@@ -98,7 +100,7 @@ pub(crate) fn globals(image: &Image) -> impl Iterator<Item = Global<'_>> {
         let symbol = mapped
             .and_then(|name| str::from_utf8(name.data()).ok())
             .unwrap_or(key);
-        Some(Global {
+        Some(DeviceGlobal {
             key,
             symbol,
             bytes: size as usize,
@@ -108,7 +110,7 @@ pub(crate) fn globals(image: &Image) -> impl Iterator<Item = Global<'_>> {
 }
 
 /// The device global that a user calls `name`.
-pub(crate) fn global<'a>(images: &'a ImageSet, name: &str) -> Result<Global<'a>> {
+pub(crate) fn global<'a>(images: &'a ImageSet, name: &str) -> Result<DeviceGlobal<'a>> {
     let all = || images.images().flat_map(|image| globals(image));
     let key = names::find("device global", name, all().map(|global| global.key))?;
     Ok(all()

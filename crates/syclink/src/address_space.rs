@@ -12,8 +12,8 @@ use syclink_plan::{Error, Result};
 /// `main`.
 const ARENA_VARIABLE: &str = "MIMALLOC_ARENA_RESERVE";
 const SMALL_ARENA: &str = "64MiB";
-/// Each thread has its stack and an arena of the C library, of about the same size. Together they
-/// get a quarter.
+/// Each thread has its stack and an arena of the C library, of about the same size. All threads
+/// together may take a quarter of the limit.
 const ROOM_PER_THREAD: u64 = 4 * 2 * STACK_SIZE as u64;
 
 fn limit() -> Option<u64> {
@@ -22,8 +22,9 @@ fn limit() -> Option<u64> {
 
 /// Under a limit, starts the program again with smaller reservations.
 pub fn fit_allocator(arguments: &[OsString]) {
-    if let (Some(_), None, [name, words @ ..]) =
-        (limit(), std::env::var_os(ARENA_VARIABLE), arguments)
+    if limit().is_some()
+        && std::env::var_os(ARENA_VARIABLE).is_none()
+        && let [name, words @ ..] = arguments
     {
         // If this fails, the program goes on as it is.
         _ = Command::new("/proc/self/exe")

@@ -72,7 +72,7 @@ mod tests {
         assert!(
             ["SYCLINK_REPRO=", "link with icpx -fsycl alone"]
                 .iter()
-                .all(|it| advice.contains(it))
+                .all(|part| advice.contains(part))
         );
     }
 }

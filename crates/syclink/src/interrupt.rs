@@ -32,11 +32,8 @@ impl Interrupt {
     fn catch_signals(&self) -> io::Result<()> {
         // A handler would undo `nohup`, here and in the children.
         let ignored = ignored_signals();
-        let signals = Vec::from_iter(
-            [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
-                .into_iter()
-                .filter(|it| ignored >> (it - 1) & 1 == 0),
-        );
+        let mut signals = vec![SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+        signals.retain(|signal| ignored & (1 << (signal - 1)) == 0);
         for &signal in &signals {
             flag::register_conditional_default(signal, self.received.clone())?;
             flag::register_usize(signal, self.signal.clone(), signal as usize)?;
@@ -45,8 +42,8 @@ impl Interrupt {
         let mut arrivals = Signals::new(signals)?;
         std::thread::Builder::new().spawn(move || {
             for signal in &mut arrivals {
-                // What outlives the signal and its own parent is then found again, when the link
-                // has unwound.
+                // A process that survives the signal but loses its parent then becomes our child,
+                // so it can still be killed when the link has unwound.
                 _ = set_child_subreaper(Some(getpid()));
                 syclink_backend::signal_descendants(std::process::id(), signal);
             }

@@ -19,9 +19,10 @@ pub struct Printer {
 impl Printer {
     /// Fails if a link's output could not be written to standard output.
     pub fn check(&self) -> Result<()> {
-        self.output_fault
-            .get()
-            .map_or(Ok(()), |fault| Err(Error::message(fault)))
+        match self.output_fault.get() {
+            Some(fault) => Err(Error::message(fault)),
+            None => Ok(()),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use syclink_files::{NewFile, Store};
 use syclink_frontend::{PlanCache, Planner, Request};
 use syclink_host::{Files, Scratch, response_file};
 use syclink_pipeline::Context;
-use syclink_plan::{Error, Result};
+use syclink_plan::{Error, InFile, Result};
 
 /// Those that change the output or the messages.
 const VARIABLES: [&str; 7] = [
@@ -30,8 +30,9 @@ const SYSTEM_FOLDERS: [&str; 4] = ["/lib", "/lib64", "/usr/bin", "/usr/lib"];
 
 /// Comes before the link, so that the file is there however that ends.
 pub fn write(path: &Path, request: &Request, context: &Context<'_>) -> Result<()> {
-    let (scratch, store) = (Scratch::new()?, Store::default());
-    // Planning opens the inputs, and if it fails the link will tell why.
+    let scratch = Scratch::new()?;
+    let store = Store::default();
+    // Planning opens the inputs, and if it fails the link will report why.
     let files = Files::new(&store, &[]);
     let planner = Planner {
         scratch: &scratch,
@@ -46,56 +47,53 @@ pub fn write(path: &Path, request: &Request, context: &Context<'_>) -> Result<()
     for (input, id) in files.used() {
         context.reports.protect_open_file(input, id)?;
     }
-    let words = without_private_options(response_file::expanded(&Vec::from_iter(
-        std::env::args_os(),
-    ))?);
-    let folder =
-        std::env::current_dir().map_err(|error| Error::file("the current folder", error))?;
-    let outputs = words
-        .windows(2)
-        .filter(|pair| matches!(&*pair[0], "-o" | "--output"))
-        .map(|pair| pair[1].as_str());
-    let outputs = outputs.chain(
-        words
-            .iter()
-            .filter_map(|word| word.strip_prefix("-o").or(word.strip_prefix("--output="))),
-    );
-    let outputs = BTreeSet::from_iter(
-        outputs
-            .filter(|it| !it.is_empty())
-            .map(|it| absolute(&folder, it.as_ref())),
-    );
+    let arguments = Vec::from_iter(std::env::args_os());
+    let words = without_private_options(response_file::expanded(&arguments)?);
+    let folder = std::env::current_dir().in_file("the current folder")?;
+    let outputs = outputs(&words, &folder);
 
     let named = words[1..]
         .iter()
         .flat_map(|word| pieces(word))
         .map(|(_, path, _)| Path::new(path));
-    let mut files = BTreeSet::from_iter(
-        named
-            .chain(store.files().map(|(path, _)| path))
-            .map(|path| absolute(&folder, path)),
-    );
+    let opened = store.files().map(|(path, _)| path);
+    let mut files = BTreeSet::from_iter(named.chain(opened).map(|path| absolute(&folder, path)));
     files.retain(|file| {
         file.is_file()
             && !outputs.contains(file)
             && !is_installed(file, &folder)
             && !is_program(file)
     });
-    let folders = BTreeSet::from_iter(
-        files
-            .iter()
-            .chain(&outputs)
-            .filter_map(|file| file.parent())
-            .chain([&*folder]),
-    );
+    let mut folders = BTreeSet::from([folder.as_path()]);
+    for file in files.iter().chain(&outputs) {
+        folders.extend(file.parent());
+    }
     let is_packed =
         |path: &Path| files.contains(path) || outputs.contains(path) || folders.contains(path);
     let script = script(&words, &folder, &|path| is_packed(&absolute(&folder, path)));
     Ok(NewFile::write(path, |file| pack(file, &script, &folders, &files))?.put_in_place()?)
 }
 
+/// The files that the command may write.
+fn outputs(words: &[String], folder: &Path) -> BTreeSet<PathBuf> {
+    let mut outputs = BTreeSet::new();
+    for (position, word) in words.iter().enumerate() {
+        let name = match word.as_str() {
+            "-o" | "--output" => words.get(position + 1).map(String::as_str),
+            _ => word.strip_prefix("-o").or(word.strip_prefix("--output=")),
+        };
+        if let Some(name) = name
+            && !name.is_empty()
+        {
+            outputs.insert(absolute(folder, name.as_ref()));
+        }
+    }
+    outputs
+}
+
 fn without_private_options(words: Vec<String>) -> Vec<String> {
-    let (mut kept, mut words) = (Vec::new(), words.into_iter());
+    let mut kept = Vec::new();
+    let mut words = words.into_iter();
     while let Some(word) = words.next() {
         match word.split_once('=') {
             None if PRIVATE_OPTIONS.contains(&word.as_str()) => _ = words.next(),
@@ -110,18 +108,21 @@ fn without_private_options(words: Vec<String>) -> Vec<String> {
 fn pieces(word: &str) -> Vec<(&str, &str, &str)> {
     let is_option = word.starts_with('-');
     let parts = word.split_inclusive(|letter| is_option && matches!(letter, ',' | '='));
-    Vec::from_iter(parts.map(|part| {
-        let (part, after) = part.split_at(if is_option {
-            part.trim_end_matches([',', '=']).len()
+    let mut pieces = Vec::new();
+    for part in parts {
+        let text = if is_option {
+            part.trim_end_matches([',', '='])
         } else {
-            part.len()
-        });
-        let before = ["-L", "-T", "-o", "-I", "@"]
-            .into_iter()
-            .find(|start| part.starts_with(start))
+            part
+        };
+        let after = &part[text.len()..];
+        let mut prefixes = ["-L", "-T", "-o", "-I", "@"].into_iter();
+        let before = prefixes
+            .find(|start| text.starts_with(start))
             .unwrap_or_default();
-        (before, &part[before.len()..], after)
-    }))
+        pieces.push((before, &text[before.len()..], after));
+    }
+    pieces
 }
 
 /// Without `..`, which an archive must not hold.
@@ -129,9 +130,9 @@ fn absolute(folder: &Path, path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in folder.join(path).components() {
         if part == Component::ParentDir {
-            _ = plain.pop()
+            plain.pop();
         } else {
-            plain.push(part)
+            plain.push(part);
         }
     }
     plain
@@ -155,38 +156,39 @@ fn script(words: &[String], folder: &Path, is_packed: &dyn Fn(&Path) -> bool) ->
     let quote = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
     let root = format!(".{}", "/..".repeat(folder.components().count() - 1));
     let relative = |word: &String| {
-        let moved = pieces(word).into_iter().flat_map(|(before, path, after)| {
-            [
-                before,
-                if path.starts_with('/') && is_packed(path.as_ref()) {
-                    &root
-                } else {
-                    ""
-                },
-                path,
-                after,
-            ]
-        });
-        quote(&String::from_iter(moved))
+        let mut moved = String::new();
+        for (before, path, after) in pieces(word) {
+            moved += before;
+            if path.starts_with('/') && is_packed(path.as_ref()) {
+                moved += &root;
+            }
+            moved += path;
+            moved += after;
+        }
+        quote(&moved)
     };
-    let variables = VARIABLES.map(|name| format!("SYCLINK_{name}"));
-    let set = variables.iter().filter_map(|name| {
-        Some(format!(
-            "export {name}={}\n",
-            quote(&std::env::var(name).ok()?)
-        ))
-    });
+    let mut exports = String::new();
+    for name in VARIABLES.map(|name| format!("SYCLINK_{name}")) {
+        if let Ok(value) = std::env::var(&name) {
+            exports += &format!("export {name}={}\n", quote(&value));
+        }
+    }
     let name = Path::new(&words[0])
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
+    let version = env!("CARGO_PKG_VERSION");
+    let folder = quote(&folder.to_string_lossy());
+    let name = quote(&name);
+    let arguments = Vec::from_iter(words[1..].iter().map(relative)).join(" ");
     format!(
-        "#!/usr/bin/env bash\n# From syclink {}.\nset -e\ncd \"$(dirname \"$0\")/root\"{}\nunset SYCLINK_REPRO\n{}exec -a {} syclink {}\n",
-        env!("CARGO_PKG_VERSION"),
-        quote(&folder.to_string_lossy()),
-        String::from_iter(set),
-        quote(&name),
-        Vec::from_iter(words[1..].iter().map(relative)).join(" ")
+        "#!/usr/bin/env bash\n\
+        # From syclink {version}.\n\
+        set -e\n\
+        cd \"$(dirname \"$0\")/root\"{folder}\n\
+        unset SYCLINK_REPRO\n\
+        {exports}\
+        exec -a {name} syclink {arguments}\n"
     )
 }
 
@@ -219,8 +221,8 @@ fn pack(
             io::empty(),
         )?;
     }
-    files
-        .iter()
-        .try_for_each(|file| archive.append_path_with_name(file, place(file)))?;
+    for file in files {
+        archive.append_path_with_name(file, place(file))?;
+    }
     io::Write::flush(&mut archive.into_inner()?)
 }

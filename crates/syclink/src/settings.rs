@@ -31,7 +31,8 @@ pub struct Settings {
     )]
     pub threads: Option<NonZeroUsize>,
     /// Print the time of each phase on standard error
-    #[arg(long, env = "SYCLINK_TIME", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    #[arg(long, env = "SYCLINK_TIME", hide_env_values = true)]
+    #[arg(value_parser = FalseyValueParser::new())]
     pub time: bool,
     /// Write statistics as JSON; to standard output if FILE is -
     #[arg(
@@ -59,11 +60,13 @@ pub struct Settings {
     )]
     pub allow: Vec<Allowed>,
     /// Also fail if a kernel lacks an image for some of the link's devices
-    #[arg(long, env = "SYCLINK_STRICT", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    #[arg(long, env = "SYCLINK_STRICT", hide_env_values = true)]
+    #[arg(value_parser = FalseyValueParser::new())]
     pub strict: bool,
     /// Also run the stock link, and fail if the images' targets, options, entries or properties
     /// differ
-    #[arg(long, env = "SYCLINK_VERIFY", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    #[arg(long, env = "SYCLINK_VERIFY", hide_env_values = true)]
+    #[arg(value_parser = FalseyValueParser::new())]
     pub verify: bool,
     /// Pack the link's inputs and its command into a tar file, for a bug report
     #[arg(

@@ -13,7 +13,7 @@ use syclink_plan::{Reason, Result};
 pub fn write_reports(
     stats: &Stats,
     map: &str,
-    cache: &syclink_cache::Report,
+    cache: &syclink_cache::CacheReport,
     timer: Timer,
     settings: &Settings,
 ) -> Result<Vec<NewFile>> {
@@ -33,16 +33,14 @@ pub fn write_reports(
         files.extend(printer::report(path, &timer.into_trace())?);
     }
     if let Some(path) = &settings.stats {
-        files.extend(printer::report(
-            path,
-            &format!("{:#}\n", to_json(stats, cache, &phases)),
-        )?);
+        let text = format!("{:#}\n", to_json(stats, cache, &phases));
+        files.extend(printer::report(path, &text)?);
     }
     Ok(files)
 }
 
 /// `docs/usage.md` describes the fields.
-fn to_json(stats: &Stats, cache: &syclink_cache::Report, phases: &[Phase]) -> Value {
+fn to_json(stats: &Stats, cache: &syclink_cache::CacheReport, phases: &[Phase]) -> Value {
     let delegations = BTreeMap::from_iter(
         stats
             .delegations

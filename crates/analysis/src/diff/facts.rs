@@ -4,19 +4,17 @@
 use std::fmt;
 use syclink_formats::abi::Abi;
 use syclink_formats::property::{
-    CONSTANT_DEFAULTS as DEFAULTS, CONSTANTS, KERNEL_NAMES, OMITTED_ARGUMENTS, PropertySet,
-    RETIRED_SETS, Value,
+    CONSTANT_DEFAULTS as DEFAULTS, CONSTANTS, ConstantPart, KERNEL_NAMES, OMITTED_ARGUMENTS,
+    PropertySet, RETIRED_SETS, Value,
 };
 use syclink_formats::registered::RegisteredImage;
 
 const DEFAULTS_KEY: &str = "all";
 const VIRTUAL_FUNCTION_SETS_KEY: &str = "uses-virtual-functions-set";
 const VARIABLE_NAME_KEY: &str = "@global_id_mapping";
-/// The id of a part of a specialization constant that is only padding.
-const PADDING_ID: u32 = u32::MAX;
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Facts {
+pub(super) struct ImageFacts {
     target: String,
     /// Sorted.
     entries: Vec<String>,
@@ -24,7 +22,7 @@ pub(super) struct Facts {
     settings: Vec<String>,
 }
 
-impl Facts {
+impl ImageFacts {
     /// What a runtime of `abi` reads of the image.
     pub(super) fn of(image: &RegisteredImage<'_>, abi: Abi) -> Self {
         let mut settings = vec![
@@ -40,7 +38,7 @@ impl Facts {
             let mut defaults = default_values(&image.properties);
             for (key, value) in &set.properties {
                 let meaning = match (&*set.name, &**key, value) {
-                    (CONSTANTS, _, Value::Bytes { data, .. }) => constant(data, &mut defaults),
+                    (CONSTANTS, _, Value::Bytes { .. }) => constant(value, &mut defaults),
                     (DEFAULTS, DEFAULTS_KEY, _) => continue,
                     (_, key, Value::Bytes { data, .. }) if key.ends_with(VARIABLE_NAME_KEY) => {
                         without_number(&String::from_utf8_lossy(data), image.target).into()
@@ -73,7 +71,7 @@ impl Facts {
         }
     }
 
-    /// A module has no property that lists them.
+    /// Adds the imports of a module, which has no property that lists them.
     pub(super) fn with_imports(mut self, imports: &[String]) -> Self {
         self.settings
             .extend(imports.iter().map(|name| format!("import: {name}")));
@@ -102,7 +100,7 @@ impl Facts {
     }
 }
 
-impl fmt::Display for Facts {
+impl fmt::Display for ImageFacts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.entries[..] {
             [] => write!(f, "{} without entries", self.target),
@@ -112,7 +110,7 @@ impl fmt::Display for Facts {
     }
 }
 
-/// A local function's name without the number that a linker has added to tell it from others.
+/// A local function's name without the number that a linker has added to make it unique.
 fn without_number<'a>(name: &'a str, target: &str) -> &'a str {
     if target == "nvptx64" && name.starts_with("_Z") {
         return name.trim_end_matches(|letter: char| letter.is_ascii_digit());
@@ -135,23 +133,14 @@ fn default_values(sets: &[PropertySet]) -> &[u8] {
 
 /// Describes a constant's scalars by range and default, and steps over it in `defaults`, as the
 /// runtime does.
-fn constant(layout: &[u8], defaults: &mut &[u8]) -> String {
-    let words: Vec<_> = layout
-        .as_chunks()
-        .0
-        .iter()
-        .map(|word| u32::from_le_bytes(*word))
-        .collect();
+fn constant(layout: &Value, defaults: &mut &[u8]) -> String {
     let mut scalars = Vec::new();
     let mut end = 0;
-    for &[id, offset, size] in words.as_chunks().0 {
-        let start = offset as usize;
-        end = start + size as usize;
-        if id != PADDING_ID {
-            scalars.push(format!(
-                "{start}..{end} = {}",
-                defaults.get(start..end).map_or("no default".into(), hex)
-            ));
+    for part in ConstantPart::all(layout) {
+        end = part.range().end;
+        if part.id.is_some() {
+            let default = defaults.get(part.range()).map_or("no default".into(), hex);
+            scalars.push(format!("{}..{end} = {default}", part.offset));
         }
     }
     *defaults = defaults.get(end..).unwrap_or_default();

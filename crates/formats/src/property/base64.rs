@@ -5,12 +5,12 @@ const ALPHABET: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwx
 
 pub(super) fn encode(bytes: &[u8], text: &mut String) {
     for group in bytes.chunks(3) {
-        let number = group
-            .iter()
-            .rfold(0, |number, &byte| number << 8 | usize::from(byte));
-        text.extend(
-            (0..=group.len()).map(|digit| char::from(ALPHABET[number >> (6 * digit) & 63])),
-        );
+        let mut word = [0; 4];
+        word[..group.len()].copy_from_slice(group);
+        let number = u32::from_le_bytes(word) as usize;
+        for digit in 0..=group.len() {
+            text.push(char::from(ALPHABET[number >> (6 * digit) & 63]));
+        }
     }
 }
 
@@ -20,10 +20,11 @@ pub(super) fn decode(text: &str) -> Option<Vec<u8>> {
         if group.len() == 1 {
             return None;
         }
-        let digit = |letter| ALPHABET.iter().position(|known| known == letter);
-        let number = group
-            .iter()
-            .try_rfold(0, |number, letter| Some(number << 6 | digit(letter)?))?;
+        let mut number = 0;
+        for letter in group.iter().rev() {
+            let digit = ALPHABET.iter().position(|known| known == letter)?;
+            number = number << 6 | digit;
+        }
         bytes.extend(&number.to_le_bytes()[..group.len() - 1]);
     }
     Some(bytes)

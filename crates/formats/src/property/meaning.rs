@@ -1,6 +1,8 @@
 //! What the bytes of a property stand for.
 
-use super::{CONSTANTS, DEVICE_GLOBALS, OMITTED_ARGUMENTS, Value, aspect_name};
+use super::aspect::aspect_name;
+use super::names::{CONSTANTS, DEVICE_GLOBALS, HOST_PIPES, OMITTED_ARGUMENTS};
+use super::sets::Value;
 use crate::abi::Abi;
 use std::fmt;
 
@@ -17,14 +19,55 @@ pub enum Meaning {
         count: u64,
         removed: Vec<u64>,
     },
-    /// The id, the offset and the size of each part of a specialization constant. Padding has no
-    /// id.
-    Constant(Vec<(Option<u32>, u32, u32)>),
+    /// The layout of a specialization constant.
+    Constant(Vec<ConstantPart>),
     DeviceGlobal {
         size: u32,
         image_scope: bool,
     },
     Bytes(Vec<u8>),
+}
+
+/// A scalar of a specialization constant, or a gap between scalars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ConstantPart {
+    /// Its `SpecId` in SPIR-V. Padding has none.
+    pub id: Option<u32>,
+    /// Where it is in the constant.
+    pub offset: u32,
+    /// Its size in bytes.
+    pub size: u32,
+}
+
+impl ConstantPart {
+    const PADDING_ID: u32 = u32::MAX;
+
+    /// The parts that the value of a property lists.
+    pub fn all(layout: &Value) -> Vec<Self> {
+        let words = layout.words();
+        let mut parts = Vec::new();
+        for &[id, offset, size] in words.as_chunks().0 {
+            let id = (id != Self::PADDING_ID).then_some(id);
+            parts.push(Self { id, offset, size });
+        }
+        parts
+    }
+
+    /// Its bytes in the value of the constant.
+    pub fn range(self) -> std::ops::Range<usize> {
+        let start = self.offset as usize;
+        start..start + self.size as usize
+    }
+}
+
+impl fmt::Display for ConstantPart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, offset, size } = self;
+        match id {
+            Some(id) => write!(f, "id {id}: {size} bytes at {offset}"),
+            None => write!(f, "padding: {size} bytes at {offset}"),
+        }
+    }
 }
 
 impl Meaning {
@@ -35,15 +78,15 @@ impl Meaning {
             Value::Bytes { bits, data } => (*bits, data),
         };
         let words = (data.len() % 4 == 0).then(|| value.words());
-        match (set, key.rsplit('@').next().unwrap_or(key), words.as_deref()) {
+        // The keys of program metadata have the form `kernel@tag`.
+        let tag = key.rsplit('@').next().unwrap_or(key);
+        match (set, tag, words.as_deref()) {
             (OMITTED_ARGUMENTS, ..) => Self::Arguments {
                 count: bits,
-                removed: (0..bits).filter(|&it| value.bit(it)).collect(),
+                removed: (0..bits).filter(|&index| value.bit(index)).collect(),
             },
             (CONSTANTS, _, Some(words)) if words.len() % 3 == 0 => {
-                let part =
-                    |&[id, offset, size]: &[u32; 3]| ((id != u32::MAX).then_some(id), offset, size);
-                Self::Constant(words.as_chunks().0.iter().map(part).collect())
+                Self::Constant(ConstantPart::all(value))
             }
             (DEVICE_GLOBALS, _, Some(&[size, scope])) => Self::DeviceGlobal {
                 size,
@@ -55,15 +98,11 @@ impl Meaning {
                     .map(|&number| aspect_name(number, abi))
                     .collect(),
             ),
-            (_, "reqd_work_group_size_uint64_t", _) if data.len() % 8 == 0 => Self::Numbers(
-                data.as_chunks()
-                    .0
-                    .iter()
-                    .copied()
-                    .map(u64::from_le_bytes)
-                    .collect(),
-            ),
-            ("SYCL/host pipes", _, Some(words))
+            (_, "reqd_work_group_size_uint64_t", _) if data.len() % 8 == 0 => {
+                let (extents, _) = data.as_chunks();
+                Self::Numbers(extents.iter().copied().map(u64::from_le_bytes).collect())
+            }
+            (HOST_PIPES, _, Some(words))
             | (_, "reqd_work_group_size" | "max_work_group_size", Some(words)) => {
                 Self::Numbers(words.iter().copied().map(u64::from).collect())
             }
@@ -91,20 +130,11 @@ impl fmt::Display for Meaning {
                 write!(f, "{count} arguments, removed: {}", list(removed))
             }
             Self::Constant(parts) => {
-                let part = |(id, offset, size): &(Option<u32>, _, _)| {
-                    format!(
-                        "{}: {size} bytes at {offset}",
-                        id.map_or("padding".into(), |id| format!("id {id}"))
-                    )
-                };
-                f.write_str(&Vec::from_iter(parts.iter().map(part)).join("; "))
+                f.write_str(&Vec::from_iter(parts.iter().map(ConstantPart::to_string)).join("; "))
             }
             Self::DeviceGlobal { size, image_scope } => {
-                write!(
-                    f,
-                    "{size} bytes{}",
-                    if *image_scope { ", image scope" } else { "" }
-                )
+                let scope = if *image_scope { ", image scope" } else { "" };
+                write!(f, "{size} bytes{scope}")
             }
             Self::Bytes(bytes) => f.write_str(
                 &Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).join(" "),
@@ -120,7 +150,8 @@ mod tests {
 
     #[test]
     fn decodes_each_kind_of_array() {
-        let text = "[SYCL/device requirements]\naspects=2|gAAAAAAAAAgBAAAA\n[SYCL/kernel param opt]\nk=2|JAAAAAAAAAgzAA\n";
+        let text = "[SYCL/device requirements]\naspects=2|gAAAAAAAAAgBAAAA\n\
+            [SYCL/kernel param opt]\nk=2|JAAAAAAAAAgzAA\n";
         let sets = parse(text).unwrap();
         let shown = sets.iter().map(|set| {
             Meaning::of(

@@ -1,33 +1,31 @@
 //! Property sets as text: a line `[name]` opens a set, and each line after it is `key=type|value`.
 
-use super::{BYTES_TYPE, INTEGER_TYPE, PropertySet, PropertySets, Value, base64};
+use super::base64;
+use super::sets::{PropertySet, PropertySets, Value};
+use crate::layout::runtime::{BYTES_TYPE, INTEGER_TYPE};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
 /// A line that is neither the name of a set nor a property.
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: malformed property '{key}': {cause}")]
-pub struct ParseError {
+pub struct PropertyError {
     line: usize,
     key: String,
     cause: &'static str,
 }
 
 /// Reads a `.prop` file. A repeated set continues the earlier one, and a repeated key overwrites.
-pub fn parse(text: &str) -> Result<PropertySets, ParseError> {
+pub fn parse(text: &str) -> Result<PropertySets, PropertyError> {
     let mut sets = PropertySets::new();
     let mut set_positions = FxHashMap::default();
     let mut key_positions = FxHashMap::default();
     let mut current = None;
-    for (index, line) in text
-        .lines()
-        .enumerate()
-        .filter(|(_, line)| !line.is_empty())
-    {
-        if let Some(name) = line
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-        {
+    for (index, line) in text.lines().enumerate() {
+        if line.is_empty() {
+            continue;
+        }
+        if let Some(name) = set_name(line) {
             current = Some(*set_positions.entry(name).or_insert_with(|| {
                 sets.push(PropertySet {
                     name: name.to_owned().into(),
@@ -38,7 +36,7 @@ pub fn parse(text: &str) -> Result<PropertySets, ParseError> {
             continue;
         }
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
-        let error = |cause| ParseError {
+        let error = |cause| PropertyError {
             line: index + 1,
             key: key.into(),
             cause,
@@ -58,6 +56,11 @@ pub fn parse(text: &str) -> Result<PropertySets, ParseError> {
         }
     }
     Ok(sets)
+}
+
+/// The name of the set that a line opens.
+pub(crate) fn set_name(line: &str) -> Option<&str> {
+    line.strip_prefix('[')?.strip_suffix(']')
 }
 
 fn parse_value(text: &str) -> Result<Value, &'static str> {
@@ -101,7 +104,8 @@ mod tests {
 
     #[test]
     fn stock_text_reads_and_writes_back() {
-        let text = "[a]\nempty=2|AAAAAAAAAAA\nsix=2|gAAAAAAAAAgBAAAA\nmask=2|JAAAAAAAAAgzAA\nn=1|4294967295\n[b]\n";
+        let text = "[a]\nempty=2|AAAAAAAAAAA\nsix=2|gAAAAAAAAAgBAAAA\nmask=2|JAAAAAAAAAgzAA\n\
+            n=1|4294967295\n[b]\n";
         let sets = parse(text).unwrap();
         let values: Vec<_> = sets[0]
             .properties
@@ -156,7 +160,8 @@ mod tests {
             ),
             (
                 "[a]\nk=2|gAAAAAAAAAA",
-                "line 2: malformed property 'k': the value's length does not match its count of bits",
+                "line 2: malformed property 'k': the value's length does not match its count of \
+                bits",
             ),
         ] {
             assert_eq!(parse(text).unwrap_err().to_string(), message);

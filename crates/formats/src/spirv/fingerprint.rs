@@ -1,28 +1,28 @@
-//! A hash of a kernel and of all that it reaches. It owes nothing to ids, to other kernels or to
+//! A hash of a kernel and of all that it reaches. It does not depend on ids, on other kernels or on
 //! debug information.
 //!
 //! Equal hashes mean the same code. Unequal ones mean other code only if one translator has written
 //! both modules.
 
-use super::for_each_instruction;
-use crate::Malformed;
+use super::instructions::for_each_instruction;
+use crate::error::Malformed;
 use ::spirv::{Decoration, LinkageType, Op};
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-/// The library searches its table from the start for each opcode.
+/// The operands of each opcode. `rspirv`'s own look-up is a linear search.
 static OPERANDS: LazyLock<FxHashMap<u32, &[LogicalOperand]>> = LazyLock::new(|| {
     INSTRUCTION_TABLE
         .iter()
-        .map(|it| (it.opcode as u32, it.operands))
+        .map(|grammar| (grammar.opcode as u32, grammar.operands))
         .collect()
 });
 
-/// What one kernel is.
+/// What identifies the code of one kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fingerprint<'a> {
+pub struct KernelFingerprint<'a> {
     /// Of its code.
     pub hash: u64,
     /// The functions that it calls and its module does not define.
@@ -33,14 +33,14 @@ pub struct Fingerprint<'a> {
 
 /// The kernels of one module.
 #[derive(Debug, Default)]
-pub struct Fingerprints<'a> {
+pub struct KernelFingerprints<'a> {
     kernels: FxHashMap<&'a str, u32>,
-    functions: FxHashMap<u32, Function>,
+    functions: FxHashMap<u32, FunctionHash>,
     imports: FxHashMap<u32, &'a str>,
 }
 
 #[derive(Debug, Default)]
-struct Function {
+struct FunctionHash {
     hash: u64,
     /// In the hash, their order stands for their ids.
     callees: Vec<u32>,
@@ -48,7 +48,7 @@ struct Function {
 }
 
 #[derive(Default)]
-struct Reader {
+struct ModuleHasher {
     /// The hash of each type, constant and variable.
     globals: FxHashMap<u32, u64>,
     pointer_types: FxHashSet<u32>,
@@ -58,57 +58,66 @@ struct Reader {
     /// What the decorations of an id add to its meaning.
     decorations: FxHashMap<u32, u64>,
     fast: FxHashSet<u32>,
-    current: Option<Current>,
+    current: Option<OpenFunction>,
 }
 
 /// The function that is being read.
-#[derive(Default)]
-struct Current {
+struct OpenFunction {
     id: u32,
-    function: Function,
     instructions: Vec<(u32, Vec<u32>)>,
 }
 
-impl<'a> Fingerprints<'a> {
+impl<'a> KernelFingerprints<'a> {
     /// Reads a module in little-endian order.
     pub fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let (mut prints, mut reader) = (Self::default(), Reader::default());
-        for_each_instruction(bytes, |opcode, words, instruction| {
-            match (Op::from_u32(opcode), words) {
+        let mut fingerprints = Self::default();
+        let mut reader = ModuleHasher::default();
+        for_each_instruction(bytes, |instruction| {
+            let words = instruction.operands;
+            match (Op::from_u32(instruction.opcode), words) {
                 (Some(Op::EntryPoint), &[_, function, ..]) => {
-                    _ = prints.kernels.insert(instruction.text(12)?, function)
+                    fingerprints.kernels.insert(instruction.text(2)?, function);
                 }
-                (Some(Op::ExtInstImport), &[id, ..]) if instruction.text(8)? != "OpenCL.std" => {
-                    _ = reader.debug_sets.insert(id)
+                (Some(Op::ExtInstImport), &[id, ..]) if instruction.text(1)? != "OpenCL.std" => {
+                    reader.debug_sets.insert(id);
                 }
                 (Some(Op::Decorate), &[id, kind, .., linkage])
                     if kind == Decoration::LinkageAttributes as u32 =>
                 {
                     if linkage == LinkageType::Import as u32 {
-                        prints.imports.insert(id, instruction.text(12)?);
+                        fingerprints.imports.insert(id, instruction.text(2)?);
                         reader.decorate(id, &words[1..]);
                     }
                 }
                 (Some(Op::Function), &[_, id, ..]) => {
-                    reader.current = Some(Current {
+                    reader.current = Some(OpenFunction {
                         id,
-                        ..Current::default()
-                    })
+                        instructions: Vec::new(),
+                    });
                 }
-                (Some(Op::FunctionEnd), _) => prints.functions.extend(reader.finish_function()),
-                (op, _) => reader.read(op, opcode, words),
+                (Some(Op::FunctionEnd), _) => {
+                    if let Some(OpenFunction { id, instructions }) = reader.current.take() {
+                        fingerprints
+                            .functions
+                            .insert(id, reader.hash_function(instructions));
+                    }
+                }
+                (op, _) => reader.read(op, instruction.opcode, words),
             }
             Ok(())
         })?;
-        Ok(prints)
+        Ok(fingerprints)
     }
 
     /// `None` if the module has no such kernel.
-    pub fn of(&self, kernel: &str) -> Option<Fingerprint<'a>> {
+    pub fn of(&self, kernel: &str) -> Option<KernelFingerprint<'a>> {
         let start = *self.kernels.get(kernel)?;
-        let (mut reached, mut numbers) = (vec![start], FxHashMap::from_iter([(start, 0)]));
-        let (mut hasher, mut imports, mut has_fast_math) =
-            (DefaultHasher::new(), Vec::new(), false);
+        let mut reached = vec![start];
+        // Functions are numbered in the order in which they are reached.
+        let mut numbers = FxHashMap::from_iter([(start, 0)]);
+        let mut hasher = DefaultHasher::new();
+        let mut imports = Vec::new();
+        let mut has_fast_math = false;
         let mut next = 0;
         while let Some(id) = reached.get(next) {
             next += 1;
@@ -127,7 +136,7 @@ impl<'a> Fingerprints<'a> {
             }
         }
         imports.hash(&mut hasher);
-        Some(Fingerprint {
+        Some(KernelFingerprint {
             hash: hasher.finish(),
             imports,
             has_fast_math,
@@ -135,7 +144,7 @@ impl<'a> Fingerprints<'a> {
     }
 }
 
-impl Reader {
+impl ModuleHasher {
     fn read(&mut self, op: Option<Op>, opcode: u32, words: &[u32]) {
         const MEANINGFUL: [Decoration; 4] = [
             Decoration::BuiltIn,
@@ -150,10 +159,10 @@ impl Reader {
             ) => {}
             (Some(Op::ExtInst), &[_, _, set, ..]) if self.debug_sets.contains(&set) => {}
             (Some(Op::Decorate), &[id, kind, ..]) if kind == Decoration::FPFastMathMode as u32 => {
-                _ = self.fast.insert(id)
+                self.fast.insert(id);
             }
             (Some(Op::Decorate), &[id, kind, ..])
-                if MEANINGFUL.iter().any(|&it| it as u32 == kind) =>
+                if MEANINGFUL.iter().any(|&known| known as u32 == kind) =>
             {
                 self.decorate(id, &words[1..]);
             }
@@ -205,47 +214,30 @@ impl Reader {
         self.globals.insert(id, hash);
     }
 
-    fn finish_function(&mut self) -> Option<(u32, Function)> {
-        let Current {
-            id,
-            mut function,
-            mut instructions,
-        } = self.current.take()?;
-        // A cast between pointers stands for its operand.
-        let mut aliases = FxHashMap::default();
-        instructions.retain(|(opcode, words)| match words[..] {
-            [ty, result, pointer]
-                if *opcode == Op::Bitcast as u32 && self.pointer_types.contains(&ty) =>
-            {
-                aliases.insert(result, *aliases.get(&pointer).unwrap_or(&pointer));
-                false
-            }
-            _ => true,
-        });
+    fn hash_function(&self, mut instructions: Vec<(u32, Vec<u32>)>) -> FunctionHash {
+        let aliases = self.remove_pointer_casts(&mut instructions);
+        // Values are numbered in their order, since their ids mean nothing.
+        let mut numbers = FxHashMap::default();
+        let mut wide_values = FxHashSet::default();
         let results = instructions
             .iter()
-            .filter_map(|(opcode, words)| result(*opcode, words));
-        let numbers: FxHashMap<u32, usize> = results.zip(0..).collect();
-        let is_wide = |(_, words): &&(u32, Vec<u32>)| {
-            words.first().is_some_and(|ty| self.wide_types.contains(ty))
-        };
-        let wide_values: FxHashSet<_> = instructions
-            .iter()
-            .filter(is_wide)
-            .filter_map(|(opcode, words)| result(*opcode, words))
-            .collect();
+            .filter_map(|(opcode, words)| Some((result(*opcode, words)?, words[0])));
+        for (number, (id, first_operand)) in results.enumerate() {
+            numbers.insert(id, number);
+            if self.wide_types.contains(&first_operand) {
+                wide_values.insert(id);
+            }
+        }
 
+        let mut function = FunctionHash::default();
         let mut hasher = DefaultHasher::new();
         for (opcode, words) in &instructions {
             opcode.hash(&mut hasher);
-            let case_words = if words
+            // Each case of a switch is its value, of one word or two, and then its label.
+            let has_wide_selector = words
                 .first()
-                .is_some_and(|selector| wide_values.contains(selector))
-            {
-                3
-            } else {
-                2
-            };
+                .is_some_and(|selector| wide_values.contains(selector));
+            let case_words = if has_wide_selector { 3 } else { 2 };
             for (position, (kind, word)) in operands(*opcode, words).enumerate() {
                 let id = aliases.get(&word).unwrap_or(&word);
                 match kind {
@@ -254,9 +246,8 @@ impl Reader {
                         self.decorations.get(id).hash(&mut hasher);
                     }
                     _ if *opcode == Op::FunctionCall as u32 && position == 2 => {
-                        function.callees.push(word)
+                        function.callees.push(word);
                     }
-                    // Each case of a switch is its value and then its label.
                     OperandKind::PairLiteralIntegerIdRef
                         if (position - 1).is_multiple_of(case_words) =>
                     {
@@ -269,13 +260,23 @@ impl Reader {
                 }
             }
         }
-        Some((
-            id,
-            Function {
-                hash: hasher.finish(),
-                ..function
-            },
-        ))
+        function.hash = hasher.finish();
+        function
+    }
+
+    /// Gives the pointer that the result of each cast stands for.
+    fn remove_pointer_casts(&self, instructions: &mut Vec<(u32, Vec<u32>)>) -> FxHashMap<u32, u32> {
+        let mut aliases = FxHashMap::default();
+        instructions.retain(|(opcode, words)| match words[..] {
+            [ty, result, pointer]
+                if *opcode == Op::Bitcast as u32 && self.pointer_types.contains(&ty) =>
+            {
+                aliases.insert(result, *aliases.get(&pointer).unwrap_or(&pointer));
+                false
+            }
+            _ => true,
+        });
+        aliases
     }
 }
 
@@ -287,11 +288,8 @@ fn operands(opcode: u32, words: &[u32]) -> impl Iterator<Item = (OperandKind, u3
         let repeats = |last: &&LogicalOperand| {
             last.quantifier == OperandQuantifier::ZeroOrMore || !is_id(last.kind)
         };
-        let kind = match grammar
-            .get(position)
-            .or(grammar.last().filter(repeats))
-            .map(|operand| operand.kind)
-        {
+        let operand = grammar.get(position).or(grammar.last().filter(repeats));
+        let kind = match operand.map(|operand| operand.kind) {
             Some(OperandKind::LiteralSpecConstantOpInteger) if position >= grammar.len() => {
                 OperandKind::IdRef
             }

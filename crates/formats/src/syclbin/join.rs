@@ -1,8 +1,8 @@
 //! Puts the modules of several SYCLBIN files into one.
 
-use super::{Module, State, Syclbin};
-use crate::Malformed;
+use super::file::{AbstractModule, BundleState, Syclbin};
 use crate::abi::Abi;
+use crate::error::Malformed;
 use crate::names::demangled;
 use std::collections::{HashMap, HashSet};
 
@@ -14,7 +14,10 @@ pub enum JoinError {
     Malformed(#[from] Malformed),
     #[error("only SYCLBIN files in object state can be joined")]
     NotAnObject,
-    #[error("it was made for {own}, and this link is for {wanted}; give --runtime {}", own.number())]
+    #[error(
+        "it was made for {own}, and this link is for {wanted}; give --runtime {}",
+        own.number()
+    )]
     OtherRuntime { own: Abi, wanted: Abi },
     /// The runtime refuses two different modules with a kernel or an export in common.
     #[error("'{entry}' is also in {other}")]
@@ -25,8 +28,8 @@ pub enum JoinError {
 /// once.
 pub struct Joiner<'a> {
     abi: Abi,
-    modules: Vec<Module<'a>>,
-    seen: HashSet<Module<'a>>,
+    modules: Vec<AbstractModule<'a>>,
+    seen: HashSet<AbstractModule<'a>>,
     /// The source of each entry, by its name and the metadata that names its target.
     sources: HashMap<(&'a str, &'a str), &'a str>,
 }
@@ -45,7 +48,7 @@ impl<'a> Joiner<'a> {
     /// Adds all modules of a file.
     pub fn add_file(&mut self, name: &'a str, bytes: &'a [u8]) -> Result<(), JoinError> {
         let file = Syclbin::read(bytes)?;
-        if file.state() != Some(State::Object) {
+        if file.state() != Some(BundleState::Object) {
             return Err(JoinError::NotAnObject);
         }
         // The runtimes number their aspects differently, among other things.
@@ -62,7 +65,11 @@ impl<'a> Joiner<'a> {
     }
 
     /// Adds one module. `source` names its origin in errors.
-    pub fn add_module(&mut self, source: &'a str, module: Module<'a>) -> Result<(), JoinError> {
+    pub fn add_module(
+        &mut self,
+        source: &'a str,
+        module: AbstractModule<'a>,
+    ) -> Result<(), JoinError> {
         if !self.seen.insert(module.clone()) {
             return Ok(());
         }
@@ -83,7 +90,7 @@ impl<'a> Joiner<'a> {
     }
 
     /// The modules, in the order in which they were added.
-    pub fn finish(self) -> Vec<Module<'a>> {
+    pub fn finish(self) -> Vec<AbstractModule<'a>> {
         self.modules
     }
 }

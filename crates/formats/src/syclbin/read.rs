@@ -1,11 +1,16 @@
 //! Reads both versions.
 
-use super::{BODY_MAGIC, Binary, FILE_HEADER_SIZE, HEADER_SIZE, Module, Syclbin};
+use super::file::{AbstractModule, Binary, Syclbin};
 use crate::abi::Abi;
-use crate::field::Fields;
-use crate::magic::Magic;
-use crate::offload_binary::{self, Entry};
-use crate::{Malformed, property};
+use crate::error::Malformed;
+use crate::layout::offload_binary::BinaryHeader;
+use crate::layout::syclbin::{
+    BinaryIndexes, BodyHeader, CodeHeader, CodePrefix, ModuleHeader, TABLE_ALIGNMENT,
+};
+use crate::magic::{Magic, SYCLBIN_BODY};
+use crate::offload_binary::{self, OffloadEntry};
+use crate::property;
+use crate::region::{Located, Region, array_size};
 
 /// A module has one binary for each kind of device, at most.
 const MAX_BINARIES_OF_MODULE: usize = 256;
@@ -13,22 +18,23 @@ const MAX_BINARIES_OF_MODULE: usize = 256;
 /// Whether a file is a SYCLBIN, rather than another offload binary. The kind of its image differs
 /// between releases.
 pub fn is_syclbin(bytes: &[u8]) -> bool {
-    let is_part =
-        |entry: &Entry<'_>| entry.image.starts_with(BODY_MAGIC) || entry.string("role").is_some();
+    let is_part = |entry: &OffloadEntry<'_>| {
+        entry.image.starts_with(&SYCLBIN_BODY) || entry.string("role").is_some()
+    };
     match Magic::of(bytes) {
         Some(Magic::SyclbinBody) => true,
         Some(Magic::OffloadBinary) => match offload_binary::entries(bytes) {
             Ok((entries, _)) => entries
                 .first()
                 .is_some_and(|entry| is_part(entry) || abi_of(entry).is_some()),
-            // What is wrong with it is told when it is read as one.
+            // Reading it as a SYCLBIN file then reports what is wrong with it.
             Err(_) => true,
         },
         _ => false,
     }
 }
 
-fn abi_of(entry: &Entry<'_>) -> Option<Abi> {
+fn abi_of(entry: &OffloadEntry<'_>) -> Option<Abi> {
     Abi::ALL
         .into_iter()
         .find(|abi| abi.syclbin_kind() == entry.image_kind)
@@ -37,14 +43,15 @@ fn abi_of(entry: &Entry<'_>) -> Option<Abi> {
 impl<'a> Syclbin<'a> {
     /// Reads a file, or the body of one of version 1.
     pub fn read(file: &'a [u8]) -> Result<Self, Malformed> {
-        let mut reader = Reader {
+        let mut reader = SyclbinReader {
             file,
             allowance: file.len(),
         };
-        if file.starts_with(BODY_MAGIC) {
+        if file.starts_with(&SYCLBIN_BODY) {
             return reader.version_1(file, Abi::V8);
         }
-        match &offload_binary::entries(file)?.0[..] {
+        let (entries, _) = offload_binary::entries(file)?;
+        match &entries[..] {
             [only] if only.string("role").is_none() => {
                 reader.version_1(only.image, abi_of(only).unwrap_or(Abi::V9))
             }
@@ -53,27 +60,39 @@ impl<'a> Syclbin<'a> {
     }
 }
 
-struct Reader<'a> {
+struct SyclbinReader<'a> {
     file: &'a [u8],
     /// The bytes of metadata that may yet be read. Parts that overlap could otherwise take time
     /// without bound.
     allowance: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn fields(&self, format: &'static str, bytes: &'a [u8]) -> Fields<'a> {
-        Fields {
+/// The tables of a body of version 1.
+struct BodyTables<'a> {
+    module_count: u64,
+    modules: Region<'a>,
+    ir: Region<'a>,
+    native: Region<'a>,
+    metadata: Region<'a>,
+    code: Region<'a>,
+}
+
+impl<'a> SyclbinReader<'a> {
+    /// `bytes` are a part of the file.
+    fn region(&self, format: &'static str, bytes: &'a [u8]) -> Region<'a> {
+        let start = bytes
+            .as_ptr()
+            .addr()
+            .saturating_sub(self.file.as_ptr().addr());
+        Region {
             format,
             bytes,
-            start: bytes
-                .as_ptr()
-                .addr()
-                .saturating_sub(self.file.as_ptr().addr()),
+            start,
         }
     }
 
     fn metadata(&mut self, bytes: &'a [u8]) -> Result<&'a str, Malformed> {
-        let at = self.fields("SYCLBIN", bytes);
+        let at = self.region("SYCLBIN", bytes);
         self.allowance = self
             .allowance
             .checked_sub(bytes.len())
@@ -86,63 +105,41 @@ impl<'a> Reader<'a> {
     }
 
     fn version_1(&mut self, body: &'a [u8], abi: Abi) -> Result<Syclbin<'a>, Malformed> {
-        let body = self.fields("SYCLBIN", body);
-        if body.range(0, 4)? != BODY_MAGIC {
-            return Err(body.expected(0, "the magic number 0x53594249"));
+        let body = self.region("SYCLBIN", body);
+        let header = body.record::<BodyHeader>(0);
+        if *header.field(|header| &header.magic).read()? != SYCLBIN_BODY {
+            return Err(header.expected("the magic number 0x53594249"));
         }
-        if body.number(4, 4)? != 1 {
-            return Err(body.expected(
-                4,
-                format_args!("version 1, but found {}", body.number(4, 4)?),
-            ));
+        let version = header.number(|header| &header.version)?;
+        if version != 1 {
+            let field = header.field(|header| &header.version);
+            return Err(field.expected(format_args!("version 1, but found {version}")));
         }
-        let counts = [body.number(8, 4)?, body.number(12, 4)?, body.number(16, 4)?];
-        let mut end = FILE_HEADER_SIZE;
-        let mut table = |format, size: u64| {
-            let bytes = body.range(end, size)?;
-            end = (end + size).next_multiple_of(8);
-            Ok::<_, Malformed>(self.fields(format, bytes))
-        };
-        let modules = table("table of SYCLBIN modules", counts[0] * HEADER_SIZE)?;
-        let ir = table("table of SYCLBIN IR modules", counts[1] * HEADER_SIZE)?;
-        let native = table("table of SYCLBIN native images", counts[2] * HEADER_SIZE)?;
-        let texts = table("table of SYCLBIN metadata", body.number(24, 8)?)?;
-        let code = table("table of SYCLBIN code", body.number(32, 8)?)?;
+        let tables = self.tables(body)?;
+        let global_metadata = tables
+            .metadata
+            .span(header.field(|header| &header.global_metadata))?;
+        let metadata = self.metadata(global_metadata)?;
 
-        let metadata = self.metadata(texts.range_at(body, 40)?)?;
-        let mut unread = counts[1] + counts[2];
-        let mut module = |start: u64| {
-            let metadata = self.metadata(texts.range_at(modules, start)?)?;
-            let mut binaries = |headers: Fields<'a>, field: u64| {
-                let (count, first) = (modules.number(field, 4)?, modules.number(field + 4, 4)?);
-                let fits = count <= unread.min(MAX_BINARIES_OF_MODULE as u64);
-                if !fits || count > 0 && (first + count) * HEADER_SIZE > headers.bytes.len() as u64
-                {
-                    return Err(modules
-                        .expected(field, "a count and an index of binaries that the file has"));
-                }
-                unread -= count;
-                let binary = |start: u64| {
-                    let metadata = self.metadata(texts.range_at(headers, start)?)?;
-                    Ok(Binary {
-                        metadata,
-                        code: code.range_at(headers, start + 16)?,
-                    })
-                };
-                (first..first + count)
-                    .map(|index| index * HEADER_SIZE)
-                    .map(binary)
-                    .collect()
-            };
-            Ok(Module {
-                metadata,
-                ir: binaries(ir, start + 16)?,
-                native: binaries(native, start + 24)?,
-            })
-        };
-        let modules = (0..counts[0])
-            .map(|index| module(index * HEADER_SIZE))
-            .collect::<Result<_, Malformed>>()?;
+        // Modules that shared their binaries could otherwise name far more than the file has.
+        let header_bytes = tables.ir.bytes.len() + tables.native.bytes.len();
+        let mut unread = (header_bytes / size_of::<CodeHeader>()) as u64;
+        let mut modules = Vec::new();
+        for module in tables
+            .modules
+            .records::<ModuleHeader>(0, tables.module_count)
+        {
+            let metadata = tables
+                .metadata
+                .span(module.field(|module| &module.metadata))?;
+            let ir = module.field(|module| &module.ir);
+            let native = module.field(|module| &module.native);
+            modules.push(AbstractModule {
+                metadata: self.metadata(metadata)?,
+                ir: self.binaries(ir, tables.ir, &tables, &mut unread)?,
+                native: self.binaries(native, tables.native, &tables, &mut unread)?,
+            });
+        }
         Ok(Syclbin {
             version: 1,
             abi,
@@ -151,13 +148,81 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn version_2(&mut self, entries: &[Entry<'a>]) -> Result<Syclbin<'a>, Malformed> {
-        let file = self.fields("SYCLBIN", self.file);
+    fn tables(&self, body: Region<'a>) -> Result<BodyTables<'a>, Malformed> {
+        let header = body.record::<BodyHeader>(0);
+        let module_count = header.number(|header| &header.module_count)?;
+        let ir_count = header.number(|header| &header.ir_count)?;
+        let native_count = header.number(|header| &header.native_count)?;
+        let mut position = header.end();
+        let mut next_table = |format, size: u64| -> Result<_, Malformed> {
+            let bytes = body.range(position, size)?;
+            position = (position + size).next_multiple_of(TABLE_ALIGNMENT);
+            Ok(self.region(format, bytes))
+        };
+        Ok(BodyTables {
+            module_count,
+            modules: next_table(
+                "table of SYCLBIN modules",
+                array_size::<ModuleHeader>(module_count),
+            )?,
+            ir: next_table(
+                "table of SYCLBIN IR modules",
+                array_size::<CodeHeader>(ir_count),
+            )?,
+            native: next_table(
+                "table of SYCLBIN native images",
+                array_size::<CodeHeader>(native_count),
+            )?,
+            metadata: next_table(
+                "table of SYCLBIN metadata",
+                header.number(|header| &header.metadata_table_size)?,
+            )?,
+            code: next_table(
+                "table of SYCLBIN code",
+                header.number(|header| &header.code_table_size)?,
+            )?,
+        })
+    }
+
+    /// The binaries that `indexes` picks from the table `headers`.
+    fn binaries(
+        &mut self,
+        indexes: Located<'a, BinaryIndexes>,
+        headers: Region<'a>,
+        tables: &BodyTables<'a>,
+        unread: &mut u64,
+    ) -> Result<Vec<Binary<'a>>, Malformed> {
+        let count = indexes.number(|indexes| &indexes.count)?;
+        let first = indexes.number(|indexes| &indexes.first)?;
+        let is_past_end =
+            count > 0 && array_size::<CodeHeader>(first + count) > headers.bytes.len() as u64;
+        if is_past_end || count > *unread || count > MAX_BINARIES_OF_MODULE as u64 {
+            return Err(indexes.expected("a count and an index of binaries that the file has"));
+        }
+        *unread -= count;
+
+        let mut binaries = Vec::new();
+        for header in headers.records::<CodeHeader>(array_size::<CodeHeader>(first), count) {
+            let metadata = tables
+                .metadata
+                .span(header.field(|header| &header.metadata))?;
+            binaries.push(Binary {
+                metadata: self.metadata(metadata)?,
+                code: tables.code.span(header.field(|header| &header.code))?,
+            });
+        }
+        Ok(binaries)
+    }
+
+    fn version_2(&mut self, entries: &[OffloadEntry<'a>]) -> Result<Syclbin<'a>, Malformed> {
+        let file = self.region("SYCLBIN", self.file);
         let count = entries
             .iter()
             .filter(|entry| entry.string("role") == Some("am_metadata"))
             .count();
-        let (mut global, mut modules) = (None, vec![(false, Module::default()); count]);
+        let mut global = None;
+        let mut modules = vec![AbstractModule::default(); count];
+        let mut has_metadata = vec![false; count];
         for entry in entries {
             let wrong = |what: &str| file.expected(entry.offset, what);
             let role = entry.string("role").unwrap_or_default();
@@ -169,33 +234,44 @@ impl<'a> Reader<'a> {
             }
             let index = entry
                 .string("am_index")
-                .and_then(|index| index.parse::<usize>().ok());
-            let module = index.and_then(|index| modules.get_mut(index));
-            let (is_described, module) =
-                module.ok_or_else(|| wrong("an entry with the am_index of a module"))?;
+                .and_then(|index| index.parse::<usize>().ok())
+                .filter(|&index| index < count)
+                .ok_or_else(|| wrong("an entry with the am_index of a module"))?;
+            let module = &mut modules[index];
             let binaries = match role {
-                "am_metadata" if !*is_described => {
-                    (*is_described, module.metadata) = (true, self.metadata(entry.image)?);
+                "am_metadata" if !has_metadata[index] => {
+                    has_metadata[index] = true;
+                    module.metadata = self.metadata(entry.image)?;
                     continue;
                 }
                 "ir" if module.ir.len() < MAX_BINARIES_OF_MODULE => &mut module.ir,
                 "native" if module.native.len() < MAX_BINARIES_OF_MODULE => &mut module.native,
                 _ => return Err(wrong("an entry with a role that its module has room for")),
             };
-            let image = self.fields("SYCLBIN binary", entry.image);
-            let metadata = image.range(8, image.number(0, 8)?)?;
-            binaries.push(Binary {
-                metadata: self.metadata(metadata)?,
-                code: &entry.image[8 + metadata.len()..],
-            });
+            binaries.push(self.prefixed_binary(entry.image)?);
         }
-        let metadata = global
-            .ok_or_else(|| file.expected(16, "entries among which one has the global metadata"))?;
+        let Some(metadata) = global else {
+            let header = file.record::<BinaryHeader>(0);
+            let field = header.field(|header| &header.entries_offset);
+            return Err(field.expected("entries among which one has the global metadata"));
+        };
         Ok(Syclbin {
             version: 2,
             abi: Abi::V9,
             metadata,
-            modules: modules.into_iter().map(|(_, module)| module).collect(),
+            modules,
+        })
+    }
+
+    /// The image of an entry of version 2 whose role is `ir` or `native`.
+    fn prefixed_binary(&mut self, image: &'a [u8]) -> Result<Binary<'a>, Malformed> {
+        let region = self.region("SYCLBIN binary", image);
+        let prefix = region.record::<CodePrefix>(0);
+        let metadata =
+            region.range(prefix.end(), prefix.number(|prefix| &prefix.metadata_size)?)?;
+        Ok(Binary {
+            metadata: self.metadata(metadata)?,
+            code: &image[size_of::<CodePrefix>() + metadata.len()..],
         })
     }
 }

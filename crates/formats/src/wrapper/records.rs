@@ -1,29 +1,41 @@
-//! The records through which the runtime finds images, their entries and their properties.
+//! Writes the records through which the runtime finds images, their entries and their properties.
 
-use super::Descriptor;
-use super::elf::{Address, Part, SectionId};
+use super::descriptor::Descriptor;
+use super::elf::{ObjectPart, SectionId, SectionOffset};
 use crate::abi::Abi;
 use crate::image::Image;
-use crate::property::{BYTES_TYPE, INTEGER_TYPE, PropertySet, Value};
+use crate::layout::runtime::{
+    BYTES_TYPE, DESCRIPTOR_VERSION, DescriptorHead, DescriptorRecord, FORMAT_COMPRESSED,
+    FORMAT_UNSTATED, INTEGER_TYPE, ImageContents, ImageDescription, ImageHead, ImageIndexRecord,
+    ImageRecordV8, ImageRecordV9, KIND_SYCL, OldEntryRecord, PointerRange, PropertyRecord,
+    PropertySetRecord,
+};
+use crate::property::{PropertySet, Value};
 use object::elf::{SHF_ALLOC, SHF_GNU_RETAIN, SHF_WRITE, SHT_PROGBITS};
+use object::{LittleEndian as LE, Pod, U16, U64};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
-
-pub(crate) const DESCRIPTOR_SIZE: u64 = 32;
-pub(crate) const DESCRIPTOR_VERSION: u16 = 1;
-pub(crate) const KIND_SYCL: u8 = 4;
-pub(crate) const FORMAT_COMPRESSED: u8 = 4;
-/// The runtime tells the format by the code's first bytes.
-const FORMAT_UNSTATED: u8 = 0;
+use std::mem::offset_of;
+use std::ops::Range;
 
 type Properties = [(Cow<'static, str>, Value)];
 
-/// A begin and an end pointer.
-type Range = [Option<Address>; 2];
-const NULL_RANGE: Range = [None; 2];
+/// The strings that all images of a descriptor point at.
+struct SharedStrings {
+    target: SectionOffset,
+    compile_options: SectionOffset,
+    link_options: SectionOffset,
+}
 
-pub(super) struct Records<'o, 'a> {
-    part: &'o mut Part<'a>,
+/// What the [`ImageContents`] of one image point at.
+struct ImageParts {
+    code: Range<SectionOffset>,
+    entries: Range<SectionOffset>,
+    property_sets: Range<SectionOffset>,
+}
+
+pub(super) struct RecordWriter<'o, 'a> {
+    part: &'o mut ObjectPart<'a>,
     abi: Abi,
     /// All that holds pointers.
     records: SectionId,
@@ -31,12 +43,12 @@ pub(super) struct Records<'o, 'a> {
     constants: SectionId,
     /// The address and size of each image, for tools that extract them.
     index: SectionId,
-    known_strings: FxHashMap<&'a str, Address>,
-    known_properties: FxHashMap<&'a Properties, Range>,
+    known_strings: FxHashMap<&'a str, SectionOffset>,
+    known_properties: FxHashMap<&'a Properties, Range<SectionOffset>>,
 }
 
-impl<'o, 'a> Records<'o, 'a> {
-    pub(super) fn new(part: &'o mut Part<'a>, abi: Abi) -> Self {
+impl<'o, 'a> RecordWriter<'o, 'a> {
+    pub(super) fn new(part: &'o mut ObjectPart<'a>, abi: Abi) -> Self {
         Self {
             records: part.section(".data.rel.ro", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 16),
             constants: part.section(".rodata", SHT_PROGBITS, SHF_ALLOC, 1),
@@ -58,14 +70,13 @@ impl<'o, 'a> Records<'o, 'a> {
         &mut self,
         descriptor: &Descriptor<'a>,
         code_section: SectionId,
-    ) -> Address {
+    ) -> SectionOffset {
         let count = u16::try_from(descriptor.images.len()).expect("the caller cuts longer lists");
-        let strings = [
-            descriptor.target,
-            descriptor.compile_options,
-            descriptor.link_options,
-        ];
-        let strings = strings.map(|string| Some(self.string(string)));
+        let strings = SharedStrings {
+            target: self.string(descriptor.target),
+            compile_options: self.string(descriptor.compile_options),
+            link_options: self.string(descriptor.link_options),
+        };
         // The image records form one array, so what they point to must be written first.
         let parts: Vec<_> = descriptor
             .images
@@ -74,109 +85,165 @@ impl<'o, 'a> Records<'o, 'a> {
             .collect();
 
         let images = self.position();
-        for (image, [code, entries, sets]) in descriptor.images.iter().zip(parts) {
-            let format = if image.is_compressed() {
-                FORMAT_COMPRESSED
-            } else {
-                FORMAT_UNSTATED
-            };
-            self.word(
-                u64::from(self.abi.record_version())
-                    | u64::from(KIND_SYCL) << 16
-                    | u64::from(format) << 24,
-            );
-            self.pointers(&strings);
-            if self.abi == Abi::V8 {
-                let manifest = NULL_RANGE;
-                self.pointers(&manifest);
-            }
-            self.pointers([code, entries, sets].as_flattened());
+        for (image, parts) in descriptor.images.iter().zip(parts) {
+            self.image_record(image, &strings, parts);
         }
 
-        let address = self.position();
-        self.word(u64::from(DESCRIPTOR_VERSION) | u64::from(count) << 16);
-        self.pointers(&[Some(images)]);
-        let host_entries = NULL_RANGE;
-        self.pointers(&host_entries);
-        address
+        let head = DescriptorHead {
+            version: U16::new(LE, DESCRIPTOR_VERSION),
+            image_count: U16::new(LE, count),
+            padding: [0; 4],
+        };
+        let record = self.append(&DescriptorRecord {
+            head,
+            ..DescriptorRecord::default()
+        });
+        self.part
+            .point(record, offset_of!(DescriptorRecord, images), images);
+        record
     }
 
-    fn image_parts(&mut self, image: &'a Image, code_section: SectionId) -> [Range; 3] {
+    fn image_record(&mut self, image: &Image, strings: &SharedStrings, parts: ImageParts) {
+        let format = if image.is_compressed() {
+            FORMAT_COMPRESSED
+        } else {
+            FORMAT_UNSTATED
+        };
+        let head = ImageHead {
+            version: U16::new(LE, self.abi.record_version()),
+            offload_kind: KIND_SYCL,
+            format,
+            padding: [0; 4],
+        };
+        let description = ImageDescription {
+            head,
+            ..ImageDescription::default()
+        };
+        let record = match self.abi {
+            Abi::V8 => self.append(&ImageRecordV8 {
+                description,
+                ..ImageRecordV8::default()
+            }),
+            Abi::V9 => self.append(&ImageRecordV9 {
+                description,
+                ..ImageRecordV9::default()
+            }),
+        };
+        for (field, string) in [
+            (offset_of!(ImageDescription, target), strings.target),
+            (
+                offset_of!(ImageDescription, compile_options),
+                strings.compile_options,
+            ),
+            (
+                offset_of!(ImageDescription, link_options),
+                strings.link_options,
+            ),
+        ] {
+            self.part.point(record, field, string);
+        }
+
+        let contents = record + self.abi.contents_offset();
+        self.point_at_array(contents, offset_of!(ImageContents, code), parts.code);
+        self.point_at_array(contents, offset_of!(ImageContents, entries), parts.entries);
+        self.point_at_array(
+            contents,
+            offset_of!(ImageContents, property_sets),
+            parts.property_sets,
+        );
+    }
+
+    fn image_parts(&mut self, image: &'a Image, code_section: SectionId) -> ImageParts {
         let size = image.code.len() as u64;
         let code = self.part.append_borrowed(code_section, &image.code);
-        self.part.append_pointer(self.index, Some(code));
-        self.part.append(self.index, &size.to_le_bytes());
-        [
-            [Some(code), Some(code + size)],
-            self.entries(&image.entries),
-            self.sets(&image.properties),
-        ]
+        let indexed = ImageIndexRecord {
+            size: U64::new(LE, size),
+            ..ImageIndexRecord::default()
+        };
+        let record = self.part.append_record(self.index, &indexed);
+        self.part
+            .point(record, offset_of!(ImageIndexRecord, code), code);
+        ImageParts {
+            code: code..code + size,
+            entries: self.entries(&image.entries),
+            property_sets: self.sets(&image.properties),
+        }
     }
 
-    fn entries(&mut self, names: &'a [String]) -> Range {
+    fn entries(&mut self, names: &'a [String]) -> Range<SectionOffset> {
         let begin = self.position();
         for name in names {
-            // A SYCL entry has no address, size or flags.
             let name = self.string(name);
-            self.pointers(&[None, Some(name)]);
-            self.part.append(self.records, &[0; 16]);
+            let record = self.append(&OldEntryRecord::default());
+            self.part
+                .point(record, offset_of!(OldEntryRecord, name), name);
         }
-        [Some(begin), Some(self.position())]
+        begin..self.position()
     }
 
-    fn sets(&mut self, sets: &'a [PropertySet]) -> Range {
-        let lists: Vec<_> = sets
-            .iter()
-            .map(|set| self.properties(&set.properties))
-            .collect();
+    fn sets(&mut self, sets: &'a [PropertySet]) -> Range<SectionOffset> {
+        let lists = Vec::from_iter(sets.iter().map(|set| self.properties(&set.properties)));
         let begin = self.position();
-        for (set, [first, end]) in sets.iter().zip(lists) {
+        for (set, list) in sets.iter().zip(lists) {
             let name = self.string(&set.name);
-            self.pointers(&[Some(name), first, end]);
+            let record = self.append(&PropertySetRecord::default());
+            self.part
+                .point(record, offset_of!(PropertySetRecord, name), name);
+            if let Some(list) = list {
+                self.point_at_array(record, offset_of!(PropertySetRecord, properties), list);
+            }
         }
-        [Some(begin), Some(self.position())]
+        begin..self.position()
     }
 
-    fn properties(&mut self, properties: &'a Properties) -> Range {
+    /// `None` for an empty set, whose pointers are null.
+    fn properties(&mut self, properties: &'a Properties) -> Option<Range<SectionOffset>> {
         if properties.is_empty() {
-            return NULL_RANGE;
+            return None;
         }
-        if let Some(&range) = self.known_properties.get(properties) {
-            return range;
+        if let Some(list) = self.known_properties.get(properties) {
+            return Some(list.clone());
         }
         let begin = self.position();
         for (key, value) in properties {
             self.property(key, value);
         }
-        let range = [Some(begin), Some(self.position())];
-        self.known_properties.insert(properties, range);
-        range
+        let list = begin..self.position();
+        self.known_properties.insert(properties, list.clone());
+        Some(list)
     }
 
     fn property(&mut self, key: &'a str, value: &Value) {
-        let key = self.string(key);
-        let (address, kind, size) = match value {
-            // The size field holds the number itself.
-            Value::Integer(number) => (None, INTEGER_TYPE, u64::from(*number)),
+        let name = self.string(key);
+        let mut property = PropertyRecord::default();
+        let mut array = None;
+        match value {
+            Value::Integer(number) => {
+                property.kind.set(LE, INTEGER_TYPE);
+                property.size.set(LE, u64::from(*number));
+            }
             Value::Bytes { bits, data } => {
-                let address = self.part.append(self.constants, &bits.to_le_bytes());
+                property.kind.set(LE, BYTES_TYPE);
+                property
+                    .size
+                    .set(LE, (size_of_val(bits) + data.len()) as u64);
+                array = Some(self.part.append(self.constants, &bits.to_le_bytes()));
                 self.part.append(self.constants, data);
                 // The runtime reads the names of virtual function sets up to a NUL, which their
                 // size does not include.
                 self.part.append(self.constants, &[0]);
-                (
-                    Some(address),
-                    BYTES_TYPE,
-                    (size_of_val(bits) + data.len()) as u64,
-                )
             }
-        };
-        self.pointers(&[Some(key), address]);
-        self.word(kind.into());
-        self.word(size);
+        }
+        let record = self.append(&property);
+        self.part
+            .point(record, offset_of!(PropertyRecord, name), name);
+        if let Some(array) = array {
+            self.part
+                .point(record, offset_of!(PropertyRecord, value), array);
+        }
     }
 
-    fn string(&mut self, string: &'a str) -> Address {
+    fn string(&mut self, string: &'a str) -> SectionOffset {
         *self.known_strings.entry(string).or_insert_with(|| {
             let address = self.part.append(self.constants, string.as_bytes());
             self.part.append(self.constants, &[0]);
@@ -184,17 +251,20 @@ impl<'o, 'a> Records<'o, 'a> {
         })
     }
 
-    fn position(&self) -> Address {
+    fn position(&self) -> SectionOffset {
         self.part.end(self.records)
     }
 
-    fn word(&mut self, word: u64) {
-        self.part.append(self.records, &word.to_le_bytes());
+    fn append(&mut self, record: &impl Pod) -> SectionOffset {
+        self.part.append_record(self.records, record)
     }
 
-    fn pointers(&mut self, targets: &[Option<Address>]) {
-        for &target in targets {
-            self.part.append_pointer(self.records, target);
-        }
+    /// Sets the [`PointerRange`] at this offset of `record`.
+    fn point_at_array(&mut self, record: SectionOffset, field: usize, array: Range<SectionOffset>) {
+        let range = record + field as u64;
+        self.part
+            .point(range, offset_of!(PointerRange, begin), array.start);
+        self.part
+            .point(range, offset_of!(PointerRange, end), array.end);
     }
 }

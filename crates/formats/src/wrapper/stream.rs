@@ -1,7 +1,7 @@
 //! Writes the parts of an ELF object as they come. The tables follow them, and the file's header is
 //! filled in last.
 
-use super::elf::{Description, Part, Symbol};
+use super::elf::{ObjectPart, PartSymbol, SectionInfo};
 use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
 use object::{LittleEndian as LE, U16, U32, U64, pod};
 use std::io::{self, BufWriter, Seek, Write};
@@ -13,28 +13,31 @@ const TABLE_ALIGNMENT: u64 = 8;
 
 /// A section that is in the file.
 #[derive(Default)]
-struct Written {
-    description: Description,
+struct WrittenSection {
+    description: SectionInfo,
     place: Range<u64>,
-    /// The linked section, the extra information and the size of an entry, for sections that are
-    /// tables.
-    table: (u32, u32, usize),
+    table: TableFields,
 }
 
-impl Written {
-    fn table(
-        name: String,
-        kind: elf::SectionType,
-        place: Range<u64>,
-        table: (u32, u32, usize),
-    ) -> Self {
+/// The fields of a section's header that only tables use.
+#[derive(Clone, Copy, Default)]
+struct TableFields {
+    /// `sh_link`: the symbol table of relocations, or the string table of symbols.
+    link: u32,
+    /// `sh_info`: the section that relocations apply to, or the first symbol that is not local.
+    info: u32,
+    entry_size: usize,
+}
+
+impl WrittenSection {
+    fn table(name: String, kind: elf::SectionType, place: Range<u64>, table: TableFields) -> Self {
         let flags = if kind == elf::SHT_RELA {
             elf::SHF_INFO_LINK
         } else {
             elf::SectionFlags(0)
         };
         Self {
-            description: Description {
+            description: SectionInfo {
                 name,
                 kind,
                 flags,
@@ -46,29 +49,36 @@ impl Written {
     }
 }
 
-pub(super) struct Stream<W: Write> {
+pub(super) struct ObjectWriter<W: Write> {
     out: BufWriter<W>,
     position: u64,
     /// The null section, then those of the parts.
-    sections: Vec<Written>,
+    sections: Vec<WrittenSection>,
     /// The index of a section, and the place of its relocations.
     relocations: Vec<(usize, Range<u64>)>,
 }
 
-impl<W: Write + Seek> Stream<W> {
+impl<W: Write + Seek> ObjectWriter<W> {
     pub fn new(out: W) -> io::Result<Self> {
         let out = BufWriter::with_capacity(BUFFER_SIZE, out);
         let mut stream = Self {
             out,
             position: 0,
-            sections: vec![Written::default()],
+            sections: vec![WrittenSection::default()],
             relocations: Vec::new(),
         };
         stream.put(&[0; size_of::<FileHeader64<LE>>()], 1)?;
         Ok(stream)
     }
 
-    pub fn write(&mut self, part: Part<'_>) -> io::Result<()> {
+    pub fn write_all(&mut self, parts: Vec<ObjectPart<'_>>) -> io::Result<()> {
+        for part in parts {
+            self.write(part)?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, part: ObjectPart<'_>) -> io::Result<()> {
         for section in part.sections {
             let mut place = self.put(&section.owned, section.description.alignment)?;
             for piece in section.borrowed {
@@ -78,72 +88,89 @@ impl<W: Write + Seek> Stream<W> {
                 let place = self.put(&section.relocations, TABLE_ALIGNMENT)?;
                 self.relocations.push((self.sections.len(), place));
             }
-            self.sections.push(Written {
+            self.sections.push(WrittenSection {
                 description: section.description,
                 place,
-                ..Written::default()
+                ..WrittenSection::default()
             });
         }
         Ok(())
     }
 
-    pub fn finish(mut self, mut last: Part<'_>) -> io::Result<()> {
+    pub fn finish(mut self, mut last: ObjectPart<'_>) -> io::Result<()> {
         let (locals, imports) = last.take_symbols();
         self.write(last)?;
+
+        // The sections of relocations come next, then the symbols, then the names.
         let symbols_index = (self.sections.len() + self.relocations.len()) as u32;
-        if symbols_index + 2 >= elf::SHN_LORESERVE.into() {
+        let names_index = symbols_index + 1;
+        let section_count = names_index + 1;
+        if section_count >= elf::SHN_LORESERVE.into() {
             return Err(io::Error::other(
                 "too many images or device targets for one object",
             ));
         }
         for (index, place) in std::mem::take(&mut self.relocations) {
             let name = format!(".rela{}", self.sections[index].description.name);
-            let table = (symbols_index, index as u32, size_of::<Rela64<LE>>());
+            let table = TableFields {
+                link: symbols_index,
+                info: index as u32,
+                entry_size: size_of::<Rela64<LE>>(),
+            };
             self.sections
-                .push(Written::table(name, elf::SHT_RELA, place, table));
+                .push(WrittenSection::table(name, elf::SHT_RELA, place, table));
         }
 
         let mut names = StringTable(vec![0]);
-        let symbols = locals
-            .iter()
-            .chain(&imports)
-            .map(|symbol| symbol_entry(symbol, names.add(symbol.name)));
-        let symbols = Vec::from_iter([Sym64::default()].into_iter().chain(symbols));
+        let mut symbols = vec![Sym64::default()];
+        for symbol in locals.iter().chain(&imports) {
+            symbols.push(symbol_entry(symbol, names.add(symbol.name)));
+        }
         let place = self.put(pod::bytes_of_slice(&symbols), TABLE_ALIGNMENT)?;
-        let table = (
-            symbols_index + 1,
-            1 + locals.len() as u32,
-            size_of::<Sym64<LE>>(),
-        );
-        self.sections.push(Written::table(
+        let table = TableFields {
+            link: names_index,
+            info: 1 + locals.len() as u32,
+            entry_size: size_of::<Sym64<LE>>(),
+        };
+        self.sections.push(WrittenSection::table(
             ".symtab".into(),
             elf::SHT_SYMTAB,
             place,
             table,
         ));
+        self.write_headers(names)
+    }
 
-        let mut headers = Vec::from_iter(
-            self.sections
-                .iter()
-                .map(|it| section_header(it, names.add(&it.description.name))),
-        );
-        let name = names.add(".strtab");
+    /// Writes the one table of names, for symbols and sections alike, and then all headers.
+    fn write_headers(mut self, mut names: StringTable) -> io::Result<()> {
+        let mut headers = Vec::new();
+        for section in &self.sections {
+            headers.push(section_header(
+                section,
+                names.add(&section.description.name),
+            ));
+        }
+        let own_name = names.add(".strtab");
         let place = self.put(&names.0, TABLE_ALIGNMENT)?;
-        headers.push(section_header(
-            &Written::table(String::new(), elf::SHT_STRTAB, place, (0, 0, 0)),
-            name,
-        ));
+        let section = WrittenSection::table(
+            String::new(),
+            elf::SHT_STRTAB,
+            place,
+            TableFields::default(),
+        );
+        headers.push(section_header(&section, own_name));
+
         let place = self.put(pod::bytes_of_slice(&headers), TABLE_ALIGNMENT)?;
+        let header = file_header(place.start, headers.len());
         self.out.rewind()?;
-        self.out
-            .write_all(pod::bytes_of(&file_header(place.start, headers.len())))?;
+        self.out.write_all(pod::bytes_of(&header))?;
         self.out.flush()
     }
 
     fn put(&mut self, bytes: &[u8], alignment: u64) -> io::Result<Range<u64>> {
         let start = self.position.next_multiple_of(alignment);
-        self.out
-            .write_all(&[0; MAX_ALIGNMENT][..(start - self.position) as usize])?;
+        let padding = (start - self.position) as usize;
+        self.out.write_all(&[0; MAX_ALIGNMENT][..padding])?;
         self.out.write_all(bytes)?;
         self.position = start + bytes.len() as u64;
         Ok(start..self.position)
@@ -192,8 +219,12 @@ fn file_header(section_table: u64, section_count: usize) -> FileHeader64<LE> {
     }
 }
 
-fn section_header(section: &Written, name: u32) -> SectionHeader64<LE> {
-    let (link, info, entry_size) = section.table;
+fn section_header(section: &WrittenSection, name: u32) -> SectionHeader64<LE> {
+    let TableFields {
+        link,
+        info,
+        entry_size,
+    } = section.table;
     SectionHeader64 {
         sh_name: U32::new(LE, name),
         sh_type: U32::new(LE, section.description.kind),
@@ -208,10 +239,10 @@ fn section_header(section: &Written, name: u32) -> SectionHeader64<LE> {
     }
 }
 
-fn symbol_entry(symbol: &Symbol, name: u32) -> Sym64<LE> {
+fn symbol_entry(symbol: &PartSymbol, name: u32) -> Sym64<LE> {
     let section = symbol
         .address
-        .map_or(0, |address| address.section.0 as u16 + 1);
+        .map_or(0, |address| address.section.elf_index() as u16);
     Sym64 {
         st_name: U32::new(LE, name),
         st_info: symbol.info,

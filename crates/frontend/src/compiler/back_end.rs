@@ -7,8 +7,8 @@ use syclink_plan::{BackEnd, Invocation};
 
 /// Options of `clang -cc1` that only matter for a source, and name places or the link's own
 /// command. Left in, they would keep two users from sharing a result.
-const WITH_PLACE: &str = "-dumpdir -main-file-name -resource-dir -internal-isystem -internal-externc-isystem \
-    -dwarf-debug-flags -record-command-line";
+const WITH_PLACE: &str = "-dumpdir -main-file-name -resource-dir -internal-isystem \
+    -internal-externc-isystem -dwarf-debug-flags -record-command-line";
 const JOINED_TO_PLACE: [&str; 2] = ["-fdebug-compilation-dir=", "-fcoverage-compilation-dir="];
 const MAX_STEPS: usize = 16;
 const MAX_EXTENSION_LENGTH: usize = 32;
@@ -77,7 +77,8 @@ impl BackEndReader {
 }
 
 fn without_places(words: Vec<String>) -> Vec<String> {
-    let (mut words, mut kept) = (words.into_iter(), Vec::new());
+    let mut words = words.into_iter();
+    let mut kept = Vec::new();
     while let Some(word) = words.next() {
         if WITH_PLACE.split(' ').any(|option| option == word) {
             words.next();
@@ -94,10 +95,10 @@ fn without_places(words: Vec<String>) -> Vec<String> {
 /// Under `-###` the driver prints the first place in which it would look for libspirv, not the one
 /// that has it.
 pub(super) fn real_path(word: &str) -> String {
-    match word.contains("libspirv") && !Path::new(word).exists() {
-        true => word.replace("/../lib/clc/", "/../../lib/clc/"),
-        false => word.into(),
+    if word.contains("libspirv") && !Path::new(word).exists() {
+        return word.replace("/../lib/clc/", "/../../lib/clc/");
     }
+    word.into()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 //! and archive that it sees. So they are hidden behind `-Xlinker <token>`, and one stub object
 //! stands for all their device code.
 
-use crate::arguments::Arguments;
+use crate::arguments::DriverArguments;
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
@@ -27,35 +27,38 @@ pub(crate) struct HiddenInputs {
 }
 
 impl HiddenInputs {
-    pub fn of(arguments: &Arguments) -> Self {
+    pub fn of(arguments: &DriverArguments) -> Self {
         let device_only = arguments.has("-fsycl-link");
         let folders: Vec<&str> = arguments
             .iter()
             .filter_map(|argument| argument.short("-L"))
             .collect();
         let mut command = Self::default();
-        let (mut forced_language, mut only_files) = (false, false);
+        let mut forced_language = false;
+        let mut only_files = false;
         // The new model drops or garbles options, so the old one is asked. Its plan serves objects
         // of both.
-        for argument in arguments
-            .iter()
-            .filter(|argument| argument.word != "--offload-new-driver")
-        {
+        for argument in arguments.iter() {
+            if argument.word == "--offload-new-driver" {
+                continue;
+            }
             only_files |= argument.word == "--";
-            if let Some(language) = argument
-                .short("-x")
-                .filter(|language| is_language(language))
+            if let Some(language) = argument.short("-x")
+                && is_language(language)
             {
                 forced_language = language != "none";
             }
             let hidden = match argument.for_linker() {
                 _ if only_files => None,
-                Some(words) => (device_only || words.iter().any(|word| is_probed(word, &folders)))
-                    .then_some(words),
-                None if argument.is_file() && !forced_language => {
-                    is_probed(&argument.word, &[]).then(|| vec![argument.word.clone()])
+                Some(words) if device_only => Some(words),
+                Some(words) if words.iter().any(|word| is_inspected(word, &folders)) => Some(words),
+                None if argument.is_file()
+                    && !forced_language
+                    && is_inspected(&argument.word, &[]) =>
+                {
+                    Some(vec![argument.word.clone()])
                 }
-                None => None,
+                _ => None,
             };
             match hidden {
                 // The driver refuses `-fsycl-link` together with anything for the linker.
@@ -72,7 +75,8 @@ impl HiddenInputs {
         command
     }
 
-    /// The command without what makes it an error that the stub lacks the code for a target.
+    /// The command without the options under which the driver rejects a stub that lacks some
+    /// target.
     pub fn lenient(&self) -> Self {
         let visible = self
             .visible
@@ -110,11 +114,8 @@ impl HiddenInputs {
                 None => line.push(word),
             }
         }
-        if let Some((_, words)) = self
-            .runs
-            .iter()
-            .find(|(token, _)| unseen.contains_key(token))
-        {
+        let mut runs = self.runs.iter();
+        if let Some((_, words)) = runs.find(|(token, _)| unseen.contains_key(token)) {
             return Err(Error::unsupported(
                 Reason::UnknownJob,
                 format_args!("{} is not given to the linker", words[0]),
@@ -145,10 +146,9 @@ fn is_language(name: &str) -> bool {
 }
 
 /// Whether the driver would look for device code in what this linker argument names.
-pub(crate) fn is_probed(word: &str, folders: &[&str]) -> bool {
-    if let Some(name) = word
-        .strip_prefix("-l")
-        .filter(|name| !REWRITTEN_LIBRARIES.contains(name))
+pub(crate) fn is_inspected(word: &str, folders: &[&str]) -> bool {
+    if let Some(name) = word.strip_prefix("-l")
+        && !REWRITTEN_LIBRARIES.contains(&name)
     {
         let file = name
             .strip_prefix(':')
@@ -184,7 +184,7 @@ mod tests {
         let line = format!(
             "-fsycl '{object}' '-Wl,-z,now,{object}' s.cpp -lm -o '{object}' -xHost '{object}'"
         );
-        let hidden = HiddenInputs::of(&Arguments::group(response_file::split(&line)));
+        let hidden = HiddenInputs::of(&DriverArguments::group(response_file::split(&line)));
         let [(first, run), (second, _)] = &hidden.runs[..] else {
             panic!("{hidden:?}")
         };

@@ -26,7 +26,8 @@ pub(crate) fn installed_folder(listing: &str) -> Option<&Path> {
 
 /// Separates the jobs from the messages for the user.
 pub(crate) fn split_listing(mut listing: &str, verbose: bool) -> (Vec<Invocation>, String) {
-    let (mut jobs, mut messages) = (Vec::new(), String::new());
+    let mut jobs = Vec::new();
+    let mut messages = String::new();
     while !listing.is_empty() {
         let is_job = listing.starts_with(" \"");
         let end = if is_job {
@@ -40,7 +41,9 @@ pub(crate) fn split_listing(mut listing: &str, verbose: bool) -> (Vec<Invocation
         let is_banner = is_version || BANNER.iter().any(|start| line.starts_with(start));
         if is_job {
             let mut words = response_file::split(line).into_iter();
-            jobs.extend(words.next().map(|program| Invocation::new(program, words)));
+            if let Some(program) = words.next() {
+                jobs.push(Invocation::new(program, words));
+            }
         } else if (verbose || !is_banner) && !NOISE.iter().any(|noise| line.starts_with(noise)) {
             messages.push_str(line);
         }
@@ -50,13 +53,17 @@ pub(crate) fn split_listing(mut listing: &str, verbose: bool) -> (Vec<Invocation
 
 /// The position after the first newline that is not inside an argument.
 pub(crate) fn end_of_job(listing: &str) -> Option<usize> {
-    let (mut quoted, mut escaped) = (false, false);
-    let newline = listing.bytes().position(|byte| {
-        quoted ^= byte == b'"' && !escaped;
+    let mut quoted = false;
+    let mut escaped = false;
+    for (position, byte) in listing.bytes().enumerate() {
+        match byte {
+            b'"' if !escaped => quoted = !quoted,
+            b'\n' if !quoted => return Some(position + 1),
+            _ => {}
+        }
         escaped = byte == b'\\' && !escaped;
-        byte == b'\n' && !quoted
-    });
-    newline.map(|newline| newline + 1)
+    }
+    None
 }
 
 #[cfg(test)]
@@ -65,14 +72,16 @@ mod tests {
 
     #[test]
     fn the_banner_of_an_open_source_build_is_no_message() {
-        let listing = "DPC++ compiler 7.2.0 build based on:\nclang version 23.0.0git\nTarget: x86_64\n \"ld\"\n";
+        let listing = "DPC++ compiler 7.2.0 build based on:\nclang version 23.0.0git\n\
+            Target: x86_64\n \"ld\"\n";
         assert_eq!(split_listing(listing, false).1, "");
     }
 
     #[test]
     fn separates_jobs_from_messages() {
         let listing = "Compiler 1.0\nTarget: x86_64\nInstalledDir: /bin\n\"bundler\" \"-list\" \n\
-            icpx: warning: it's unused\n \"/bin/ld\" \"a \\\"b\\\" \\$c\\\\\" \"two\nlines\"\n \"strip\"";
+            icpx: warning: it's unused\n \"/bin/ld\" \"a \\\"b\\\" \\$c\\\\\" \"two\n\
+            lines\"\n \"strip\"";
         let (jobs, messages) = split_listing(listing, false);
         assert_eq!(
             jobs,

@@ -1,4 +1,4 @@
-//! Gives a link a head start with the compiler's last answer to the same question.
+//! Gives a link a head start with the compiler's last answer to the same probe.
 //!
 //! Nothing can know all that the compiler looks at. So it is asked each time, and the link goes on
 //! with the kept answer meanwhile. If the new answer is another, the link starts again before it
@@ -7,8 +7,8 @@
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::process::Child;
-use std::sync::Mutex;
-use syclink_cache::{Cache, Key, Kind};
+use std::sync::{Mutex, MutexGuard};
+use syclink_cache::{Cache, CacheKey, EntryKind};
 use syclink_formats::target::TargetId;
 use syclink_host::Scratch;
 use syclink_plan::{Error, InFile, Invocation, Result};
@@ -43,41 +43,46 @@ impl<'a> PlanCache<'a> {
         }
     }
 
-    /// The key of the question that `job` asks, with a stub that has code for `ids`.
-    pub(crate) fn key(job: &Invocation, ids: &BTreeSet<&TargetId>, scratch: &Scratch) -> Key {
+    /// The key of the probe `job`, with a stub that has code for `ids`.
+    pub(crate) fn key(job: &Invocation, ids: &BTreeSet<&TargetId>, scratch: &Scratch) -> CacheKey {
         let words = Vec::from_iter(
             job.arguments
                 .iter()
                 .map(|word| word.replace(scratch.path(), SCRATCH)),
         );
         let ids = Vec::from_iter(ids.iter().map(|id| id.as_str()));
-        Key::new(Kind::Plan, &(&job.program, words, ids))
+        CacheKey::new(EntryKind::Plan, &(&job.program, words, ids))
     }
 
-    pub(crate) fn recall(&self, key: Key, scratch: &Scratch) -> Option<String> {
-        let kept: String = self.cache.filter(|_| self.gives_head_start)?.get(key)?;
+    pub(crate) fn recall(&self, key: CacheKey, scratch: &Scratch) -> Option<String> {
+        if !self.gives_head_start {
+            return None;
+        }
+        let kept: String = self.cache?.get(key)?;
         Some(kept.replace(SCRATCH, scratch.path()))
     }
 
-    pub(crate) fn keep(&self, key: Key, listing: &str, scratch: &Scratch) {
+    pub(crate) fn keep(&self, key: CacheKey, listing: &str, scratch: &Scratch) {
         // The compiler escapes these, so the folder's name would not be found in its answer.
-        if let Some(cache) = self
-            .cache
-            .filter(|_| !scratch.path().contains(['"', '\\', '$']))
+        if let Some(cache) = self.cache
+            && !scratch.path().contains(['"', '\\', '$'])
         {
             cache.put(key, &listing.replace(scratch.path(), SCRATCH));
         }
     }
 
     pub(crate) fn confirm_later(&self, kept: String, compiler: Child, listing: String) {
+        self.unconfirmed().push(Unconfirmed {
+            kept,
+            compiler,
+            listing,
+        });
+    }
+
+    fn unconfirmed(&self) -> MutexGuard<'_, Vec<Unconfirmed>> {
         self.unconfirmed
             .lock()
             .expect("nothing panics under the lock")
-            .push(Unconfirmed {
-                kept,
-                compiler,
-                listing,
-            });
     }
 
     /// Waits for the compiler. The error is [`Error::StartAgain`] unless it has repeated each
@@ -85,17 +90,13 @@ impl<'a> PlanCache<'a> {
     pub fn confirm(&self, scratch: &Scratch) -> Result<()> {
         let _phase = tracing::info_span!("plan").entered();
         let mut is_same = true;
-        for mut question in std::mem::take(
-            &mut *self
-                .unconfirmed
-                .lock()
-                .expect("nothing panics under the lock"),
-        ) {
-            let status = question.compiler.wait().in_file("the compiler")?;
-            let listing = std::fs::read(&question.listing).in_file(&question.listing)?;
+        let probes = std::mem::take(&mut *self.unconfirmed());
+        for mut probe in probes {
+            let status = probe.compiler.wait().in_file("the compiler")?;
+            let listing = std::fs::read(&probe.listing).in_file(&probe.listing)?;
             let listing = String::from_utf8_lossy(&listing);
             is_same &= status.success()
-                && numbered(&listing, scratch.path()) == numbered(&question.kept, scratch.path());
+                && numbered(&listing, scratch.path()) == numbered(&probe.kept, scratch.path());
         }
         if is_same {
             Ok(())
@@ -107,7 +108,8 @@ impl<'a> PlanCache<'a> {
 
 /// An answer with numbers in place of the random names of its temporary files.
 fn numbered(listing: &str, folder: &str) -> String {
-    let (mut numbers, mut parts) = (FxHashMap::default(), listing.split(folder));
+    let mut numbers = FxHashMap::default();
+    let mut parts = listing.split(folder);
     let mut text = String::from(parts.next().unwrap_or_default());
     for part in parts {
         let (name, rest) = part.split_at(part.find(['.', '"', ',', ' ']).unwrap_or(part.len()));

@@ -7,7 +7,7 @@ use crate::arguments::add_options;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::process::{ExitStatus, Stdio};
-use syclink_cache::Key;
+use syclink_cache::CacheKey;
 use syclink_formats::fat;
 use syclink_formats::target::TargetId;
 use syclink_host::{Scratch, process};
@@ -26,7 +26,7 @@ pub(super) struct Probe<'a> {
     /// The object that stands for all device code.
     pub stub: String,
     job: Invocation,
-    key: Key,
+    key: CacheKey,
     planner: Planner<'a>,
 }
 
@@ -38,8 +38,8 @@ pub(super) struct Answer {
 }
 
 impl<'a> Probe<'a> {
-    /// What would the compiler do for inputs that have code for `ids`? `overrides` win over the
-    /// command's own options.
+    /// Asks what the compiler would do for inputs that have code for `ids`. `overrides` win over
+    /// the command's own options.
     pub fn new(
         compiler: &str,
         hidden: &HiddenInputs,
@@ -115,7 +115,7 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// The jobs alone, for a question whose plan will not be carried out.
+    /// The jobs alone, for a probe whose plan will not be carried out.
     pub fn jobs(&self) -> Result<Vec<Invocation>> {
         let answer = self.answer(|| ())?;
         let (jobs, _) = split_listing(&answer.listing, false);

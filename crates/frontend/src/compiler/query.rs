@@ -4,12 +4,15 @@ use super::hidden_inputs::HiddenInputs;
 use super::jobs::read_jobs;
 use super::listing::{installed_folder, split_listing};
 use super::probe::{Planner, Probe};
-use crate::arguments::Arguments;
+use crate::arguments::{DriverArgument, DriverArguments};
 use std::collections::BTreeSet;
 use std::path::Path;
 use syclink_formats::target::TargetId;
 use syclink_host::response_file;
-use syclink_plan::{Error, Family, Plan, Reason, Release, Result, Split, Version, split_option};
+use syclink_plan::Target;
+use syclink_plan::{
+    Error, Family, Plan, Reason, Release, ReleaseVersion, Result, Split, split_option,
+};
 
 /// Options that only the stock tools can honour, by prefix.
 const UNSUPPORTED: [(&str, Reason); 7] = [
@@ -27,42 +30,42 @@ const OLD_MODEL: &str = "--no-offload-new-driver";
 
 /// How a compiler links a program of SPIR-V when it is given no options.
 pub fn default_plan(compiler: &Path, planner: Planner<'_>) -> Result<Plan> {
-    let arguments = Arguments::group(vec!["-fsycl".into(), "-lsycl".into()]);
+    let arguments = DriverArguments::group(vec!["-fsycl".into(), "-lsycl".into()]);
     Query::new(compiler, &arguments, planner)?.plan(&BTreeSet::from([&TargetId::default()]))
 }
 
 /// A command of DPC++, ready to be asked for its plan.
 pub(crate) struct Query<'a> {
     compiler: String,
-    arguments: &'a Arguments,
+    arguments: &'a DriverArguments,
     pub hidden: HiddenInputs,
     planner: Planner<'a>,
 }
 
 impl<'a> Query<'a> {
     /// Declines a command that only the stock tools can carry out.
-    pub fn check(compiler: &Path, arguments: &Arguments) -> Result<()> {
-        response_file::check_encoding(
-            arguments
-                .words()
-                .iter()
-                .chain([&compiler.to_string_lossy().into()]),
-        )?;
-        for argument in arguments.iter() {
-            if let Some(&(_, reason)) = UNSUPPORTED
-                .iter()
-                .find(|(prefix, _)| argument.word.starts_with(prefix))
-            {
-                return Err(Error::unsupported(
-                    reason,
-                    format_args!("the command has {}", argument.word),
-                ));
+    pub fn check(compiler: &Path, arguments: &DriverArguments) -> Result<()> {
+        let mut words = arguments.words();
+        words.push(compiler.to_string_lossy().into());
+        response_file::check_encoding(&words)?;
+        for DriverArgument { word, .. } in arguments.iter() {
+            for (prefix, reason) in UNSUPPORTED {
+                if word.starts_with(prefix) {
+                    return Err(Error::unsupported(
+                        reason,
+                        format_args!("the command has {word}"),
+                    ));
+                }
             }
         }
         Ok(())
     }
 
-    pub fn new(compiler: &Path, arguments: &'a Arguments, planner: Planner<'a>) -> Result<Self> {
+    pub fn new(
+        compiler: &Path,
+        arguments: &'a DriverArguments,
+        planner: Planner<'a>,
+    ) -> Result<Self> {
         Self::check(compiler, arguments)?;
         let hidden = HiddenInputs::of(arguments);
         Ok(Self {
@@ -114,11 +117,8 @@ impl<'a> Query<'a> {
         }
 
         if let Some(compiler) = &mut plan.compiler {
-            if plan
-                .targets
-                .iter()
-                .any(|target| target.post_link.options.split.is_none())
-            {
+            let lacks_split = |target: &Target| target.post_link.options.split.is_none();
+            if plan.targets.iter().any(lacks_split) {
                 compiler.splits_by_default = self.splits_by_default(&release)?;
             }
             compiler.folder = installed_folder(&answer.listing)
@@ -146,17 +146,9 @@ impl<'a> Query<'a> {
             return Ok(is_new);
         }
         let default = TargetId::default();
-        let probe = Probe::new(
-            &self.compiler,
-            &self.hidden,
-            &[],
-            &BTreeSet::from([&default]),
-            self.planner,
-        )?;
-        Ok(probe
-            .jobs()?
-            .iter()
-            .any(|job| job.name() == "clang-linker-wrapper"))
+        let ids = BTreeSet::from([&default]);
+        let jobs = Probe::new(&self.compiler, &self.hidden, &[], &ids, self.planner)?.jobs()?;
+        Ok(jobs.iter().any(|job| job.name() == "clang-linker-wrapper"))
     }
 
     /// Whether a plan without `-split` means `auto`. Before 2026.2 it meant `off`, and the driver
@@ -171,21 +163,16 @@ impl<'a> Query<'a> {
         if mode == Some("=off") {
             return Ok(false);
         }
-        if !release.is_before(Version::V2026_2) {
+        if !release.is_before(ReleaseVersion::V2026_2) {
             return Ok(true);
         }
         // A configuration file or a wrapper script may have turned splitting off.
         let auto = format!("{OPTION}={}", Split::Auto.compiler_value());
         let default = TargetId::default();
         let ids = BTreeSet::from([&default]);
-        let jobs = Probe::new(
-            &self.compiler,
-            &self.hidden.lenient(),
-            &[OLD_MODEL, &auto],
-            &ids,
-            self.planner,
-        )?
-        .jobs()?;
+        let hidden = self.hidden.lenient();
+        let overrides = [OLD_MODEL, &auto];
+        let jobs = Probe::new(&self.compiler, &hidden, &overrides, &ids, self.planner)?.jobs()?;
         let mut words = jobs.iter().flat_map(|job| &job.arguments);
         Ok(!words.any(|word| matches!(split_option(word), Some(("split", Some(_))))))
     }

@@ -11,11 +11,8 @@ const DERIVED: [&str; 4] = ["-options", "--bo=-g", "-g", "-cl-opt-disable"];
 /// recorded. This declines a plan that would do less.
 pub(crate) fn check_new_model_targets(plan: &Plan, inputs: &Inputs<'_>) -> Result<()> {
     for code in inputs.device_code().filter(|code| code.is_new_model()) {
-        if !plan
-            .targets
-            .iter()
-            .any(|target| target.id == code.id && has_recorded_options(target, code))
-        {
+        let links_it = |target: &Target| target.id == code.id && has_recorded_options(target, code);
+        if !plan.targets.iter().any(links_it) {
             return Err(inputs.blame(&code.id, Error::unsupported_target(&code.id)));
         }
     }
@@ -27,14 +24,8 @@ fn has_recorded_options(target: &Target, code: &DeviceCode<'_>) -> bool {
     if !target.is_aot() || !target.architecture.takes_spirv() {
         return true;
     }
-    let command = Vec::from_iter(
-        target
-            .back_end
-            .steps
-            .iter()
-            .map(|step| step.arguments.join(" ")),
-    )
-    .join(" ");
+    let steps = target.back_end.steps.iter();
+    let command = Vec::from_iter(steps.map(|step| step.arguments.join(" "))).join(" ");
     let mut recorded = code
         .compile_options
         .as_deref()

@@ -6,10 +6,10 @@ use syclink_plan::{Compilation, Invocation, Target};
 
 /// The compilations that have been read so far.
 #[derive(Default)]
-pub(super) struct Sources(Vec<Source>);
+pub(super) struct Sources(Vec<SourceJobs>);
 
 #[derive(Default)]
-struct Source {
+struct SourceJobs {
     compilation: Compilation,
     /// The files that may be modules of device code. Only the pipeline that links one shows its
     /// target.
@@ -20,12 +20,10 @@ impl Sources {
     /// Adds a job. Jobs that share a temporary file compile the same source.
     pub fn add(&mut self, job: Invocation, scratch: &Scratch) {
         let mut files = BTreeSet::new();
-        for word in job
-            .arguments
-            .iter()
-            .filter(|word| !word.starts_with("-base-temp-dir="))
-        {
-            if let Some(start) = word.find(scratch.path()) {
+        for word in &job.arguments {
+            if !word.starts_with("-base-temp-dir=")
+                && let Some(start) = word.find(scratch.path())
+            {
                 files.insert(word[start..].to_owned());
             }
         }
@@ -33,8 +31,8 @@ impl Sources {
             .0
             .extract_if(.., |earlier| !earlier.compilation.files.is_disjoint(&files));
         let mut source = related
-            .reduce(Source::join)
-            .unwrap_or_else(|| Source::starting_with(&job));
+            .reduce(SourceJobs::join)
+            .unwrap_or_else(|| SourceJobs::starting_with(&job));
         if job.has("-fsycl-is-device") && job.has("-emit-llvm-bc") {
             source
                 .device_files
@@ -50,7 +48,7 @@ impl Sources {
 
     /// Whether a word of the linker's line stands for a compilation.
     pub fn contains(&self, word: &str) -> bool {
-        self.0.iter().any(|Source { compilation, .. }| {
+        self.0.iter().any(|SourceJobs { compilation, .. }| {
             compilation.files.contains(word) || compilation.source == word
         })
     }
@@ -59,17 +57,16 @@ impl Sources {
     /// links.
     pub fn finish(self, targets: &[(Target, BTreeSet<String>)]) -> Vec<Compilation> {
         let mut compilations = Vec::new();
-        for Source {
+        for SourceJobs {
             mut compilation,
             device_files,
         } in self.0
         {
             for (target, linked_files) in targets {
-                for path in device_files
-                    .iter()
-                    .filter(|path| linked_files.contains(*path))
-                {
-                    compilation.modules.push((target.id.clone(), path.clone()));
+                for path in &device_files {
+                    if linked_files.contains(path) {
+                        compilation.modules.push((target.id.clone(), path.clone()));
+                    }
                 }
             }
             compilations.push(compilation);
@@ -78,7 +75,7 @@ impl Sources {
     }
 }
 
-impl Source {
+impl SourceJobs {
     fn starting_with(job: &Invocation) -> Self {
         let name = job
             .value("-input")

@@ -1,6 +1,6 @@
 //! Asks a driver for its linker's line.
 
-use crate::arguments::{Arguments, is_linker};
+use crate::arguments::{DriverArguments, is_linker};
 use crate::compiler::{HiddenInputs, end_of_job};
 use std::process::Stdio;
 use syclink_host::{Scratch, process, response_file};
@@ -20,9 +20,9 @@ pub(super) fn host_plan(command: &Invocation, is_driver: bool, scratch: &Scratch
             command.arguments.clone(),
         ));
     }
-    let hidden = HiddenInputs::of(&Arguments::group(command.arguments.clone()));
+    let hidden = HiddenInputs::of(&DriverArguments::group(command.arguments.clone()));
     let mut probe = Invocation::new(&command.program, &hidden.visible);
-    // At the end, it is the driver's whatever launchers and options of theirs come first.
+    // At the end it reaches the driver, even behind a launcher that has options of its own.
     probe.arguments.push("-###".into());
     let mut probe = process::command(&probe, scratch)?;
     let answer = probe
@@ -33,18 +33,13 @@ pub(super) fn host_plan(command: &Invocation, is_driver: bool, scratch: &Scratch
     let listing = String::from_utf8_lossy(&answer.stderr);
     let jobs = jobs(&listing);
     // A script may add `-fsycl` by itself.
-    if jobs
-        .iter()
-        .flatten()
-        .any(|word| word == "-kind=sycl" || word.starts_with("-sycl-device-library-location"))
-    {
+    let links_sycl =
+        |word: &String| word == "-kind=sycl" || word.starts_with("-sycl-device-library-location");
+    if jobs.iter().flatten().any(links_sycl) {
         return Err(Error::NoDeviceLink);
     }
-    let (linker, line) = match jobs
-        .iter()
-        .rfind(|job| is_link(job))
-        .and_then(|job| job.split_first())
-    {
+    let link_job = jobs.iter().rfind(|job| is_link(job));
+    let (linker, line) = match link_job.and_then(|job| job.split_first()) {
         Some(job) if answer.status.success() => job,
         _ => {
             return Err(Error::Rejected {
@@ -55,20 +50,18 @@ pub(super) fn host_plan(command: &Invocation, is_driver: bool, scratch: &Scratch
     };
 
     // GCC's `collect2` chooses the linker by this option.
-    let linker = match line
+    let mut chosen = line
         .iter()
-        .rev()
-        .find_map(|word| word.strip_prefix("-fuse-ld="))
-    {
+        .filter_map(|word| word.strip_prefix("-fuse-ld="));
+    let linker = match chosen.next_back() {
         Some(name) => format!("ld.{name}"),
         None => linker.clone(),
     };
     let mut plan = Plan::new(linked_by(linker), line.into());
     // The objects of sources are yet to be made.
-    for object in line
-        .iter()
-        .filter(|word| word.starts_with(scratch.path()) && word.ends_with(".o"))
-    {
+    let is_temporary_object =
+        |word: &&String| word.starts_with(scratch.path()) && word.ends_with(".o");
+    for object in line.iter().filter(is_temporary_object) {
         plan.compilations.push(Compilation {
             source: object.clone(),
             ..Compilation::default()
@@ -99,8 +92,8 @@ fn jobs(mut listing: &str) -> Vec<Vec<String>> {
         } else {
             listing.find('\n').map(|newline| newline + 1)
         };
-        let line;
-        (line, listing) = listing.split_at(end.unwrap_or(listing.len()));
+        let (line, rest) = listing.split_at(end.unwrap_or(listing.len()));
+        listing = rest;
         if is_job {
             jobs.push(response_file::split(line));
         }

@@ -49,12 +49,11 @@ pub fn arguments(
             words.push(format!("-rpath={}", text(folder)));
         }
     }
-    words.extend(
-        STATIC_LIBRARIES
-            .into_iter()
-            .filter_map(|name| library(stock, name, "a"))
-            .map(|path| text(&path)),
-    );
+    for name in STATIC_LIBRARIES {
+        if let Some(path) = library(stock, name, "a") {
+            words.push(text(&path));
+        }
+    }
     if !line.iter().any(|word| word == "-lstdc++") {
         words.push("-lstdc++".into());
     }

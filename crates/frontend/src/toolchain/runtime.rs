@@ -1,7 +1,7 @@
 //! Which `libsycl` will load the images.
 //!
-//! The compiler's release does not tell: PyTorch, for one, brings a runtime of its own, and `-L`
-//! puts that first.
+//! The compiler's release does not decide that: PyTorch, for one, brings a runtime of its own, and
+//! `-L` puts that first.
 
 use super::search::{date_of_headers, library_folders, tidy};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use syclink_files::Store;
 use syclink_formats::abi::Abi;
 use syclink_formats::host;
 use syclink_host::LinkerLine;
-use syclink_plan::{Compiler, Error, NamedRuntime, Plan, Reason, Result, Runtime, Toolchain};
+use syclink_plan::{Compiler, Error, NamedRuntime, Plan, Reason, Result, SyclRuntime, Toolchain};
 
 const LIBRARY: &str = "libsycl.so";
 
@@ -39,10 +39,13 @@ pub fn describe(plan: &Plan, named: Option<&NamedRuntime>) -> Result<Toolchain> 
 
 /// A runtime among the link's inputs decides. Without one, as under `-fsycl-link`, it is the one
 /// that a host link with the same options would take.
-fn runtime_of_link(plan: &Plan, named: Option<&NamedRuntime>) -> Result<Runtime> {
+fn runtime_of_link(plan: &Plan, named: Option<&NamedRuntime>) -> Result<SyclRuntime> {
     let named = named.map(named_runtime).transpose()?;
     let Some(path) = &plan.runtime else {
-        return named.map_or_else(|| runtime_in_folders(plan), Ok);
+        return match named {
+            Some(named) => Ok(named),
+            None => runtime_in_folders(plan),
+        };
     };
     let taken = read_runtime(path)?;
     if let Some(named) = named
@@ -56,10 +59,10 @@ fn runtime_of_link(plan: &Plan, named: Option<&NamedRuntime>) -> Result<Runtime>
     Ok(taken)
 }
 
-fn named_runtime(named: &NamedRuntime) -> Result<Runtime> {
+fn named_runtime(named: &NamedRuntime) -> Result<SyclRuntime> {
     let path = match named {
         NamedRuntime::Abi(abi) => {
-            return Ok(Runtime {
+            return Ok(SyclRuntime {
                 abi: *abi,
                 path: None,
             });
@@ -81,7 +84,7 @@ fn named_runtime(named: &NamedRuntime) -> Result<Runtime> {
 }
 
 /// The runtime that was installed with a compiler.
-pub fn runtime_of_compiler(compiler: &Compiler) -> Option<Result<Runtime>> {
+pub fn runtime_of_compiler(compiler: &Compiler) -> Option<Result<SyclRuntime>> {
     let near = compiler
         .library_folder
         .iter()
@@ -90,7 +93,7 @@ pub fn runtime_of_compiler(compiler: &Compiler) -> Option<Result<Runtime>> {
     first_in(near.chain(SYSTEM_FOLDERS.map(PathBuf::from)))
 }
 
-fn runtime_in_folders(plan: &Plan) -> Result<Runtime> {
+fn runtime_in_folders(plan: &Plan) -> Result<SyclRuntime> {
     let named_folders = LinkerLine::parse(&plan.line)
         .folders
         .into_iter()
@@ -102,18 +105,19 @@ fn runtime_in_folders(plan: &Plan) -> Result<Runtime> {
     let found = first_in(named_folders.chain(near_libraries))
         .or_else(|| runtime_of_compiler(plan.compiler.as_ref()?));
     found.unwrap_or_else(|| {
-        let cause = "not found, and the images must be laid out for it; name it or its number with --runtime";
+        let cause = "not found, and the images must be laid out for it; name it or its number \
+            with --runtime";
         Err(Error::file(LIBRARY, cause))
     })
 }
 
 /// Goes by the soname. The file's name will not do: in Python's wheels, `libsycl.so` is a copy and
 /// not a link.
-pub(crate) fn read_runtime(path: &Path) -> Result<Runtime> {
+pub(crate) fn read_runtime(path: &Path) -> Result<SyclRuntime> {
     let store = Store::default();
     let soname = host::soname(store.read(path)?);
     if let Some(abi) = soname.and_then(Abi::of_soname) {
-        return Ok(Runtime {
+        return Ok(SyclRuntime {
             abi,
             path: Some(tidy(path)),
         });
@@ -127,7 +131,7 @@ pub(crate) fn read_runtime(path: &Path) -> Result<Runtime> {
     Err(Error::unsupported(Reason::Runtime, detail))
 }
 
-fn first_in(folders: impl Iterator<Item = PathBuf>) -> Option<Result<Runtime>> {
+fn first_in(folders: impl Iterator<Item = PathBuf>) -> Option<Result<SyclRuntime>> {
     folders
         .map(|folder| folder.join(LIBRARY))
         .find(|path| path.is_file())

@@ -1,10 +1,9 @@
 //! Finds the parts of a toolchain where no compiler command names them.
-//!
 //! | Layout | Compiler | Tools | Device libraries |
 //! |---|---|---|---|
 //! | oneAPI | `bin/icpx` | `bin/compiler` | `lib`; from 2026.2 on `lib/dpcpp-2026/sycl` |
 //! | a build of intel/llvm | `bin/clang++` | `bin` | `lib` or `lib/dpcpp-N/sycl` |
-//! | the same, as distributions install it | `bin/dpclang++` | `lib/dpcpp-N/bin` | `lib/dpcpp-N/sycl` |
+//! | a distribution's package of it | `bin/dpclang++` | `lib/dpcpp-N/bin` | `lib/dpcpp-N/sycl` |
 
 use std::path::{Path, PathBuf};
 use syclink_plan::{Error, Result};
@@ -42,7 +41,8 @@ pub fn find_compiler(named: Option<&Path>, library_folder: Option<&Path>) -> Res
     } else {
         compiler_in(&[named.join("bin"), named.into()])
     };
-    let cause = "neither the compiler of DPC++ nor a folder that has bin/icpx, bin/dpclang++ or DPC++'s bin/clang++";
+    let cause = "neither the compiler of DPC++ nor a folder that has bin/icpx, bin/dpclang++ or \
+        DPC++'s bin/clang++";
     found
         .and_then(|path| std::path::absolute(path).ok())
         .ok_or_else(|| Error::file(named.display(), cause))
@@ -85,11 +85,10 @@ fn first_compiler(mut places: impl Iterator<Item = PathBuf>) -> Option<PathBuf> 
 /// beside the compiler.
 pub(crate) fn find_tool(name: &str, library_folder: Option<&Path>) -> Result<PathBuf> {
     let in_folder = |folder: &Path| [folder.join("compiler").join(name), folder.join(name)];
-    let mut places = Vec::from_iter(
-        program_folders(library_folder)
-            .iter()
-            .flat_map(|folder| in_folder(folder)),
-    );
+    let mut places = Vec::new();
+    for folder in program_folders(library_folder) {
+        places.extend(in_folder(&folder));
+    }
     places.extend(on_path(name));
     if let Ok(compiler) = find_compiler(None, library_folder)
         && let Ok(compiler) = compiler.canonicalize()
@@ -110,7 +109,7 @@ pub(crate) fn find_tool(name: &str, library_folder: Option<&Path>) -> Result<Pat
 
 /// The linker that a compiler driver would have run, had it not found syclink under its name.
 pub fn find_linker(name: &str) -> Result<PathBuf> {
-    // GCC tells its linker where it looks.
+    // GCC passes its own search path on to the programs that it starts.
     let of_gcc = which::which_in_global(name, std::env::var_os("COMPILER_PATH"))
         .into_iter()
         .flatten();
@@ -123,13 +122,12 @@ pub fn find_linker(name: &str) -> Result<PathBuf> {
 pub(crate) fn device_libraries_in(folder: &Path) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for library in LIBRARIES {
-        let variants =
-            ["", "-fp64", "-bf16"].map(|variant| format!("libsycl-{library}{variant}.bc"));
-        names.extend(
-            variants
-                .into_iter()
-                .filter(|name| folder.join(name).is_file()),
-        );
+        for variant in ["", "-fp64", "-bf16"] {
+            let name = format!("libsycl-{library}{variant}.bc");
+            if folder.join(&name).is_file() {
+                names.push(name);
+            }
+        }
     }
     if names.is_empty() {
         return Err(Error::file(
@@ -159,10 +157,13 @@ pub(super) fn library_folders(near: &Path) -> [PathBuf; 4] {
 
 /// A path for a message, without the `..` that the compiler leaves in it.
 pub fn tidy(path: &Path) -> PathBuf {
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    folder
-        .zip(path.file_name())
-        .map_or(path.into(), |(folder, name)| folder.join(name))
+    if let Some(folder) = path.parent()
+        && let Ok(folder) = folder.canonicalize()
+        && let Some(name) = path.file_name()
+    {
+        return folder.join(name);
+    }
+    path.into()
 }
 
 /// The folders that may hold programs, given that of the device libraries.

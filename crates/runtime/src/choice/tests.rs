@@ -1,6 +1,7 @@
 //! The choice of images, libraries and options, for devices that need not be there.
 
 use super::*;
+use crate::options::BuildOptions;
 use syclink_formats::property::{EXPORTS, LIBRARY_METADATA, PropertySet, Value};
 use syclink_formats::registered::RegisteredImage;
 
@@ -105,7 +106,7 @@ fn native_code_for_the_device_comes_first() {
     );
     let mut images = Vec::from(
         ["spir64", "spir64_gen", "spir64_x86_64", "nvptx64", "amdgcn"]
-            .map(|it| image(it, "k", &[])),
+            .map(|target| image(target, "k", &[])),
     );
     images.push(image("spir64_gen", "k", &[for_pvc]));
     let set = set_of(images);
@@ -228,9 +229,9 @@ fn there_is_one_copy_of_each_bfloat16_library() {
 
 fn options(given: &'static str, misc: &[(&'static str, u32)], device: &Description) -> String {
     let properties = Vec::from_iter(misc.iter().map(|&(key, value)| number(MISC, key, value)));
-    let images = ["spir64", "nvptx64"].map(|it| RegisteredImage {
+    let images = ["spir64", "nvptx64"].map(|target| RegisteredImage {
         compile_options: given,
-        ..image(it, "k", &properties)
+        ..image(target, "k", &properties)
     });
     set_of(images.into())
         .choose("k", device)
@@ -263,10 +264,8 @@ fn properties_become_each_back_ends_flags() {
             ["", "", "-ze-opt-level=2", ""]
         );
     }
-    let (large, automatic) = (
-        "-ze-opt-large-register-file",
-        "-ze-intel-enable-auto-large-GRF-mode",
-    );
+    let large = "-ze-opt-large-register-file";
+    let automatic = "-ze-intel-enable-auto-large-GRF-mode";
     assert_eq!(all("", &[("sycl-grf-size", 256)]), ["", large, large, ""]);
     assert_eq!(
         all("", &[("sycl-register-alloc-mode", 0)]),
@@ -290,7 +289,8 @@ fn properties_become_each_back_ends_flags() {
     );
     let fast = "-igc_opts 'PartitionUnit=1,SubroutineThreshold=50000'";
     assert_eq!(all("-ftarget-compile-fast", &[]), ["", fast, fast, ""]);
-    let [cl, ze] = ["cl", "ze"].map(|it| format!("-{it}-fp32-correctly-rounded-divide-sqrt"));
+    let [cl, ze] =
+        ["cl", "ze"].map(|prefix| format!("-{prefix}-fp32-correctly-rounded-divide-sqrt"));
     assert_eq!(
         all("-foffload-fp32-prec-div -foffload-fp32-prec-sqrt", &[]),
         [&cl, &cl, &ze, ""]
@@ -307,7 +307,7 @@ fn variables_replace_the_options_or_add_to_them() {
         variables
             .iter()
             .find(|(known, _)| *known == name)
-            .map(|(_, it)| it.to_string())
+            .map(|(_, value)| value.to_string())
     };
     let options = BuildOptions {
         compile: "-a".into(),

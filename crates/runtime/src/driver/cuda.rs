@@ -4,16 +4,20 @@
 //! handles are owned by the structs here, which release each once. Its pointers come from values
 //! that outlive it, since every call blocks.
 
-use super::{Allocation, Device, Driver, Handle, Program, Range, Unit, c_text};
-use crate::argument::{Expected, Form};
-use crate::{Backend, BuildOptions, Description, Error, Kind, Result};
+use super::interface::{
+    Allocation, BuildUnit, Driver, DriverProgram, ExpectedArgument, RawArgument, c_text,
+};
+use crate::description::{Backend, Description, Kind};
+use crate::error::{Error, Result};
+use crate::options::BuildOptions;
+use crate::range::LaunchRange;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUjit_option};
 use cudarc::driver::{DriverError, result as cuda};
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::rc::Rc;
 
-/// The first version that tells the parameters of a kernel.
+/// The first version that can list the parameters of a kernel.
 const MIN_VERSION: i32 = 12_040;
 const NVIDIA: u32 = 0x10DE;
 /// The largest work-group that is chosen for a launch that names none.
@@ -25,9 +29,9 @@ const LOCAL_ALIGNMENT: usize = 128;
 const ASPECTS: [(i32, &str); 4] = [
     (
         0,
-        "gpu fp64 atomic64 online_compiler online_linker queue_profiling usm_device_allocations usm_host_allocations \
-        usm_shared_allocations ext_oneapi_native_assert ext_oneapi_ballot_group ext_oneapi_fixed_size_group \
-        ext_oneapi_opportunistic_group",
+        "gpu fp64 atomic64 online_compiler online_linker queue_profiling usm_device_allocations \
+        usm_host_allocations usm_shared_allocations ext_oneapi_native_assert \
+        ext_oneapi_ballot_group ext_oneapi_fixed_size_group ext_oneapi_opportunistic_group",
     ),
     (6, "fp16"),
     (8, "ext_oneapi_cuda_async_barrier ext_oneapi_atomic16"),
@@ -38,7 +42,7 @@ fn failed(what: &str) -> impl Fn(DriverError) -> Error {
     move |error| Error::Driver(format!("CUDA cannot {what}: {:?}", error.0))
 }
 
-pub fn devices() -> Result<Vec<Device>> {
+pub fn devices() -> Result<Vec<(Description, sys::CUdevice)>> {
     // Every other call panics without the library.
     if !unsafe { sys::is_culib_present() } {
         return Err(Error::Driver("libcuda.so cannot be loaded".into()));
@@ -69,10 +73,7 @@ pub fn devices() -> Result<Vec<Device>> {
                 .into(),
             ..Description::new(cuda::device::get_name(device)?, Backend::Cuda, Kind::Gpu)
         };
-        Ok(Device {
-            description,
-            handle: Handle::Cuda(device),
-        })
+        Ok((description, device))
     };
     cuda::device::get_count()
         .and_then(|count| (0..count).map(describe).collect())
@@ -112,6 +113,31 @@ fn address(memory: Allocation) -> u64 {
     address
 }
 
+/// The size that a fat binary states for itself. `None` for other code.
+///
+/// Its header has a magic number of 4 bytes, a version of 2, its own size in 2, and in 8 that of
+/// the rest.
+fn fat_binary_size(code: &[u8]) -> Option<u128> {
+    const MAGIC: u32 = 0xBA55_ED50;
+    let fields = code.strip_prefix(&MAGIC.to_le_bytes())?;
+    let (_version, fields) = fields.split_first_chunk::<2>()?;
+    let (header_size, fields) = fields.split_first_chunk()?;
+    let header_size = u16::from_le_bytes(*header_size);
+    let rest_size = u64::from_le_bytes(*fields.first_chunk()?);
+    Some(u128::from(header_size) + u128::from(rest_size))
+}
+
+/// An extent of a launch, or a size of local memory.
+fn narrow(number: usize) -> Result<u32> {
+    u32::try_from(number).map_err(|_| Error::Argument(format!("{number} is too large for CUDA")))
+}
+
+/// The three dimensions of a grid or a block. Those that are not given have an extent of 1.
+fn dimensions(extents: &[usize]) -> Result<(u32, u32, u32)> {
+    let extent = |dimension: usize| narrow(extents.get(dimension).copied().unwrap_or(1));
+    Ok((extent(0)?, extent(1)?, extent(2)?))
+}
+
 impl Driver for Cuda {
     fn allocate(&self, bytes: usize, _: bool) -> Result<Allocation> {
         self.call(&format!("allocate {bytes} bytes"), || unsafe {
@@ -138,32 +164,22 @@ impl Driver for Cuda {
         })
     }
 
-    fn build(self: Rc<Self>, units: &[Unit<'_>], _: &BuildOptions) -> Result<Box<dyn Program>> {
+    fn build(
+        self: Rc<Self>,
+        units: &[BuildUnit<'_>],
+        _: &BuildOptions,
+    ) -> Result<Box<dyn DriverProgram>> {
         // The driver gets no length: PTX ends at a NUL, and a fat binary states its size, which
         // must be there.
         let code = &units[0].code;
-        let stated = code
-            .get(6..16)
-            .filter(|_| code.starts_with(&0xBA55_ED50u32.to_le_bytes()))
-            .map(|header| {
-                let (header_size, size) = header.split_at(2);
-                [header_size, size]
-                    .map(|field| {
-                        field
-                            .iter()
-                            .rev()
-                            .fold(0, |sum: u128, &byte| sum << 8 | u128::from(byte))
-                    })
-                    .iter()
-                    .sum::<u128>()
-            });
-        if stated.is_some_and(|stated| stated > code.len() as u128) {
+        if fat_binary_size(code).is_some_and(|stated| stated > code.len() as u128) {
             return Err(Error::Build("its fat binary is cut short".into()));
         }
         let mut aligned = vec![0u64; code.len() / 8 + 1];
         bytemuck::cast_slice_mut(&mut aligned)[..code.len()].copy_from_slice(code);
 
-        let (mut handle, mut log) = (null_mut(), vec![0u8; 16 << 10]);
+        let mut handle = null_mut();
+        let mut log = vec![0u8; 16 << 10];
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
@@ -183,7 +199,7 @@ impl Driver for Cuda {
             .unwrap_or_default()
             .to_string_lossy();
         loaded.map_err(|error| Error::Build(format!("{error}\n{log}").trim_end().into()))?;
-        Ok(Box::new(Module {
+        Ok(Box::new(CudaModule {
             driver: self,
             handle,
         }))
@@ -196,12 +212,12 @@ impl Drop for Cuda {
     }
 }
 
-struct Module {
+struct CudaModule {
     driver: Rc<Cuda>,
     handle: sys::CUmodule,
 }
 
-impl Module {
+impl CudaModule {
     fn function(&self, name: &str) -> Result<sys::CUfunction> {
         let name = c_text(name)?;
         self.driver.call("find the kernel", || unsafe {
@@ -211,33 +227,34 @@ impl Module {
 
     /// The address of a variable that has at least `bytes`.
     fn variable(&self, symbol: &str, bytes: usize) -> Result<Allocation> {
-        let (name, mut address, mut size) = (c_text(symbol)?, 0, 0);
+        let name = c_text(symbol)?;
+        let mut address = 0;
+        let mut size = 0;
         let find = || unsafe {
             sys::cuModuleGetGlobal_v2(&raw mut address, &raw mut size, self.handle, name.as_ptr())
                 .result()
         };
         self.driver
             .call(&format!("find the device global {symbol}"), find)?;
-        let too_small = || {
-            Error::Driver(format!(
+        if size < bytes {
+            return Err(Error::Driver(format!(
                 "the device global {symbol} has {size} bytes, not {bytes}"
-            ))
-        };
-        (size >= bytes)
-            .then_some(Allocation::Address(address))
-            .ok_or_else(too_small)
+            )));
+        }
+        Ok(Allocation::Address(address))
     }
 }
 
-impl Program for Module {
-    fn parameters(&self, kernel: &str) -> Result<Vec<Expected>> {
+impl DriverProgram for CudaModule {
+    fn parameters(&self, kernel: &str) -> Result<Vec<ExpectedArgument>> {
         let function = self.function(kernel)?;
         let parameter = |index| {
-            let (mut offset, mut size) = (0, 0);
+            let mut offset = 0;
+            let mut size = 0;
             let found =
                 unsafe { sys::cuFuncGetParamInfo(function, index, &raw mut offset, &raw mut size) }
                     .result();
-            found.ok().map(|()| Expected::Bytes(size as u64))
+            found.ok().map(|()| ExpectedArgument::Bytes(size as u64))
         };
         Ok((0..).map_while(parameter).collect())
     }
@@ -251,44 +268,40 @@ impl Program for Module {
         self.driver.read(self.variable(symbol, value.len())?, value)
     }
 
-    fn launch(&self, kernel: &str, range: &Range, arguments: &[Form<'_>]) -> Result<()> {
-        let narrow = |number: usize| {
-            u32::try_from(number)
-                .map_err(|_| Error::Argument(format!("{number} is too large for CUDA")))
-        };
-        let (function, mut shared) = (self.function(kernel)?, 0usize);
-        let mut value = |argument: &Form<'_>| {
-            Ok(match argument {
-                Form::Value(bytes, _) => bytes.clone(),
-                Form::Memory(memory) => address(memory.allocation).to_le_bytes().into(),
-                Form::Null => vec![0; 8],
+    fn launch(
+        &self,
+        kernel: &str,
+        range: &LaunchRange,
+        arguments: &[RawArgument<'_>],
+    ) -> Result<()> {
+        let function = self.function(kernel)?;
+        let mut shared = 0;
+        let mut values: Vec<Vec<u8>> = Vec::new();
+        for &argument in arguments {
+            values.push(match argument {
+                RawArgument::Value(bytes) => bytes.into(),
+                RawArgument::Memory(allocation) => address(allocation).to_le_bytes().into(),
+                RawArgument::Null => vec![0; 8],
                 // All local memory is one block, and each argument is an offset in it.
-                Form::Local(bytes) => {
+                RawArgument::Local(bytes) => {
                     let offset = (narrow(shared)? as usize).next_multiple_of(LOCAL_ALIGNMENT);
-                    shared = offset.saturating_add(*bytes);
+                    shared = offset.saturating_add(bytes);
                     narrow(offset)?.to_le_bytes().into()
                 }
-            })
-        };
-        let mut values = arguments
-            .iter()
-            .map(&mut value)
-            .collect::<Result<Vec<Vec<u8>>>>()?;
+            });
+        }
         let mut pointers = Vec::from_iter(values.iter_mut().map(|value| value.as_mut_ptr().cast()));
 
         let dividing = (1..=DEFAULT_BLOCK)
             .rev()
             .find(|&size| range.global[0].is_multiple_of(size));
         let local = range.local.clone().unwrap_or(Vec::from_iter(dividing));
-        let extent =
-            |extents: &[usize], dimension: usize| extents.get(dimension).copied().unwrap_or(1);
-        let triple = |of: &dyn Fn(usize) -> usize| {
-            Ok::<_, Error>((narrow(of(0))?, narrow(of(1))?, narrow(of(2))?))
-        };
-        let (grid, block) = (
-            triple(&|it| extent(&range.global, it) / extent(&local, it))?,
-            triple(&|it| extent(&local, it))?,
-        );
+        let mut groups = range.global.clone();
+        for (extent, group_extent) in groups.iter_mut().zip(&local) {
+            *extent /= group_extent;
+        }
+        let grid = dimensions(&groups)?;
+        let block = dimensions(&local)?;
         let shared = narrow(shared)?;
         self.driver.call("run the kernel", || unsafe {
             let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -299,7 +312,7 @@ impl Program for Module {
     }
 }
 
-impl Drop for Module {
+impl Drop for CudaModule {
     fn drop(&mut self) {
         _ = self.driver.call("unload a module", || unsafe {
             cuda::module::unload(self.handle)

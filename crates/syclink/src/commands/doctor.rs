@@ -23,9 +23,9 @@ const BACK_ENDS: [(&str, &str); 4] = [
 ];
 
 #[derive(Default)]
-struct Report(String);
+struct DoctorReport(String);
 
-impl Report {
+impl DoctorReport {
     fn line(&mut self, label: &str, text: impl Display) {
         let text = text.to_string().replace('\n', &format!("\n{:18}", ""));
         self.0 += &format!("{label:17} {text}\n");
@@ -34,7 +34,7 @@ impl Report {
 
 /// Prints the report. The exit status shows whether syclink would link for the toolchain.
 pub fn run(settings: &Settings) -> Result<ExitCode> {
-    let mut report = Report::default();
+    let mut report = DoctorReport::default();
     report.line("syclink", env!("CARGO_PKG_VERSION"));
     report.line("cache", settings.cache.describe());
     let mut examined = Ok(());
@@ -61,7 +61,7 @@ pub fn run(settings: &Settings) -> Result<ExitCode> {
 }
 
 /// Reports each part as it is found, so that a failure leaves those before it.
-fn examine(report: &mut Report, context: &Context<'_>) -> Result<()> {
+fn examine(report: &mut DoctorReport, context: &Context<'_>) -> Result<()> {
     let program = find_compiler(context.config.toolchain.as_deref(), None)?;
     report.line("compiler", program.display());
     let plan = default_plan(
@@ -89,12 +89,10 @@ fn examine(report: &mut Report, context: &Context<'_>) -> Result<()> {
 
     // A link would not check a tested release, but a damaged installation of one shows here.
     let verdict = self_check::verdict(&toolchain, compiler, target, context)?;
-    report.line(
-        "self-check",
-        verdict.as_ref().map_or("passed".into(), |difference| {
-            format!("failed: {difference}")
-        }),
-    );
+    match &verdict {
+        None => report.line("self-check", "passed"),
+        Some(difference) => report.line("self-check", format_args!("failed: {difference}")),
+    }
     match verdict {
         None => Ok(()),
         Some(_) if compiler.release.is_tested() => Err(Error::file(
@@ -108,11 +106,13 @@ fn examine(report: &mut Report, context: &Context<'_>) -> Result<()> {
     }
 }
 
-fn describe_compiler(report: &mut Report, compiler: &Compiler) {
+fn describe_compiler(report: &mut DoctorReport, compiler: &Compiler) {
     let release = &compiler.release;
     report.line("banner", &release.banner);
     let mut text = release.to_string();
-    if let (Family::OpenSource, Some(version)) = (release.family, release.version) {
+    if release.family == Family::OpenSource
+        && let Some(version) = release.version
+    {
         text += &format!(", taken for oneAPI {version}");
     }
     text += if release.is_tested() {
@@ -126,26 +126,20 @@ fn describe_compiler(report: &mut Report, compiler: &Compiler) {
         Some(folder) => report.line("device libraries", tidy(folder).display()),
         None => report.line("device libraries", "none in the compiler's plan"),
     }
-    report.line(
-        "without -split",
-        if compiler.splits_by_default {
-            "auto"
-        } else {
-            "one image"
-        },
-    );
+    let default_split = if compiler.splits_by_default {
+        "auto"
+    } else {
+        "one image"
+    };
+    report.line("without -split", default_split);
 }
 
-fn describe_programs(report: &mut Report, compiler: &Compiler, plan: &Plan) {
+fn describe_programs(report: &mut DoctorReport, compiler: &Compiler, plan: &Plan) {
     for (name, devices) in BACK_ENDS {
         // The compiler looks beside itself first.
-        let mut beside = [".", ".."]
-            .into_iter()
-            .map(|folder| compiler.folder.join(folder).join(name));
-        match beside
-            .find(|path| path.is_file())
-            .or_else(|| which::which(name).ok())
-        {
+        let beside = [".", ".."].map(|folder| compiler.folder.join(folder).join(name));
+        let found = beside.into_iter().find(|path| path.is_file());
+        match found.or_else(|| which::which(name).ok()) {
             Some(path) => report.line(name, with_version(&path)),
             None => report.line(
                 name,
@@ -159,11 +153,9 @@ fn describe_programs(report: &mut Report, compiler: &Compiler, plan: &Plan) {
 }
 
 fn with_version(program: &Path) -> String {
-    let version = match Command::new(program)
-        .arg("--version")
-        .stdin(Stdio::null())
-        .output()
-    {
+    let mut command = Command::new(program);
+    command.arg("--version").stdin(Stdio::null());
+    let version = match command.output() {
         Ok(output) => {
             let text = String::from_utf8_lossy(&output.stdout);
             let has_number = |line: &&str| {

@@ -2,22 +2,24 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use syclink_analysis::Contents;
-use syclink_files::{FileId, NewFile, Store};
-use syclink_formats::property;
-use syclink_plan::{Error, Result};
+use syclink_analysis::FileContents;
+use syclink_files::{FileIdentity, NewFile, Store};
+use syclink_formats::{file_table, property};
+use syclink_plan::{Error, InFile, Result};
 
 const SUFFIXES: [&str; 5] = ["spv", "bc", "bin", "prop", "sym"];
 
 /// Writes all files before it puts any in place. They are numbered as `inspect` numbers the images.
 pub fn run(file: &Path, folder: &Path) -> Result<()> {
     let store = Store::default();
-    let contents = Contents::read(file, &store)?;
+    let contents = FileContents::read(file, &store)?;
     if contents.items.is_empty() {
         return Err(Error::file(contents.name, "it has no SYCL device code"));
     }
-    std::fs::create_dir_all(folder).map_err(|cause| Error::file(folder.display(), cause))?;
-    let (mut files, mut paths, input) = (Vec::new(), HashSet::new(), FileId::of(file));
+    std::fs::create_dir_all(folder).in_file(folder.display())?;
+    let input = FileIdentity::of(file);
+    let mut files = Vec::new();
+    let mut paths = HashSet::new();
     for (number, item) in contents.items.iter().enumerate() {
         // The target comes from the file, and must not lead out of the folder.
         let target = item.image.target.replace(
@@ -26,7 +28,7 @@ pub fn run(file: &Path, folder: &Path) -> Result<()> {
         );
         let mut add = |suffix: &str, content: &[u8]| {
             let path = folder.join(format!("{number}-{target}.{suffix}"));
-            if FileId::of(&path) == input {
+            if FileIdentity::of(&path) == input {
                 return Err(Error::file(
                     path.display(),
                     "it is the input; choose another folder",
@@ -36,35 +38,33 @@ pub fn run(file: &Path, folder: &Path) -> Result<()> {
             paths.insert(path);
             Ok::<_, Error>(())
         };
-        add(
-            item.format().suffix(),
-            &item
-                .image
-                .plain_code()
-                .map_err(|cause| Error::file(contents.place(item), cause))?,
-        )?;
+        let code = item.image.plain_code().in_file(contents.place(item))?;
+        add(item.format().suffix(), &code)?;
         if item.is_linked {
             add("prop", property::to_text(&item.image.properties).as_bytes())?;
             add(
                 "sym",
-                String::from_iter(item.image.entries.iter().flat_map(|entry| [entry, "\n"]))
-                    .as_bytes(),
+                file_table::symbol_list(&item.image.entries).as_bytes(),
             )?;
         }
     }
-    // They would pass for images of this file, and they are not syclink's to remove.
+    // Files from an earlier run would pass for images of this file, and they are not syclink's to
+    // remove.
     let mut present = folder
         .read_dir()
-        .map_err(|cause| Error::file(folder.display(), cause))?
+        .in_file(folder.display())?
         .flatten()
-        .map(|it| it.path());
+        .map(|entry| entry.path());
     if let Some(other) = present.find(|path| has_name_of_image(path) && !paths.contains(path)) {
         return Err(Error::file(
             other.display(),
             "it is from another file's images; remove those, or choose another folder",
         ));
     }
-    Ok(files.into_iter().try_for_each(NewFile::put_in_place)?)
+    for file in files {
+        file.put_in_place()?;
+    }
+    Ok(())
 }
 
 fn has_name_of_image(path: &Path) -> bool {

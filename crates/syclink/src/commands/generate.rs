@@ -2,6 +2,7 @@
 
 use clap::ValueEnum;
 use clap_complete::Shell;
+use clap_mangen::roff::{Roff, roman};
 use syclink_plan::Result;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -34,38 +35,31 @@ fn manual(command: clap::Command, out: &mut Vec<u8>) -> std::io::Result<()> {
         .render_usage()
         .to_string()
         .replacen("Usage: ", "", 1);
-    let mut synopsis = clap_mangen::roff::Roff::new();
+    let mut synopsis = Roff::new();
     synopsis.control("SH", ["SYNOPSIS"]);
-    usage.lines().for_each(|line| {
-        _ = synopsis
-            .control("PP", [])
-            .text([clap_mangen::roff::roman(line.trim())])
-    });
+    for line in usage.lines() {
+        synopsis.control("PP", []).text([roman(line.trim())]);
+    }
     synopsis.to_writer(out)?;
     page.render_options_section(out)?;
-    let mut rest = clap_mangen::roff::Roff::new();
-    for action in command
-        .get_subcommands()
-        .filter(|action| !action.is_hide_set())
-    {
-        let help = action
-            .clone()
-            .bin_name(format!("syclink {}", action.get_name()))
-            .render_help()
-            .to_string();
-        rest.control(
-            "SH",
-            [format!("SYCLINK {}", action.get_name().to_uppercase()).as_str()],
-        )
-        .control("nf", []);
-        rest.text([clap_mangen::roff::roman(help.trim_end())])
-            .control("fi", []);
+    let mut rest = Roff::new();
+    for action in command.get_subcommands() {
+        if action.is_hide_set() {
+            continue;
+        }
+        let name = format!("syclink {}", action.get_name());
+        let help = action.clone().bin_name(&name).render_help().to_string();
+        rest.control("SH", [name.to_uppercase().as_str()]);
+        // Between `.nf` and `.fi`, roff keeps the lines as they are.
+        rest.control("nf", []);
+        rest.text([roman(help.trim_end())]);
+        rest.control("fi", []);
     }
     let status = command
         .get_after_help()
         .map(ToString::to_string)
         .unwrap_or_default();
     rest.control("SH", ["NOTES"])
-        .text([clap_mangen::roff::roman(status)])
+        .text([roman(status)])
         .to_writer(out)
 }

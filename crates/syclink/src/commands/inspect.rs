@@ -1,13 +1,14 @@
 //! `syclink inspect`: shows what a file holds.
 
 mod json;
+mod labels;
 mod text;
 mod treemap;
 
 use crate::printer::printable;
 use clap::Args;
 use std::path::PathBuf;
-use syclink_analysis::{Contents, Item};
+use syclink_analysis::FileContents;
 use syclink_files::Store;
 use syclink_plan::Result;
 
@@ -46,7 +47,7 @@ pub struct InspectOptions {
 
 pub fn run(options: &InspectOptions) -> Result<()> {
     let store = std::mem::ManuallyDrop::new(Store::default());
-    let contents = Contents::read(&options.file, &store)?;
+    let contents = FileContents::read(&options.file, &store)?;
     let write = |text: &str| {
         crate::printer::write_report(&options.output, text, store.files().map(|(path, _)| path))
     };
@@ -67,21 +68,4 @@ pub fn run(options: &InspectOptions) -> Result<()> {
         shown += &text::sizes(&contents, &contents.kernel_bytes()?);
     }
     write(&printable(&shown))
-}
-
-fn size(bytes: usize) -> String {
-    bytesize::ByteSize(bytes as u64).display().si().to_string()
-}
-
-/// What an item is called: `image 3`, or `module 0 (a.o)`.
-fn title(number: usize, item: &Item<'_>) -> String {
-    let member = item
-        .member
-        .as_ref()
-        .map(|member| format!(" ({member})"))
-        .unwrap_or_default();
-    format!(
-        "{} {number}{member}",
-        if item.is_linked { "image" } else { "module" }
-    )
 }

@@ -38,7 +38,9 @@ pub fn carry_out(
     let command = Unchanged::new(arguments);
     settings.reports()?.protect(command.mentioned())?;
     let result = session::run(settings, |context| {
-        if let (Some(path), Ok(request)) = (&settings.repro, &request) {
+        if let Some(path) = &settings.repro
+            && let Ok(request) = &request
+        {
             repro::write(path, request, context)?;
         }
         syclink_pipeline::link_or_hand_over(request, &command, find_stock, context)

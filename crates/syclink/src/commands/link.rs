@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use std::path::{Path, PathBuf};
 use syclink_files::Store;
 use syclink_formats::magic::Magic;
-use syclink_formats::syclbin::State;
+use syclink_formats::syclbin::BundleState;
 use syclink_formats::target::TargetId;
 use syclink_frontend::{DirectLink, Request};
 use syclink_link::Outline;
@@ -18,7 +18,7 @@ pub struct LinkOptions {
     common: DirectOptions,
     /// Write a SYCLBIN file in this state: input, object or executable
     #[arg(long, value_name = "STATE", conflicts_with = "compress")]
-    syclbin: Option<State>,
+    syclbin: Option<BundleState>,
     /// Take every member of each archive, as is done anyway if there are only archives
     #[arg(long)]
     whole_archive: bool,

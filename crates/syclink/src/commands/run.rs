@@ -1,12 +1,14 @@
 //! `syclink run`: launches one kernel and prints its outputs.
 
+mod number;
 mod value;
 
+use crate::printer;
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 use syclink_plan::{Error, Result};
 use syclink_runtime::{Backend, Description, Device, ImageSet, Kernel, Kind, Runtime};
-use value::{Given, Setting};
+use value::{GivenArgument, NamedValue};
 
 const ARGUMENTS: &str = "\
 Each --arg is one of the kernel's parameters, or of a lambda's captures, in order:
@@ -34,30 +36,30 @@ pub struct RunOptions {
     local: Option<Vec<usize>>,
     /// The next argument
     #[arg(long = "arg", value_name = "ARGUMENT")]
-    arguments: Vec<Given>,
+    arguments: Vec<GivenArgument>,
     /// Set a specialization constant
     #[arg(long = "constant", value_name = "NAME=TYPE:LIST")]
-    constants: Vec<Setting>,
+    constants: Vec<NamedValue>,
     /// Set a device global
     #[arg(long = "global", value_name = "NAME=TYPE:LIST")]
-    globals: Vec<Setting>,
+    globals: Vec<NamedValue>,
     /// The sort of device [default: the first that an image fits, GPUs before others]
     #[arg(long, value_name = "SORT")]
-    device: Option<Sort>,
+    device: Option<DeviceSort>,
     /// Show the device, the image, its libraries and the build options on standard error
     #[arg(long)]
     explain: bool,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Sort {
+enum DeviceSort {
     Cpu,
     Gpu,
     Opencl,
     Cuda,
 }
 
-impl Sort {
+impl DeviceSort {
     fn includes(self, device: &Description) -> bool {
         match self {
             Self::Cpu => device.kind == Kind::Cpu,
@@ -77,19 +79,16 @@ fn launch(options: &RunOptions) -> Result<(), Box<dyn std::error::Error>> {
     let (images, devices) = std::thread::scope(|scope| {
         let images = scope.spawn(|| load(&options.files));
         let devices = Device::all();
-        (
-            images
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            devices,
-        )
+        let images = images
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        (images, devices)
     });
-    let (images, mut devices) = (images?, devices?);
-    devices.retain(|device| {
-        options
-            .device
-            .is_none_or(|sort| sort.includes(device.description()))
-    });
+    let images = images?;
+    let mut devices = devices?;
+    if let Some(sort) = options.device {
+        devices.retain(|device| sort.includes(device.description()));
+    }
     // If none fits, the first says why.
     let device = devices
         .iter()
@@ -98,33 +97,25 @@ fn launch(options: &RunOptions) -> Result<(), Box<dyn std::error::Error>> {
     let device = device.ok_or_else(|| Error::message("no device of that sort is found"))?;
 
     let mut runtime = Runtime::with_images(device, images)?;
-    options
-        .constants
-        .iter()
-        .try_for_each(|it| runtime.set_constant(&it.name, &it.bytes))?;
-    options
-        .globals
-        .iter()
-        .try_for_each(|it| runtime.write_global(&it.name, &it.bytes))?;
+    for constant in &options.constants {
+        runtime.set_constant(&constant.name, &constant.bytes)?;
+    }
+    for global in &options.globals {
+        runtime.write_global(&global.name, &global.bytes)?;
+    }
     let kernel = runtime.kernel(&options.kernel)?;
     if options.explain {
-        crate::printer::remark(&crate::printer::printable(&explanation(
-            device.description(),
-            &kernel,
-        )));
+        let text = explanation(device.description(), &kernel);
+        printer::remark(&printer::printable(&text));
     }
 
-    let memory = |given: &Given| {
-        given
-            .content()?
-            .map(|content| Ok(runtime.buffer(&content)?))
-            .transpose()
-    };
-    let memory = options
-        .arguments
-        .iter()
-        .map(memory)
-        .collect::<Result<Vec<_>, Box<dyn std::error::Error>>>()?;
+    let mut memory = Vec::new();
+    for given in &options.arguments {
+        memory.push(match given.content()? {
+            Some(content) => Some(runtime.buffer(&content)?),
+            None => None,
+        });
+    }
     let arguments = Vec::from_iter(
         options
             .arguments
@@ -145,8 +136,10 @@ fn launch(options: &RunOptions) -> Result<(), Box<dyn std::error::Error>> {
     }?;
 
     for (given, memory) in options.arguments.iter().zip(&memory) {
-        if let Some((ty, memory)) = given.printed().zip(memory.as_ref()) {
-            crate::printer::print(&(ty.show(&memory.read()?) + "\n"))?;
+        if let Some(ty) = given.printed()
+            && let Some(memory) = memory
+        {
+            printer::print(&(ty.show(&memory.read()?) + "\n"))?;
         }
     }
     Ok(())
@@ -171,7 +164,8 @@ fn explanation(device: &Description, kernel: &Kernel) -> String {
             .map(|library| format!("library: {library}\n")),
     );
     format!(
-        "device: {} ({:?})\nkernel: {}\nimage: {}\n{libraries}compile options: {}\nlink options: {}\n",
+        "device: {} ({:?})\nkernel: {}\nimage: {}\n{libraries}compile options: {}\n\
+        link options: {}\n",
         device.name,
         device.backend,
         choice.kernel,

@@ -8,9 +8,9 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use syclink_cache::{Access, Cache, Folder, is_url};
+use syclink_cache::{Cache, CacheFolder, FolderAccess, is_url};
 #[cfg(feature = "remote-cache")]
-use syclink_remote_cache::{Address, RemoteCache, Server};
+use syclink_remote_cache::{RemoteCache, Server, ServerAddress};
 
 #[derive(Debug, Args)]
 pub struct CacheSettings {
@@ -23,7 +23,7 @@ pub struct CacheSettings {
         hide_env_values = true
     )]
     #[arg(value_parser = PlaceParser)]
-    cache: Option<Place>,
+    cache: Option<CachePlace>,
     /// The most that the cache folder may hold
     #[arg(
         long,
@@ -34,23 +34,24 @@ pub struct CacheSettings {
     )]
     pub cache_size: ByteSize,
     /// Fetch from the folder or the server that --cache names, and change nothing there
-    #[arg(long, env = "SYCLINK_CACHE_READ_ONLY", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    #[arg(long, env = "SYCLINK_CACHE_READ_ONLY", hide_env_values = true)]
+    #[arg(value_parser = FalseyValueParser::new())]
     cache_read_only: bool,
 }
 
 #[derive(Clone, Debug)]
-enum Place {
+enum CachePlace {
     Off,
     Folder(PathBuf),
     #[cfg(feature = "remote-cache")]
-    Server(Address),
+    Server(ServerAddress),
 }
 
 #[derive(Clone)]
 struct PlaceParser;
 
 impl TypedValueParser for PlaceParser {
-    type Value = Place;
+    type Value = CachePlace;
 
     /// The usual message of clap would repeat the value, with any password in it.
     fn parse_ref(
@@ -58,7 +59,7 @@ impl TypedValueParser for PlaceParser {
         _: &clap::Command,
         _: Option<&clap::Arg>,
         word: &OsStr,
-    ) -> Result<Place, clap::Error> {
+    ) -> Result<CachePlace, clap::Error> {
         let invalid = |cause| {
             clap::Error::raw(
                 ErrorKind::InvalidValue,
@@ -66,14 +67,14 @@ impl TypedValueParser for PlaceParser {
             )
         };
         match word.to_str() {
-            Some("off") => Ok(Place::Off),
+            Some("off") => Ok(CachePlace::Off),
             #[cfg(feature = "remote-cache")]
-            Some(text) if is_url(text) => text.parse().map(Place::Server).map_err(invalid),
+            Some(text) if is_url(text) => text.parse().map(CachePlace::Server).map_err(invalid),
             #[cfg(not(feature = "remote-cache"))]
             Some(text) if is_url(text) => Err(invalid(
                 "this syclink was built without the feature remote-cache",
             )),
-            _ => Ok(Place::Folder(word.into())),
+            _ => Ok(CachePlace::Folder(word.into())),
         }
     }
 }
@@ -83,7 +84,7 @@ impl CacheSettings {
     #[cfg_attr(not(feature = "remote-cache"), expect(unused_variables))]
     pub fn open(&self, interrupted: Arc<AtomicBool>) -> Cache {
         #[cfg(feature = "remote-cache")]
-        if let Some(Place::Server(address)) = &self.cache {
+        if let Some(CachePlace::Server(address)) = &self.cache {
             let server = Server {
                 address: address.clone(),
                 is_read_only: self.cache_read_only,
@@ -95,21 +96,21 @@ impl CacheSettings {
     }
 
     /// `None` if the cache is off.
-    pub fn folder(&self) -> Option<Folder> {
+    pub fn folder(&self) -> Option<CacheFolder> {
         let default = || Some(dirs::cache_dir()?.join("syclink"));
         let (root, access) = match &self.cache {
-            Some(Place::Off) => return None,
-            Some(Place::Folder(folder)) if self.cache_read_only => {
-                (folder.clone(), Access::ReadOnly)
+            Some(CachePlace::Off) => return None,
+            Some(CachePlace::Folder(folder)) if self.cache_read_only => {
+                (folder.clone(), FolderAccess::ReadOnly)
             }
-            Some(Place::Folder(folder)) => (folder.clone(), Access::AsFolder),
+            Some(CachePlace::Folder(folder)) => (folder.clone(), FolderAccess::AsFolder),
             // This folder only stands in front of the cache that the user has named.
             #[cfg(feature = "remote-cache")]
-            Some(Place::Server(_)) => (default()?, Access::Private),
-            None if self.cache_read_only => (default()?, Access::ReadOnly),
-            None => (default()?, Access::Private),
+            Some(CachePlace::Server(_)) => (default()?, FolderAccess::Private),
+            None if self.cache_read_only => (default()?, FolderAccess::ReadOnly),
+            None => (default()?, FolderAccess::Private),
         };
-        Some(Folder::new(root, self.cache_size.0, access))
+        Some(CacheFolder::new(root, self.cache_size.0, access))
     }
 
     /// For a bug report, and so without anything that could be a secret.
@@ -123,7 +124,7 @@ impl CacheSettings {
             self.cache_size.display().si()
         );
         #[cfg(feature = "remote-cache")]
-        if let Some(Place::Server(address)) = &self.cache {
+        if let Some(CachePlace::Server(address)) = &self.cache {
             let access = if self.cache_read_only {
                 "read-only"
             } else {

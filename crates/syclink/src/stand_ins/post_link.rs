@@ -25,9 +25,8 @@ fn split_or_hand_over(arguments: &[OsString], context: &Context<'_>) -> Result<O
     // A missing stock program matters only if it is needed. Its bare name might be this program's.
     let stock = PostLinkCall::stock(arguments)
         .unwrap_or(format!("the stock {}", PostLinkCall::NAME).into());
-    match PostLinkCall::parse(arguments)
-        .and_then(|call| syclink_pipeline::split_module(&call, &stock, context))
-    {
+    let call = PostLinkCall::parse(arguments);
+    match call.and_then(|call| syclink_pipeline::split_module(&call, &stock, context)) {
         Err(Error::Unsupported { reason, detail }) if context.config.may_delegate => {
             syclink_pipeline::warn_of_handover(&detail, context);
             let program = PostLinkCall::stock(arguments)?;

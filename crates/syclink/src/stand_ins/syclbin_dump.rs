@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use syclink_formats::abi::Abi;
 use syclink_formats::property::Meaning;
 use syclink_formats::syclbin::{self, Binary, Syclbin};
-use syclink_plan::{Error, Result};
+use syclink_plan::{InFile, Result};
 
 pub const NAME: &str = "syclbin-dump";
 
 /// Prints the structure and the metadata of a SYCLBIN file
 #[derive(Parser)]
 #[command(name = NAME, version)]
-struct Options {
+struct DumpOptions {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Write to this file
@@ -24,7 +24,7 @@ struct Options {
 }
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
-    let Options { file, output } = Options::parse_from(arguments);
+    let DumpOptions { file, output } = DumpOptions::parse_from(arguments);
     let mut bytes = Vec::new();
     let path = if file == Path::new("-") {
         Path::new("/dev/stdin")
@@ -32,8 +32,8 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
         &file
     };
     let read = std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
-    read.map_err(|cause| Error::file(file.display(), cause))?;
-    let syclbin = Syclbin::read(&bytes).map_err(|cause| Error::file(file.display(), cause))?;
+    read.in_file(file.display())?;
+    let syclbin = Syclbin::read(&bytes).in_file(file.display())?;
     write_report(&output, &printable(&layout(&syclbin)), [path])
 }
 
@@ -68,27 +68,23 @@ fn layout(file: &Syclbin<'_>) -> String {
 }
 
 fn binaries(all: &[Binary<'_>], abi: Abi, [plural, singular, code]: [&str; 3]) -> String {
-    let describe = |(number, binary): (usize, &Binary<'_>)| {
-        let (metadata, size) = (metadata(binary.metadata, 6, abi), binary.code.len());
-        format!(
-            "  {singular} {number}:\n    Metadata:\n{metadata}    {code}: <Binary blob of {size} bytes>\n"
-        )
-    };
-    format!("  Number of {plural}: {}\n", all.len())
-        + &String::from_iter(all.iter().enumerate().map(describe))
+    let mut text = format!("  Number of {plural}: {}\n", all.len());
+    for (number, binary) in all.iter().enumerate() {
+        text += &format!("  {singular} {number}:\n    Metadata:\n");
+        text += &metadata(binary.metadata, 6, abi);
+        text += &format!("    {code}: <Binary blob of {} bytes>\n", binary.code.len());
+    }
+    text
 }
 
 fn metadata(text: &str, indent: usize, abi: Abi) -> String {
     let mut lines = String::new();
     for set in syclbin::properties(text) {
         lines += &format!("{:indent$}{}:\n", "", set.name);
-        lines.extend(set.properties.iter().map(|(key, it)| {
-            format!(
-                "{:indent$}  {key}: {}\n",
-                "",
-                Meaning::of(&set.name, key, it, abi)
-            )
-        }));
+        for (key, value) in &set.properties {
+            let meaning = Meaning::of(&set.name, key, value, abi);
+            lines += &format!("{:indent$}  {key}: {meaning}\n", "");
+        }
     }
     lines
 }

@@ -1,4 +1,4 @@
-//! The stock tools finish a small module, and their failures are told.
+//! The stock tools finish a small module, and their failures are reported.
 
 use std::process::Command;
 use syclink_backend::{Error, Limits, Runner, StockTools};

@@ -1,19 +1,22 @@
 //! A plan of one source, and changes to it that must be declined.
 
 use super::*;
+use std::path::Path;
 use syclink_host::response_file::split;
 
 const JOBS: &str = "\
-        clang-offload-bundler -type=o -targets=host-x,sycl-spir64-u-u -input=stub.o -output=T/host.o -output=T/d -unbundle
-        clang -cc1 -triple spir64-u-u -fsycl-is-device -emit-llvm-bc -fsycl-int-header=T/s.h -o T/s.bc s.cpp
+        clang-offload-bundler -type=o -targets=host-x,sycl-spir64-u-u -input=stub.o \
+            -output=T/host.o -output=T/d -unbundle
+        clang -cc1 -triple spir64-u-u -fsycl-is-device -emit-llvm-bc \
+            -fsycl-int-header=T/s.h -o T/s.bc s.cpp
         clang -cc1 -include-internal-header T/s.h -o T/s.o s.cpp
         llvm-link T/d T/s.bc -o T/user.bc
         llvm-link -only-needed T/user.bc /lib/crt.bc -o T/all.bc
         /bin/sycl-post-link -O2 -split=auto -o T/table T/all.bc
         llvm-foreach --out-dir=T/ -- /bin/llvm-spirv -o T/out -spirv-max-version=1.5 T/in
         file-table-tform -replace=Code,Code -o T/table T/table T/out
-        clang-offload-wrapper -o=T/w.bc -host=x86_64-pc-linux '-compile-opts=-g a=b' -offload-compress \
-            -target=spir64 -batch T/table
+        clang-offload-wrapper -o=T/w.bc -host=x86_64-pc-linux '-compile-opts=-g a=b' \
+            -offload-compress -target=spir64 -batch T/table
         clang -c -o T/w.o T/w.bc
         ld -o app T/host.o T/s.o T/w.o -lsycl";
 
@@ -90,9 +93,9 @@ fn hands_over_what_it_does_not_know() {
     ];
     for (from, to, expected) in changes {
         let result = read(&JOBS.replace(from, to), &Scratch::new().unwrap());
-        assert!(
-            matches!(result, Err(Error::Unsupported { reason, .. }) if reason.key() == expected),
-            "{to}: {result:?}"
-        );
+        let Err(Error::Unsupported { reason, .. }) = result else {
+            panic!("{to}: {result:?}")
+        };
+        assert_eq!(reason.key(), expected, "{to}");
     }
 }

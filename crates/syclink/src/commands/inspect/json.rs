@@ -2,37 +2,41 @@
 //! added.
 
 use serde_json::{Map, Value, json};
-use syclink_analysis::{Contents, FileKind, Item};
+use syclink_analysis::{DeviceItem, FileContents, FileKind};
 use syclink_formats::abi::Abi;
 use syclink_formats::property::{Meaning, PropertySet};
 use syclink_link::demangled;
 
-pub fn document(contents: &Contents<'_>, kernel_bytes: &[Vec<usize>]) -> Value {
+pub fn document(contents: &FileContents<'_>, kernel_bytes: &[Vec<usize>]) -> Value {
     let syclbin = match contents.kind {
         FileKind::Syclbin { version, state } => {
             json!({"version": version, "state": state.map(|state| state.to_string())})
         }
         _ => Value::Null,
     };
+    let mut images = Vec::new();
+    for (item, shares) in contents.items.iter().zip(kernel_bytes) {
+        images.push(image(item, shares));
+    }
     json!({
         "schema": 1,
         "file": contents.name,
         "kind": contents.kind.name(),
         "bytes": contents.bytes.len(),
         "syclbin": syclbin,
-        "images": Vec::from_iter(contents.items.iter().zip(kernel_bytes).map(|(item, shares)| image(item, shares))),
+        "images": images,
     })
 }
 
-fn image(item: &Item<'_>, shares: &[usize]) -> Value {
-    let functions = |names: &[String]| {
-        Vec::from_iter(
-            names
-                .iter()
-                .map(|it| json!({"name": it, "demangled": demangled(it)})),
-        )
-    };
-    let kernel = |(name, bytes): (&&str, _)| json!({"name": name, "demangled": demangled(name), "bytes": bytes});
+fn image(item: &DeviceItem<'_>, shares: &[usize]) -> Value {
+    let mut kernels = Vec::new();
+    for (name, bytes) in item.kernels.iter().zip(shares) {
+        kernels.push(json!({"name": name, "demangled": demangled(name), "bytes": bytes}));
+    }
+    let mut sets = Map::new();
+    for set in &item.image.properties {
+        sets.insert(set.name.to_string(), properties(set, item.image.abi));
+    }
     json!({
         "member": item.member,
         "linked": item.is_linked,
@@ -44,15 +48,29 @@ fn image(item: &Item<'_>, shares: &[usize]) -> Value {
         "uncompressed_bytes": item.image.plain_size(),
         "compile_options": item.image.compile_options,
         "link_options": item.image.link_options,
-        "kernels": Vec::from_iter(item.kernels.iter().zip(shares).map(kernel)),
+        "kernels": kernels,
         "exports": functions(&item.exports),
         "imports": functions(&item.imports),
-        "properties": Map::from_iter(item.image.properties.iter().map(|set| (set.name.to_string(), properties(set, item.image.abi)))),
+        "properties": sets,
     })
 }
 
+fn functions(names: &[String]) -> Value {
+    let function = |name: &String| json!({"name": name, "demangled": demangled(name)});
+    names.iter().map(function).collect()
+}
+
 fn properties(set: &PropertySet, abi: Abi) -> Value {
-    let value = |meaning| match meaning {
+    let mut properties = Map::new();
+    for (key, value) in &set.properties {
+        let meaning = Meaning::of(&set.name, key, value, abi);
+        properties.insert(key.to_string(), property(meaning));
+    }
+    properties.into()
+}
+
+fn property(meaning: Meaning) -> Value {
+    match meaning {
         Meaning::Number(number) => json!(number),
         Meaning::Numbers(numbers) => json!(numbers),
         Meaning::Text(text) => json!(text),
@@ -60,15 +78,11 @@ fn properties(set: &PropertySet, abi: Abi) -> Value {
         Meaning::Arguments { count, removed } => json!({"arguments": count, "removed": removed}),
         Meaning::Constant(parts) => parts
             .iter()
-            .map(|(id, offset, size)| json!({"id": id, "offset": offset, "size": size}))
+            .map(|part| json!({"id": part.id, "offset": part.offset, "size": part.size}))
             .collect(),
         Meaning::DeviceGlobal { size, image_scope } => {
             json!({"size": size, "image_scope": image_scope})
         }
         Meaning::Bytes(bytes) => json!({"bytes": bytes}),
-    };
-    set.properties
-        .iter()
-        .map(|(key, it)| (key.to_string(), value(Meaning::of(&set.name, key, it, abi))))
-        .collect()
+    }
 }

@@ -1,9 +1,10 @@
 //! The data of an ELF file as a process would see it: at its addresses, with pointers relocated.
 
-use super::Error;
-use object::LittleEndian as LE;
+use super::error::Error;
+use crate::layout::runtime::Pointer;
 use object::elf::{self, FileHeader64, SectionHeader64};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
+use object::{LittleEndian as LE, Pod, pod};
 use rustc_hash::FxHashMap;
 use std::ffi::CStr;
 use std::ops::Range;
@@ -12,8 +13,10 @@ type Sections<'a> = SectionTable<'a, FileHeader64<LE>>;
 
 /// Where the first section of a relocatable object is put, so that no pointer looks null.
 const OBJECT_BASE: u64 = 0x1000;
+/// The size of a pointer, and so the alignment of the runtime's records.
+const WORD_SIZE: usize = size_of::<Pointer>();
 
-pub(super) struct Memory<'a> {
+pub(super) struct AddressSpace<'a> {
     /// The data sections, sorted by address.
     regions: Vec<(u64, &'a [u8])>,
     /// The words that relocations overwrite. Packed relocations are not here, as they leave the
@@ -28,15 +31,12 @@ pub(super) fn may_register(file: &[u8]) -> Result<bool, Error> {
     let header = FileHeader64::<LE>::parse(file)?;
     let is_object = header.e_type(LE) == elf::ET_REL;
     let sections = header.sections(header.endian()?, file)?;
-    let symbols = sections.symbols(
-        LE,
-        file,
-        if is_object {
-            elf::SHT_SYMTAB
-        } else {
-            elf::SHT_DYNSYM
-        },
-    )?;
+    let table = if is_object {
+        elf::SHT_SYMTAB
+    } else {
+        elf::SHT_DYNSYM
+    };
+    let symbols = sections.symbols(LE, file, table)?;
     // A program may have the runtime in itself.
     let is_program =
         header.e_type(LE) == elf::ET_EXEC || sections.section_by_name(LE, b".interp").is_some();
@@ -49,19 +49,20 @@ pub(super) fn may_register(file: &[u8]) -> Result<bool, Error> {
     Ok(candidates.any(|symbol| symbols.symbol_name(LE, symbol) == Ok(b"__sycl_register_lib")))
 }
 
+/// The address and the value of each pointer that the dynamic loader sets, for a base of zero.
 fn relative(relocations: &[elf::Rela64<LE>]) -> impl Iterator<Item = (u64, u64)> {
-    let relative = relocations
+    relocations
         .iter()
-        .filter(|relocation| relocation.r_type(LE, false) == elf::R_X86_64_RELATIVE);
-    relative.map(|relocation| {
-        (
-            relocation.r_offset(LE),
-            relocation.r_addend(LE).cast_unsigned(),
-        )
-    })
+        .filter(|relocation| relocation.r_type(LE, false) == elf::R_X86_64_RELATIVE)
+        .map(|relocation| {
+            (
+                relocation.r_offset(LE),
+                relocation.r_addend(LE).cast_unsigned(),
+            )
+        })
 }
 
-impl<'a> Memory<'a> {
+impl<'a> AddressSpace<'a> {
     pub(super) fn new(file: &'a [u8]) -> Result<Self, Error> {
         let header = FileHeader64::<LE>::parse(file)?;
         let sections = header.sections(header.endian()?, file)?;
@@ -73,10 +74,10 @@ impl<'a> Memory<'a> {
         let mut regions = Vec::new();
         let mut addresses = vec![None; sections.len()];
         let mut next_free = OBJECT_BASE;
-        for (index, section) in sections
-            .enumerate()
-            .filter(|(_, section)| holds_data(section))
-        {
+        for (index, section) in sections.enumerate() {
+            if !holds_data(section) {
+                continue;
+            }
             let bytes = section.data(LE, file)?;
             let address = if relocatable {
                 next_free
@@ -89,13 +90,13 @@ impl<'a> Memory<'a> {
                     what: "section",
                     address,
                 })?;
-            next_free = if relocatable {
-                end.next_multiple_of(16)
-            } else {
-                next_free
-            };
+            if relocatable {
+                next_free = end.next_multiple_of(16);
+            }
             addresses[index.0] = Some(address);
-            regions.extend((!bytes.is_empty()).then_some((address, bytes)));
+            if !bytes.is_empty() {
+                regions.push((address, bytes));
+            }
         }
         regions.sort_by_key(|&(address, _)| address);
 
@@ -113,51 +114,48 @@ impl<'a> Memory<'a> {
 
     /// For a file that has lost its section headers.
     fn of_segments(header: &FileHeader64<LE>, file: &'a [u8]) -> Result<Self, Error> {
-        let (mut regions, mut tags) = (Vec::new(), FxHashMap::default());
+        let mut regions = Vec::new();
+        let mut tags = FxHashMap::default();
         for segment in header.program_headers(LE, file)? {
-            let address = segment.p_vaddr(LE);
             if segment.p_type(LE) == elf::PT_LOAD {
-                let bytes = segment
-                    .data(LE, file)
-                    .ok()
-                    .filter(|bytes| address.checked_add(bytes.len() as u64).is_some());
-                regions.push((
-                    address,
-                    bytes.ok_or(Error::Record {
-                        what: "segment",
-                        address,
-                    })?,
-                ));
+                let address = segment.p_vaddr(LE);
+                match segment.data(LE, file) {
+                    Ok(bytes) if address.checked_add(bytes.len() as u64).is_some() => {
+                        regions.push((address, bytes))
+                    }
+                    _ => {
+                        return Err(Error::Record {
+                            what: "segment",
+                            address,
+                        });
+                    }
+                }
             }
-            tags.extend(
-                segment
-                    .dynamic(LE, file)?
-                    .unwrap_or_default()
-                    .iter()
-                    .map(|it| (it.d_tag(LE), it.d_val(LE))),
-            );
+            for entry in segment.dynamic(LE, file)?.unwrap_or_default() {
+                tags.insert(entry.d_tag(LE), entry.d_val(LE));
+            }
         }
         regions.sort_by_key(|&(address, _)| address);
-        let span = |start, size| {
-            tags.get(&start)
-                .zip(tags.get(&size))
-                .map_or(0..0, |(&at, &size)| at..at.saturating_add(size))
+
+        let table = |start_tag, size_tag| match (tags.get(&start_tag), tags.get(&size_tag)) {
+            (Some(&start), Some(&size)) => start..start.saturating_add(size),
+            _ => 0..0,
         };
         let mut memory = Self {
             regions,
             pointers: FxHashMap::default(),
-            symbol_names: span(elf::DT_STRTAB, elf::DT_STRSZ),
+            symbol_names: table(elf::DT_STRTAB, elf::DT_STRSZ),
         };
-        let table = span(elf::DT_RELA, elf::DT_RELASZ);
+        let addresses = table(elf::DT_RELA, elf::DT_RELASZ);
+        let malformed = Error::Record {
+            what: "relocation",
+            address: addresses.start,
+        };
         let relocations = memory
-            .range(table.start, table.end)
-            .and_then(|it| object::pod::slice_from_all_bytes(it).ok());
-        memory
-            .pointers
-            .extend(relative(relocations.ok_or(Error::Record {
-                what: "relocation",
-                address: table.start,
-            })?));
+            .range(addresses)
+            .and_then(|bytes| pod::slice_from_all_bytes(bytes).ok())
+            .ok_or(malformed)?;
+        memory.pointers.extend(relative(relocations));
         Ok(memory)
     }
 
@@ -173,51 +171,50 @@ impl<'a> Memory<'a> {
         })
     }
 
-    /// Every aligned word with its address, before relocation.
-    pub(super) fn words(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.regions.iter().flat_map(|&(address, bytes)| {
-            let skipped = address.wrapping_neg() % 8;
-            let (words, _) = bytes
-                .get(skipped as usize..)
-                .unwrap_or_default()
-                .as_chunks();
-            (0..).zip(words).map(move |(index, word)| {
-                (address + skipped + 8 * index, u64::from_le_bytes(*word))
-            })
+    /// Every aligned word with its address, before relocation, as a record of that size.
+    pub(super) fn words<R: Pod>(&self) -> impl Iterator<Item = (u64, &'a R)> {
+        const { assert!(size_of::<R>() == WORD_SIZE) };
+        self.regions.iter().flat_map(|&(start, bytes)| {
+            let skipped = start.wrapping_neg() % WORD_SIZE as u64;
+            let aligned = bytes.get(skipped as usize..).unwrap_or_default();
+            let (words, _) =
+                pod::slice_from_bytes::<R>(aligned, aligned.len() / WORD_SIZE).unwrap_or_default();
+            words
+                .iter()
+                .enumerate()
+                .map(move |(index, word)| (start + skipped + (index * WORD_SIZE) as u64, word))
         })
     }
 
-    /// `N` words, relocated.
-    pub(super) fn record<const N: usize>(&self, address: u64) -> Option<[u64; N]> {
-        let words: &[[u8; 8]; N] = self.rest(address)?.as_chunks().0.first_chunk()?;
-        Some(std::array::from_fn(|index| {
-            self.pointers
-                .get(&(address + 8 * index as u64))
-                .copied()
-                .unwrap_or(u64::from_le_bytes(words[index]))
-        }))
+    /// A copy of the record at an address, with its pointers relocated.
+    pub(super) fn record<R: Pod>(&self, address: u64) -> Option<R> {
+        let (stored, _) = pod::from_bytes::<R>(self.rest(address)?).ok()?;
+        let mut record = *stored;
+        let (words, _) = pod::bytes_of_mut(&mut record).as_chunks_mut::<WORD_SIZE>();
+        for (index, word) in words.iter_mut().enumerate() {
+            if let Some(target) = self.pointers.get(&(address + (index * WORD_SIZE) as u64)) {
+                *word = target.to_le_bytes();
+            }
+        }
+        Some(record)
     }
 
-    pub(super) fn range(&self, begin: u64, end: u64) -> Option<&'a [u8]> {
-        match usize::try_from(end.checked_sub(begin)?).ok()? {
+    pub(super) fn range(&self, Range { start, end }: Range<u64>) -> Option<&'a [u8]> {
+        match usize::try_from(end.checked_sub(start)?).ok()? {
             0 => Some(&[]),
-            length => self.rest(begin)?.get(..length),
+            length => self.rest(start)?.get(..length),
         }
     }
 
-    pub(super) fn string(&self, address: u64) -> Option<&'a str> {
-        CStr::from_bytes_until_nul(self.rest(address)?)
-            .ok()?
-            .to_str()
-            .ok()
+    pub(super) fn string(&self, pointer: Pointer) -> Option<&'a str> {
+        let bytes = self.rest(pointer.get(LE))?;
+        CStr::from_bytes_until_nul(bytes).ok()?.to_str().ok()
     }
 
     /// The bytes from an address to the end of its section.
     fn rest(&self, address: u64) -> Option<&'a [u8]> {
-        let (start, bytes) = self.regions[self
-            .regions
-            .partition_point(|&(start, _)| start <= address)
-            .checked_sub(1)?];
+        let after = self.regions.partition_point(|&(start, _)| start <= address);
+        let &(start, bytes) = self.regions[..after].last()?;
         bytes.get(usize::try_from(address - start).ok()?..)
     }
 }
@@ -253,18 +250,16 @@ fn object_pointers<'a>(
         let Some(base) = address_of(section.info_link(LE)) else {
             continue;
         };
-        for relocation in relocations
-            .iter()
-            .filter(|relocation| relocation.r_type(LE, false) == elf::R_X86_64_64)
-        {
+        for relocation in relocations {
+            if relocation.r_type(LE, false) != elf::R_X86_64_64 {
+                continue;
+            }
             let Some(index) = relocation.symbol(LE, false) else {
                 continue;
             };
             let symbol = symbols.symbol(index)?;
-            let Some(start) = symbols
-                .symbol_section(LE, symbol, index)?
-                .and_then(address_of)
-            else {
+            let defined_in = symbols.symbol_section(LE, symbol, index)?;
+            let Some(start) = defined_in.and_then(address_of) else {
                 continue;
             };
             let target = start
