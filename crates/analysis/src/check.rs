@@ -132,10 +132,8 @@ fn images_for_other_runtime(images: &[LoadedImage<'_>], runtimes: &[String]) -> 
         .iter()
         .map(|image| (image.file, image.item.image.abi));
     for (file, abi) in BTreeSet::from_iter(abis) {
-        if let Some(runtime) = runtimes
-            .iter()
-            .find(|soname| Abi::of_soname(soname) != Some(abi))
-        {
+        let is_other = |soname: &&String| Abi::of_soname(soname) != Some(abi);
+        if let Some(runtime) = runtimes.iter().find(is_other) {
             let title = format!(
                 "{file}: its images were linked for {abi}, and the program loads {runtime}"
             );

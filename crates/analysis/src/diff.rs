@@ -17,13 +17,8 @@ pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result
     let store = Store::default();
     let left = FileContents::read(left, &store)?;
     let right = FileContents::read(right, &store)?;
-    let newest = left
-        .items
-        .iter()
-        .chain(&right.items)
-        .map(|item| item.image.abi)
-        .max()
-        .unwrap_or_default();
+    let items = left.items.iter().chain(&right.items);
+    let newest = items.map(|item| item.image.abi).max().unwrap_or_default();
     let (only_left, only_right) = without_common(facts(&left, newest), facts(&right, newest));
     let mut state_lines = String::new();
     if let FileKind::Syclbin { state: left, .. } = left.kind
@@ -58,11 +53,9 @@ pub fn first_difference(
     let own_count = ours.len();
     let (stock, ours) = without_common(facts(stock), facts(ours));
     // Both lists are sorted by their entries first.
-    if !stock
-        .iter()
-        .map(ImageFacts::entries)
-        .eq(ours.iter().map(ImageFacts::entries))
-    {
+    let stock_groups = stock.iter().map(ImageFacts::entries);
+    let own_groups = ours.iter().map(ImageFacts::entries);
+    if !stock_groups.eq(own_groups) {
         return Some(format!(
             "it groups the kernels in another way, into {stock_count} images where syclink makes \
             {own_count}"

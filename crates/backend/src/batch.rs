@@ -3,16 +3,13 @@
 //!
 //! A batch is a file `N.batch`. The outcome of its job number M appears beside it as `N-M.outcome`.
 
-use crate::back_end::AotCompiler;
-use crate::back_end::NativeCode;
+use crate::back_end::{AotCompiler, NativeCode};
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::identity;
-use crate::job::AotImage;
-use crate::job::AotJob;
+use crate::job::{AotImage, AotJob};
 use crate::process::Runner;
-use crate::slots::Limits;
-use crate::slots::Slot;
+use crate::slots::{Limits, Slot};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

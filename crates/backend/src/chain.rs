@@ -2,8 +2,7 @@
 
 use crate::error::Error;
 use crate::process::Runner;
-use crate::tool::Tool;
-use crate::tool::WorkFolder;
+use crate::tool::{Tool, WorkFolder};
 use syclink_cache::Digest;
 
 const TEXT: &str = "module.ll";

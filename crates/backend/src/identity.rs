@@ -162,10 +162,8 @@ fn add_program(
 /// The libraries that a program needs, and those among `opened` that it would find.
 fn libraries(program: &Path, opened: &str) -> Vec<PathBuf> {
     let mut found = Vec::new();
-    for path in loader_listing(program, opened)
-        .lines()
-        .filter_map(listed_path)
-    {
+    let listing = loader_listing(program, opened);
+    for path in listing.lines().filter_map(listed_path) {
         if starts_with_any(file_name(path), SYSTEM_LIBRARIES) {
             continue;
         }

@@ -1,7 +1,6 @@
 //! One run of a back end, for all images that are equal.
 
-use crate::back_end::AotCompiler;
-use crate::back_end::NativeCode;
+use crate::back_end::{AotCompiler, NativeCode};
 use std::sync::OnceLock;
 use syclink_cache::{CacheKey, Digest};
 

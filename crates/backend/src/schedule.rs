@@ -46,15 +46,7 @@ impl Runner<'_> {
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Compiled, AotFailure> {
         let (jobs, job_of) = self.jobs(compilations)?;
-        let cacheable: Vec<_> = jobs.iter().filter(|job| job.identity.is_some()).collect();
-        let found = self
-            .cache
-            .get_all(&Vec::from_iter(cacheable.iter().map(|job| job.key)));
-        for (job, native) in cacheable.iter().zip(found) {
-            if let Some(native) = native {
-                _ = job.result.set(native);
-            }
-        }
+        self.fetch_cached(&jobs);
 
         let mut missing = unfinished(&jobs);
         // A large job that starts last would leave the other cores idle.
@@ -74,7 +66,7 @@ impl Runner<'_> {
             jobs: missing.len(),
             ..Compiled::default()
         };
-        // What can all start here at once gains nothing from a queue.
+        // If all jobs can start here at once, the cluster's queue would only delay them.
         if let Some(cluster) = &self.cluster
             && missing.len() > self.slots.most
         {
@@ -103,6 +95,17 @@ impl Runner<'_> {
                 .collect(),
             ..compiled
         })
+    }
+
+    /// Gives each job the result that a cache has for it.
+    fn fetch_cached(&self, jobs: &[AotJob<'_>]) {
+        let cacheable = Vec::from_iter(jobs.iter().filter(|job| job.identity.is_some()));
+        let keys = Vec::from_iter(cacheable.iter().map(|job| job.key));
+        for (job, native) in cacheable.iter().zip(self.cache.get_all(&keys)) {
+            if let Some(native) = native {
+                _ = job.result.set(native);
+            }
+        }
     }
 
     /// The distinct jobs, and the number of each compilation's.

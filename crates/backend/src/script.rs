@@ -27,10 +27,8 @@ const KNOWN_VARIABLES: [&str; 5] = ["BASH_SOURCE", "PPID", "PATH", "LD_LIBRARY_P
 /// The files and folders that a script names. `None` if it may depend on others.
 pub(crate) fn named_paths(script: &Path, text: &str) -> Option<BTreeSet<PathBuf>> {
     let (first_line, commands) = text.split_once('\n')?;
-    if !first_line
-        .split([' ', '/'])
-        .any(|word| SHELLS.contains(&word.trim()))
-    {
+    let mut interpreter_words = first_line.split([' ', '/']);
+    if !interpreter_words.any(|word| SHELLS.contains(&word.trim())) {
         return None;
     }
     let lines = commands

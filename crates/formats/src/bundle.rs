@@ -5,7 +5,7 @@ use crate::layout::bundle::{
     BundleHeader, CompressedHeader, CompressedHeaderV2, CompressedHeaderV3, METHOD_ZSTD, PartHeader,
 };
 use crate::magic::BUNDLE;
-use crate::region::Region;
+use crate::region::FileRegion;
 use std::io::Read;
 
 /// The largest bundle that is decompressed.
@@ -13,7 +13,7 @@ const MAX_PLAIN_SIZE: u64 = 1 << 34;
 
 /// The ids and contents of the parts of a plain bundle.
 pub(crate) fn parts(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, Malformed> {
-    let bundle = Region::new("offload bundle", bytes);
+    let bundle = FileRegion::new("offload bundle", bytes);
     let header = bundle.record::<BundleHeader>(0);
     let mut position = header.end();
     let mut parts = Vec::new();
@@ -38,7 +38,7 @@ pub(crate) fn parts(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, Malformed> {
 
 /// Turns a compressed bundle into a plain one.
 pub fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Malformed> {
-    let bundle = Region::new("compressed bundle", bytes);
+    let bundle = FileRegion::new("compressed bundle", bytes);
     let CompressedSizes {
         header_size,
         file_size,
@@ -70,7 +70,7 @@ struct CompressedSizes {
 }
 
 impl CompressedSizes {
-    fn read(bundle: Region<'_>) -> Result<Self, Malformed> {
+    fn read(bundle: FileRegion<'_>) -> Result<Self, Malformed> {
         let common = bundle.record::<CompressedHeader>(0);
         let version = common.number(|common| &common.version)?;
         let method = common.number(|common| &common.method)?;

@@ -1,7 +1,7 @@
 //! The host symbols of ELF files, which decide the archive members that a linker takes.
 
 use crate::error::{Malformed, damaged};
-use crate::region::{Region, array_size};
+use crate::region::{FileRegion, array_size};
 use object::read::elf::{Dyn, FileHeader, SectionHeader, SectionTable, Sym};
 use object::{LittleEndian as LE, elf};
 use std::mem::offset_of;
@@ -56,7 +56,7 @@ pub(crate) fn damaged_elf(bytes: &[u8]) -> impl Fn(object::Error) -> Malformed {
 
 /// Checks that the headers and all sections lie in the file. Gives the section headers' offset.
 fn check_bounds(bytes: &[u8]) -> Result<u64, Malformed> {
-    let file = Region::new("the file", bytes);
+    let file = FileRegion::new("the file", bytes);
     let header = file.record::<ElfHeader>(0).read()?;
     let table = header.e_shoff(LE);
     let count = u64::from(header.e_shnum.get(LE));

@@ -9,7 +9,7 @@ use crate::layout::offload_binary::{
 };
 use crate::layout::span::Span;
 use crate::magic::{Magic, OFFLOAD_BINARY};
-use crate::region::{Located, Region, array_size};
+use crate::region::{FileRegion, Located, array_size};
 use crate::target::TargetId;
 use memchr::memmem;
 use object::{LittleEndian as LE, U16, U32, U64, pod};
@@ -49,7 +49,7 @@ pub fn read_all(mut bytes: &[u8]) -> Result<Vec<DeviceCode<'_>>, Malformed> {
 /// The entries and the length of the binary that `bytes` start with. Version 1 has one entry, and
 /// version 2 any number.
 pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<OffloadEntry<'_>>, usize), Malformed> {
-    let all = Region::new(FORMAT, bytes);
+    let all = FileRegion::new(FORMAT, bytes);
     let header = all.record::<BinaryHeader>(0);
     let version = header.number(|header| &header.version)?;
     if Magic::of(bytes) != Some(Magic::OffloadBinary) || !matches!(version, 1 | 2) {
@@ -58,7 +58,7 @@ pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<OffloadEntry<'_>>, usize), Ma
     let size = header.number(|header| &header.size)?;
 
     // From here on nothing may reach past the stated size, not even the rest of the header.
-    let binary = Region::new(FORMAT, all.range(0, size)?);
+    let binary = FileRegion::new(FORMAT, all.range(0, size)?);
     let header = binary.record::<BinaryHeader>(0);
     let first = header.number(|header| &header.entries_offset)?;
     let count = match version {
@@ -82,7 +82,7 @@ pub(crate) fn entries(bytes: &[u8]) -> Result<(Vec<OffloadEntry<'_>>, usize), Ma
 
 /// The keys and values of an entry.
 fn strings<'a>(
-    binary: Region<'a>,
+    binary: FileRegion<'a>,
     entry: Located<'a, EntryHeader>,
     version: u64,
 ) -> Result<Vec<(&'a str, &'a [u8])>, Malformed> {
@@ -164,7 +164,7 @@ pub fn embedded_in(host: &[u8]) -> Option<Vec<u8>> {
 /// Appends to `out` each binary that starts somewhere in `bytes`.
 fn copy_binaries(mut bytes: &[u8], out: &mut Vec<u8>) {
     while let Some(start) = memmem::find(bytes, &OFFLOAD_BINARY) {
-        let rest = Region::new(FORMAT, &bytes[start..]);
+        let rest = FileRegion::new(FORMAT, &bytes[start..]);
         let header = rest.record::<BinaryHeader>(0);
         // Four bytes can match by chance.
         if !matches!(header.number(|header| &header.version), Ok(1 | 2)) {

@@ -4,7 +4,7 @@
 //! missing or wrong:
 //!
 //! ```text
-//! let header = Region::new("offload binary", bytes).record::<BinaryHeader>(0);
+//! let header = FileRegion::new("offload binary", bytes).record::<BinaryHeader>(0);
 //! let version = header.number(|header| &header.version)?;
 //! ```
 
@@ -16,14 +16,14 @@ use std::marker::PhantomData;
 
 /// The bytes of one container or table, with its name for messages.
 #[derive(Clone, Copy)]
-pub(crate) struct Region<'a> {
+pub(crate) struct FileRegion<'a> {
     pub format: &'static str,
     pub bytes: &'a [u8],
     /// Where the bytes are in the file. Messages give offsets in the file.
     pub start: usize,
 }
 
-impl<'a> Region<'a> {
+impl<'a> FileRegion<'a> {
     pub fn new(format: &'static str, bytes: &'a [u8]) -> Self {
         Self {
             format,
@@ -102,7 +102,7 @@ impl<'a> Region<'a> {
 /// The place of a record or of a field. It may reach past the end of its region.
 #[derive(Clone, Copy)]
 pub(crate) struct Located<'a, R> {
-    region: Region<'a>,
+    region: FileRegion<'a>,
     offset: u64,
     record: PhantomData<R>,
 }

@@ -1,10 +1,10 @@
 //! Finds the images that a program, a shared library or a wrapper object registers with the SYCL
 //! runtime.
 
-mod address_space;
 mod error;
 mod image;
 mod launches;
+mod loaded_data;
 mod read;
 
 pub use error::Error;

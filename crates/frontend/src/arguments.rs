@@ -52,16 +52,15 @@ impl DriverArgument {
 
     /// What the driver would pass to the linker for an option that is meant for it.
     pub fn for_linker(&self) -> Option<Vec<String>> {
-        match (self.word.as_str(), self.word.strip_prefix("-Wl,")) {
-            (_, Some(list)) => Some(
-                list.split(',')
-                    .filter(|word| !word.is_empty())
-                    .map(Into::into)
-                    .collect(),
-            ),
-            ("-Xlinker" | "--for-linker", _) => self.value.clone().map(|value| vec![value]),
-            _ => self.short("-l").map(|name| vec![format!("-l{name}")]),
+        if let Some(list) = self.word.strip_prefix("-Wl,") {
+            let words = list.split(',').filter(|word| !word.is_empty());
+            return Some(words.map(Into::into).collect());
         }
+        if matches!(self.word.as_str(), "-Xlinker" | "--for-linker") {
+            return Some(vec![self.value.clone()?]);
+        }
+        let library = self.short("-l")?;
+        Some(vec![format!("-l{library}")])
     }
 }
 

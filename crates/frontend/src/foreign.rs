@@ -10,11 +10,10 @@ mod libraries;
 
 pub use command::ForeignLink;
 
-use command::unsearched;
-
 use crate::arguments::{DriverArgument, DriverArguments};
 use crate::compiler::{Planner, Query};
 use crate::toolchain::{find_compiler, read_runtime};
+use command::unsearched;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use syclink_formats::fat::DeviceCode;

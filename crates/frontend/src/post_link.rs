@@ -5,8 +5,9 @@ use crate::toolchain::{compiler_of_tool, find_compiler, find_tool};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use syclink_host::response_file;
-use syclink_plan::InFile;
-use syclink_plan::{DeviceOptions, Error, Output, Plan, PostLink, Reason, Result, Split, Target};
+use syclink_plan::{
+    DeviceOptions, Error, InFile, Output, Plan, PostLink, Reason, Result, Split, Target,
+};
 
 /// Options whose value may be the next argument.
 const WITH_VALUE: [&str; 5] = ["o", "out-dir", "device-lib-dir", "split", "spec-const"];

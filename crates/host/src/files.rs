@@ -9,12 +9,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use syclink_files::{FileIdentity, Mapping, Store};
-use syclink_formats::Malformed;
 use syclink_formats::archive::ArchiveMember;
 use syclink_formats::fat::FatObject;
 use syclink_formats::magic::Magic;
 use syclink_formats::target::TargetId;
-use syclink_formats::{archive, host, syclbin};
+use syclink_formats::{Malformed, archive, host, syclbin};
 use syclink_plan::{Error, InFile, Reason, Result};
 
 /// An archive is scanned in batches of about this size, and its pages are given back after each.

@@ -67,12 +67,8 @@ fn relevant_items<'i, 'a>(
     inputs: &'i Inputs<'a>,
     linker: LinkerKind,
 ) -> Option<&'i [(LinkItem<'a>, InputMode)]> {
-    let affects_images = Vec::from_iter(
-        inputs
-            .archives
-            .iter()
-            .map(|archive| archive.affects_images()),
-    );
+    let archives = inputs.archives.iter();
+    let affects_images = Vec::from_iter(archives.map(|archive| archive.affects_images()));
     let last = inputs
         .items
         .iter()

@@ -203,10 +203,8 @@ impl<'t> IdentityCache<'t> {
             }
         }
         // Each reading is an archive and a member.
-        match readings
-            .into_iter()
-            .find(|&(archive, _)| self.of(archive).is_some())
-        {
+        let mut readings = readings.into_iter();
+        match readings.find(|&(archive, _)| self.of(archive).is_some()) {
             Some((path, member)) => TracedFile {
                 path,
                 id: self.of(path),
@@ -238,10 +236,8 @@ fn may_hold_device_code(path: &Path) -> io::Result<bool> {
         return Ok(true);
     }
     while (&mut file).take(PART_BYTES).read_to_end(&mut bytes)? > 0 {
-        if MARKS_OF_DEVICE_CODE
-            .iter()
-            .any(|mark| memmem::find(&bytes, mark.as_bytes()).is_some())
-        {
+        let has_mark = |mark: &&str| memmem::find(&bytes, mark.as_bytes()).is_some();
+        if MARKS_OF_DEVICE_CODE.iter().any(has_mark) {
             return Ok(true);
         }
         bytes.drain(..bytes.len() - OVERLAP_BYTES);

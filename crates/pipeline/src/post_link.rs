@@ -17,19 +17,12 @@ use syclink_formats::property::{self, HAS_DEFAULT_CONSTANTS, IS_ESIMD};
 use syclink_frontend::{PlanCache, Planner, PostLinkCall, toolchain};
 use syclink_host::{Files, Scratch};
 use syclink_link::Input;
-use syclink_plan::InFile;
-use syclink_plan::{Error, NamedRuntime, Reason, Result};
+use syclink_plan::{Error, InFile, NamedRuntime, Plan, Reason, Result};
 
 /// Carries out `call`. `stock` is the program that it was meant for.
 pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) -> Result<Outcome> {
     let config = context.config;
-    let plan = call.plan(
-        stock,
-        Planner {
-            scratch: &Scratch::new()?,
-            cache: &PlanCache::default(),
-        },
-    )?;
+    let plan = plan(call, stock)?;
     // Without a compiler the oldest runtime will do. The files hold no image records, and a later
     // runtime ignores the properties that only this one reads.
     let runtime = match &config.runtime {
@@ -51,13 +44,11 @@ pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) ->
 
     let module = read_module(&call.input)?;
     let delegations = Delegations::new(config);
-    let linked = link.split(
-        Input {
-            name: &call.input,
-            bitcode: &module,
-        },
-        &delegations,
-    )?;
+    let input = Input {
+        name: &call.input,
+        bitcode: &module,
+    };
+    let linked = link.split(input, &delegations)?;
     context.check_interrupt()?;
     let findings = Findings {
         diagnostics: linked.diagnostics,
@@ -71,12 +62,8 @@ pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) ->
         files: Vec::new(),
     };
     if call.module_only {
-        let code = linked
-            .groups
-            .iter()
-            .flatten()
-            .next()
-            .map_or(&[][..], |image| &image.code);
+        let image = linked.groups.iter().flatten().next();
+        let code = image.map_or(&[][..], |image| &image.code);
         match call.outputs[0].as_str() {
             "-" => context.reporter.linker_output(code),
             name => writer.add(name, code)?,
@@ -91,6 +78,14 @@ pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) ->
         stats: Some(stats),
         ..Outcome::default()
     })
+}
+
+fn plan(call: &PostLinkCall, stock: &Path) -> Result<Plan> {
+    let planner = Planner {
+        scratch: &Scratch::new()?,
+        cache: &PlanCache::default(),
+    };
+    call.plan(stock, planner)
 }
 
 fn read_module(name: &str) -> Result<Vec<u8>> {

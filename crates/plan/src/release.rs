@@ -58,10 +58,8 @@ impl Release {
         let Some(&last) = lines.last() else {
             return Self::default();
         };
-        if let Some(line) = lines
-            .iter()
-            .find(|line| line.starts_with("Intel(R)") && line.contains(" Compiler "))
-        {
+        let is_one_api = |line: &&&str| line.starts_with("Intel(R)") && line.contains(" Compiler ");
+        if let Some(line) = lines.iter().find(is_one_api) {
             let number = number_after(" Compiler ", line);
             let version = number
                 .and_then(major_and_minor)

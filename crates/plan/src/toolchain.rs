@@ -84,10 +84,8 @@ impl Toolchain {
     /// syclink and to every release.
     pub fn device_options(&self, target: &Target) -> DeviceOptions {
         let mut options = target.post_link.options.clone();
-        if self
-            .compiler
-            .as_ref()
-            .is_some_and(|compiler| compiler.splits_by_default)
+        if let Some(compiler) = &self.compiler
+            && compiler.splits_by_default
         {
             options.split.get_or_insert(Split::Auto);
         }

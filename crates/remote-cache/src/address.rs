@@ -15,10 +15,9 @@ impl FromStr for ServerAddress {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if !["s3://", "http://", "https://"]
-            .iter()
-            .any(|start| text.to_ascii_lowercase().starts_with(start))
-        {
+        let lowercase = text.to_ascii_lowercase();
+        let schemes = ["s3://", "http://", "https://"];
+        if !schemes.iter().any(|scheme| lowercase.starts_with(scheme)) {
             return Err("a URL must start with s3://, http:// or https://".into());
         }
         let url = Url::parse(text).map_err(|cause| format!("not a URL: {cause}"))?;

@@ -42,6 +42,7 @@ impl Image {
             abi: image.abi,
         }
     }
+
     /// The architecture that it is for, such as `spir64`.
     pub fn target(&self) -> &str {
         &self.target

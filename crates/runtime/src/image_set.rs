@@ -3,8 +3,7 @@
 use crate::error::{Error, Result};
 use crate::image::{FileId, Image};
 use crate::names;
-use std::collections::HashSet;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;

@@ -1,7 +1,6 @@
 //! Builds and launches kernels on one device.
 
-use crate::argument::Argument;
-use crate::argument::{self, ArgumentValue};
+use crate::argument::{self, Argument, ArgumentValue};
 use crate::choice::Choice;
 use crate::description::Description;
 use crate::device::Device;

@@ -41,17 +41,14 @@ pub fn write_reports(
 
 /// `docs/usage.md` describes the fields.
 fn to_json(stats: &Stats, cache: &syclink_cache::CacheReport, phases: &[Phase]) -> Value {
-    let delegations = BTreeMap::from_iter(
-        stats
-            .delegations
-            .iter()
-            .map(|(reason, count)| (reason.key(), count)),
-    );
-    let seconds = BTreeMap::from_iter(
-        phases
-            .iter()
-            .map(|phase| (phase.name, phase.time.as_secs_f64())),
-    );
+    let mut delegations = BTreeMap::new();
+    for (reason, count) in &stats.delegations {
+        delegations.insert(reason.key(), count);
+    }
+    let mut seconds = BTreeMap::new();
+    for phase in phases {
+        seconds.insert(phase.name, phase.time.as_secs_f64());
+    }
     json!({
         "images": stats.images,
         "image_bytes": stats.image_bytes,

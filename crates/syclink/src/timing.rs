@@ -86,12 +86,11 @@ struct PhaseTotals(Shared<Vec<Phase>>);
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for PhaseTotals {
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
-        let Some(span) = context
-            .span(id)
-            .filter(|span| *span.metadata().level() <= Level::INFO)
-        else {
+        let Some(span) = context.span(id) else { return };
+        // In `tracing`, a finer level is the greater one.
+        if *span.metadata().level() > Level::INFO {
             return;
-        };
+        }
         let mut phases = self.0.lock();
         if !phases.iter().any(|phase| phase.name == span.name()) {
             phases.push(Phase {

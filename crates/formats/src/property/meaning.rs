@@ -92,12 +92,10 @@ impl Meaning {
                 size,
                 image_scope: scope != 0,
             },
-            (_, "aspects" | "fixed_target", Some(words)) => Self::Aspects(
-                words
-                    .iter()
-                    .map(|&number| aspect_name(number, abi))
-                    .collect(),
-            ),
+            (_, "aspects" | "fixed_target", Some(words)) => {
+                let names = words.iter().map(|&number| aspect_name(number, abi));
+                Self::Aspects(names.collect())
+            }
             (_, "reqd_work_group_size_uint64_t", _) if data.len() % 8 == 0 => {
                 let (extents, _) = data.as_chunks();
                 Self::Numbers(extents.iter().copied().map(u64::from_le_bytes).collect())

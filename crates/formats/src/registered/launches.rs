@@ -1,8 +1,8 @@
 //! Finds the kernels that the host code of a linked file can launch.
 
-use super::address_space::AddressSpace;
 use super::error::Error;
 use super::image::RegisteredImage;
+use super::loaded_data::LoadedData;
 use crate::property::Value;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -30,7 +30,7 @@ pub fn kernels_named<'a>(
     let in_records = names_in_records(images);
 
     let mut names = BTreeSet::new();
-    for data in AddressSpace::new(file)?.constants() {
+    for data in LoadedData::new(file)?.constants() {
         for start in memchr::memmem::find_iter(data, TYPE_NAME_PREFIX) {
             if let Some(name) = whole_name(data, start)
                 && !is_in_code(name)

@@ -2,9 +2,9 @@
 //!
 //! Symbols may have been stripped, so descriptors are found by their shape.
 
-use super::address_space::{self, AddressSpace};
 use super::error::Error;
 use super::image::RegisteredImage;
+use super::loaded_data::{self, LoadedData};
 use crate::abi::Abi;
 use crate::layout::runtime::{
     BYTES_TYPE, DESCRIPTOR_VERSION, DescriptorHead, DescriptorRecord, FORMAT_COMPRESSED,
@@ -23,10 +23,10 @@ const MAX_RECORD_VERSION: u16 = 15;
 /// Every image of an ELF file, in the order of their descriptors' addresses.
 pub fn images(file: &[u8]) -> Result<Vec<RegisteredImage<'_>>, Error> {
     // Most members of a large archive end here, unread.
-    if !address_space::may_register(file)? {
+    if !loaded_data::may_register(file)? {
         return Ok(Vec::new());
     }
-    let memory = AddressSpace::new(file)?;
+    let memory = LoadedData::new(file)?;
     let mut images = Vec::new();
     for array in image_arrays(&memory) {
         let ImageArray { first, count, abi } = array?;
@@ -40,10 +40,10 @@ pub fn images(file: &[u8]) -> Result<Vec<RegisteredImage<'_>>, Error> {
 /// The runtime that the first image of an ELF file was linked for. `None` if the file registers no
 /// image.
 pub fn abi(file: &[u8]) -> Result<Option<Abi>, Error> {
-    if !address_space::may_register(file)? {
+    if !loaded_data::may_register(file)? {
         return Ok(None);
     }
-    let first = image_arrays(&AddressSpace::new(file)?).next().transpose()?;
+    let first = image_arrays(&LoadedData::new(file)?).next().transpose()?;
     Ok(first.map(|array| array.abi))
 }
 
@@ -54,7 +54,7 @@ struct ImageArray {
     abi: Abi,
 }
 
-fn image_arrays(memory: &AddressSpace<'_>) -> impl Iterator<Item = Result<ImageArray, Error>> {
+fn image_arrays(memory: &LoadedData<'_>) -> impl Iterator<Item = Result<ImageArray, Error>> {
     memory
         .words::<DescriptorHead>()
         .filter(|(_, head)| may_open_descriptor(head))
@@ -75,7 +75,7 @@ fn may_open_image(head: &ImageHead) -> bool {
 
 /// `None` unless what follows `head` is the rest of a descriptor, and leads to an image.
 fn image_array(
-    memory: &AddressSpace<'_>,
+    memory: &LoadedData<'_>,
     address: u64,
     head: &DescriptorHead,
 ) -> Option<Result<ImageArray, Error>> {
@@ -100,7 +100,7 @@ fn image_array(
 }
 
 fn image<'a>(
-    memory: &AddressSpace<'a>,
+    memory: &LoadedData<'a>,
     address: u64,
     abi: Abi,
 ) -> Result<RegisteredImage<'a>, Error> {
@@ -146,7 +146,7 @@ fn image<'a>(
 }
 
 /// All entries of an image have the form of the first.
-fn has_new_entries(memory: &AddressSpace<'_>, entries: PointerRange) -> bool {
+fn has_new_entries(memory: &LoadedData<'_>, entries: PointerRange) -> bool {
     let entries = entries.addresses();
     entries.start != entries.end
         && memory
@@ -155,7 +155,7 @@ fn has_new_entries(memory: &AddressSpace<'_>, entries: PointerRange) -> bool {
 }
 
 fn entry_names<'a>(
-    memory: &AddressSpace<'a>,
+    memory: &LoadedData<'a>,
     entries: PointerRange,
     are_new: bool,
 ) -> Option<Vec<&'a str>> {
@@ -178,7 +178,7 @@ fn entry_names<'a>(
     Some(names)
 }
 
-fn property_set(memory: &AddressSpace<'_>, address: u64) -> Result<PropertySet, Error> {
+fn property_set(memory: &LoadedData<'_>, address: u64) -> Result<PropertySet, Error> {
     let malformed = || Error::Record {
         what: "property set",
         address,
@@ -198,7 +198,7 @@ fn property_set(memory: &AddressSpace<'_>, address: u64) -> Result<PropertySet, 
     })
 }
 
-fn property(memory: &AddressSpace<'_>, address: u64) -> Option<(Cow<'static, str>, Value)> {
+fn property(memory: &LoadedData<'_>, address: u64) -> Option<(Cow<'static, str>, Value)> {
     let property: PropertyRecord = memory.record(address)?;
     if property.padding != [0; 4] {
         return None;
@@ -217,7 +217,7 @@ fn property(memory: &AddressSpace<'_>, address: u64) -> Option<(Cow<'static, str
 
 /// The addresses of an array's elements, if the file holds them all.
 fn elements(
-    memory: &AddressSpace<'_>,
+    memory: &LoadedData<'_>,
     array: PointerRange,
     element_size: usize,
 ) -> Option<impl Iterator<Item = u64> + use<>> {

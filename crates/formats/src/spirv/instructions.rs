@@ -4,7 +4,7 @@
 //! Module and Instruction".
 
 use crate::error::Malformed;
-use crate::region::Region;
+use crate::region::FileRegion;
 use object::{LittleEndian as LE, U32};
 
 pub(super) const FORMAT: &str = "SPIR-V module";
@@ -17,7 +17,7 @@ const GENERATOR_WORD: usize = 2;
 pub(super) struct RawInstruction<'a, 'w> {
     pub opcode: u32,
     pub operands: &'w [u32],
-    bytes: Region<'a>,
+    bytes: FileRegion<'a>,
 }
 
 impl<'a> RawInstruction<'a, '_> {
@@ -32,7 +32,7 @@ pub(super) fn for_each_instruction<'a>(
     bytes: &'a [u8],
     mut visit: impl FnMut(RawInstruction<'a, '_>) -> Result<(), Malformed>,
 ) -> Result<(), Malformed> {
-    let module = Region::new(FORMAT, bytes);
+    let module = FileRegion::new(FORMAT, bytes);
     let mut position = (HEADER_WORDS * WORD_SIZE) as u64;
     module.range(0, position)?;
     let mut operands = Vec::new();
@@ -49,7 +49,7 @@ pub(super) fn for_each_instruction<'a>(
         visit(RawInstruction {
             opcode: first_word & 0xFFFF,
             operands: &operands,
-            bytes: Region {
+            bytes: FileRegion {
                 format: FORMAT,
                 bytes: instruction,
                 start: position as usize,

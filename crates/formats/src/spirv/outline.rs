@@ -1,9 +1,9 @@
 //! The outline of a SPIR-V module: what it offers and needs, and what its kernels take and reach.
 
 use super::instructions::{FORMAT, WORD_SIZE, for_each_instruction};
-use super::parameters::{Parameter, TypeTable};
+use super::parameters::{DeclaredTypes, Parameter};
 use crate::error::Malformed;
-use crate::region::Region;
+use crate::region::FileRegion;
 use ::spirv::{Decoration, LinkageType, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,7 +34,7 @@ impl<'a> SpirvOutline<'a> {
     /// Reads a module in little-endian order.
     pub fn read(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut outline = Self::default();
-        let mut types = TypeTable::default();
+        let mut types = DeclaredTypes::default();
         let mut linkages = FxHashMap::default();
         let mut current = None;
         for_each_instruction(bytes, |instruction| {
@@ -85,7 +85,7 @@ impl<'a> SpirvOutline<'a> {
             .iter()
             .any(|(_, id)| !outline.functions.contains_key(&id.0));
         if current.is_some() || lacks_kernel {
-            let module = Region::new(FORMAT, bytes);
+            let module = FileRegion::new(FORMAT, bytes);
             return Err(module.expected(bytes.len() as u64, "the rest of a function"));
         }
         // The stock translator makes each kernel an exported function too.

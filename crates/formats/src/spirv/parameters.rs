@@ -79,7 +79,7 @@ fn by_value(layout: Option<TypeLayout>) -> Parameter {
 
 /// What a module says of types before its functions. All keys are result ids.
 #[derive(Default)]
-pub(super) struct TypeTable {
+pub(super) struct DeclaredTypes {
     types: FxHashMap<u32, DeclaredType>,
     /// The lengths of arrays are among these.
     constants: FxHashMap<u32, u64>,
@@ -87,7 +87,7 @@ pub(super) struct TypeTable {
     by_value_parameters: FxHashSet<u32>,
 }
 
-impl TypeTable {
+impl DeclaredTypes {
     /// Takes note of an instruction outside all functions.
     pub fn read(&mut self, op: Op, operands: &[u32]) {
         const BY_VALUE: u32 = FunctionParameterAttribute::ByVal as u32;

@@ -10,7 +10,7 @@ use crate::layout::syclbin::{
 use crate::magic::{Magic, SYCLBIN_BODY};
 use crate::offload_binary::{self, OffloadEntry};
 use crate::property;
-use crate::region::{Located, Region, array_size};
+use crate::region::{FileRegion, Located, array_size};
 
 /// A module has one binary for each kind of device, at most.
 const MAX_BINARIES_OF_MODULE: usize = 256;
@@ -70,21 +70,21 @@ struct SyclbinReader<'a> {
 /// The tables of a body of version 1.
 struct BodyTables<'a> {
     module_count: u64,
-    modules: Region<'a>,
-    ir: Region<'a>,
-    native: Region<'a>,
-    metadata: Region<'a>,
-    code: Region<'a>,
+    modules: FileRegion<'a>,
+    ir: FileRegion<'a>,
+    native: FileRegion<'a>,
+    metadata: FileRegion<'a>,
+    code: FileRegion<'a>,
 }
 
 impl<'a> SyclbinReader<'a> {
     /// `bytes` are a part of the file.
-    fn region(&self, format: &'static str, bytes: &'a [u8]) -> Region<'a> {
+    fn region(&self, format: &'static str, bytes: &'a [u8]) -> FileRegion<'a> {
         let start = bytes
             .as_ptr()
             .addr()
             .saturating_sub(self.file.as_ptr().addr());
-        Region {
+        FileRegion {
             format,
             bytes,
             start,
@@ -125,10 +125,10 @@ impl<'a> SyclbinReader<'a> {
         let header_bytes = tables.ir.bytes.len() + tables.native.bytes.len();
         let mut unread = (header_bytes / size_of::<CodeHeader>()) as u64;
         let mut modules = Vec::new();
-        for module in tables
+        let headers = tables
             .modules
-            .records::<ModuleHeader>(0, tables.module_count)
-        {
+            .records::<ModuleHeader>(0, tables.module_count);
+        for module in headers {
             let metadata = tables
                 .metadata
                 .span(module.field(|module| &module.metadata))?;
@@ -148,7 +148,7 @@ impl<'a> SyclbinReader<'a> {
         })
     }
 
-    fn tables(&self, body: Region<'a>) -> Result<BodyTables<'a>, Malformed> {
+    fn tables(&self, body: FileRegion<'a>) -> Result<BodyTables<'a>, Malformed> {
         let header = body.record::<BodyHeader>(0);
         let module_count = header.number(|header| &header.module_count)?;
         let ir_count = header.number(|header| &header.ir_count)?;
@@ -188,7 +188,7 @@ impl<'a> SyclbinReader<'a> {
     fn binaries(
         &mut self,
         indexes: Located<'a, BinaryIndexes>,
-        headers: Region<'a>,
+        headers: FileRegion<'a>,
         tables: &BodyTables<'a>,
         unread: &mut u64,
     ) -> Result<Vec<Binary<'a>>, Malformed> {

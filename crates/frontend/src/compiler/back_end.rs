@@ -80,12 +80,10 @@ fn without_places(words: Vec<String>) -> Vec<String> {
     let mut words = words.into_iter();
     let mut kept = Vec::new();
     while let Some(word) = words.next() {
+        let has_joined_place = JOINED_TO_PLACE.iter().any(|start| word.starts_with(start));
         if WITH_PLACE.split(' ').any(|option| option == word) {
             words.next();
-        } else if !JOINED_TO_PLACE
-            .iter()
-            .any(|option| word.starts_with(option))
-        {
+        } else if !has_joined_place {
             kept.push(word);
         }
     }

@@ -7,8 +7,7 @@
 use crate::arguments::DriverArguments;
 use std::collections::HashMap;
 use std::io::Read;
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use syclink_formats::magic::Magic;
 use syclink_host::response_file;
 use syclink_plan::{Error, Plan, Reason, Result};

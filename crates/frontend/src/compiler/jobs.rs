@@ -8,10 +8,9 @@ use syclink_plan::{Error, Invocation, Plan, Result};
 /// Reads the jobs for a command that was given the object `stub`, and `scratch` for its temporary
 /// files.
 pub(crate) fn read_jobs(jobs: Vec<Invocation>, stub: &str, scratch: &Scratch) -> Result<Plan> {
-    if !jobs
-        .iter()
-        .any(|job| matches!(job.name(), "clang-offload-wrapper" | "clang-linker-wrapper"))
-    {
+    let wraps_images =
+        |job: &Invocation| matches!(job.name(), "clang-offload-wrapper" | "clang-linker-wrapper");
+    if !jobs.iter().any(wraps_images) {
         return Err(Error::NoDeviceLink);
     }
     // An unsupported target explains a handover better than the first of its unknown jobs.

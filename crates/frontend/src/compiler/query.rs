@@ -9,9 +9,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use syclink_formats::target::TargetId;
 use syclink_host::response_file;
-use syclink_plan::Target;
 use syclink_plan::{
-    Error, Family, Plan, Reason, Release, ReleaseVersion, Result, Split, split_option,
+    Error, Family, Plan, Reason, Release, ReleaseVersion, Result, Split, Target, split_option,
 };
 
 /// Options that only the stock tools can honour, by prefix.

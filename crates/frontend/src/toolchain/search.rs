@@ -172,9 +172,8 @@ fn program_folders(library_folder: Option<&Path>) -> Vec<PathBuf> {
         return Vec::new();
     };
     let mut folders = vec![folder.join("../bin")];
-    if folder
-        .canonicalize()
-        .is_ok_and(|folder| folder.ends_with("sycl"))
+    if let Ok(real) = folder.canonicalize()
+        && real.ends_with("sycl")
     {
         folders.push(folder.join("../../../bin"));
     }

@@ -1,7 +1,8 @@
-//! OpenCL.
+//! OpenCL. This file has the memory of a device; its modules have the rest.
 //!
-//! Each `unsafe` block is a call of the driver. Its handles are owned by the structs here, which
-//! release each once. Its pointers come from slices that outlive it, since every call blocks.
+//! Each `unsafe` block in them and here is a call of the driver. Its handles are owned by the
+//! structs here, which release each once. Its pointers come from slices that outlive it, since
+//! every call blocks.
 
 mod context;
 mod devices;

@@ -74,7 +74,8 @@ pub fn run(options: &RunOptions) -> Result<()> {
     launch(options).map_err(Error::message)
 }
 
-fn launch(options: &RunOptions) -> Result<(), Box<dyn std::error::Error>> {
+/// Loads the files, and chooses the device.
+fn prepare(options: &RunOptions) -> Result<(ImageSet, Device), Box<dyn std::error::Error>> {
     // Drivers are slow to start, so the files are read meanwhile.
     let (images, devices) = std::thread::scope(|scope| {
         let images = scope.spawn(|| load(&options.files));
@@ -89,14 +90,19 @@ fn launch(options: &RunOptions) -> Result<(), Box<dyn std::error::Error>> {
     if let Some(sort) = options.device {
         devices.retain(|device| sort.includes(device.description()));
     }
-    // If none fits, the first says why.
+    // If none fits, the first is taken, and its error then says why.
     let device = devices
         .iter()
         .find(|device| images.choose(&options.kernel, device.description()).is_ok())
         .or(devices.first());
     let device = device.ok_or_else(|| Error::message("no device of that sort is found"))?;
 
-    let mut runtime = Runtime::with_images(device, images)?;
+    Ok((images, device.clone()))
+}
+
+fn launch(options: &RunOptions) -> Result<(), Box<dyn std::error::Error>> {
+    let (images, device) = prepare(options)?;
+    let mut runtime = Runtime::with_images(&device, images)?;
     for constant in &options.constants {
         runtime.set_constant(&constant.name, &constant.bytes)?;
     }
@@ -116,13 +122,10 @@ fn launch(options: &RunOptions) -> Result<(), Box<dyn std::error::Error>> {
             None => None,
         });
     }
-    let arguments = Vec::from_iter(
-        options
-            .arguments
-            .iter()
-            .zip(&memory)
-            .map(|(given, memory)| given.argument(memory.as_ref())),
-    );
+    let mut arguments = Vec::new();
+    for (given, memory) in options.arguments.iter().zip(&memory) {
+        arguments.push(given.argument(memory.as_ref()));
+    }
     // SAFETY: running the kernel that the user names, as the user says, is the command's purpose.
     // The process holds nothing else.
     #[allow(unsafe_code)]
@@ -157,12 +160,10 @@ fn load(files: &[PathBuf]) -> Result<ImageSet, syclink_runtime::Error> {
 
 fn explanation(device: &Description, kernel: &Kernel) -> String {
     let choice = kernel.choice();
-    let libraries = String::from_iter(
-        choice
-            .libraries
-            .iter()
-            .map(|library| format!("library: {library}\n")),
-    );
+    let mut libraries = String::new();
+    for library in &choice.libraries {
+        libraries += &format!("library: {library}\n");
+    }
     format!(
         "device: {} ({:?})\nkernel: {}\nimage: {}\n{libraries}compile options: {}\n\
         link options: {}\n",

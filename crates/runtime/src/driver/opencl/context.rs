@@ -4,7 +4,7 @@
 use crate::error::{Error, Result};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::device::{self as cl};
+use opencl3::device as cl;
 use opencl3::error_codes::ClError;
 use opencl3::types::{
     CL_BLOCKING, cl_command_queue, cl_context, cl_device_id, cl_event, cl_kernel, cl_program,

@@ -16,13 +16,17 @@ const HEADING: f64 = 17.0;
 const MIN_AREA: f64 = 40.0;
 const LISTED_KERNELS: usize = 50;
 
-const STYLE: &str = "body{font:14px system-ui,sans-serif;margin:1.5em;color:#222}\
-    h1{font-size:1.3em}#map{position:relative;aspect-ratio:1200/680;max-width:1400px;\
-    container-type:inline-size}#map div{position:absolute;box-sizing:border-box;overflow:hidden;\
-    border:1px solid #fff;padding:0 2px;font-size:1cqw;line-height:1.3cqw;overflow-wrap:anywhere}\
-    #map div:hover{outline:2px solid #222;outline-offset:-2px}#map \
-    .group{white-space:nowrap;font-weight:600}pre{overflow:auto}td{padding:1px \
-    8px;vertical-align:top;overflow-wrap:anywhere}td:not(:last-child){white-space:nowrap}\
+const STYLE: &str = "\
+    body{font:14px system-ui,sans-serif;margin:1.5em;color:#222}\
+    h1{font-size:1.3em}\
+    #map{position:relative;aspect-ratio:1200/680;max-width:1400px;container-type:inline-size}\
+    #map div{position:absolute;box-sizing:border-box;overflow:hidden;border:1px solid #fff;\
+        padding:0 2px;font-size:1cqw;line-height:1.3cqw;overflow-wrap:anywhere}\
+    #map div:hover{outline:2px solid #222;outline-offset:-2px}\
+    #map .group{white-space:nowrap;font-weight:600}\
+    pre{overflow:auto}\
+    td{padding:1px 8px;vertical-align:top;overflow-wrap:anywhere}\
+    td:not(:last-child){white-space:nowrap}\
     td:first-child{text-align:right}";
 
 /// A target, an image or a kernel.

@@ -16,7 +16,7 @@ const OBJECT_BASE: u64 = 0x1000;
 /// The size of a pointer, and so the alignment of the runtime's records.
 const WORD_SIZE: usize = size_of::<Pointer>();
 
-pub(super) struct AddressSpace<'a> {
+pub(super) struct LoadedData<'a> {
     /// The data sections, sorted by address.
     regions: Vec<(u64, &'a [u8])>,
     /// The words that relocations overwrite. Packed relocations are not here, as they leave the
@@ -62,7 +62,7 @@ fn relative(relocations: &[elf::Rela64<LE>]) -> impl Iterator<Item = (u64, u64)>
         })
 }
 
-impl<'a> AddressSpace<'a> {
+impl<'a> LoadedData<'a> {
     pub(super) fn new(file: &'a [u8]) -> Result<Self, Error> {
         let header = FileHeader64::<LE>::parse(file)?;
         let sections = header.sections(header.endian()?, file)?;
