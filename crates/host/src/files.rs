@@ -58,7 +58,7 @@ impl<'a> Files<'a> {
         libraries
     }
 
-    /// Opens files in parallel. One that fails is reported if [`Files::open`] is asked for it.
+    /// Opens files in parallel. One that fails is reported later, if it turns out to be an input.
     pub fn preload(&self, paths: impl IntoIterator<Item = PathBuf>) {
         let paths: FxHashSet<PathBuf> = paths.into_iter().collect();
         paths.into_par_iter().for_each(|path| {
