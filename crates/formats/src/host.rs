@@ -17,8 +17,10 @@ pub enum Role {
     Common,
     /// It has a strong definition of a variable.
     DefinesVariable,
-    /// It has another kind of definition.
+    /// It has a strong definition of a function, or of a symbol whose kind is not known.
     Defines,
+    /// It has a definition that others may have too.
+    DefinesWeakly,
 }
 
 /// A name, and what the file does with it.
@@ -130,7 +132,9 @@ pub fn symbols(bytes: &[u8]) -> Result<Option<Vec<HostSymbol<'_>>>, Malformed> {
             Role::Needs
         } else if symbol.is_common(LE) {
             Role::Common
-        } else if symbol.is_weak() || symbol.st_type() == elf::STT_FUNC {
+        } else if symbol.is_weak() {
+            Role::DefinesWeakly
+        } else if symbol.st_type() == elf::STT_FUNC {
             Role::Defines
         } else {
             Role::DefinesVariable
@@ -173,7 +177,8 @@ fn gcc_lto_symbols<'a>(
             table = fields.get(FIELD_BYTES..)?;
             let kind = fields[0];
             match kind {
-                LDPK_DEF | LDPK_WEAKDEF => symbols.push((name, Role::Defines)),
+                LDPK_DEF => symbols.push((name, Role::Defines)),
+                LDPK_WEAKDEF => symbols.push((name, Role::DefinesWeakly)),
                 LDPK_UNDEF => symbols.push((name, Role::Needs)),
                 LDPK_COMMON => symbols.push((name, Role::Common)),
                 _weak_reference => {}

@@ -9,9 +9,9 @@
 use crate::inputs::{Inputs, LinkerKind};
 use crate::object_file::{InputArchive, InputObject};
 use crate::prediction;
+use crate::settle::settle;
 use crate::trace::{Trace, base_name};
 use rustc_hash::{FxHashMap, FxHashSet};
-use syclink_formats::magic::Magic;
 use syclink_plan::Result;
 
 /// For every member of every archive, whether the host linker takes it.
@@ -154,11 +154,9 @@ impl MemberChoice {
         // gold does not name the bitcode that it hands to its plugin.
         let is_gold =
             inputs.linker != Some(LinkerKind::Lld) && !trace.lists_all && !trace.names_archives;
-        let is_bitcode =
-            |member: &InputObject<'_>| Magic::of(member.parts.host) == Some(Magic::Bitcode);
         let is_unreadable = members().any(|member| member.name.contains('\n'))
             || trace.lists_all && traced_symbols.symbols.is_empty()
-            || is_gold && members().any(is_bitcode);
+            || is_gold && members().any(InputObject::is_bitcode);
         if is_unreadable {
             return Evidence::Undecided;
         }
@@ -206,43 +204,11 @@ impl MemberChoice {
         inputs: &Inputs<'_>,
         ask: impl FnOnce(&[&[u8]]) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        let defined = definitions(undecided, inputs)?;
-        let symbols = FxHashSet::from_iter(defined.values().flatten().copied());
-        let report = ask(&Vec::from_iter(symbols))?;
-        let definers = crate::trace::definers(&report);
+        let mut members = Vec::new();
         for group in undecided {
-            let archive = &inputs.archives[group.archive];
-            let taken = &mut self.taken[group.archive];
-            let name = short_name(archive, group.members[0]);
-            let is_reported = |symbol| {
-                definers
-                    .get(symbol)
-                    .is_some_and(|files| files.iter().any(|file| file.is(archive.id(), name)))
-            };
-            // The members that might have given each reported symbol, those that were predicted
-            // first.
-            let mut candidates: FxHashMap<&[u8], Vec<usize>> = FxHashMap::default();
-            let mut members = group.members.clone();
-            members.sort_by_key(|&member| !taken[member]);
-            for member in members {
-                taken[member] = false;
-                for symbol in defined.get(&(group.archive, member)).into_iter().flatten() {
-                    if is_reported(symbol) {
-                        candidates.entry(symbol).or_default().push(member);
-                    }
-                }
-            }
-            // A symbol that only one member has is certain. Any other counts only if those do not
-            // explain it.
-            let mut candidates = Vec::from_iter(candidates.into_values());
-            candidates.sort_by(|left, right| (left.len(), left).cmp(&(right.len(), right)));
-            for members in candidates {
-                if !members.iter().any(|&member| taken[member]) {
-                    taken[members[0]] = true;
-                }
-            }
+            members.extend(group.members.iter().map(|&member| (group.archive, member)));
         }
-        Ok(())
+        settle(&mut self.taken, &members, inputs, ask)
     }
 }
 

@@ -26,6 +26,8 @@ pub mod response_file;
 mod scratch;
 mod script;
 mod search;
+mod settle;
+mod symbols;
 #[cfg(test)]
 mod tests;
 pub mod trace;

@@ -100,7 +100,11 @@ impl LinkerLine {
                 "version-script" | "dynamic-list" | "retain-symbols-file" => {
                     line.other_files.push(value.into())
                 }
-                "defsym" | "just-symbols" | "undefined-glob" | "remap-inputs" => {
+                "defsym" => match value.split_once('=') {
+                    Some((_, target)) if is_symbol(target) => line.undefined.push(target.into()),
+                    _ => line.has_unknown_symbols = true,
+                },
+                "just-symbols" | "undefined-glob" | "remap-inputs" => {
                     line.has_unknown_symbols = true
                 }
                 "t" | "trace" | "verbose" => line.prints_trace = true,
@@ -172,6 +176,13 @@ fn option<'a>(
         }
         _ => (long, ""),
     })
+}
+
+/// Whether an expression of the linker is just the name of a symbol.
+fn is_symbol(expression: &str) -> bool {
+    let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    !expression.starts_with(|letter: char| letter.is_ascii_digit())
+        && expression.chars().all(is_part)
 }
 
 #[cfg(test)]

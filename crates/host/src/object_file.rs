@@ -7,6 +7,7 @@ use syclink_files::{FileIdentity, Mapping};
 use syclink_formats::archive::{self, MemberOffset};
 use syclink_formats::fat::FatObject;
 use syclink_formats::host::{self, Role};
+use syclink_formats::magic::Magic;
 use syclink_plan::{Error, InFile, Result};
 
 /// The name of the member in which `syclink archive` puts the images.
@@ -25,6 +26,11 @@ pub(crate) struct InputObject<'a> {
 }
 
 impl InputObject<'_> {
+    /// Whether its host code is LLVM's bitcode, as after `-flto`.
+    pub fn is_bitcode(&self) -> bool {
+        Magic::of(self.parts.host) == Some(Magic::Bitcode)
+    }
+
     /// Whether it has device code that is yet to be linked, or that `-fno-sycl-rdc` has finished.
     pub fn is_fat(&self) -> bool {
         !self.parts.device.is_empty()

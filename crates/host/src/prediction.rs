@@ -12,6 +12,7 @@
 use crate::archive_index::{ArchiveIndex, IndexSlot, SymbolHash};
 use crate::inputs::{Inputs, LinkItem, LinkerKind};
 use crate::linker_line::InputMode;
+use crate::symbols;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -25,7 +26,7 @@ const MEMBERS_PER_RELEASE: usize = 256;
 pub(crate) struct Prediction {
     /// By archive and member.
     pub taken: Vec<Vec<bool>>,
-    /// False if some symbols are not known, as those of bitcode or of `--defsym`.
+    /// False if some symbols are not known, as those that a linker script assigns.
     pub is_complete: bool,
 }
 
@@ -217,7 +218,7 @@ impl<'s, 'a> Simulation<'s, 'a> {
 
     fn defines_variable(&self, id: usize, member: usize, symbol: SymbolHash) -> Result<bool> {
         let member = &self.inputs.archives[id].members[member];
-        let symbols = host::symbols(member.parts.host)
+        let symbols = symbols::of_object(member.parts.host)
             .in_file(&member.name)?
             .unwrap_or_default();
         Ok(symbols
@@ -299,7 +300,7 @@ impl<'s, 'a> Simulation<'s, 'a> {
     }
 
     fn add_object(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
-        match host::symbols(bytes).in_file(name)? {
+        match symbols::of_object(bytes).in_file(name)? {
             Some(symbols) => self.add_symbols(&symbols),
             None => self.prediction.is_complete = false,
         }

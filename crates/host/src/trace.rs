@@ -9,6 +9,7 @@
 //! error. mold lists every member, taken or not.
 
 use crate::linker_line::LinkerLine;
+use crate::object_file::InputObject;
 use crate::scratch::Scratch;
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -140,15 +141,29 @@ impl<'t> Trace<'t> {
 }
 
 impl TracedFile<'_> {
-    /// Whether this is a member of that archive with that name. With a plugin, GNU ld leaves the
-    /// archive out.
-    pub fn is(&self, archive: Option<FileIdentity>, name: &[u8]) -> bool {
+    /// Whether a linker may use this name for `object`, which is a member of `archive` if it has one.
+    pub fn may_be(&self, archive: Option<FileIdentity>, object: &InputObject<'_>) -> bool {
+        let own_file = object.file.map(|(id, _)| id);
+        let is_own_file = |path: &Path| own_file.is_some() && FileIdentity::of(path) == own_file;
+        let as_path = |bytes| Path::new(OsStr::from_bytes(bytes));
         match self.member {
-            Some(member) => self.id == archive && base_name(member) == name,
-            None => {
-                let path = self.path.strip_suffix(b" (symbol from plugin)");
-                base_name(path.unwrap_or(self.path)) == name
+            Some(_) if self.id != archive => false,
+            // Linkers give the path of a thin archive's member from here or from the archive.
+            Some(member) if own_file.is_some() => {
+                is_own_file(as_path(member))
+                    || is_own_file(&as_path(self.path).with_file_name(as_path(member)))
             }
+            Some(member) => base_name(member) == base_name(object.member_name),
+            None => match self.path.strip_suffix(b" (symbol from plugin)") {
+                // GNU ld leaves out the archive of a bitcode member.
+                Some(name) if own_file.is_some() => is_own_file(as_path(name)),
+                Some(name) => {
+                    object.is_bitcode() && base_name(name) == base_name(object.member_name)
+                }
+                None if self.id.is_none() => false,
+                // gold names only the archive of one.
+                None => self.id == own_file || self.id == archive && object.is_bitcode(),
+            },
         }
     }
 }
