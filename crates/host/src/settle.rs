@@ -1,13 +1,14 @@
 //! Decides about the archive members that a trace leaves open, by the symbols that they define.
 //!
-//! The linker runs once more, with `--trace-symbol`, and names the file of each definition that it has loaded. A name may
-//! fit several members: two can have one name, GNU ld leaves out the archive of a bitcode member, and gold leaves out the
-//! member. So each reported definition has some *candidates*, of which one was loaded.
+//! The linker runs once more, with `--trace-symbol`, and names the file of each definition that it
+//! has loaded. A name may fit several members: two can have one name, GNU ld leaves out the archive
+//! of a bitcode member, and gold leaves out the member. So each reported definition has some
+//! *candidates*, of which one was loaded.
 //!
 //! - If there is one candidate, it was taken.
 //! - If a candidate is known to be taken, it explains the definition.
-//! - Otherwise the candidates cannot be told apart by any report, and the prediction decides. If that has none of them, and
-//!   their device code differs, the link fails rather than guess.
+//! - Otherwise the candidates cannot be told apart by any report, and the prediction decides. If
+//!   that has none of them, and their device code differs, the link fails rather than guess.
 
 use crate::inputs::Inputs;
 use crate::object_file::InputObject;
@@ -32,8 +33,8 @@ struct Candidate<'i, 'a> {
     weak: Vec<&'a [u8]>,
 }
 
-/// Sets `taken` for the `undecided` members, where it has the prediction so far. `ask` has the linker report the symbols
-/// that it is given, and gives its report.
+/// Sets `taken` for the `undecided` members, where it has the prediction so far. `ask` has the
+/// linker report the symbols that it is given, and gives its report.
 pub(crate) fn settle(
     taken: &mut [Vec<bool>],
     undecided: &[MemberId],
@@ -41,7 +42,8 @@ pub(crate) fn settle(
     ask: impl FnOnce(&[&[u8]]) -> Result<Vec<u8>>,
 ) -> Result<()> {
     let candidates = candidates(taken, undecided, inputs)?;
-    // A linker reports a strong definition whenever it loads it. A weak one is only needed for a member that has no other.
+    // A linker reports a strong definition whenever it loads it. A weak one is only needed for a
+    // member that has no other.
     let mut traced = FxHashSet::default();
     for candidate in candidates
         .iter()
@@ -84,7 +86,8 @@ pub(crate) fn settle(
     Ok(())
 }
 
-/// The undecided members, and the bitcode that is known to be loaded, since a report may name that alike.
+/// The undecided members, and the bitcode that is known to be loaded, since a report may name that
+/// alike.
 fn candidates<'i, 'a>(
     taken: &[Vec<bool>],
     undecided: &[MemberId],

@@ -14,7 +14,8 @@ pub(crate) fn of_object(bytes: &[u8]) -> Result<Option<Vec<HostSymbol<'_>>>, Mal
     host::symbols(bytes)
 }
 
-/// An object from `-flto`. The symbols of its inline assembly are missed, which the linker's trace then shows.
+/// An object from `-flto`. The symbols of its inline assembly are missed, which the linker's trace
+/// then shows.
 fn of_bitcode(bytes: &[u8]) -> Option<Vec<HostSymbol<'_>>> {
     let mut symbols = Vec::new();
     for module in syclink_bitcode::split_modules(bytes).ok()? {

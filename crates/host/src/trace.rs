@@ -141,7 +141,8 @@ impl<'t> Trace<'t> {
 }
 
 impl TracedFile<'_> {
-    /// Whether a linker may use this name for `object`, which is a member of `archive` if it has one.
+    /// Whether a linker may use this name for `object`, which is a member of `archive` if it has
+    /// one.
     pub fn may_be(&self, archive: Option<FileIdentity>, object: &InputObject<'_>) -> bool {
         let own_file = object.file.map(|(id, _)| id);
         let is_own_file = |path: &Path| own_file.is_some() && FileIdentity::of(path) == own_file;

@@ -15,12 +15,13 @@ use syclink_pipeline::Context;
 use syclink_plan::{Error, InFile, Result};
 
 /// Those that change the output or the messages.
-const VARIABLES: [&str; 7] = [
+const VARIABLES: [&str; 8] = [
     "ALLOW",
     "DELEGATE",
     "DEVICE_DEBUG",
     "DEVICE_FLAGS",
     "DEVICE_OPT_LEVEL",
+    "RUNTIME",
     "STRICT",
     "VERIFY",
 ];

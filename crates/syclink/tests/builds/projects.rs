@@ -64,7 +64,7 @@ impl Project {
             objects: Vec::new(),
             steps: Vec::new(),
             inputs: Vec::new(),
-            main: main(random),
+            main: main([random.pick(&FUNCTIONS[..3]), random.pick(&FUNCTIONS)]),
             driver,
             linker,
             lto,
@@ -162,8 +162,7 @@ impl Project {
 }
 
 /// It needs some functions, and calls all that the linker has taken for any reason.
-fn main(random: &mut Random) -> String {
-    let needed = [random.pick(&FUNCTIONS[..3]), random.pick(&FUNCTIONS)];
+fn main(needed: [&str; 2]) -> String {
     let mut declarations = String::new();
     let mut calls = String::new();
     for function in FUNCTIONS {
@@ -188,8 +187,7 @@ struct Tally {
     host_errors: AtomicU64,
 }
 
-fn check(seed: u64, tally: &Tally) {
-    let project = Project::new(&mut Random::new(seed));
+fn check(name: &str, project: &Project, tally: &Tally) {
     let arguments = format!(
         "-fuse-ld={} main.o {} -o app",
         project.linker,
@@ -213,7 +211,7 @@ fn check(seed: u64, tally: &Tally) {
     let link = folder.run(&command);
     let said = String::from_utf8_lossy(&link.stderr);
     let case = format!(
-        "case {seed}: {command}\n{:?}\n{:?}\nexpected {expected}\n{said}",
+        "case {name}: {command}\n{:?}\n{:?}\nexpected {expected}\n{said}",
         project.steps, project.objects
     );
     if link.status.success() {
@@ -223,14 +221,14 @@ fn check(seed: u64, tally: &Tally) {
             run.status.success() && !printed.contains("-1") && link.stdout.is_empty(),
             "{case}{run:?}"
         );
-        // With a plugin, a linker searches its archives once more, and may succeed where the plain
-        // link does not.
+        // A plugin, or the needs of SYCL's own code, can make a linker search its archives once
+        // more. It may then take other members, or succeed where the plain link does not.
         assert!(
-            printed == expected || project.lto != Lto::None,
+            printed == expected || project.lto != Lto::None || !plain.status.success(),
             "{case}printed {printed}"
         );
         tally.right.fetch_add(1, Relaxed);
-    } else if plain.status.success() {
+    } else if plain.status.success() && links_with_all_sections(project, &arguments) {
         let is_clash = expected.contains("f1=") && expected.contains("g=");
         assert!(
             is_clash
@@ -250,6 +248,13 @@ fn check(seed: u64, tally: &Tally) {
     }
 }
 
+/// Under `--gc-sections`, mold forgives an undefined symbol in a section that it drops. It drops
+/// fewer of a SYCL object.
+fn links_with_all_sections(project: &Project, arguments: &str) -> bool {
+    let command = format!("g++ {arguments} -Wl,--no-gc-sections");
+    project.folder(false).run(&command).status.success()
+}
+
 /// `SYCLINK_TEST_CASES` may name the seeds.
 fn check_all(count: u64) {
     let seeds: Vec<u64> = match std::env::var("SYCLINK_TEST_CASES") {
@@ -257,13 +262,53 @@ fn check_all(count: u64) {
         Err(_) => (0..count).collect(),
     };
     let tally = Tally::default();
-    let fails = |&&seed: &&u64| std::panic::catch_unwind(|| check(seed, &tally)).is_err();
+    let fails = |&&seed: &&u64| {
+        std::panic::catch_unwind(|| {
+            check(
+                &seed.to_string(),
+                &Project::new(&mut Random::new(seed)),
+                &tally,
+            )
+        })
+        .is_err()
+    };
     let failed: Vec<_> = seeds.par_iter().filter(fails).collect();
     println!("{} projects: {tally:?}", seeds.len());
     assert!(
         failed.is_empty() && tally.right.into_inner() > 0,
         "these cases fail: {failed:?}"
     );
+}
+
+/// Two members define `f2`. gold does not name a bitcode member, and in a thin archive GNU ld takes
+/// the second `b.o`.
+#[test]
+fn members_that_lto_leaves_without_a_clear_name() {
+    let [plain, _, lto] = FORMS;
+    let members = [
+        ("0/b.o", "FUNCTION=f2 KERNEL=K2 VALUE=22 HELPED", lto),
+        ("1/a.o", "FUNCTION=f1 KERNEL=K1 VALUE=12 NEEDS=f2", plain),
+        ("2/b.o", "FUNCTION=f2 KERNEL=K2 VALUE=21", lto),
+        ("3/b.o", "HELPER=1", plain),
+    ];
+    let tally = Tally::default();
+    for linker in ["bfd", "gold", "lld", "mold"] {
+        for modifiers in ["qcs", "qcsT"] {
+            let project = Project {
+                objects: members
+                    .map(|(file, part, form)| (file.into(), part, form))
+                    .into(),
+                steps: vec![format!("llvm-ar {modifiers} k.a */*.o")],
+                inputs: vec!["k.a".into()],
+                main: main(["f1"; 2]),
+                driver: "icpx -fsycl -pie",
+                linker,
+                lto: Lto::Llvm,
+            };
+            check(linker, &project, &tally);
+        }
+    }
+    assert_eq!(tally.right.into_inner(), 8);
 }
 
 #[test]
