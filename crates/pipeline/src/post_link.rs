@@ -8,27 +8,21 @@ use crate::self_check;
 use crate::target::TargetLink;
 use std::io::Read;
 use std::path::Path;
-use syclink_files::{FileId, NewFile, Store};
+use syclink_files::{FileIdentity, NewFile, Store};
 use syclink_formats::abi::Abi;
-use syclink_formats::file_table::FileTable;
+use syclink_formats::file_table::{self, FileTable};
 use syclink_formats::image::Image;
 use syclink_formats::magic::Magic;
 use syclink_formats::property::{self, HAS_DEFAULT_CONSTANTS, IS_ESIMD};
 use syclink_frontend::{PlanCache, Planner, PostLinkCall, toolchain};
 use syclink_host::{Files, Scratch};
 use syclink_link::Input;
-use syclink_plan::{Error, NamedRuntime, Reason, Result};
+use syclink_plan::{Error, InFile, NamedRuntime, Plan, Reason, Result};
 
 /// Carries out `call`. `stock` is the program that it was meant for.
 pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) -> Result<Outcome> {
     let config = context.config;
-    let plan = call.plan(
-        stock,
-        Planner {
-            scratch: &Scratch::new()?,
-            cache: &PlanCache::default(),
-        },
-    )?;
+    let plan = plan(call, stock)?;
     // Without a compiler the oldest runtime will do. The files hold no image records, and a later
     // runtime ignores the properties that only this one reads.
     let runtime = match &config.runtime {
@@ -50,13 +44,11 @@ pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) ->
 
     let module = read_module(&call.input)?;
     let delegations = Delegations::new(config);
-    let linked = link.split(
-        Input {
-            name: &call.input,
-            bitcode: &module,
-        },
-        &delegations,
-    )?;
+    let input = Input {
+        name: &call.input,
+        bitcode: &module,
+    };
+    let linked = link.split(input, &delegations)?;
     context.check_interrupt()?;
     let findings = Findings {
         diagnostics: linked.diagnostics,
@@ -65,17 +57,13 @@ pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) ->
     findings.enforce(context)?;
 
     let _phase = tracing::info_span!("package").entered();
-    let mut writer = Writer {
-        input: FileId::of(call.input.as_ref()),
+    let mut writer = OutputFiles {
+        input: FileIdentity::of(call.input.as_ref()),
         files: Vec::new(),
     };
     if call.module_only {
-        let code = linked
-            .groups
-            .iter()
-            .flatten()
-            .next()
-            .map_or(&[][..], |image| &image.code);
+        let image = linked.groups.iter().flatten().next();
+        let code = image.map_or(&[][..], |image| &image.code);
         match call.outputs[0].as_str() {
             "-" => context.reporter.linker_output(code),
             name => writer.add(name, code)?,
@@ -92,13 +80,21 @@ pub fn split_module(call: &PostLinkCall, stock: &Path, context: &Context<'_>) ->
     })
 }
 
+fn plan(call: &PostLinkCall, stock: &Path) -> Result<Plan> {
+    let planner = Planner {
+        scratch: &Scratch::new()?,
+        cache: &PlanCache::default(),
+    };
+    call.plan(stock, planner)
+}
+
 fn read_module(name: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = match name {
         "-" => std::io::stdin().read_to_end(&mut bytes),
         _ => std::fs::File::open(name).and_then(|mut file| file.read_to_end(&mut bytes)),
     };
-    read.map_err(|error| Error::file(name, error))?;
+    read.in_file(name)?;
     match Magic::of(&bytes) {
         Some(Magic::Bitcode) => Ok(bytes),
         // What came through a pipe cannot be read again by the stock program.
@@ -111,14 +107,14 @@ fn read_module(name: &str) -> Result<Vec<u8>> {
 }
 
 /// The outputs so far.
-struct Writer {
-    input: Option<FileId>,
+struct OutputFiles {
+    input: Option<FileIdentity>,
     files: Vec<NewFile>,
 }
 
-impl Writer {
+impl OutputFiles {
     fn add(&mut self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
-        if self.input.is_some() && FileId::of(name.as_ref()) == self.input {
+        if self.input.is_some() && FileIdentity::of(name.as_ref()) == self.input {
             return Err(Error::file(
                 name,
                 "it is the input, and an output would replace it",
@@ -153,10 +149,7 @@ impl Writer {
             }
             if let Some(column) = &mut table.symbols {
                 let name = call.image_file(&format!("{suffix}.sym"));
-                self.add(
-                    &name,
-                    String::from_iter(image.entries.iter().flat_map(|entry| [entry, "\n"])),
-                )?;
+                self.add(&name, file_table::symbol_list(&image.entries))?;
                 column.push(name);
             }
         }
@@ -176,10 +169,10 @@ fn numbered(groups: &[Vec<Image>]) -> Vec<(String, &Image)> {
         let (with_defaults, plain): (Vec<_>, _) = group
             .iter()
             .partition(|image| image.has_property(HAS_DEFAULT_CONSTANTS));
-        for images in [plain, with_defaults]
-            .into_iter()
-            .filter(|images| !images.is_empty())
-        {
+        for images in [plain, with_defaults] {
+            if images.is_empty() {
+                continue;
+            }
             for image in images {
                 let kind = if image.has_property(IS_ESIMD) {
                     "_esimd"

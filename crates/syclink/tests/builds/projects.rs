@@ -51,10 +51,8 @@ struct Project {
 
 impl Project {
     fn new(random: &mut Random) -> Self {
-        let (driver, linker) = (
-            random.pick(&["g++", "icpx -fsycl -pie"]),
-            random.pick(&["bfd", "gold", "lld", "mold"]),
-        );
+        let driver = random.pick(&["g++", "icpx -fsycl -pie"]);
+        let linker = random.pick(&["bfd", "gold", "lld", "mold"]);
         let lto = match driver {
             _ if random.below(3) > 0 => Lto::None,
             // lld has no place for GCC's plugin.
@@ -66,7 +64,7 @@ impl Project {
             objects: Vec::new(),
             steps: Vec::new(),
             inputs: Vec::new(),
-            main: main(random),
+            main: main([random.pick(&FUNCTIONS[..3]), random.pick(&FUNCTIONS)]),
             driver,
             linker,
             lto,
@@ -140,6 +138,11 @@ impl Project {
                     .iter()
                     .map(|&flag| flag.into()),
             );
+            // In a section of its own, the reference is dropped by `--gc-sections` from both kinds
+            // of object. Otherwise only the plain one loses it, and only that one links with mold.
+            if part.contains("NEEDS") {
+                flags.push("-fdata-sections".into());
+            }
             std::fs::create_dir(folder.path(file).with_file_name("")).unwrap();
             folder.object("part.o", "parts/project.cpp", &flags);
             std::fs::rename(folder.path("part.o"), folder.path(file)).unwrap();
@@ -159,9 +162,9 @@ impl Project {
 }
 
 /// It needs some functions, and calls all that the linker has taken for any reason.
-fn main(random: &mut Random) -> String {
-    let needed = [random.pick(&FUNCTIONS[..3]), random.pick(&FUNCTIONS)];
-    let (mut declarations, mut calls) = (String::new(), String::new());
+fn main(needed: [&str; 2]) -> String {
+    let mut declarations = String::new();
+    let mut calls = String::new();
     for function in FUNCTIONS {
         let weak = if needed.contains(&function) {
             ""
@@ -170,7 +173,8 @@ fn main(random: &mut Random) -> String {
         };
         declarations += &format!("extern \"C\" {weak} int {function}();\n");
         calls += &format!(
-            "int (*volatile {function}_)() = {function}; if ({function}_) __builtin_printf(\"{function}=%d \", {function}_());\n"
+            "int (*volatile {function}_)() = {function};
+            if ({function}_) __builtin_printf(\"{function}=%d \", {function}_());\n"
         );
     }
     format!("{declarations}int main() {{\n{calls}}}\n")
@@ -183,8 +187,7 @@ struct Tally {
     host_errors: AtomicU64,
 }
 
-fn check(seed: u64, tally: &Tally) {
-    let project = Project::new(&mut Random(seed));
+fn check(name: &str, project: &Project, tally: &Tally) {
     let arguments = format!(
         "-fuse-ld={} main.o {} -o app",
         project.linker,
@@ -195,14 +198,12 @@ fn check(seed: u64, tally: &Tally) {
         .run(&format!("g++ {arguments}; ./app"));
     let expected = String::from_utf8(plain.stdout).unwrap();
 
-    let (folder, lto) = (
-        project.folder(true),
-        if project.lto == Lto::None {
-            ""
-        } else {
-            "-flto"
-        },
-    );
+    let folder = project.folder(true);
+    let lto = if project.lto == Lto::None {
+        ""
+    } else {
+        "-flto"
+    };
     let command = format!(
         "SYCLINK_DELEGATE=never syclink {} {lto} {arguments}",
         project.driver
@@ -210,7 +211,7 @@ fn check(seed: u64, tally: &Tally) {
     let link = folder.run(&command);
     let said = String::from_utf8_lossy(&link.stderr);
     let case = format!(
-        "case {seed}: {command}\n{:?}\n{:?}\nexpected {expected}\n{said}",
+        "case {name}: {command}\n{:?}\n{:?}\nexpected {expected}\n{said}",
         project.steps, project.objects
     );
     if link.status.success() {
@@ -220,14 +221,14 @@ fn check(seed: u64, tally: &Tally) {
             run.status.success() && !printed.contains("-1") && link.stdout.is_empty(),
             "{case}{run:?}"
         );
-        // With a plugin, a linker searches its archives once more, and may succeed where the plain
-        // link does not.
+        // A plugin, or the needs of SYCL's own code, can make a linker search its archives once
+        // more. It may then take other members, or succeed where the plain link does not.
         assert!(
-            printed == expected || project.lto != Lto::None,
+            printed == expected || project.lto != Lto::None || !plain.status.success(),
             "{case}printed {printed}"
         );
         tally.right.fetch_add(1, Relaxed);
-    } else if plain.status.success() {
+    } else if plain.status.success() && links_with_all_sections(project, &arguments) {
         let is_clash = expected.contains("f1=") && expected.contains("g=");
         assert!(
             is_clash
@@ -247,19 +248,67 @@ fn check(seed: u64, tally: &Tally) {
     }
 }
 
+/// Under `--gc-sections`, mold forgives an undefined symbol in a section that it drops. It drops
+/// fewer of a SYCL object.
+fn links_with_all_sections(project: &Project, arguments: &str) -> bool {
+    let command = format!("g++ {arguments} -Wl,--no-gc-sections");
+    project.folder(false).run(&command).status.success()
+}
+
 /// `SYCLINK_TEST_CASES` may name the seeds.
 fn check_all(count: u64) {
-    let named = std::env::var("SYCLINK_TEST_CASES")
-        .map(|list| list.split(',').map(|seed| seed.parse().unwrap()).collect());
-    let seeds: Vec<u64> = named.unwrap_or_else(|_| (0..count).collect());
+    let seeds: Vec<u64> = match std::env::var("SYCLINK_TEST_CASES") {
+        Ok(list) => list.split(',').map(|seed| seed.parse().unwrap()).collect(),
+        Err(_) => (0..count).collect(),
+    };
     let tally = Tally::default();
-    let fails = |&&seed: &&u64| std::panic::catch_unwind(|| check(seed, &tally)).is_err();
+    let fails = |&&seed: &&u64| {
+        std::panic::catch_unwind(|| {
+            check(
+                &seed.to_string(),
+                &Project::new(&mut Random::new(seed)),
+                &tally,
+            )
+        })
+        .is_err()
+    };
     let failed: Vec<_> = seeds.par_iter().filter(fails).collect();
     println!("{} projects: {tally:?}", seeds.len());
     assert!(
         failed.is_empty() && tally.right.into_inner() > 0,
         "these cases fail: {failed:?}"
     );
+}
+
+/// Two members define `f2`. gold does not name a bitcode member, and in a thin archive GNU ld takes
+/// the second `b.o`.
+#[test]
+fn members_that_lto_leaves_without_a_clear_name() {
+    let [plain, _, lto] = FORMS;
+    let members = [
+        ("0/b.o", "FUNCTION=f2 KERNEL=K2 VALUE=22 HELPED", lto),
+        ("1/a.o", "FUNCTION=f1 KERNEL=K1 VALUE=12 NEEDS=f2", plain),
+        ("2/b.o", "FUNCTION=f2 KERNEL=K2 VALUE=21", lto),
+        ("3/b.o", "HELPER=1", plain),
+    ];
+    let tally = Tally::default();
+    for linker in ["bfd", "gold", "lld", "mold"] {
+        for modifiers in ["qcs", "qcsT"] {
+            let project = Project {
+                objects: members
+                    .map(|(file, part, form)| (file.into(), part, form))
+                    .into(),
+                steps: vec![format!("llvm-ar {modifiers} k.a */*.o")],
+                inputs: vec!["k.a".into()],
+                main: main(["f1"; 2]),
+                driver: "icpx -fsycl -pie",
+                linker,
+                lto: Lto::Llvm,
+            };
+            check(linker, &project, &tally);
+        }
+    }
+    assert_eq!(tally.right.into_inner(), 8);
 }
 
 #[test]
