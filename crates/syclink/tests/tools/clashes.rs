@@ -73,6 +73,27 @@ fn other_values_from_other_options() {
 }
 
 #[test]
+fn a_struct_that_is_passed_by_value_takes_part_in_the_trial() {
+    let folder = Folder::new();
+    // The callee changes its own copy, which must not reach the caller's.
+    let code = "class K; struct Pair { int a, b; };
+        [[gnu::noinline]] static int spoil(Pair pair) { return pair.a += STEP; }
+        void NAME(int *p, Pair pair) {
+          launch<K>([=] { p[0] = spoil(pair); p[1] = pair.a + pair.b; });
+        }";
+    for (name, level, step) in [("a", "-O2", 1), ("same", "-O0", 1), ("other", "-O0", 2)] {
+        compile(
+            &folder,
+            name,
+            &format!("{level} -DNAME={name} -DSTEP={step}"),
+            code,
+        );
+    }
+    assert_eq!(told(&folder, "a.o same.o"), "");
+    assert!(refused(&folder, "a.o other.o").contains("'K' has different code"));
+}
+
+#[test]
 fn one_source_is_no_clash() {
     let folder = Folder::new();
     let near_misses = [

@@ -158,7 +158,7 @@ impl Machine<'_, '_> {
                 .attributes
                 .at(attribute_list, Place::Parameter(number));
             let mut argument = self.value(frame, operand)?;
-            if attributes.has(AttributeKind::BY_VAL) {
+            if attributes.ty(AttributeKind::BY_VAL).is_some() {
                 argument = self.memory.copy_of(&argument)?;
             }
             arguments.push(argument);

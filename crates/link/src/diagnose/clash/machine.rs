@@ -70,7 +70,7 @@ impl<'m, 'a> Machine<'m, 'a> {
                 .module
                 .attributes
                 .at(function.attributes, Place::Parameter(number));
-            let is_by_value = attributes.has(AttributeKind::BY_VAL);
+            let is_by_value = attributes.ty(AttributeKind::BY_VAL).is_some();
             arguments.push(self.argument(ty, position, is_by_value)?);
         }
         self.run(kernel, arguments)?;
