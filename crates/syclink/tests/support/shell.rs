@@ -95,7 +95,9 @@ impl Folder {
         }
         let temporaries = self.path("temporary files");
         let path = std::env::var("PATH").unwrap();
-        let output = Command::new("bash")
+        // A job in the background ignores SIGINT, and syclink would rightly go on ignoring it.
+        let output = Command::new("env")
+            .args(["--default-signal", "bash"])
             .args(["-ec", &format!("{PRELUDE}{script}")])
             .current_dir(&self.0)
             .env("SYCLINK", SYCLINK)
