@@ -166,7 +166,8 @@ fn a_wrong_forecast_costs_a_second_host_link() {
             .take()
     };
     assert_eq!(
-        ["", "-u _Z1fv", "-Wl,--defsym,g=_Z1fv"].map(host_links),
+        // The prediction does not evaluate expressions.
+        ["", "-Wl,--defsym,g=_Z1fv", "-Wl,--defsym,g=_Z1fv+1"].map(host_links),
         [1, 1, 2]
     );
 }
