@@ -1,5 +1,6 @@
 """Builds, compiles and times, for the demo and the benchmark."""
 
+import argparse
 import json
 import os
 import shlex
@@ -31,6 +32,16 @@ def run_count(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--runs", type=run_count, default=5, metavar="N", help="timed runs of syclink (default: 5)")
+    parser.add_argument("--stock-runs", type=run_count, default=2, metavar="N", help="of the stock link (default: 2)")
+
+
+def stock_rounds(runs: int, stock_runs: int) -> set[int]:
+    """The rounds in which the stock link runs too, spread evenly among syclink's."""
+    return {number * runs // stock_runs for number in range(stock_runs)}
 
 
 def fail(command: Command, what: str) -> SystemExit:

@@ -29,12 +29,13 @@ def peak_cell(*sides: Sequence[Cost]) -> str:
     return " / ".join(f"{max(cost.peak_bytes for cost in costs) / MEGABYTE:,.0f}" for costs in sides)
 
 
-def print_machine(runs: int) -> None:
+def print_machine(runs: int, stock_runs: int | None = None) -> None:
     compiler, linker = (measure.output_of([tool, "--version"]).splitlines()[0] for tool in ["icpx", "ld"])
     models = (line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name"))
     processor = next(models, platform.machine()).split(":")[-1].strip()
     print(f"{processor}, {measure.CORES} cores, load {os.getloadavg()[0]:.1f} at the start; {compiler}; {linker}.")
-    print(f"Medians of {runs} interleaved runs, with their range.")
+    of_stock = f" ({min(runs, stock_runs)} of the stock link)" if stock_runs else ""
+    print(f"Medians of {runs} interleaved runs{of_stock}, with their range.")
 
 
 def print_row(cells: Sequence[str]) -> None:

@@ -28,7 +28,7 @@ LLVM_TOOLS = ["llvm-tools=22", "lld=22", "mold=2", "spirv-tools"]
 CUDA = ["cuda-nvcc-tools=12.9", "cuda-nvvm-impl=12.9", "cuda-nvvm-tools=12.9", "cuda-cudart-dev=12.9"]
 ROCM = ["rocm-device-libs=6.4.3"]
 BUILD_SERVICES = ["make=4.4", "minio-server"]
-BUILD_SYSTEMS = ["cmake=4", "meson=1", "ninja=1", "setuptools"]
+BUILD_SYSTEMS = ["ccache", "cmake=4", "meson=1", "ninja=1", "sccache", "setuptools"]
 UPSTREAM_CLANGS = [19, 20, 21, 22, 23]
 SHELLCHECK = ["shellcheck=0.11"]
 

@@ -18,6 +18,8 @@ class Workload:
     may_delegate: bool = False
     # The stock driver refuses `-fsycl-link` with archives, so the host link's share is measured directly.
     has_archives: bool = False
+    # Its program is not run, and its time is that of the back end, whatever the host linker.
+    needs_gpu: bool = False
 
 
 def dpl() -> Workload:
@@ -38,14 +40,24 @@ def debug() -> Workload:
     return Workload(["-g", *many_parts("-g", "-DKERNELS=50")])
 
 
-def ahead(edited: bool = False) -> Workload:
-    """For the CPU, ahead of time. The edit changes one of the 80 kernels."""
-    target = "-fsycl-targets=spir64_x86_64"
-    parts = many_parts("-DKERNELS=8", target)
+def parts_for(target: str, kernels: int, edited: bool) -> Command:
+    """The target's option and the ten objects. The edit changes one kernel."""
+    option = f"-fsycl-targets={target}"
+    parts = many_parts(f"-DKERNELS={kernels}", option)
     if edited:
-        flags = ["-O2", "-DPART=3", "-DKERNELS=8", target, "-DEDIT=1"]
+        flags = ["-O2", "-DPART=3", f"-DKERNELS={kernels}", option, "-DEDIT=1"]
         parts[3] = measure.compiled(SOURCES / "many_kernels.cpp", flags)
-    return Workload([target, *parts])
+    return [option, *parts]
+
+
+def ahead(edited: bool = False) -> Workload:
+    """80 kernels for the CPU, ahead of time."""
+    return Workload(parts_for("spir64_x86_64", 8, edited))
+
+
+def gpu(edited: bool = False, devices: str = "bmg,pvc,dg2") -> Workload:
+    """500 kernels for several of Intel's GPUs, ahead of time. The program is not run."""
+    return Workload([*parts_for("spir64_gen", 50, edited), "-Xs", f"-device {devices}"], needs_gpu=True)
 
 
 def mkl() -> Workload:
@@ -57,7 +69,7 @@ def mkl() -> Workload:
     return Workload(arguments, may_delegate=True, has_archives=True)
 
 
-WORKLOADS: dict[str, Callable[[], Workload]] = {"dpl": dpl, "many": many, "debug": debug, "mkl": mkl}
+WORKLOADS: dict[str, Callable[[], Workload]] = {"dpl": dpl, "many": many, "debug": debug, "mkl": mkl, "gpu": gpu}
 
 
 def mkl_sample(every: int) -> Path:

@@ -1,25 +1,36 @@
 //! Compares the images that two files register: their targets, options, entries and properties, but
 //! not their code.
+//!
+//! Images that group their entries in another way are compared entry by entry.
 
 mod facts;
 
 use crate::contents::{FileContents, FileKind};
-use facts::ImageFacts;
-use std::collections::HashMap;
+use facts::{ImageFacts, UngroupedFacts};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use syclink_files::Store;
 use syclink_formats::abi::Abi;
 use syclink_formats::registered::RegisteredImage;
 use syclink_plan::Result;
 
-/// The report, if there are differences. It calls the left file `left_name`, if that is given.
-pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result<Option<String>> {
+/// How two files compare.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Comparison {
+    /// The report, if there are differences.
+    pub differences: Option<String>,
+    /// A sentence, if the entries are grouped in another way. That alone is no difference.
+    pub grouping: Option<String>,
+}
+
+/// Compares two files. The report calls the left one `left_name`, if that is given.
+pub fn compare(left: &Path, right: &Path, left_name: Option<&str>) -> Result<Comparison> {
     let store = Store::default();
     let left = FileContents::read(left, &store)?;
     let right = FileContents::read(right, &store)?;
     let items = left.items.iter().chain(&right.items);
     let newest = items.map(|item| item.image.abi).max().unwrap_or_default();
-    let (only_left, only_right) = without_common(facts(&left, newest), facts(&right, newest));
+    let images = compare_images(facts(&left, newest), facts(&right, newest));
     let mut state_lines = String::new();
     if let FileKind::Syclbin { state: left, .. } = left.kind
         && let FileKind::Syclbin { state: right, .. } = right.kind
@@ -29,15 +40,60 @@ pub fn differences(left: &Path, right: &Path, left_name: Option<&str>) -> Result
             [left, right].map(|state| state.map_or("unknown".into(), |state| state.to_string()));
         state_lines = format!("- state: {left}\n+ state: {right}\n");
     }
-    if only_left.is_empty() && only_right.is_empty() && state_lines.is_empty() {
-        return Ok(None);
-    }
+    let lines = state_lines + &images.differences.unwrap_or_default();
     let left_name = left_name.unwrap_or(&left.name);
-    let images = report(&only_left, &only_right);
-    Ok(Some(format!(
-        "--- {left_name}\n+++ {}\n{state_lines}{images}",
-        right.name
-    )))
+    let report = format!("--- {left_name}\n+++ {}\n{lines}", right.name);
+    Ok(Comparison {
+        differences: (!lines.is_empty()).then_some(report),
+        ..images
+    })
+}
+
+fn compare_images(left: Vec<ImageFacts>, right: Vec<ImageFacts>) -> Comparison {
+    let (mut left, mut right) = without_common(left, right);
+    let mut comparison = Comparison::default();
+    let mut by_entry = String::new();
+    if cuts_an_image(&left, &right) || cuts_an_image(&right, &left) {
+        let regrouped_left = take_regrouped(&mut left, &right);
+        let regrouped_right = take_regrouped(&mut right, &left);
+        comparison.grouping = Some(format!(
+            "the kernels are grouped in another way: {} against {} images",
+            regrouped_left.len(),
+            regrouped_right.len()
+        ));
+        by_entry = changed_lines(
+            UngroupedFacts::lines(&regrouped_left),
+            UngroupedFacts::lines(&regrouped_right),
+        );
+    }
+    let text = report(&left, &right) + &by_entry;
+    if !text.is_empty() {
+        comparison.differences = Some(text);
+    }
+    comparison
+}
+
+/// Whether the entries of one of `wholes` are in different images among `parts`.
+fn cuts_an_image(wholes: &[ImageFacts], parts: &[ImageFacts]) -> bool {
+    let mut part_of = HashMap::new();
+    for (number, part) in parts.iter().enumerate() {
+        for key in part.keys() {
+            part_of.entry(key).or_insert(number);
+        }
+    }
+    wholes.iter().any(|whole| {
+        let mut numbers = whole.keys().filter_map(|key| part_of.get(&key));
+        let first = numbers.next();
+        numbers.any(|number| Some(number) != first)
+    })
+}
+
+/// Takes out the images with entries that no image among `others` has in just that group.
+fn take_regrouped(images: &mut Vec<ImageFacts>, others: &[ImageFacts]) -> Vec<ImageFacts> {
+    let groups: HashSet<_> = others.iter().map(ImageFacts::group).collect();
+    let is_regrouped =
+        |image: &mut ImageFacts| !image.entries().is_empty() && !groups.contains(&image.group());
+    images.extract_if(.., is_regrouped).collect()
 }
 
 /// One way in which the stock tools' images differ from syclink's, as a part of a sentence about
@@ -145,8 +201,12 @@ fn report(left: &[ImageFacts], right: &[ImageFacts]) -> String {
 }
 
 fn report_pair(left: &ImageFacts, right: &ImageFacts) -> String {
-    let mut text = format!("@ {left}\n");
-    let (only_left, only_right) = without_common(left.lines(), right.lines());
+    format!("@ {left}\n{}", changed_lines(left.lines(), right.lines()))
+}
+
+fn changed_lines(left: Vec<String>, right: Vec<String>) -> String {
+    let mut text = String::new();
+    let (only_left, only_right) = without_common(left, right);
     for line in only_left {
         text += &format!("- {line}\n");
     }
@@ -172,8 +232,7 @@ mod tests {
     }
 
     fn differences(left: Vec<ImageFacts>, right: Vec<ImageFacts>) -> String {
-        let (left, right) = without_common(left, right);
-        report(&left, &right)
+        compare_images(left, right).differences.unwrap_or_default()
     }
 
     fn constants(layouts: &[(&'static str, &[u32])], defaults: &[u8]) -> Vec<ImageFacts> {
@@ -218,20 +277,46 @@ mod tests {
     }
 
     #[test]
-    fn grouping_and_repeats_matter() {
-        let left = vec![
-            image(&["a", "b"], vec![]),
-            image(&[], vec![]),
-            image(&[], vec![]),
-        ];
-        let right = vec![
-            image(&["a"], vec![]),
-            image(&["b"], vec![]),
-            image(&[], vec![]),
-        ];
-        let expected = "- image: spir64 without entries\n@ spir64 with a and 1 more\n- entry: b\n\
-            + image: spir64 with b\n";
-        assert_eq!(differences(left, right), expected);
+    fn repeats_matter() {
+        let images = |count| Vec::from_iter((0..count).map(|_| image(&["a"], vec![])));
+        assert_eq!(
+            differences(images(2), images(1)),
+            "- image: spir64 with a\n"
+        );
+    }
+
+    #[test]
+    fn another_grouping_is_compared_by_entry() {
+        let with = |entries, level: u32, mask: u32, rest: &str| {
+            let text = format!(
+                "[SYCL/misc properties]\noptLevel=1|{level}\n\
+                [SYCL/devicelib req mask]\nDeviceLibReqMask=1|{mask}\n{rest}"
+            );
+            image(entries, property::parse(&text).unwrap())
+        };
+        let global = "[SYCL/device globals]\ng=1|4\n";
+        let whole = || vec![with(&["a", "b"], 2, 3, global)];
+        let first = || with(&["a"], 2, 1, global);
+
+        let same = compare_images(whole(), vec![first(), with(&["b"], 2, 2, "")]);
+        assert_eq!(same.differences, None);
+        assert!(same.grouping.unwrap().ends_with("1 against 2 images"));
+        assert_eq!(
+            differences(whole(), vec![first(), with(&["b"], 0, 0, "")]),
+            "- spir64: [SYCL/devicelib req mask] bit 1\n\
+            - spir64: b: [SYCL/misc properties] optLevel: 2\n\
+            + spir64: b: [SYCL/misc properties] optLevel: 0\n"
+        );
+        let repeated = differences(whole(), vec![first(), first(), with(&["b"], 2, 2, "")]);
+        assert!(repeated.contains("+ spir64: entry: a\n"), "{repeated}");
+        let lost = differences(
+            whole(),
+            vec![with(&["a"], 2, 1, ""), with(&["b"], 2, 2, "")],
+        );
+        assert!(
+            lost.contains("- spir64: [SYCL/device globals] g: 4"),
+            "{lost}"
+        );
     }
 
     #[test]

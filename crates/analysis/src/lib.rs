@@ -8,5 +8,5 @@ mod item;
 
 pub use check::{CheckReport, check};
 pub use contents::{FileContents, FileKind};
-pub use diff::{differences, first_difference};
+pub use diff::{Comparison, compare, first_difference};
 pub use item::{CodeFormat, DeviceItem};

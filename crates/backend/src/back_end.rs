@@ -1,5 +1,6 @@
 //! The programs that compile one image for a device.
 
+use crate::device_list;
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::process::Runner;
@@ -25,6 +26,8 @@ pub struct AotCompiler {
     pub(crate) steps: Vec<Tool>,
     /// The image, then the output of each step. The names start with [`FILE_STEM`].
     pub(crate) files: Vec<String>,
+    /// What the code is for, as the user names it.
+    pub(crate) device: String,
 }
 
 /// What a back end makes of one image.
@@ -39,10 +42,11 @@ pub(crate) struct NativeCode {
 
 impl AotCompiler {
     /// Finds the programs of a plan's back end.
-    pub fn new(back_end: &BackEnd) -> Self {
+    pub fn new(back_end: &BackEnd, device: &str) -> Self {
         Self {
             steps: back_end.steps.iter().map(Tool::from).collect(),
             files: back_end.files.clone(),
+            device: device_list::named_in(back_end).unwrap_or(device).into(),
         }
     }
 

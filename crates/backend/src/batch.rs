@@ -6,7 +6,7 @@
 use crate::back_end::{AotCompiler, NativeCode};
 use crate::environment::Environment;
 use crate::error::Error;
-use crate::identity;
+use crate::identity::{self, Identity};
 use crate::job::{AotImage, AotJob};
 use crate::process::Runner;
 use crate::slots::{Limits, Slot};
@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::{fs, io};
-use syclink_cache::{Cache, CacheKey, Digest, EntryKind, seal, unseal};
+use syclink_cache::{Cache, CacheKey, EntryKind, seal, unseal};
 
 /// The subcommand of syclink that calls [`run_batch`].
 pub const BATCH_COMMAND: &str = "run-batch";
@@ -24,7 +24,7 @@ pub const BATCH_COMMAND: &str = "run-batch";
 #[derive(Serialize, Deserialize)]
 struct BatchJob {
     back_end: AotCompiler,
-    identity: Option<Digest>,
+    identity: Option<Identity>,
     environment: Environment,
     #[serde(with = "serde_bytes")]
     image: Vec<u8>,
@@ -66,7 +66,9 @@ pub(crate) fn write(
     environment: &Environment,
 ) -> io::Result<()> {
     let task = |job: &&AotJob<'_>| {
-        let AotImage { back_end, image } = job.compilation;
+        let AotImage {
+            back_end, image, ..
+        } = job.compilation;
         BatchJob {
             back_end: back_end.clone(),
             identity: job.identity,

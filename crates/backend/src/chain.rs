@@ -1,9 +1,9 @@
 //! The stock tools from a module to the wrapper object, as the self-check runs them.
 
 use crate::error::Error;
+use crate::identity::Identity;
 use crate::process::Runner;
 use crate::tool::{Tool, WorkFolder};
-use syclink_cache::Digest;
 
 const TEXT: &str = "module.ll";
 const MODULE: &str = "module.bc";
@@ -36,7 +36,7 @@ pub struct ChainOutput {
 impl StockChain {
     /// All that decides the output: the contents of the tools and of their libraries, and their
     /// options.
-    pub fn identity(&self, runner: &Runner<'_>) -> Option<Digest> {
+    pub fn identity(&self, runner: &Runner<'_>) -> Option<Identity> {
         runner
             .identify([
                 &self.linker,
@@ -52,7 +52,7 @@ impl StockChain {
     pub fn link(
         &self,
         text: &str,
-        identity: Option<Digest>,
+        identity: Option<Identity>,
         runner: &Runner<'_>,
     ) -> Result<ChainOutput, Error> {
         let folder = WorkFolder::new()?;

@@ -1,4 +1,4 @@
-//! All that decides what a tool makes of an input, as one digest.
+//! All that decides what a tool makes of an input, as digests.
 //!
 //! Files count by their content and never by their place, so two installations of one toolchain are
 //! the same.
@@ -9,6 +9,7 @@ use crate::script;
 use crate::tool::Tool;
 use crate::tool::split_path;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
@@ -30,6 +31,15 @@ const CPU_COMPILER: &str =
 /// A longer script is not read.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
+/// All that decides the output of some tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    /// Of the programs and their libraries.
+    pub(crate) programs: Digest,
+    /// Of their options and their environment.
+    pub(crate) settings: Digest,
+}
+
 /// The identity of tools that run one after another, in `environment`.
 ///
 /// `None` if something may decide their output that the digest would lack. Their results are then
@@ -38,7 +48,7 @@ pub(crate) fn of<'a>(
     tools: impl IntoIterator<Item = &'a Tool>,
     environment: &Environment,
     cache: &Cache,
-) -> Result<Option<Digest>, Error> {
+) -> Result<Option<Identity>, Error> {
     let _step = tracing::debug_span!("identify tools").entered();
     if environment.is_for_debugging() {
         return Ok(None);
@@ -56,7 +66,15 @@ pub(crate) fn of<'a>(
     let named_files = named_files
         .map(|path| digest(path, cache))
         .collect::<Result<Vec<_>, _>>()?;
-    Ok(identities.map(|identities| Digest::of_value(&(identities, environment, named_files))))
+    let Some(identities) = identities else {
+        return Ok(None);
+    };
+    let programs = Vec::from_iter(identities.iter().map(|tool| tool.programs));
+    let settings = Vec::from_iter(identities.iter().map(|tool| tool.settings));
+    Ok(Some(Identity {
+        programs: Digest::of_value(&programs),
+        settings: Digest::of_value(&(settings, environment, named_files)),
+    }))
 }
 
 fn digest(path: &Path, cache: &Cache) -> Result<Digest, Error> {
@@ -65,7 +83,7 @@ fn digest(path: &Path, cache: &Cache) -> Result<Digest, Error> {
         .map_err(|cause| Error::file(path.display(), cause))
 }
 
-fn identify(tool: &Tool, cache: &Cache) -> Result<Option<Digest>, Error> {
+fn identify(tool: &Tool, cache: &Cache) -> Result<Option<Identity>, Error> {
     let program = fs::canonicalize(&tool.program).map_err(|cause| Error::Start {
         program: tool.program.clone(),
         cause,
@@ -108,12 +126,10 @@ fn identify(tool: &Tool, cache: &Cache) -> Result<Option<Digest>, Error> {
     } else {
         None
     };
-    Ok(Some(Digest::of_value(&(
-        tool.name(),
-        contents,
-        options,
-        processor,
-    ))))
+    Ok(Some(Identity {
+        programs: Digest::of_value(&(tool.name(), contents, processor)),
+        settings: Digest::of_value(&options),
+    }))
 }
 
 fn starts_with_any(name: &str, starts: &str) -> bool {

@@ -1,6 +1,7 @@
 //! One run of a back end, for all images that are equal.
 
 use crate::back_end::{AotCompiler, NativeCode};
+use crate::identity::Identity;
 use std::sync::OnceLock;
 use syclink_cache::{CacheKey, Digest};
 
@@ -10,6 +11,8 @@ use syclink_cache::{CacheKey, Digest};
 pub struct AotImage<'a> {
     pub back_end: &'a AotCompiler,
     pub image: &'a [u8],
+    /// The names of the image's entry points.
+    pub entries: &'a [String],
 }
 
 /// The work for all compilations that are equal.
@@ -18,13 +21,15 @@ pub(crate) struct AotJob<'a> {
     /// The position of the first of them.
     pub first: usize,
     /// Of the back end, if the result may be kept or be made elsewhere.
-    pub identity: Option<Digest>,
+    pub identity: Option<Identity>,
+    /// Of the image.
+    pub digest: Digest,
     pub key: CacheKey,
     pub result: OnceLock<NativeCode>,
 }
 
 /// Receives the result of each job that has been run.
-pub(crate) type OnFinish<'f> = dyn Fn(&AotJob<'_>, NativeCode) + Sync + 'f;
+pub(crate) type OnFinish<'f, 'a> = dyn Fn(&AotJob<'a>, NativeCode) + Sync + 'f;
 
 pub(crate) fn unfinished<'j, 'a>(
     jobs: impl IntoIterator<Item = &'j AotJob<'a>>,

@@ -3,8 +3,8 @@
 use crate::cluster::Cluster;
 use crate::environment::Environment;
 use crate::error::Error;
-use crate::identity;
-use crate::slots::{Limits, Slot, Slots, TICK};
+use crate::identity::{self, Identity};
+use crate::slots::{Demand, Limits, Slot, Slots, TICK};
 use crate::tool::Tool;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process, set_parent_process_death_signal};
@@ -14,7 +14,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use syclink_cache::{Cache, Digest};
+use syclink_cache::Cache;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// What a tool prints beyond this is dropped.
@@ -52,7 +52,7 @@ impl<'a> Runner<'a> {
     pub(crate) fn identify<'t>(
         &self,
         tools: impl IntoIterator<Item = &'t Tool>,
-    ) -> Result<Option<Digest>, Error> {
+    ) -> Result<Option<Identity>, Error> {
         if !self.cache.is_on() && self.cluster.is_none() {
             return Ok(None);
         }
@@ -60,7 +60,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The environment that an identity covers.
-    pub(crate) fn environment_for(&self, identity: Option<Digest>) -> Option<&Environment> {
+    pub(crate) fn environment_for(&self, identity: Option<Identity>) -> Option<&Environment> {
         identity.map(|_| &self.environment)
     }
 
@@ -74,8 +74,15 @@ impl<'a> Runner<'a> {
     }
 
     pub(crate) fn slot(&self, input_bytes: usize) -> Result<Slot<'_>, Error> {
+        self.slot_for(Demand {
+            input_bytes: input_bytes as u64,
+            expected_bytes: None,
+        })
+    }
+
+    pub(crate) fn slot_for(&self, demand: Demand) -> Result<Slot<'_>, Error> {
         self.slots
-            .acquire(input_bytes, || self.is_stopped())
+            .acquire(demand, || self.is_stopped())
             .ok_or(Error::Stopped)
     }
 

@@ -65,9 +65,17 @@ struct Occupancy {
     waiting: usize,
 }
 
+/// What is known of a job's need of memory before it starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    pub input_bytes: u64,
+    /// What a finished job of about its size suggests.
+    pub expected_bytes: Option<u64>,
+}
+
 #[derive(Clone, Copy)]
 struct RunningJob {
-    input_bytes: u64,
+    demand: Demand,
     /// The most memory that it has been seen to use.
     peak_bytes: u64,
 }
@@ -89,19 +97,22 @@ impl Occupancy {
         self.running.iter().flatten().count()
     }
 
-    fn has_memory_for(&mut self, input_bytes: u64) -> bool {
-        let estimate = |input_bytes| BASE_BYTES + input_bytes * self.bytes_per_input_byte;
-        let mut needed = estimate(input_bytes);
+    fn has_memory_for(&mut self, demand: Demand) -> bool {
+        let estimate = |demand: Demand| {
+            let guess = BASE_BYTES + demand.input_bytes * self.bytes_per_input_byte;
+            demand.expected_bytes.unwrap_or(guess)
+        };
+        let mut needed = estimate(demand);
         for job in self.running.iter().flatten() {
-            needed += job.peak_bytes.max(estimate(job.input_bytes));
+            needed += job.peak_bytes.max(estimate(job.demand));
         }
         needed <= *self.budget.get_or_insert_with(free_memory)
     }
 
     /// Gives the number of the slot, which is the lowest that is free.
-    fn occupy(&mut self, input_bytes: u64) -> usize {
+    fn occupy(&mut self, demand: Demand) -> usize {
         let job = Some(RunningJob {
-            input_bytes,
+            demand,
             peak_bytes: 0,
         });
         if let Some(number) = self.running.iter().position(Option::is_none) {
@@ -149,13 +160,12 @@ impl Slots {
         }
     }
 
-    /// Waits for room for a job with an input of this size. A job alone always has room.
-    pub fn acquire(&self, input_bytes: usize, is_stopped: impl Fn() -> bool) -> Option<Slot<'_>> {
+    /// Waits for room for a job. A job alone always has room.
+    pub fn acquire(&self, demand: Demand, is_stopped: impl Fn() -> bool) -> Option<Slot<'_>> {
         let mut state = locked(&self.shared.state);
         while !is_stopped() {
             let running = state.count();
-            let has_room =
-                running < self.most && (running == 0 || state.has_memory_for(input_bytes as u64));
+            let has_room = running < self.most && (running == 0 || state.has_memory_for(demand));
             if has_room {
                 match &self.tokens {
                     Some(helper) if state.tokens.len() < running => {
@@ -165,7 +175,7 @@ impl Slots {
                         }
                     }
                     _ => {
-                        let number = state.occupy(input_bytes as u64);
+                        let number = state.occupy(demand);
                         return Some(Slot {
                             slots: self,
                             number,
@@ -184,6 +194,12 @@ impl Slots {
 }
 
 impl Slot<'_> {
+    /// The most memory that the job has been seen to use.
+    pub fn peak_bytes(&self) -> u64 {
+        let state = locked(&self.slots.shared.state);
+        state.running[self.number].map_or(0, |job| job.peak_bytes)
+    }
+
     /// Notes the memory that the job uses now. Jobs that start later are expected to be as greedy.
     pub fn observe(&self, bytes: u64) {
         let mut state = locked(&self.slots.shared.state);
@@ -191,7 +207,8 @@ impl Slot<'_> {
             return;
         };
         job.peak_bytes = job.peak_bytes.max(bytes);
-        let per_byte = bytes.saturating_sub(BASE_BYTES) / SMALL_INPUT_BYTES.max(job.input_bytes);
+        let per_byte =
+            bytes.saturating_sub(BASE_BYTES) / SMALL_INPUT_BYTES.max(job.demand.input_bytes);
         state.bytes_per_input_byte = state.bytes_per_input_byte.max(per_byte);
     }
 }
@@ -222,9 +239,27 @@ mod tests {
         })
     }
 
-    fn at_once(slots: &Slots, input_bytes: usize) -> Option<Slot<'_>> {
+    fn guessed(input_bytes: u64) -> Demand {
+        Demand {
+            input_bytes,
+            expected_bytes: None,
+        }
+    }
+
+    fn at_once(slots: &Slots, input_bytes: u64) -> Option<Slot<'_>> {
         let asked = Cell::new(false);
-        slots.acquire(input_bytes, || asked.replace(true))
+        slots.acquire(guessed(input_bytes), || asked.replace(true))
+    }
+
+    #[test]
+    fn what_is_learned_replaces_the_guess() {
+        let slots = slots(8, 4 * BASE_BYTES, None);
+        let greedy = Demand {
+            input_bytes: 100,
+            expected_bytes: Some(4 * BASE_BYTES),
+        };
+        let _first = slots.acquire(greedy, || false).unwrap();
+        assert!(at_once(&slots, 100).is_none());
     }
 
     #[test]
@@ -246,7 +281,7 @@ mod tests {
         let slots = slots(8, u64::MAX, Some(Jobserver(pool.clone())));
         let first = at_once(&slots, 0).unwrap();
         assert_eq!(pool.available().unwrap(), 1);
-        let second = slots.acquire(0, || false).unwrap();
+        let second = slots.acquire(guessed(0), || false).unwrap();
         assert_eq!(pool.available().unwrap(), 0);
         drop(first);
         assert_eq!(pool.available().unwrap(), 1);

@@ -35,11 +35,11 @@ pub(crate) struct Tally {
 type Awaited<'j, 'a> = BTreeMap<PathBuf, (usize, &'j AotJob<'a>)>;
 
 /// Runs what it can of `jobs` on the cluster.
-pub(crate) fn run(
+pub(crate) fn run<'a>(
     cluster: &Cluster,
-    jobs: &[&AotJob<'_>],
+    jobs: &[&AotJob<'a>],
     runner: &Runner<'_>,
-    finish: &OnFinish<'_>,
+    finish: &OnFinish<'_, 'a>,
 ) -> Tally {
     let _step = tracing::debug_span!("cluster").entered();
     let mut dispatcher = Dispatcher {
@@ -71,16 +71,16 @@ pub(crate) fn run(
     dispatcher.tally
 }
 
-struct Dispatcher<'d> {
+struct Dispatcher<'d, 'a> {
     cluster: &'d Cluster,
     runner: &'d Runner<'d>,
-    finish: &'d OnFinish<'d>,
+    finish: &'d OnFinish<'d, 'a>,
     tally: Tally,
 }
 
-impl Dispatcher<'_> {
+impl<'a> Dispatcher<'_, 'a> {
     /// Gives the jobs that came to no outcome, and what one of their batches printed.
-    fn attempt<'j, 'a>(
+    fn attempt<'j>(
         &mut self,
         jobs: &[&'j AotJob<'a>],
     ) -> Result<(Vec<&'j AotJob<'a>>, String), String> {
@@ -116,7 +116,7 @@ impl Dispatcher<'_> {
         &mut self,
         array: &JobArray,
         folder: &Path,
-        awaited: &mut Awaited<'_, '_>,
+        awaited: &mut Awaited<'_, 'a>,
     ) -> Result<(), String> {
         let patience = self.cluster.patience;
         let mut pause = FIRST_PAUSE;
@@ -153,7 +153,7 @@ impl Dispatcher<'_> {
     }
 
     /// Takes the outcomes that have appeared out of `awaited`.
-    fn collect(&mut self, folder: &Path, awaited: &mut Awaited<'_, '_>) -> io::Result<()> {
+    fn collect(&mut self, folder: &Path, awaited: &mut Awaited<'_, 'a>) -> io::Result<()> {
         // Listing the folder also makes NFS look again for files that were absent.
         let present: HashSet<_> = fs::read_dir(folder)?
             .flatten()
@@ -182,7 +182,7 @@ impl Dispatcher<'_> {
 }
 
 impl Tally {
-    fn add(&mut self, outcome: batch::JobOutcome, job: &AotJob<'_>, finish: &OnFinish<'_>) {
+    fn add<'a>(&mut self, outcome: batch::JobOutcome, job: &AotJob<'a>, finish: &OnFinish<'_, 'a>) {
         match outcome.native {
             Ok(native) => {
                 *self.nodes.entry(outcome.node).or_default() += 1;

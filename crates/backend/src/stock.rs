@@ -1,6 +1,7 @@
 //! What the stock tools do for a link: delegated images, and what only they know.
 
 use crate::error::Error;
+use crate::identity::Identity;
 use crate::process::Runner;
 use crate::tool::{Tool, WorkFolder};
 use rayon::prelude::*;
@@ -25,7 +26,7 @@ pub struct StockTools<'a> {
     runner: &'a Runner<'a>,
     post_link: Tool,
     translator: Option<Tool>,
-    identity: OnceLock<Option<Digest>>,
+    identity: OnceLock<Option<Identity>>,
 }
 
 /// The files of one image.
@@ -151,7 +152,7 @@ impl<'a> StockTools<'a> {
     }
 
     /// A tool that cannot be read will not start either, and its failure then says why.
-    fn identity(&self) -> Option<Digest> {
+    fn identity(&self) -> Option<Identity> {
         if self.identity.get().is_none() {
             // Not under the cell's lock: a thread that waits for parallel work may take up another
             // call of this.

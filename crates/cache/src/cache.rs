@@ -55,6 +55,11 @@ impl Cache {
         self.get_all(&[key]).pop().flatten()
     }
 
+    /// The value of a key that is no result, but a note about some. It does not count as a hit.
+    pub fn get_note<T: DeserializeOwned>(&self, key: CacheKey) -> Option<T> {
+        self.read_local(key)
+    }
+
     /// The values of many keys. The server is asked for all that the folder lacks at once.
     pub fn get_all<T: DeserializeOwned + Send>(&self, keys: &[CacheKey]) -> Vec<Option<T>> {
         let mut values: Vec<Option<T>> = keys.par_iter().map(|&key| self.read_local(key)).collect();

@@ -46,6 +46,10 @@ pub enum EntryKind {
     Plan,
     /// The digest of a file on this machine.
     FileDigest,
+    /// That a kernel or an image has been compiled, and how. It explains later misses.
+    History,
+    /// The time and the memory that a back end took on this machine.
+    Cost,
 }
 
 impl EntryKind {
@@ -58,6 +62,8 @@ impl EntryKind {
             Self::Compression => "compression",
             Self::Plan => "plan",
             Self::FileDigest => "file-digest",
+            Self::History => "history",
+            Self::Cost => "cost",
         }
     }
 

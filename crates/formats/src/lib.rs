@@ -4,7 +4,7 @@
 //! |---|---|
 //! | The inputs of a link | [`fat`], [`bundle`], [`offload_binary`], [`archive`], [`host`] |
 //! | Its outputs | [`wrapper`], [`syclbin`], [`anchor`], [`file_table`] |
-//! | What these hold | [`image`], [`property`], [`spirv`], and [`registered`] to read it back |
+//! | What these hold | [`image`], [`property`], [`spirv`], [`fat_binary`], and [`registered`] to read it back |
 //! | Names | [`target`], [`abi`], [`magic`], [`names`] |
 //!
 //! The private module `layout` declares each binary record, and `region` reads them with checks.
@@ -16,6 +16,7 @@ pub mod bundle;
 mod device_code;
 mod error;
 pub mod fat;
+pub mod fat_binary;
 pub mod file_table;
 pub mod host;
 pub mod image;

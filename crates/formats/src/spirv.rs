@@ -10,7 +10,7 @@ pub use instructions::is_from_syclink;
 pub use outline::{FunctionId, SpirvOutline};
 pub use parameters::Parameter;
 
-use crate::archive::Archive;
+use crate::fat_binary;
 use crate::host;
 use crate::magic::Magic;
 
@@ -19,11 +19,7 @@ use crate::magic::Magic;
 pub fn in_image(image: &[u8]) -> Option<&[u8]> {
     let module = match Magic::of(image)? {
         Magic::Elf => host::section(image, ".spv")?,
-        Magic::Archive => {
-            let archive = Archive::read(image).ok()?;
-            let mut members = archive.members().flatten();
-            members.find(|member| member.name == b"generic_ir")?.bytes?
-        }
+        Magic::Archive => fat_binary::spirv(image)?,
         _ => image,
     };
     (Magic::of(module) == Some(Magic::SpirV)).then_some(module)

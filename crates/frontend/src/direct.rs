@@ -6,7 +6,7 @@ use crate::toolchain;
 use std::path::{Path, PathBuf};
 use syclink_formats::target::TargetId;
 use syclink_host::{Files, find_inputs, response_file};
-use syclink_plan::{Compilation, Error, Output, Plan, Result, Split};
+use syclink_plan::{Compilation, Error, Output, Plan, Result};
 
 /// What `syclink link` asks for.
 #[derive(Debug)]
@@ -17,8 +17,6 @@ pub struct DirectLink {
     pub whole_archives: bool,
     /// A wrapper object, a SYCLBIN file or an archive.
     pub output: Output,
-    /// How entry points are grouped.
-    pub split: Split,
     /// Whether images may import and export functions.
     pub image_dependencies: bool,
     /// Whether images are compressed.
@@ -59,7 +57,6 @@ impl DirectLink {
 
     fn device_options(&self) -> Result<DeviceLinkOptions> {
         let mut options = DeviceLinkOptions {
-            split: Some(self.split),
             image_dependencies: self.image_dependencies,
             compress: self.compress,
             ..DeviceLinkOptions::default()

@@ -82,7 +82,7 @@ impl<'a> Unchanged<'a> {
         scratch: &Scratch,
     ) -> Result<(UnchangedRun, Vec<PathBuf>)> {
         let mut command = Command::new(program);
-        command.args(self.words).env(OUTER_LINK, "1");
+        command.args(self.words);
         if is_linker(&program.file_name().unwrap_or_default().to_string_lossy()) {
             command.args(trace::OPTIONS);
         } else {
@@ -106,6 +106,7 @@ impl<'a> Unchanged<'a> {
     fn run_guarded(&self, mut command: Command) -> Result<UnchangedRun> {
         let mut file = NewFile::reserve(&self.output())?;
         file.lend_name()?;
+        command.env(OUTER_LINK, "1");
         command.stdin(Stdio::inherit()).stderr(Stdio::inherit());
         let Output { status, stdout, .. } =
             command.output().in_file(command.get_program().display())?;

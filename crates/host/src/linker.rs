@@ -14,10 +14,6 @@ use syclink_files::NewFile;
 use syclink_formats::wrapper::{AFTER_LARGE_SECTION, LARGE_SECTION};
 use syclink_plan::{Error, HostDriver, HostLink, InFile, Invocation, Plan, Result};
 
-/// The variable by which a syclink that stands in for the linker knows that the link has its images
-/// already.
-pub const OUTER_LINK: &str = "SYCLINK_HAS_LINKED";
-
 /// The host link of a plan.
 pub struct HostLinker<'h, 'a> {
     plan: &'h Plan,
@@ -239,9 +235,7 @@ impl<'h, 'a> HostLinker<'h, 'a> {
             }
         };
         let mut command = process::command(&job, self.scratch)?;
-        command
-            .env(OUTER_LINK, "1")
-            .env("TMPDIR", self.scratch.path());
+        command.env("TMPDIR", self.scratch.path());
         match run {
             RunKind::Link => command.stdin(Stdio::inherit()).stderr(Stdio::inherit()),
             RunKind::Trial => command.env("LC_ALL", "C"),

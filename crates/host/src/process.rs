@@ -5,6 +5,10 @@ use crate::scratch::Scratch;
 use std::process::Command;
 use syclink_plan::{InFile, Invocation, Result};
 
+/// The variable by which a syclink that stands in for a linker or a compiler knows that another has
+/// started it, and so has taken care of the device code.
+pub const OUTER_LINK: &str = "SYCLINK_HAS_LINKED";
+
 /// Arguments longer than this together go through a response file. Linux always allows twice as
 /// much (`execve(2)`, "Limits on size of arguments and environment").
 const MAX_COMMAND_LENGTH: usize = 64 << 10;
@@ -16,6 +20,7 @@ const LEADING_WORDS: usize = 16;
 pub fn command(invocation: &Invocation, scratch: &Scratch) -> Result<Command> {
     let Invocation { program, arguments } = invocation;
     let mut command = Command::new(program);
+    command.env(OUTER_LINK, "1");
     let length: usize = arguments.iter().map(|argument| argument.len() + 1).sum();
     if length <= MAX_COMMAND_LENGTH {
         command.args(arguments);

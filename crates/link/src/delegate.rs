@@ -26,10 +26,10 @@ pub struct Cause {
 /// Code that the stock tools must finish.
 #[derive(Debug)]
 pub struct Delegation<'a> {
-    /// One for each image that is asked for.
-    pub causes: Vec<&'a Cause>,
-    /// A module that holds all that the images need, as input for `sycl-post-link`.
+    /// Why they are asked.
+    pub cause: &'a Cause,
+    /// A module that holds all that the image needs, as input for `sycl-post-link`.
     pub bitcode: Vec<u8>,
-    /// The one kind of device that the images are for.
+    /// The one kind of device that the image is for.
     pub device: Option<&'a str>,
 }

@@ -43,10 +43,11 @@ pub use crate::options::{Code, Options, Rules};
 pub use crate::outline::{Outline, is_users};
 pub use crate::parallel::{STACK_SIZE, drop_in_parallel};
 use crate::resolve::search::resolve;
+pub use crate::split::balance::DEFAULT_PART_SIZE;
 pub use crate::split::device::LeftOut;
 use crate::split::marked::Marked;
 use crate::split::splitter::Splitter;
-use crate::split::{device, group, plan};
+use crate::split::{balance, device, group, plan};
 
 /// The result of a device link.
 #[derive(Debug)]
@@ -76,7 +77,10 @@ pub fn link(
 
     let phase = info_span!("split").entered();
     let marked = Marked::new(&program, options);
-    let groups = group::groups(&marked);
+    let mut groups = group::groups(&marked);
+    if let Some(part_size) = options.part_size {
+        groups = balance::cut(&marked, groups, part_size);
+    }
     let unused_variables = image_scope::check_groups(&marked, &groups)?;
     let mut warnings = Vec::new();
     if let Some(warning) = opt_level::mixed_levels(&marked, &groups) {

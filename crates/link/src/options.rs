@@ -59,6 +59,11 @@ pub struct Options {
     /// Whether the runtime loads the bfloat16 library from its own files, as it does before DPC++
     /// 2025.3.
     pub runtime_has_bfloat16: bool,
+    /// The weight above which a group of entry points is cut into parts, if it is to be.
+    pub part_size: Option<usize>,
+    /// Whether an image's code is kept free of what changes with other code: the names of private
+    /// symbols, and the stock tools' numbering of specialization constants.
+    pub stable_bytes: bool,
     pub(crate) spirv: syclink_spirv::Options,
 }
 

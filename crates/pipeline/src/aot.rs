@@ -1,6 +1,6 @@
 //! Has the back ends compile the images of the targets that are built ahead of time.
 
-use crate::context::Reporter;
+use crate::context::{Context, Severity};
 use crate::outcome::BackEndStats;
 use syclink_backend::{AotCompiler, AotImage, Runner};
 use syclink_formats::image::Image;
@@ -9,12 +9,14 @@ use syclink_plan::{Error, Result, Target};
 
 /// A message names at most this many kernels of an image.
 const MAX_NAMES: usize = 10;
+/// There is a note for each job, so it names fewer.
+const MAX_NAMES_IN_NOTE: usize = 2;
 
 /// Replaces the code of images by native code. All targets share one queue.
 pub(crate) fn compile(
     groups: &mut [(&Target, Vec<Image>)],
     runner: &Runner<'_>,
-    reporter: &dyn Reporter,
+    context: &Context<'_>,
     warnings: &mut Vec<String>,
 ) -> Result<BackEndStats> {
     let mut groups = Vec::from_iter(groups.iter_mut().filter(|(target, _)| target.is_aot()));
@@ -28,7 +30,7 @@ pub(crate) fn compile(
     let mut compilers = Vec::new();
     for groups in &by_target {
         let (target, _) = &*groups[0];
-        compilers.push(AotCompiler::new(&target.back_end));
+        compilers.push(AotCompiler::new(&target.back_end, device_of(target)));
     }
     let mut queue = Vec::new();
     let mut subjects = Vec::new();
@@ -38,6 +40,7 @@ pub(crate) fn compile(
                 queue.push(AotImage {
                     back_end,
                     image: &image.code,
+                    entries: &image.entries,
                 });
                 subjects.push((*target, image));
             }
@@ -45,10 +48,11 @@ pub(crate) fn compile(
     }
     let subject = |number: usize| {
         let (target, image) = subjects[number];
-        describe(target, image)
+        describe(device_of(target), image, MAX_NAMES)
     };
 
-    let result = runner.compile(&queue, &|done, total| reporter.progress(done, total));
+    let reporter = context.reporter;
+    let result = runner.compile(&queue, &|progress| reporter.progress(progress));
     reporter.end_progress();
     let compiled = result.map_err(|failure| match failure.error {
         syclink_backend::Error::Stopped => failure.error.into(),
@@ -63,27 +67,39 @@ pub(crate) fn compile(
     for (number, text) in &compiled.messages {
         warnings.push(format!("while compiling {}:\n{text}", subject(*number)));
     }
+    let mut stats = BackEndStats {
+        nodes: compiled.nodes,
+        ..BackEndStats::default()
+    };
+    for job in &compiled.jobs {
+        *stats.jobs.entry(job.miss).or_default() += 1;
+        if context.config.explain_cache {
+            let (_, image) = subjects[job.compilation];
+            let image = describe(&job.device, image, MAX_NAMES_IN_NOTE);
+            reporter.report(Severity::Note, &format!("{}: {image}", job.miss.key()));
+        }
+    }
     let images = groups.iter_mut().flat_map(|(_, images)| images);
     for (image, code) in images.zip(compiled.code) {
         image.code = code;
     }
-    Ok(BackEndStats {
-        jobs: compiled.jobs,
-        nodes: compiled.nodes,
-    })
+    Ok(stats)
 }
 
-fn describe(target: &Target, image: &Image) -> String {
-    let device = target.device_name().unwrap_or(target.architecture.name());
+fn device_of(target: &Target) -> &str {
+    target.device_name().unwrap_or(target.architecture.name())
+}
+
+fn describe(device: &str, image: &Image, max_names: usize) -> String {
     if image.entries.is_empty() {
         return format!("the {device} image without kernels");
     }
     let mut names = Vec::new();
-    for name in image.entries.iter().take(MAX_NAMES) {
+    for name in image.entries.iter().take(max_names) {
         names.push(format!("'{}'", demangled(name)));
     }
-    if image.entries.len() > MAX_NAMES {
-        names.push(format!("and {} more", image.entries.len() - MAX_NAMES));
+    if image.entries.len() > max_names {
+        names.push(format!("and {} more", image.entries.len() - max_names));
     }
     format!("the {device} image of {}", names.join(", "))
 }

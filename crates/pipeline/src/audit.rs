@@ -4,21 +4,24 @@
 //! The device link sees the modules of one target. What shows only beside the other targets, and
 //! beside the images that earlier links have made, is found here.
 
+mod clashes;
 mod copies;
 mod image_ref;
 
+pub(crate) use clashes::{ClashCheck, clashes_among};
+
 use crate::findings::describe;
-use copies::ByStockTools;
+use copies::{ByStockTools, SharedKernels};
 use image_ref::Likeness;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashSet};
 use syclink_formats::image::Image;
 use syclink_formats::property::{self, EXPORTS, IMPORTS};
 use syclink_formats::registered::RegisteredImage;
+use syclink_formats::spirv;
 use syclink_formats::wrapper::{self, SourceDigest};
-use syclink_formats::{host, spirv};
 use syclink_host::{DeviceModule, FinishedInput, FinishedKind, Inputs, MemberChoice, Mismatch};
-use syclink_link::{Diagnostic, Fault, Outline, demangled, is_local, is_users};
+use syclink_link::{Diagnostic, Fault, Outline, demangled, is_users};
 use syclink_plan::{InFile, Plan, Result, Target};
 
 /// A link whose device code is linked, and not yet compiled by any back end.
@@ -42,26 +45,15 @@ impl Audit<'_> {
                 "a member that it was made from has been replaced",
             ));
         }
-        let banner = self
-            .plan
-            .compiler
-            .as_ref()
-            .map(|compiler| compiler.release.banner.as_str());
-        let compared = copies::beside_new(self.finished, self.groups, self.by_stock_tools);
-        for (input, kernels) in self.finished.iter().zip(compared) {
+        let is_wrapper = |input: usize, _: &str| self.finished[input].kind == FinishedKind::Wrapper;
+        let compared = SharedKernels::find(self.finished, self.groups, is_wrapper)
+            .compare(self.by_stock_tools);
+        for (position, input) in self.finished.iter().enumerate() {
             if input.kind == FinishedKind::Wrapper {
-                found.extend(self.staleness(input, &kernels)?);
-                continue;
-            }
-            let has_same_compiler =
-                banner.is_some_and(|banner| compilers(input).any(|own| own == banner.as_bytes()));
-            for (kernel, likeness) in kernels {
-                if is_clash(kernel, likeness, has_same_compiler) {
-                    found.push(clash(kernel, likeness, "this link", &input.name));
-                }
+                let likeness = |kernel: &str| compared.get(&(position, kernel)).copied();
+                found.extend(self.staleness(input, &likeness)?);
             }
         }
-        found.extend(clashes_among(self.finished));
         Ok(found)
     }
 
@@ -165,12 +157,12 @@ impl Audit<'_> {
         found
     }
 
-    /// Whether a wrapper object has a kernel of this link from other code. `compared` are those
+    /// Whether a wrapper object has a kernel of this link from other code. `compared` knows those
     /// that have new images.
     fn staleness(
         &self,
         wrapper: &FinishedInput<'_>,
-        compared: &BTreeMap<&str, Likeness>,
+        compared: &dyn Fn(&str) -> Option<Likeness>,
     ) -> Result<Option<Diagnostic>> {
         let modules = self.inputs.all_modules(self.choice)?;
         let sources = wrapper::sources(wrapper.bytes).map(HashSet::<&SourceDigest>::from_iter);
@@ -198,7 +190,7 @@ impl Audit<'_> {
                 if !entries.contains(&kernel) {
                     continue;
                 }
-                let cause = match compared.get(kernel) {
+                let cause = match compared(kernel) {
                     Some(Likeness::Same) => continue,
                     Some(Likeness::Different | Likeness::OtherOptions) => "has other code than",
                     _ if sources.is_some() => "was made from another object than",
@@ -218,42 +210,6 @@ pub(crate) fn source_digests(modules: &[DeviceModule<'_>]) -> Vec<SourceDigest> 
         .par_iter()
         .map(|module| blake3::hash(module.bytes).into())
         .collect()
-}
-
-/// The clashes between files that each have their images already.
-pub(crate) fn clashes_among(finished: &[FinishedInput<'_>]) -> Vec<Diagnostic> {
-    let mut found = BTreeMap::new();
-    for (kernel, [first, second], likeness) in copies::among(finished) {
-        let has_same_compiler =
-            compilers(first).any(|one| compilers(second).any(|other| one == other));
-        if is_clash(kernel, likeness, has_same_compiler) {
-            found
-                .entry(kernel)
-                .or_insert_with(|| clash(kernel, likeness, &first.name, &second.name));
-        }
-    }
-    found.into_values().collect()
-}
-
-/// The rules are those for modules, in the `link` crate.
-fn is_clash(kernel: &str, likeness: Likeness, has_same_compiler: bool) -> bool {
-    match likeness {
-        Likeness::Same => false,
-        Likeness::Different if has_same_compiler => true,
-        _ => is_local(kernel),
-    }
-}
-
-/// The banners of the SYCL compilers that have made a file's host code.
-fn compilers<'h>(input: &FinishedInput<'h>) -> impl Iterator<Item = &'h [u8]> {
-    let banners = host::section(input.bytes, ".comment")
-        .unwrap_or_default()
-        .split(|&byte| byte == 0);
-    banners.filter(|banner| {
-        ["DPC++", "clang version"]
-            .iter()
-            .any(|mark| memchr::memmem::find(banner, mark.as_bytes()).is_some())
-    })
 }
 
 fn kernels_of<'m>(module: &DeviceModule<'m>) -> Result<Vec<&'m str>> {
@@ -289,19 +245,4 @@ fn stale(input: &str, cause: &str) -> Diagnostic {
         format!("{input} is out of date: {cause}"),
     )
     .note("hint", hint)
-}
-
-fn clash(kernel: &str, likeness: Likeness, first: &str, second: &str) -> Diagnostic {
-    let name = demangled(kernel);
-    let title = match likeness {
-        Likeness::Unknown => format!(
-            "kernel '{name}' is in {first} and in {second}, and its code cannot be compared"
-        ),
-        _ => format!("kernel '{name}' has different code in {first} and in {second}"),
-    };
-    let note =
-        "the runtime has one table of kernel names for all files, so both may launch the same one";
-    Diagnostic::of_fault(Fault::Clash, kernel, title)
-        .note("note", note)
-        .note("hint", "give each kernel a name of its own")
 }

@@ -5,12 +5,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use syclink_backend::{Cluster, Jobserver, Limits, Runner};
+use syclink_backend::{Cluster, Jobserver, Limits, Progress, Runner};
 use syclink_cache::Cache;
 use syclink_files::Outputs;
 use syclink_frontend::DeviceSettings;
 use syclink_link::DebugLevel;
-use syclink_plan::{Error, NamedRuntime, Result};
+use syclink_plan::{Error, NamedRuntime, Result, Split};
 
 /// The user's choices. `docs/usage.md` describes the option behind each.
 #[derive(Debug)]
@@ -35,10 +35,42 @@ pub struct Config {
     pub device_opt_level: Option<u32>,
     /// How much debug information the images keep.
     pub device_debug: DebugLevel,
+    /// How kernels are grouped into images.
+    pub split: SplitChoice,
+    /// The most that a part of the balanced split should weigh.
+    pub part_size: usize,
+    /// Whether images keep the names of their private functions and variables.
+    pub keep_names: bool,
+    /// Whether the cause of each job of a back end is reported.
+    pub explain_cache: bool,
     /// The bytes of memory for all back ends together.
     pub memory: Option<u64>,
     /// Where back ends may run, beside this machine.
     pub cluster: Option<Cluster>,
+}
+
+/// The user's choice of which kernels share an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SplitChoice {
+    /// As the command says. Where that leaves it open, ahead-of-time images are balanced.
+    Auto,
+    /// As the stock link would group them.
+    Stock,
+    /// Balanced parts, for every target.
+    Balanced,
+    /// This mode, whatever the command says.
+    Named(Split),
+}
+
+impl SplitChoice {
+    /// The mode that takes the place of the command's.
+    pub(crate) fn overriding(self) -> Option<Split> {
+        match self {
+            Self::Auto | Self::Stock => None,
+            Self::Balanced => Some(Split::Auto),
+            Self::Named(split) => Some(split),
+        }
+    }
 }
 
 impl Config {
@@ -55,6 +87,7 @@ impl Config {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Severity {
+    Note,
     Warning,
     Error,
 }
@@ -67,8 +100,8 @@ pub trait Reporter: Sync {
     fn compiler_messages(&self, text: &str);
     /// What the user has asked the host linker to print on standard output.
     fn linker_output(&self, bytes: &[u8]);
-    /// How many of the back ends' jobs are done.
-    fn progress(&self, done: usize, total: usize);
+    /// How far the back ends' jobs are.
+    fn progress(&self, progress: Progress);
     /// The back ends have stopped, whether they are done or not.
     fn end_progress(&self);
 }

@@ -49,9 +49,7 @@ pub(crate) struct Permitted<'a> {
 impl Delegate for Permitted<'_> {
     fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, DelegateError> {
         if let Some(delegations) = self.delegations {
-            for cause in delegation.causes.iter() {
-                delegations.permit(cause.reason, &cause.detail)?;
-            }
+            delegations.permit(delegation.cause.reason, &delegation.cause.detail)?;
         }
         Ok(self.tools.finish(&delegation.bitcode, delegation.device)?)
     }

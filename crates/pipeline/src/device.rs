@@ -1,11 +1,12 @@
 //! The device link of all targets.
 
 use crate::aot;
-use crate::audit::Audit;
+use crate::audit::{Audit, ClashCheck};
 use crate::context::Context;
 use crate::delegations::Delegations;
 use crate::findings::Findings;
 use crate::outcome::{BackEndStats, Stats};
+use crate::prelinked;
 use crate::target::TargetLink;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -13,7 +14,6 @@ use syclink_backend::Runner;
 use syclink_cache::Cache;
 use syclink_files::{NewFile, Store};
 use syclink_formats::image::Image;
-use syclink_formats::property::{self, DEVICE_GLOBALS};
 use syclink_formats::wrapper::Descriptor;
 use syclink_host::{
     DeviceModule, Files, FinishedInput, FinishedKind, Inputs, MemberChoice, ModuleOrigin,
@@ -80,23 +80,51 @@ impl<'a> DeviceLink<'a> {
 
     /// Links the device code of the objects and of the chosen members, and looks for faults in the
     /// whole.
-    pub fn images(&self, inputs: &Inputs<'_>, choice: &MemberChoice) -> Result<DeviceImages<'a>> {
+    pub fn images<'s>(
+        &'s self,
+        inputs: &Inputs<'_>,
+        choice: &MemberChoice,
+        finished: &'s [FinishedInput<'s>],
+    ) -> Result<(DeviceImages<'a>, ClashCheck<'s>)> {
         let mut images = self.link_targets(inputs, choice)?;
-        let finished = inputs.finished(self.plan, choice);
-        let of_program = self.audit(&images, inputs, choice, &finished)?;
-        if self.plan.may_repeat_device_link {
-            drop_registered(&mut images.groups, &finished);
-            // The faults of code that the build has linked itself are not ours to report.
-            if images.groups.is_empty() {
-                images.findings = Findings::default();
-            }
-        }
+        let of_program = self.audit(&images, inputs, choice, finished)?;
+        let clash_check = ClashCheck::new(self.plan, finished, &images.groups);
+        prelinked::drop_registered(&mut images, finished, self.plan);
         images.findings.diagnostics.extend(of_program);
         images.findings.remove_repeats();
         images
             .findings
             .add_hints(inputs, self.targets.iter().any(TargetLink::allows_imports));
-        Ok(images)
+        Ok((images, clash_check))
+    }
+
+    /// The kernels that have other code in a library or in a finished object.
+    pub fn clashes(
+        &self,
+        check: ClashCheck<'_>,
+        inputs: &Inputs<'_>,
+        choice: &MemberChoice,
+    ) -> Vec<Diagnostic> {
+        check.run(&|target, kernels| self.stock_images(target, kernels, inputs, choice))
+    }
+
+    /// The images that the stock tools make of some kernels, if they can.
+    fn stock_images(
+        &self,
+        target: &Target,
+        kernels: &HashSet<&str>,
+        inputs: &Inputs<'_>,
+        choice: &MemberChoice,
+    ) -> Vec<Image> {
+        let mut links = self.targets.iter();
+        // These images are only compared, so what is delegated for them is not counted.
+        let uncounted = Delegations::new(self.context.config);
+        if let Some(link) = links.find(|link| std::ptr::eq(link.target, target))
+            && let Ok(modules) = self.modules(link, inputs, choice, &uncounted)
+        {
+            return link.stock_images(&modules, kernels);
+        }
+        Vec::new()
     }
 
     fn link_targets(&self, inputs: &Inputs<'_>, choice: &MemberChoice) -> Result<DeviceImages<'a>> {
@@ -155,24 +183,13 @@ impl<'a> DeviceLink<'a> {
                 input.check_runtime(self.runtime)?;
             }
         }
-        let by_stock_tools = |target: &Target, kernels: &HashSet<&str>| {
-            let mut links = self.targets.iter();
-            // These images are only compared, so what is delegated for them is not counted.
-            let uncounted = Delegations::new(self.context.config);
-            if let Some(link) = links.find(|link| std::ptr::eq(link.target, target))
-                && let Ok(modules) = self.modules(link, inputs, choice, &uncounted)
-            {
-                return link.stock_images(&modules, kernels);
-            }
-            Vec::new()
-        };
         Audit {
             plan: self.plan,
             inputs,
             choice,
             groups: &images.groups,
             finished,
-            by_stock_tools: &by_stock_tools,
+            by_stock_tools: &|target, kernels| self.stock_images(target, kernels, inputs, choice),
         }
         .run()
     }
@@ -186,12 +203,7 @@ impl<'a> DeviceLink<'a> {
             ..
         } = images;
         dump(groups)?;
-        let compiled = aot::compile(
-            groups,
-            self.runner,
-            self.context.reporter,
-            &mut findings.warnings,
-        );
+        let compiled = aot::compile(groups, self.runner, self.context, &mut findings.warnings);
         // An undefined function that was allowed, say, explains a back end's failure.
         *back_ends = compiled.inspect_err(|_| findings.show(self.context))?;
         // The format has no place for compression.
@@ -280,34 +292,6 @@ impl DeviceImages<'_> {
             map: self.map,
         }
     }
-}
-
-/// Removes the images that would register nothing beyond what the wrapper objects among the inputs
-/// do.
-fn drop_registered(groups: &mut Vec<(&Target, Vec<Image>)>, finished: &[FinishedInput<'_>]) {
-    let mut registered = HashSet::new();
-    for input in finished {
-        if input.kind != FinishedKind::Wrapper {
-            continue;
-        }
-        for image in &input.images {
-            registered.extend(image.entries.iter().map(|&entry| (image.target, entry)));
-        }
-    }
-    for (target, images) in groups.iter_mut() {
-        let is_new = |entry: &String| !registered.contains(&(target.architecture.name(), entry));
-        // A bfloat16 library has no entries.
-        images.retain(|image| image.entries.is_empty() || image.entries.iter().any(is_new));
-    }
-    let has_new_variable = |image: &Image| {
-        let mut variables = property::in_set(&image.properties, DEVICE_GLOBALS);
-        registered.is_empty() && variables.next().is_some()
-    };
-    groups.retain(|(_, images)| {
-        images
-            .iter()
-            .any(|image| !image.entries.is_empty() || has_new_variable(image))
-    });
 }
 
 fn map_of(target: &Target, modules: &[DeviceModule<'_>], images: &[String]) -> String {

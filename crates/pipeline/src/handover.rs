@@ -83,6 +83,9 @@ pub fn warn_of_handover(detail: &str, context: &Context<'_>) {
     if config.device_debug != DebugLevel::Full {
         context.warn("the stock tools do not apply --device-debug");
     }
+    if config.split.overriding().is_some() {
+        context.warn("the stock tools do not apply --split");
+    }
     if config.strict || config.map {
         context.warn("the stock tools do not apply --strict and --map");
     }

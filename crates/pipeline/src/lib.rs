@@ -20,6 +20,7 @@ mod options;
 mod outcome;
 mod package;
 mod post_link;
+mod prelinked;
 pub mod self_check;
 mod sources;
 mod syclbin;
@@ -27,7 +28,7 @@ mod target;
 mod verify;
 
 pub use allow::Allowed;
-pub use context::{Config, Context, Reporter, Severity};
+pub use context::{Config, Context, Reporter, Severity, SplitChoice};
 pub use explain::explain;
 pub use handover::{link_or_hand_over, warn_of_handover};
 pub use link::link;

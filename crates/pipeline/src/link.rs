@@ -1,6 +1,6 @@
 //! One whole link.
 
-use crate::audit;
+use crate::audit::{self, ClashCheck};
 use crate::context::Context;
 use crate::device::{DeviceImages, DeviceLink};
 use crate::findings::Findings;
@@ -105,7 +105,8 @@ fn attempt(
     let mut host_links = 0;
     let (output, summary) = loop {
         // Resolve, split, check and emit the device code of each target.
-        let images = device.images(&inputs, &choice);
+        let finished = inputs.finished(&plan, &choice);
+        let images = device.images(&inputs, &choice, &finished);
         confirmation.wait()?;
         context.check_interrupt()?;
         if let Some(host) = &host
@@ -115,23 +116,30 @@ fn attempt(
             choice = corrected;
             continue;
         }
-        let mut images = images?;
+        let (mut images, clash_check) = images?;
         images.findings.enforce(context)?;
 
         // Run the back ends, and package the images.
         device.finish(&mut images)?;
         context.check_interrupt()?;
         let package = package::write(&mut images, &plan, toolchain.runtime.abi, &inputs, &choice)?;
-        let summary = images.into_summary();
+        let mut summary = images.into_summary();
         store.release();
+        let find_clashes = || device.clashes(clash_check, &inputs, &choice);
         let Some(host) = &host else {
+            summary.findings.diagnostics.extend(find_clashes());
             break (package.file, summary);
         };
 
-        // Link the host code, and learn from the linker which members it has taken.
+        // Link the host code, and learn from the linker which members it has taken. Meanwhile,
+        // compare the kernels with those of libraries.
         package.file.put_in_place()?;
         let show_output = |bytes: &[u8]| context.reporter.linker_output(bytes);
-        let linked = host.link_program(&choice, package.has_large_images, &show_output);
+        let (linked, clashes) = rayon::join(
+            || host.link_program(&choice, package.has_large_images, &show_output),
+            find_clashes,
+        );
+        summary.findings.diagnostics.extend(clashes);
         let (program, taken) = linked.inspect_err(|_| summary.findings.show(context))?;
         host_links += 1;
         if taken.agrees_with(&choice, &inputs) {
@@ -140,8 +148,14 @@ fn attempt(
         choice = taken;
     };
 
+    summary.findings.enforce(context)?;
     if let Some(stock_output) = stock_output {
-        verify::compare(&stock_output, output.draft(), inputs.output_path(&plan))?;
+        verify::compare(
+            &stock_output,
+            output.draft(),
+            inputs.output_path(&plan),
+            context,
+        )?;
     }
     summary.findings.show(context);
     let stats = Stats {
@@ -206,9 +220,9 @@ fn protect_inputs(
     Ok(outputs.protect(inputs.other_files())?)
 }
 
-fn has_errors(images: &Result<DeviceImages<'_>>, context: &Context<'_>) -> bool {
+fn has_errors(images: &Result<(DeviceImages<'_>, ClashCheck<'_>)>, context: &Context<'_>) -> bool {
     match images {
-        Ok(images) => images.findings.has_errors(context.config),
+        Ok((images, _)) => images.findings.has_errors(context.config),
         Err(_) => true,
     }
 }

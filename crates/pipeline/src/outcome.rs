@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::process::ExitStatus;
+use syclink_backend::Miss;
 use syclink_files::NewFile;
 use syclink_formats::image::Image;
 use syclink_plan::Reason;
@@ -40,8 +41,8 @@ pub struct Stats {
 /// What the back ends did.
 #[derive(Debug, Default)]
 pub struct BackEndStats {
-    /// How many images they compiled.
-    pub jobs: usize,
+    /// How many jobs ran, by why the cache lacked their results.
+    pub jobs: BTreeMap<Miss, usize>,
     /// How many of them each node of a cluster compiled.
     pub nodes: BTreeMap<String, usize>,
 }

@@ -8,8 +8,8 @@
 use crate::context::Context;
 use crate::libraries::DeviceLibraries;
 use crate::options;
-use syclink_backend::{ChainOutput, StockChain, Tool};
-use syclink_cache::{Cache, CacheKey, Digest, EntryKind};
+use syclink_backend::{ChainOutput, Identity, StockChain, Tool};
+use syclink_cache::{Cache, CacheKey, EntryKind};
 use syclink_files::Store;
 use syclink_formats::abi::Abi;
 use syclink_formats::image::Image;
@@ -120,7 +120,7 @@ fn chain(compiler: &Compiler, target: &Target) -> StockChain {
 }
 
 /// The verdict depends on both sides, so another build of syclink checks again.
-fn key(tools: Digest, toolchain: &Toolchain, target: &Target, cache: &Cache) -> Option<CacheKey> {
+fn key(tools: Identity, toolchain: &Toolchain, target: &Target, cache: &Cache) -> Option<CacheKey> {
     let own = cache.digest_of(&std::env::current_exe().ok()?).ok()?;
     let release = &toolchain.compiler.as_ref()?.release.banner;
     let runtimes = Vec::from_iter(runtimes(toolchain).map(Abi::number));
@@ -284,8 +284,7 @@ struct NoDelegation;
 
 impl Delegate for NoDelegation {
     fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, DelegateError> {
-        let details = delegation.causes.iter().map(|cause| cause.detail.as_str());
-        Err(Vec::from_iter(details).join("; ").into())
+        Err(delegation.cause.detail.as_str().into())
     }
 
     fn kernels_fit_for(&self, device: &str, _module: &str) -> Result<Vec<String>, DelegateError> {

@@ -34,6 +34,8 @@ impl<'a> TargetLink<'a> {
         options.opt_level = config.device_opt_level;
         options.keep_debug(config.device_debug);
         options.map = config.map;
+        options.stable_bytes = !config.keep_names;
+        options::apply_split(&mut options, target, toolchain, config);
         let mut extra_library = None;
         match output {
             // A SYCLBIN file lists its kernels among the properties, and its runtime cannot use
@@ -43,7 +45,11 @@ impl<'a> TargetLink<'a> {
                 options.post_link.bfloat16_folder = None;
                 options.post_link.kernel_names = true;
             }
-            Output::Modules => options.code = Code::Bitcode,
+            // The stand-in's modules are those of the stock program, with its names and ids.
+            Output::Modules => {
+                options.code = Code::Bitcode;
+                options.stable_bytes = false;
+            }
             Output::Linked(_) | Output::Wrapper(_) | Output::Archive(_) => {}
         }
         let tools = StockTools::new(

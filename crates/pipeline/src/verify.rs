@@ -20,6 +20,10 @@ pub(crate) fn link_with_stock_tools(
     let _phase = tracing::info_span!("stock link").entered();
     let output = scratch.fresh("stock");
     add_options(&mut command.arguments, ["-o", &output]);
+    if let Some(split) = context.config.split.overriding() {
+        let option = format!("-fsycl-device-code-split={}", split.compiler_value());
+        add_options(&mut command.arguments, [option.as_str()]);
+    }
     let result = process::command(&command, scratch)?
         .output()
         .in_file(&command.program)?;
@@ -34,8 +38,19 @@ pub(crate) fn link_with_stock_tools(
 }
 
 /// Fails if the files register other images. Ours is still a `draft`, and messages call it `name`.
-pub(crate) fn compare(stock: &Path, draft: &Path, name: &Path) -> Result<()> {
-    let Some(text) = syclink_analysis::differences(stock, draft, Some("the stock link"))? else {
+pub(crate) fn compare(
+    stock: &Path,
+    draft: &Path,
+    name: &Path,
+    context: &Context<'_>,
+) -> Result<()> {
+    let comparison = syclink_analysis::compare(stock, draft, Some("the stock link"))?;
+    if let Some(grouping) = comparison.grouping {
+        context.warn(&format!(
+            "--verify compares kernel by kernel, since {grouping}"
+        ));
+    }
+    let Some(text) = comparison.differences else {
         return Ok(());
     };
     let text = text.replace(&*draft.to_string_lossy(), &name.to_string_lossy());

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 pub enum Split {
     /// One image.
     Off,
-    /// The linker's choice, which is [`Self::PerSource`].
+    /// The linker's choice. That of the stock tools is [`Self::PerSource`].
     Auto,
     /// One image for each source file and set of requirements.
     PerSource,

@@ -95,6 +95,14 @@ impl Toolchain {
         options
     }
 
+    /// How this toolchain's `sycl-post-link` is asked for a mode. One that does not split by
+    /// default has no word for [`Split::Off`].
+    pub fn split_option(&self, split: Split) -> Option<Split> {
+        let compiler = self.compiler.as_ref();
+        let splits_by_default = compiler.is_some_and(|compiler| compiler.splits_by_default);
+        (split != Split::Off || splits_by_default).then_some(split)
+    }
+
     /// Whether the runtime loads the bfloat16 library of a target from its own files.
     pub fn runtime_loads_bfloat16(&self, target: &Target) -> bool {
         self.has_old_bfloat16 && self.runtime.abi == Abi::V8 && !target.is_aot()

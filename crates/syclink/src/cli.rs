@@ -65,6 +65,9 @@ pub enum Action {
     /// Look at the cache folder, or make room in it
     #[command(subcommand)]
     Cache(CacheAction),
+    /// Mirror the folder of DPC++, with syclink in place of its compilers, for builds that call
+    /// them by name
+    Overlay { folder: PathBuf },
     /// Fill a folder with links by which syclink stands in for ld, a compiler or a stock tool
     StandIns { folder: PathBuf },
     /// Print the manual page, or the completions for a shell
@@ -86,9 +89,11 @@ impl Cli {
     /// Reads the arguments and the environment. Exits after help, the version or wrong usage.
     pub fn read(arguments: Vec<OsString>) -> Self {
         // These commands take the launcher's options after their names too.
-        let is_direct = arguments
-            .get(1)
-            .is_some_and(|word| word == "link" || word == "archive" || word == "doctor");
+        let is_direct = arguments.get(1).is_some_and(|word| {
+            ["link", "archive", "doctor", "overlay"]
+                .iter()
+                .any(|name| word == name)
+        });
         read_as(
             Self::command().mut_args(|option| option.global(is_direct)),
             arguments,

@@ -9,6 +9,7 @@ pub mod generate;
 pub mod inspect;
 pub mod launch;
 pub mod link;
+pub mod overlay;
 #[cfg(feature = "run")]
 pub mod run;
 pub mod run_batch;

@@ -16,7 +16,7 @@ mod timing;
 
 use cli::{Action, Cli};
 use commands::{
-    cache, check, diff, doctor, extract, generate, inspect, launch, link, run_batch, why,
+    cache, check, diff, doctor, extract, generate, inspect, launch, link, overlay, run_batch, why,
 };
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -53,6 +53,7 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         #[cfg(feature = "run")]
         Action::Run(options) => commands::run::run(&options)?,
         Action::Cache(action) => cache::run(action, &settings.cache)?,
+        Action::Overlay { folder } => overlay::run(&folder, &settings)?,
         Action::StandIns { folder } => stand_ins::make_links(&folder)?,
         Action::Generate { what } => generate::run(what, Cli::definition())?,
         Action::RunBatch { batch } => run_batch::run(&batch)?,

@@ -1,10 +1,11 @@
 //! All that syclink prints: messages and progress on standard error, results on standard output.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
+use syclink_backend::Progress;
 use syclink_files::{NewFile, Outputs};
 use syclink_pipeline::{Reporter, Severity};
 use syclink_plan::{Error, Result};
@@ -41,11 +42,15 @@ impl Reporter for Printer {
         }
     }
 
-    fn progress(&self, done: usize, total: usize) {
-        if total > 0 {
-            let mut bar = self.progress.lock().expect("nothing panics under the lock");
-            bar.get_or_insert_with(|| progress_bar(total))
-                .set_position(done as u64);
+    fn progress(&self, progress: Progress) {
+        if progress.total == 0 {
+            return;
+        }
+        let mut bar = self.progress.lock().expect("nothing panics under the lock");
+        let bar = bar.get_or_insert_with(|| progress_bar(progress.total));
+        bar.set_position(progress.done as u64);
+        if let Some(time) = progress.time_left {
+            bar.set_message(format!(", about {:#} left", HumanDuration(time)));
         }
     }
 
@@ -56,17 +61,19 @@ impl Reporter for Printer {
 
 /// It is drawn only on a terminal, and goes away when it is dropped.
 fn progress_bar(total: usize) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("syclink: compiling images {wide_bar} {pos}/{len} {elapsed}");
+    let style = ProgressStyle::with_template(
+        "syclink: compiling images {wide_bar} {pos}/{len} {elapsed}{msg}",
+    );
     let bar = ProgressBar::new(total as u64).with_finish(ProgressFinish::AndClear);
     bar.set_style(style.expect("the template is valid"));
     bar.enable_steady_tick(Duration::from_millis(500));
     bar
 }
 
-/// Prints a warning or an error.
+/// Prints a note, a warning or an error.
 pub fn message(severity: Severity, text: &str) {
     let label = match severity {
+        Severity::Note => "note",
         Severity::Warning => "warning",
         Severity::Error => "error",
     };

@@ -15,8 +15,11 @@ use syclink_pipeline::Context;
 use syclink_plan::{Error, InFile, Result};
 
 /// Those that change the output or the messages.
-const VARIABLES: [&str; 8] = [
+const VARIABLES: [&str; 11] = [
     "ALLOW",
+    "SPLIT",
+    "PART_SIZE",
+    "KEEP_NAMES",
     "DELEGATE",
     "DEVICE_DEBUG",
     "DEVICE_FLAGS",

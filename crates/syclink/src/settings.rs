@@ -15,8 +15,8 @@ use syclink_backend::Cluster;
 use syclink_files::Outputs;
 use syclink_formats::abi::Abi;
 use syclink_link::DebugLevel;
-use syclink_pipeline::{Allowed, Config};
-use syclink_plan::{NamedRuntime, Result};
+use syclink_pipeline::{Allowed, Config, SplitChoice};
+use syclink_plan::{NamedRuntime, Result, Split};
 
 /// How to link.
 #[derive(Debug, Args)]
@@ -133,6 +133,32 @@ pub struct Settings {
         hide_env_values = true
     )]
     pub device_debug: DebugLevel,
+    /// Which kernels share an image, whatever the command says
+    #[arg(
+        long,
+        env = "SYCLINK_SPLIT",
+        value_name = "HOW",
+        default_value = "auto"
+    )]
+    #[arg(hide_env_values = true)]
+    pub split: SplitName,
+    /// Cut images into parts of at most about this many instructions, where the split is balanced
+    #[arg(
+        long,
+        env = "SYCLINK_PART_SIZE",
+        value_name = "N",
+        hide_env_values = true
+    )]
+    #[arg(default_value_t = syclink_link::DEFAULT_PART_SIZE)]
+    pub part_size: usize,
+    /// Keep the names of private functions and variables in the images, also without -g
+    #[arg(long, env = "SYCLINK_KEEP_NAMES", hide_env_values = true)]
+    #[arg(value_parser = FalseyValueParser::new())]
+    pub keep_names: bool,
+    /// Say for each job of a back end why the cache did not have its result
+    #[arg(long, env = "SYCLINK_EXPLAIN_CACHE", hide_env_values = true)]
+    #[arg(value_parser = FalseyValueParser::new())]
+    pub explain_cache: bool,
     /// Start no back end that would take them past this much memory together [default: what is
     /// free]
     #[arg(
@@ -169,6 +195,24 @@ pub enum DelegateMode {
     Never,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum SplitName {
+    /// As the command says; if it leaves the choice open, balanced ahead of time
+    Auto,
+    /// As in the stock link
+    Stock,
+    /// By source file, with large images cut into parts
+    Balanced,
+    /// One image for each source file
+    #[value(alias = "per_source")]
+    Source,
+    /// One image for each kernel
+    #[value(alias = "per_kernel")]
+    Kernel,
+    /// One image
+    Off,
+}
+
 impl Settings {
     pub fn config(&self) -> Config {
         let patience = Duration::from_secs(self.slurm_wait);
@@ -183,6 +227,17 @@ impl Settings {
             may_delegate: self.delegate == DelegateMode::Auto,
             device_opt_level: self.device_opt_level,
             device_debug: self.device_debug,
+            split: match self.split {
+                SplitName::Auto => SplitChoice::Auto,
+                SplitName::Stock => SplitChoice::Stock,
+                SplitName::Balanced => SplitChoice::Balanced,
+                SplitName::Source => SplitChoice::Named(Split::PerSource),
+                SplitName::Kernel => SplitChoice::Named(Split::PerKernel),
+                SplitName::Off => SplitChoice::Named(Split::Off),
+            },
+            part_size: self.part_size,
+            keep_names: self.keep_names,
+            explain_cache: self.explain_cache,
             memory: self.memory.map(|size| size.0),
             cluster: self
                 .slurm

@@ -45,6 +45,10 @@ fn to_json(stats: &Stats, cache: &syclink_cache::CacheReport, phases: &[Phase]) 
     for (reason, count) in &stats.delegations {
         delegations.insert(reason.key(), count);
     }
+    let mut misses = BTreeMap::new();
+    for (miss, &count) in &stats.back_ends.jobs {
+        misses.insert(miss.key(), count);
+    }
     let mut seconds = BTreeMap::new();
     for phase in phases {
         seconds.insert(phase.name, phase.time.as_secs_f64());
@@ -55,7 +59,8 @@ fn to_json(stats: &Stats, cache: &syclink_cache::CacheReport, phases: &[Phase]) 
         "delegations": delegations,
         "handed_over": stats.handed_over.map(Reason::key),
         "host_links": stats.host_links,
-        "back_end_jobs": stats.back_ends.jobs,
+        "back_end_jobs": misses.values().copied().sum::<usize>(),
+        "back_end_misses": misses,
         "cluster_jobs": stats.back_ends.nodes,
         "cache_hits": cache.hits,
         "shared_cache_hits": cache.shared_hits,

@@ -1,11 +1,13 @@
 //! What an image means to the runtime, without what may vary from link to link: bytes, orders and
 //! ids.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use syclink_formats::abi::Abi;
 use syclink_formats::property::{
-    CONSTANT_DEFAULTS as DEFAULTS, CONSTANTS, ConstantPart, KERNEL_NAMES, OMITTED_ARGUMENTS,
-    PropertySet, RETIRED_SETS, Value,
+    self, CONSTANT_DEFAULTS as DEFAULTS, CONSTANTS, ConstantPart, HAS_DEFAULT_CONSTANTS,
+    KERNEL_NAMES, LIBRARY_MASK, MISC, OMITTED_ARGUMENTS, PropertySet, REQUIREMENTS, RETIRED_SETS,
+    Value,
 };
 use syclink_formats::registered::RegisteredImage;
 
@@ -19,22 +21,92 @@ pub(super) struct ImageFacts {
     /// Sorted.
     entries: Vec<String>,
     /// Options and properties as sorted lines of the form `subject: value`.
-    settings: Vec<String>,
+    settings: Vec<(String, Reach)>,
+    /// The fallback libraries that it needs.
+    libraries: u32,
+    has_default_constants: bool,
+}
+
+/// What becomes of a setting when an image is cut into parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    /// Every part has it.
+    EachEntry,
+    /// The parts that need it have it.
+    SomePart,
+    /// It is the mask of libraries, of which each part has some bits.
+    Mask,
+}
+
+/// What some images mean together, however their entries are grouped.
+#[derive(Default)]
+pub(super) struct UngroupedFacts {
+    /// An entry that two images have counts twice.
+    of_entries: Vec<String>,
+    of_all: BTreeSet<String>,
+}
+
+impl UngroupedFacts {
+    pub(super) fn lines(images: &[ImageFacts]) -> Vec<String> {
+        let mut facts = Self::default();
+        for image in images {
+            facts.add(image);
+        }
+        facts.of_entries.extend(facts.of_all);
+        facts.of_entries
+    }
+
+    fn add(&mut self, image: &ImageFacts) {
+        let target = &image.target;
+        // Only the parts that have specialization constants get such a second image.
+        let entries = if image.has_default_constants {
+            &[][..]
+        } else {
+            &image.entries
+        };
+        for entry in entries {
+            self.of_entries.push(format!("{target}: entry: {entry}"));
+        }
+        for (setting, reach) in &image.settings {
+            match reach {
+                Reach::EachEntry => {
+                    for entry in entries {
+                        self.of_entries
+                            .push(format!("{target}: {entry}: {setting}"));
+                    }
+                }
+                Reach::SomePart => _ = self.of_all.insert(format!("{target}: {setting}")),
+                Reach::Mask => {}
+            }
+        }
+        for bit in (0..u32::BITS).filter(|bit| image.libraries >> bit & 1 == 1) {
+            self.of_all
+                .insert(format!("{target}: [{LIBRARY_MASK}] bit {bit}"));
+        }
+    }
 }
 
 impl ImageFacts {
     /// What a runtime of `abi` reads of the image.
     pub(super) fn of(image: &RegisteredImage<'_>, abi: Abi) -> Self {
         let mut settings = vec![
-            format!("compile options: {:?}", image.compile_options),
-            format!("link options: {:?}", image.link_options),
+            (
+                format!("compile options: {:?}", image.compile_options),
+                Reach::EachEntry,
+            ),
+            (
+                format!("link options: {:?}", image.link_options),
+                Reach::EachEntry,
+            ),
         ];
+        let mut libraries = 0;
+        let is_entry: BTreeSet<&str> = image.entries.iter().copied().collect();
         for set in &image.properties {
             // The kernel names are the entries of an image in a SYCLBIN file.
             if set.name == KERNEL_NAMES || abi != Abi::V8 && RETIRED_SETS.contains(&&*set.name) {
                 continue;
             }
-            settings.push(format!("[{}]: present", set.name));
+            settings.push((format!("[{}]: present", set.name), Reach::SomePart));
             let mut defaults = default_values(&image.properties);
             for (key, value) in &set.properties {
                 let meaning = match (&*set.name, &**key, value) {
@@ -47,14 +119,21 @@ impl ImageFacts {
                     (_, _, Value::Bytes { bits, data }) => array(*bits, data),
                     (_, _, Value::Integer(number)) => number.to_string(),
                 };
-                let is_of_function =
-                    set.name == OMITTED_ARGUMENTS && !image.entries.contains(&&**key);
+                let is_of_function = set.name == OMITTED_ARGUMENTS && !is_entry.contains(&**key);
                 let key = if is_of_function {
                     without_number(key, image.target)
                 } else {
                     key
                 };
-                settings.push(format!("[{}] {key}: {meaning}", set.name));
+                let reach = match (&*set.name, value) {
+                    (REQUIREMENTS | MISC, _) => Reach::EachEntry,
+                    (LIBRARY_MASK, Value::Integer(bits)) => {
+                        libraries |= bits;
+                        Reach::Mask
+                    }
+                    _ => Reach::SomePart,
+                };
+                settings.push((format!("[{}] {key}: {meaning}", set.name), reach));
             }
         }
         settings.sort();
@@ -68,13 +147,19 @@ impl ImageFacts {
             target: image.target.into(),
             entries,
             settings,
+            libraries,
+            has_default_constants: property::find(&image.properties, MISC, HAS_DEFAULT_CONSTANTS)
+                .is_some(),
         }
     }
 
     /// Adds the imports of a module, which has no property that lists them.
     pub(super) fn with_imports(mut self, imports: &[String]) -> Self {
-        self.settings
-            .extend(imports.iter().map(|name| format!("import: {name}")));
+        self.settings.extend(
+            imports
+                .iter()
+                .map(|name| (format!("import: {name}"), Reach::SomePart)),
+        );
         self.settings.sort();
         self
     }
@@ -87,6 +172,11 @@ impl ImageFacts {
             .map(|entry| (self.target.as_str(), entry))
     }
 
+    /// What it has in common with an image of the same grouping.
+    pub(super) fn group(&self) -> (&str, &[String]) {
+        (&self.target, &self.entries)
+    }
+
     pub(super) fn entries(&self) -> &[String] {
         &self.entries
     }
@@ -95,7 +185,7 @@ impl ImageFacts {
         self.entries
             .iter()
             .map(|entry| format!("entry: {entry}"))
-            .chain(self.settings.iter().cloned())
+            .chain(self.settings.iter().map(|(line, _)| line.clone()))
             .collect()
     }
 }

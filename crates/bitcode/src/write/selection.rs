@@ -51,7 +51,7 @@ pub struct Item<'a> {
 
 /// The globals that make up one module.
 pub struct Selection<'a> {
-    /// In link order. The first gives the triple, the data layout and the source file name.
+    /// The first gives the triple, the data layout and the source file name.
     pub sources: Table<SourceId, Source<'a>>,
     /// In output order. Names are unique.
     pub items: Table<ItemId, Item<'a>>,

@@ -48,6 +48,33 @@ pub fn find_compiler(named: Option<&Path>, library_folder: Option<&Path>) -> Res
         .ok_or_else(|| Error::file(named.display(), cause))
 }
 
+/// The folder that has `bin`, `include` and `lib` of the DPC++ that the user names, or else of the
+/// first on `PATH`.
+pub fn find_prefix(named: Option<&Path>) -> Result<PathBuf> {
+    let first = find_compiler(named, None)?;
+    let mut compilers = vec![first.clone()];
+    if named.is_none() {
+        // The first may be the link by which ccache poses as the compiler.
+        compilers.extend(on_path(
+            &first.file_name().unwrap_or_default().to_string_lossy(),
+        ));
+    }
+    for compiler in compilers {
+        // oneAPI's unified layout is itself made of links, so the path is tried as it is first.
+        let real = compiler.canonicalize().unwrap_or_default();
+        for path in [compiler, real] {
+            if let Some(prefix) = path.ancestors().nth(2)
+                && (prefix.join("include/sycl").is_dir() || path.ends_with("bin/dpclang++"))
+                && let Ok(prefix) = prefix.canonicalize()
+            {
+                return Ok(prefix);
+            }
+        }
+    }
+    let cause = "no include/sycl lies beside its folder; name DPC++ with --toolchain";
+    Err(Error::file(first.display(), cause))
+}
+
 /// The compiler that a stock tool was installed with.
 pub(crate) fn compiler_of_tool(tool: &Path) -> Option<PathBuf> {
     compiler_in(&Vec::from_iter(

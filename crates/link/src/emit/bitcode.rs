@@ -1,9 +1,12 @@
 //! Writes the symbols of an image as one module of bitcode.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 use syclink_bitcode::{Anonymity, Contents, Item, ItemId, Selection, Source, SourceId};
 use syclink_ir::{ConstantKind, Id, Linkage, SymbolId, Table, ValueId, Visibility};
 
+use super::order::stable_order;
 use crate::split::closure::{Closure, ImageSymbol};
 use crate::split::splitter::Splitter;
 
@@ -72,35 +75,30 @@ fn write(
     reader: Reader,
 ) -> Vec<u8> {
     let program = splitter.marked.program;
-    let mut units: Vec<_> = closure
-        .symbols
-        .iter()
-        .map(|included| program.symbols[included.symbol].unit)
-        .collect();
-    units.dedup();
+    let (order, names) = order_and_names(splitter, closure, reader);
+    let mut units = Vec::new();
+    let mut sources: FxHashMap<UnitId, SourceId> = FxHashMap::default();
+    for &position in &order {
+        let unit = program.symbols[closure.symbols[position].symbol].unit;
+        sources.entry(unit).or_insert_with(|| {
+            units.push(unit);
+            SourceId::from_index(units.len() - 1)
+        });
+    }
     if units.is_empty() && !program.units.is_empty() {
         units.push(UnitId(0));
     }
-    let source_of = |symbol: SymbolId| {
-        SourceId::from_index(units.partition_point(|&unit| unit < program.symbols[symbol].unit))
-    };
 
-    let names = closure.unique_names(program);
     let mut items: Table<ItemId, Item<'_>> = Table::default();
     let mut arrays: FxHashMap<&str, ItemId> = FxHashMap::default();
     let mut item_of = vec![None; closure.symbols.len()];
-    let mut order = Vec::from_iter(0..closure.symbols.len());
-    if reader == Reader::CodeGenerator {
-        // In link order a function follows its first user, which may be in another image.
-        order.sort_by_key(|&position| &names[position]);
-    }
     for position in order {
         let included = closure.symbols[position];
         if constants.is_obsolete(splitter.marked, included.symbol) {
             continue;
         }
         let name = &names[position];
-        let source = source_of(included.symbol);
+        let source = sources[&program.symbols[included.symbol].unit];
         let mut add = || {
             items.push(Item {
                 spec_calls: constants.replacements_in(included.symbol),
@@ -138,6 +136,34 @@ fn write(
         resolve: &resolve,
         anonymity: reader.anonymity(),
     })
+}
+
+/// The positions of the symbols in the order in which they are written, and the name at each
+/// position.
+fn order_and_names<'a>(
+    splitter: &Splitter<'a>,
+    closure: &Closure,
+    reader: Reader,
+) -> (Vec<usize>, Vec<Cow<'a, str>>) {
+    let marked = splitter.marked;
+    let mut names = closure.unique_names(marked.program);
+    // The stock tools give an unsplit image some properties of its first kernel.
+    if reader == Reader::User || reader == Reader::StockTools && splitter.whole {
+        return (Vec::from_iter(0..names.len()), names);
+    }
+    let order = stable_order(marked.program, closure);
+    let mut hidden = 0;
+    for &position in &order {
+        let symbol = closure.symbols[position].symbol;
+        // The stock tools know some private functions of ESIMD by their names.
+        let may_be_known =
+            reader == Reader::StockTools && marked.program.global(symbol).is_function();
+        if marked.hides_name(symbol) && !may_be_known {
+            names[position] = format!("__private_{hidden}").into();
+            hidden += 1;
+        }
+    }
+    (order, names)
 }
 
 fn item<'a>(

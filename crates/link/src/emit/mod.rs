@@ -4,6 +4,7 @@
 pub(crate) mod bfloat16;
 mod bitcode;
 pub(crate) mod images;
+mod order;
 pub(crate) mod properties;
 mod spirv;
 pub(crate) mod stock;

@@ -125,6 +125,7 @@ impl<'a> Emitter<'a> {
                 parts.push(Part {
                     symbol,
                     name,
+                    is_anonymous: self.marked.hides_name(symbol),
                     linkage,
                     fragment: fragment.as_ref(),
                     scope: program.scope(symbol),

@@ -84,11 +84,23 @@ impl<'a> SpecConstants<'a> {
         // The stock tool's order, so that the ids agree wherever the order of functions does.
         calls.sort_unstable_by_key(|&(reader, function, id, _)| (reader, Reverse((function, id))));
 
-        let mut actions = Vec::with_capacity(calls.len());
+        let mut reads = Vec::with_capacity(calls.len());
         for (reader, function, id, call) in calls {
-            let unknown = || unknown_read(marked, function);
-            let read = Read::new(program, function, reader, id, call).ok_or_else(unknown)?;
-            let action = lowered.action(&read, mode).ok_or_else(unknown)?;
+            let read = Read::new(program, function, reader, id, call);
+            reads.push((
+                function,
+                id,
+                read.ok_or_else(|| unknown_read(marked, function))?,
+            ));
+        }
+        if marked.options.stable_bytes {
+            reads.sort_by_key(|(_, _, read)| read.name.text);
+        }
+
+        let mut actions = Vec::with_capacity(reads.len());
+        for (function, id, read) in reads {
+            let action = lowered.action(&read, mode);
+            let action = action.ok_or_else(|| unknown_read(marked, function))?;
             actions.push((function, id, action));
             if let Some(store) = read.name.store {
                 actions.push((function, store, Action::Remove));

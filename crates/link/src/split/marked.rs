@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use syclink_ir::{Id, NodeId, Scope, SymbolId, Table};
+use syclink_spirv::DebugLevel;
 
 use super::indirect_calls::indirect_callees;
 use super::marks::{Marks, StockOnly};
@@ -67,6 +68,21 @@ impl<'a> Marked<'a> {
             && marks.device_global_size.is_some()
             && self.options.post_link.device_globals
             && !names::is_reserved(self.program.name(symbol))
+    }
+
+    /// Whether an image gives a symbol a number in place of its name. The compiler derives a
+    /// private name from the code around it, as in `.str.7`, so it changes after edits elsewhere.
+    pub fn hides_name(&self, symbol: SymbolId) -> bool {
+        let global = self.program.global(symbol);
+        if !self.options.stable_bytes || !global.linkage.is_local() || global.is_kernel() {
+            return false;
+        }
+        let units = self.program.unit(symbol).metadata.named("llvm.dbg.cu");
+        let is_debugged = !units.is_empty() && self.options.spirv.debug != DebugLevel::None;
+        // A back end may know a reserved name. A variable such as `__const.main.table` has none.
+        let is_reserved =
+            names::is_reserved(global.name) && (global.is_function() || !global.name.contains('.'));
+        !is_debugged && !is_reserved && !self.marks[symbol].is_named_by_properties()
     }
 
     /// A symbol and its file, for a message.

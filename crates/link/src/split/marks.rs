@@ -141,6 +141,21 @@ impl<'a> Marks<'a> {
             || (crosses_images && names::may_be_imported(global.name));
     }
 
+    /// Whether the properties of an image may refer to the symbol.
+    pub fn is_named_by_properties(&self) -> bool {
+        let attachments = [
+            self.work_group_size,
+            self.work_group_dimensions,
+            self.sub_group_size,
+            self.max_work_group_size,
+            self.max_linear_work_group_size,
+            self.omitted_arguments,
+        ];
+        self.unique_id.is_some()
+            || self.module_id.is_some()
+            || attachments.iter().any(Option::is_some)
+    }
+
     pub(super) fn needs(&mut self, feature: StockOnly) {
         self.stock_only = self.stock_only.max(Some(feature));
     }

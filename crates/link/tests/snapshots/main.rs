@@ -83,11 +83,9 @@ struct Delegations(Mutex<Vec<String>>);
 
 impl Delegate for Delegations {
     fn finish(&self, delegation: Delegation<'_>) -> std::result::Result<Vec<Image>, DelegateError> {
-        let lines = delegation
-            .causes
-            .iter()
-            .map(|cause| format!("delegated ({}): {}\n", cause.reason, cause.detail));
-        self.0.lock().unwrap().extend(lines);
+        let cause = delegation.cause;
+        let line = format!("delegated ({}): {}\n", cause.reason, cause.detail);
+        self.0.lock().unwrap().push(line);
         Ok(Vec::new())
     }
 

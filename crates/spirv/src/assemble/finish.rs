@@ -29,8 +29,11 @@ impl Module<'_> {
         let preamble = self.preamble(version, features);
 
         let mut source = Words::default();
-        let mut fragments = self.parts.iter().filter_map(|part| part.fragment.ok());
-        if let Some(language) = fragments.find_map(|fragment| fragment.summary.source) {
+        let fragments = self.parts.iter().filter_map(|part| part.fragment.ok());
+        if let Some(language) = fragments
+            .filter_map(|fragment| fragment.summary.source)
+            .max()
+        {
             source.short(Op::Source, language);
         }
         let (debug_strings, debug_records) = match self.debug {

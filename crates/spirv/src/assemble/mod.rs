@@ -14,10 +14,11 @@ use crate::options::Options;
 /// refer to.
 pub fn assemble(parts: &[Part<'_>], options: &Options) -> Result<Vec<u8>> {
     let mut module = Module::new(parts, options);
-    for (index, part) in parts.iter().enumerate() {
-        if part.is_visible() {
-            module.id_of(index)?;
-        }
+    // All else follows in the order of its first use, so the order of `parts` leaves no trace.
+    let mut visible = Vec::from_iter((0..parts.len()).filter(|&index| parts[index].is_visible()));
+    visible.sort_by_key(|&index| parts[index].name);
+    for index in visible {
+        module.id_of(index)?;
     }
     // Placing a function queues those that it refers to.
     let mut next = 0;

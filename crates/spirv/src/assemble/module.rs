@@ -124,6 +124,10 @@ impl<'a> Module<'a> {
 
     /// Gives a part its name and linkage.
     fn name(&mut self, part: Part<'_>, id: u32) -> Option<()> {
+        // It still gets a name, since drivers make a symbol of it in their native code.
+        if part.is_anonymous && part.linkage.is_some() {
+            return self.name_as(id, &format!("private.{id}"), None);
+        }
         let linkage = match part.linkage {
             None => Some(LinkageType::Import),
             // Nothing can import it, and consumers would take two of them for one.

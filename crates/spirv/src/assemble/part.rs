@@ -12,6 +12,8 @@ pub struct Part<'a> {
     pub symbol: SymbolId,
     /// Its name.
     pub name: &'a str,
+    /// Whether the module gives it a number in place of that name. It must not be visible.
+    pub is_anonymous: bool,
     /// The linkage of its definition, or `None` if the fragment is a declaration.
     pub linkage: Option<Linkage>,
     /// Its code, or why it has none. That matters only if it is needed, which builtins and the

@@ -6,7 +6,11 @@ use std::process::ExitCode;
 use syclink_plan::Result;
 
 pub fn run(left: &Path, right: &Path) -> Result<ExitCode> {
-    let Some(text) = syclink_analysis::differences(left, right, None)? else {
+    let comparison = syclink_analysis::compare(left, right, None)?;
+    if let Some(grouping) = comparison.grouping {
+        print(&format!("note: {grouping}\n"))?;
+    }
+    let Some(text) = comparison.differences else {
         return Ok(ExitCode::SUCCESS);
     };
     print(&printable(&text))?;

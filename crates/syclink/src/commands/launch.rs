@@ -8,9 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use syclink_files::Outputs;
 use syclink_frontend::{Request, Unchanged};
+use syclink_host::OUTER_LINK;
 use syclink_plan::{Error, Result};
 
 pub fn run(compiler: &Path, arguments: &[OsString], settings: &Settings) -> Result<ExitCode> {
+    if std::env::var_os(OUTER_LINK).is_some() {
+        return Err(replace_process(compiler, arguments));
+    }
     let request = Request::of_command(compiler, arguments);
     if !matches!(request, Err(Error::NoDeviceLink)) {
         // This covers the sources, and a link that is handed over.

@@ -2,7 +2,7 @@
 
 use crate::settings::Settings;
 use crate::{repro, session};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use std::path::{Path, PathBuf};
 use syclink_files::Store;
 use syclink_formats::magic::Magic;
@@ -10,7 +10,7 @@ use syclink_formats::syclbin::BundleState;
 use syclink_formats::target::TargetId;
 use syclink_frontend::{DirectLink, Request};
 use syclink_link::Outline;
-use syclink_plan::{InFile, Output, Result, Split};
+use syclink_plan::{InFile, Output, Result};
 
 #[derive(Debug, Args)]
 pub struct LinkOptions {
@@ -32,9 +32,6 @@ pub struct DirectOptions {
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Which kernels share an image
-    #[arg(long, value_name = "HOW", default_value = "source")]
-    split: SplitName,
     /// Export SYCL_EXTERNAL functions, and leave those that are missing to the runtime
     #[arg(long)]
     image_dependencies: bool,
@@ -47,15 +44,6 @@ pub struct DirectOptions {
     /// The folder of the device libraries [default: that of the toolchain]
     #[arg(long, value_name = "FOLDER")]
     device_libraries: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum SplitName {
-    #[value(alias = "per_source", alias = "auto")]
-    Source,
-    #[value(alias = "per_kernel")]
-    Kernel,
-    Off,
 }
 
 pub fn run(options: LinkOptions, settings: &Settings) -> Result<()> {
@@ -96,11 +84,6 @@ fn link(
         inputs,
         whole_archives: whole_archives || has_only_archives,
         output,
-        split: match options.split {
-            SplitName::Source => Split::PerSource,
-            SplitName::Kernel => Split::PerKernel,
-            SplitName::Off => Split::Off,
-        },
         image_dependencies: options.image_dependencies,
         compress: options.compress,
         back_end_options: options.back_end_options,

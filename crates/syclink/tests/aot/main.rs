@@ -1,7 +1,9 @@
 //! How back ends are run: their limits, the cache, the shared cache and the cluster.
 
 mod cache;
+mod devices;
 mod faults;
+mod parts;
 mod scheduling;
 mod server;
 mod shared;

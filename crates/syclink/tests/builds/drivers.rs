@@ -192,15 +192,19 @@ fn as_one_program_and_as_ld() {
     for link in [
         "g++ '-Bmy bin'",
         "syclink g++ '-Bmy bin'",
-        "TMPDIR=$HERE icpx -fsycl '-Bmy bin'",
         "syclink icpx -fsycl '-Bmy bin'",
     ] {
         expect_app(&folder, &format!("{link} main.o libk.a {once}"));
     }
+    let by_stock_tools = "TMPDIR=$HERE icpx -fsycl '-Bmy bin' main.o libk.a 2> messages";
+    expect_app(
+        &folder,
+        &format!("{by_stock_tools} {once}; grep -q overlay messages"),
+    );
     expect_app(
         &folder,
         &format!(
-            "icpx -fsycl -fPIC -fsycl-link kernel.o triple.o -o w.o
+            "syclink icpx -fsycl -fPIC -fsycl-link kernel.o triple.o -o w.o
             syclink g++ main.o libk.a w.o {once}"
         ),
     );

@@ -6,6 +6,7 @@ mod drivers;
 mod files;
 mod hostile;
 mod inputs;
+mod overlay;
 mod projects;
 mod recipes;
 #[path = "../support/mod.rs"]

@@ -46,13 +46,9 @@ struct WithoutEsimd;
 
 impl Delegate for WithoutEsimd {
     fn finish(&self, delegation: Delegation<'_>) -> Result<Vec<Image>, DelegateError> {
-        match delegation
-            .causes
-            .iter()
-            .find(|cause| !matches!(cause.reason, Reason::Esimd | Reason::InvokeSimd))
-        {
-            Some(cause) => Err(format!("delegated: {}", cause.detail).into()),
-            None => Ok(Vec::new()),
+        match delegation.cause.reason {
+            Reason::Esimd | Reason::InvokeSimd => Ok(Vec::new()),
+            _ => Err(format!("delegated: {}", delegation.cause.detail).into()),
         }
     }
 

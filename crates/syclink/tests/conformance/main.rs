@@ -2,6 +2,7 @@
 //!
 //! The tests that are ignored by default are the long forms. `docs/testing.md` has their commands.
 
+mod balance;
 mod corpus;
 mod emitter;
 mod execution;

@@ -27,6 +27,7 @@ pub struct Variant {
     /// The releases with which every run of the tests tries the variant too.
     pub sampled_releases: Vec<Release>,
     is_for_installed_release: bool,
+    needs_jit: bool,
     differs: bool,
 }
 
@@ -154,6 +155,7 @@ impl Variant {
                 }
             }
             "NotWith2026" => self.is_for_installed_release = true,
+            "NeedsJit" => self.needs_jit = true,
             "CompileFlags" => self.compile_flags.extend(words()?),
             "Targets" => {
                 let flags = target_flags(value)?;
@@ -208,15 +210,11 @@ impl Variant {
     pub fn with_release(&self, release: Release) -> Result<Option<Self>> {
         let needs_stock_tools =
             !self.expected.delegations.is_empty() || self.expected.handed_over.is_some();
-        let has_other_targets = self
-            .compile_flags
-            .iter()
-            .any(|flag| flag.starts_with("-fsycl-targets="));
-        let links_source = self
-            .steps
-            .iter()
-            .any(|step| matches!(step, Step::Source(_)));
-        if self.is_for_installed_release || needs_stock_tools || has_other_targets || links_source {
+        if self.is_for_installed_release
+            || needs_stock_tools
+            || self.names_targets()
+            || self.links_source()
+        {
             ensure!(
                 !self.sampled_releases.contains(&release),
                 "{} cannot run with {}",
@@ -237,6 +235,41 @@ impl Variant {
             .present
             .retain(|text| !RETIRED_SETS.iter().any(|set| text.contains(set)));
         Ok(Some(variant))
+    }
+
+    /// The variant for the CPU ahead of time, in parts that are as small as they can be. `None` if
+    /// it has no program to run, or chooses targets itself.
+    pub fn in_parts(&self) -> Option<Self> {
+        let runs = self.expected.errors.is_empty() && !matches!(self.run, Run::Skipped);
+        if !runs || self.needs_jit || self.names_targets() || self.expected.handed_over.is_some() {
+            return None;
+        }
+        let mut variant = Self {
+            name: format!("{}@parts", self.name),
+            ..self.clone()
+        };
+        variant
+            .link_flags
+            .push("-fsycl-targets=spir64_x86_64".into());
+        // The objects need not be compiled again.
+        if !self.links_source() {
+            variant.link_flags.push("-fsycl-force-target=spir64".into());
+        }
+        variant
+            .syclink_options
+            .extend(["--split=balanced".into(), "--part-size=0".into()]);
+        Some(variant)
+    }
+
+    pub fn names_targets(&self) -> bool {
+        let mut flags = self.compile_flags.iter();
+        flags.any(|flag| flag.starts_with("-fsycl-targets="))
+    }
+
+    fn links_source(&self) -> bool {
+        self.steps
+            .iter()
+            .any(|step| matches!(step, Step::Source(_)))
     }
 
     pub fn links(&self) -> impl Iterator<Item = &Link> {

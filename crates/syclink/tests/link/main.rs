@@ -41,6 +41,12 @@ fn main() -> Result<ExitCode> {
             case::variants(&source).map_err(|error| format!("{}: {error}", source.display()))?
         {
             trials.push(trial(&variant, variant.clone()));
+            if let Some(parts) = variant.in_parts() {
+                let is_sampled = ours::PARTS_SAMPLE.contains(&parts.name.as_str());
+                let trial =
+                    Trial::test(parts.name.clone(), move || Ok(ours::link_in_parts(&parts)?));
+                trials.push(trial.with_ignored_flag(!is_sampled));
+            }
             for release in Release::ALL {
                 let is_sampled = variant.sampled_releases.contains(&release);
                 if !is_sampled && release != Release::NEWEST {
@@ -52,9 +58,9 @@ fn main() -> Result<ExitCode> {
             }
         }
     }
-    for name in ours::OCLOC_SAMPLE {
+    for name in ours::OCLOC_SAMPLE.iter().chain(ours::PARTS_SAMPLE) {
         let exists = trials.iter().any(|trial| trial.name() == *name);
-        ensure!(exists, "OCLOC_SAMPLE has {name}, which is no test");
+        ensure!(exists, "a sample has {name}, which is no test");
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const STATS: &str = "stats.json";
@@ -20,6 +20,13 @@ pub const OCLOC_SAMPLE: &[&str] = &[
     "printf_and_assert/optimised",
     "specialization_constants/optimised",
     "work_groups/optimised",
+];
+
+/// The tests that every run also links for the CPU ahead of time, in the smallest parts.
+pub const PARTS_SAMPLE: &[&str] = &[
+    "device_globals/optimised@parts",
+    "printf_and_assert/optimised@parts",
+    "work_groups/optimised@parts",
 ];
 
 /// What the links of a test told, all together.
@@ -71,12 +78,19 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
     let variant = workspace.variant;
     let mut told = Told::default();
     workspace.take_steps(&variant.steps, |link, number| {
+        let stock = &stock_outputs[number];
+        // The stock images are from another front end, if the variant is for another release. And the
+        // list of explained differences is that of one release's translator.
+        let is_other_release = variant.release.is_some()
+            || std::env::var_os("SYCLINK_DEV_RELEASE").is_some_and(|release| !release.is_empty());
+        if variant.expected.same_code && !is_other_release {
+            check_same_code(workspace, link, stock)?;
+        }
         told.add(
             &process::succeed(&mut syclink(workspace, link))?,
             &fs::read(workspace.path(STATS))?,
         )?;
         let ours = workspace.path(&link.output);
-        let stock = &stock_outputs[number];
         if number + 1 == stock_outputs.len() {
             images::check(&ours, &variant.expected.images)?;
         }
@@ -85,19 +99,10 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
         if variant.release.is_some() {
             return Ok(());
         }
-        process::succeed(Command::new(SYCLINK).arg("diff").args([stock, &ours]))?;
-        images::check_texts(&ours, stock, &variant.expected.texts_in_code)?;
-        // The list of explained differences is that of one release's translator.
-        let is_other_release =
-            std::env::var_os("SYCLINK_DEV_RELEASE").is_some_and(|release| !release.is_empty());
-        if variant.expected.same_code && !is_other_release {
-            let excused = images::compare_code(&ours, stock)?;
-            ensure!(
-                excused == variant.expected.excused,
-                "{excused} functions are excused a different flow"
-            );
-        }
-        Ok(())
+        let diff = process::succeed(Command::new(SYCLINK).arg("diff").args([stock, &ours]))?;
+        // Only images that are compiled ahead of time may be cut into parts.
+        ensure!(diff.stdout.is_empty() || variant.names_targets(), "{diff}");
+        images::check_texts(&ours, stock, &variant.expected.texts_in_code)
     })?;
     workspace.check_program()?;
     told.check(variant)?;
@@ -108,6 +113,31 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
         }
     }
     Ok(())
+}
+
+/// The comparison pairs images by their entries, and functions by their names.
+fn check_same_code(workspace: &Workspace<'_>, link: &Link, stock: &Path) -> Result {
+    let mut command = syclink(workspace, link);
+    process::succeed(
+        command
+            .env("SYCLINK_KEEP_NAMES", "1")
+            .env("SYCLINK_SPLIT", "stock"),
+    )?;
+    let excused = images::compare_code(&workspace.path(&link.output), stock)?;
+    ensure!(
+        excused == workspace.variant.expected.excused,
+        "{excused} functions are excused a different flow"
+    );
+    Ok(())
+}
+
+/// Links a variant from [`Variant::in_parts`], and runs it.
+pub fn link_in_parts(variant: &Variant) -> Result {
+    let workspace = Workspace::new(variant)?;
+    workspace.take_steps(&variant.steps, |link, _| {
+        process::succeed(&mut syclink(&workspace, link)).map(drop)
+    })?;
+    workspace.check_program()
 }
 
 fn goes_to_ocloc(variant: &Variant) -> bool {

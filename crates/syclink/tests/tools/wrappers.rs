@@ -26,7 +26,10 @@ fn a_wrapper_object_must_be_of_the_objects_as_they_are() {
         let count = "syclink g++ -shared a.o images.o -o out.so
             syclink inspect --kernels out.so | grep -c '^  kernel'
             rm out.so";
-        assert_eq!(folder.succeed(count), ("1\n".into(), String::new()));
+        let (kernels, messages) = folder.succeed(count);
+        assert_eq!(kernels, "1\n");
+        // The only message is the hint at how to reach a step of the stock tools.
+        assert_eq!(messages.is_empty(), linker == "syclink", "{messages}");
 
         // Only for native code from the stock tools does the time count.
         folder.succeed(if (flags, linker) == (cpu, "") {
