@@ -145,6 +145,6 @@ impl<'a> Resolver<'a> {
             .ocloc
             .command(&folder, self.runner.environment_for(self.identity));
         command.arg(name);
-        self.runner.run(command, &self.runner.slot(0)?)
+        self.runner.run_brief(command, &self.runner.slot(0)?)
     }
 }

@@ -88,6 +88,13 @@ impl<'a> Runner<'a> {
 
     /// Gives what the process printed, on either stream.
     pub(crate) fn run(&self, mut command: Command, slot: &Slot<'_>) -> Result<String, Error> {
+        end_with_this_thread(&mut command);
+        self.run_brief(command, slot)
+    }
+
+    /// The same for a process that soon ends by itself, even if syclink is killed. It needs no
+    /// `fork`, which in a large link takes as long as such a process does.
+    pub(crate) fn run_brief(&self, mut command: Command, slot: &Slot<'_>) -> Result<String, Error> {
         let program = std::path::PathBuf::from(command.get_program());
         let cannot_run = |cause| Error::Start {
             program: program.clone(),
@@ -98,7 +105,6 @@ impl<'a> Runner<'a> {
             .stdin(Stdio::null())
             .stdout(writer.try_clone().map_err(cannot_run)?)
             .stderr(writer);
-        end_with_this_thread(&mut command);
         let mut child = command.spawn().map_err(cannot_run)?;
         drop(command);
         let printed = self.watch(&mut child, reader, slot);

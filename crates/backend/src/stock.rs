@@ -14,6 +14,9 @@ use syclink_formats::image::Image;
 use syclink_formats::property;
 use syclink_plan::{DeviceOptions, Invocation};
 
+/// The tools take a few seconds at most for a module of this size.
+const BRIEF_INPUT_BYTES: usize = 1 << 20;
+
 const MODULE: &str = "module.bc";
 const TABLE: &str = "image.table";
 
@@ -173,7 +176,12 @@ impl<'a> StockTools<'a> {
     ) -> Result<(), Error> {
         let mut command = tool.command(folder, self.runner.environment_for(self.identity()));
         command.args(files);
-        let mut result = self.runner.run(command, &self.runner.slot(input_bytes)?);
+        let slot = self.runner.slot(input_bytes)?;
+        let mut result = if input_bytes <= BRIEF_INPUT_BYTES {
+            self.runner.run_brief(command, &slot)
+        } else {
+            self.runner.run(command, &slot)
+        };
         if let Err(Error::Failed { message, .. }) = &mut result {
             // The linker gives its own warning about undefined functions.
             let lines = message

@@ -22,7 +22,13 @@ pub fn is_local(name: &str) -> bool {
     // form is public.
     let is_static =
         |symbol: cpp_demangle::Symbol<&str>| format!("{symbol:?}").contains("LocalSourceName");
-    name.contains("_GLOBAL__N_") || cpp_demangle::Symbol::new(name).is_ok_and(is_static)
+    // Such a name has an `L` before its length. This test spares most names the demangling.
+    let may_be_static = name
+        .split('L')
+        .skip(1)
+        .any(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()));
+    name.contains("_GLOBAL__N_")
+        || may_be_static && cpp_demangle::Symbol::new(name).is_ok_and(is_static)
 }
 
 #[cfg(test)]

@@ -27,7 +27,6 @@ pub struct Variant {
     /// The releases with which every run of the tests tries the variant too.
     pub sampled_releases: Vec<Release>,
     is_for_installed_release: bool,
-    needs_jit: bool,
     differs: bool,
 }
 
@@ -155,7 +154,6 @@ impl Variant {
                 }
             }
             "NotWith2026" => self.is_for_installed_release = true,
-            "NeedsJit" => self.needs_jit = true,
             "CompileFlags" => self.compile_flags.extend(words()?),
             "Targets" => {
                 let flags = target_flags(value)?;
@@ -241,23 +239,17 @@ impl Variant {
     /// it has no program to run, or chooses targets itself.
     pub fn in_parts(&self) -> Option<Self> {
         let runs = self.expected.errors.is_empty() && !matches!(self.run, Run::Skipped);
-        if !runs || self.needs_jit || self.names_targets() || self.expected.handed_over.is_some() {
+        if !runs || self.names_targets() || self.expected.handed_over.is_some() {
             return None;
         }
         let mut variant = Self {
             name: format!("{}@parts", self.name),
             ..self.clone()
         };
-        variant
-            .link_flags
-            .push("-fsycl-targets=spir64_x86_64".into());
-        // The objects need not be compiled again.
-        if !self.links_source() {
-            variant.link_flags.push("-fsycl-force-target=spir64".into());
+        for flags in [&mut variant.compile_flags, &mut variant.link_flags] {
+            flags.push("-fsycl-targets=spir64_x86_64".into());
         }
-        variant
-            .syclink_options
-            .extend(["--split=balanced".into(), "--part-size=0".into()]);
+        variant.syclink_options.push("--part-size=0".into());
         Some(variant)
     }
 

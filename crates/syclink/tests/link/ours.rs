@@ -131,13 +131,30 @@ fn check_same_code(workspace: &Workspace<'_>, link: &Link, stock: &Path) -> Resu
     Ok(())
 }
 
-/// Links a variant from [`Variant::in_parts`], and runs it.
+/// Links a variant from [`Variant::in_parts`], and runs it. That may fail only if the stock link
+/// fails too, as it does for a feature that needs a JIT compiler.
 pub fn link_in_parts(variant: &Variant) -> Result {
-    let workspace = Workspace::new(variant)?;
-    workspace.take_steps(&variant.steps, |link, _| {
-        process::succeed(&mut syclink(&workspace, link)).map(drop)
-    })?;
-    workspace.check_program()
+    let link_and_run = |command: &dyn Fn(&Workspace<'_>, &Link) -> Command| {
+        let workspace = Workspace::new(variant)?;
+        workspace.take_steps(&variant.steps, |link, _| {
+            process::succeed(&mut command(&workspace, link)).map(drop)
+        })?;
+        workspace.check_program()
+    };
+    let Err(ours) = link_and_run(&syclink) else {
+        return Ok(());
+    };
+    let stock = link_and_run(&|workspace, link| {
+        let mut command = workspace.command("icpx");
+        command
+            .arg("-fsycl")
+            .args(&variant.link_flags)
+            .args(&link.stock_arguments);
+        command
+    });
+    ensure!(stock.is_err(), "{ours}");
+    eprintln!("{} fails with the stock tools too", variant.name);
+    Ok(())
 }
 
 fn goes_to_ocloc(variant: &Variant) -> bool {
