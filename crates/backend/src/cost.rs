@@ -1,4 +1,5 @@
-//! What one back end takes for an image of some size, as learned from the jobs that it has finished.
+//! What one back end takes for an image of some size, as learned from the jobs that it has
+//! finished.
 
 use serde::{Deserialize, Serialize};
 

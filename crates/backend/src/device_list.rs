@@ -1,9 +1,9 @@
-//! Takes apart the list in `ocloc -device a,b,c`, so that each device has a job and a cache entry of
-//! its own.
+//! Takes apart the list in `ocloc -device a,b,c`, so that each device has a job and a cache entry
+//! of its own.
 //!
 //! `ocloc` itself compiles such a list one device after another, each with all other options
-//! (`buildFatBinary` in intel/compute-runtime's `ocloc_fatbinary.cpp`). A name with a comma after it
-//! is a list too. So `-device a,` gives just the members that the whole list has for `a`.
+//! (`buildFatBinary` in intel/compute-runtime's `ocloc_fatbinary.cpp`). A name with a comma after
+//! it is a list too. So `-device a,` gives just the members that the whole list has for `a`.
 
 use crate::back_end::AotCompiler;
 use crate::error::Error;

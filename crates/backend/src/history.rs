@@ -1,7 +1,7 @@
 //! Says why the cache lacks the result of a job, from notes on the jobs that have run before.
 //!
-//! There is a note for each kernel that has been compiled, and one for each image with the back ends
-//! that have compiled it.
+//! There is a note for each kernel that has been compiled, and one for each image with the back
+//! ends that have compiled it.
 
 use crate::identity::Identity;
 use crate::job::AotJob;

@@ -1,5 +1,5 @@
-//! What `ocloc` writes for a list of devices: an `ar` file with a member for each, and then one with
-//! the SPIR-V.
+//! What `ocloc` writes for a list of devices: an `ar` file with a member for each, and then one
+//! with the SPIR-V.
 //!
 //! The rules are those of `ocloc_fatbinary.cpp` and `ar_encoder.cpp` in intel/compute-runtime.
 
@@ -26,7 +26,8 @@ pub fn spirv(binary: &[u8]) -> Option<&[u8]> {
     host::section(generic.bytes?, SPIRV_SECTION)
 }
 
-/// The fat binary for a list of devices, from those that `ocloc` made of one image for each of them.
+/// The fat binary for a list of devices, from those that `ocloc` made of one image for each of
+/// them.
 pub fn join<'a>(binaries: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<u8>, Malformed> {
     let mut writer = Writer::new();
     let mut generic = Vec::new();
@@ -78,7 +79,8 @@ impl Writer {
         self.member(name, content);
     }
 
-    /// The fields of the header are the name, the time, the owner, the group, the mode and the size.
+    /// The fields of the header are the name, the time, the owner, the group, the mode and the
+    /// size.
     fn member(&mut self, name: &str, content: &[u8]) {
         let name = format!("{name}/");
         let header = format!(

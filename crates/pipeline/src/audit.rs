@@ -11,7 +11,7 @@ mod image_ref;
 pub(crate) use clashes::{ClashCheck, clashes_among};
 
 use crate::findings::describe;
-use copies::{ByStockTools, SharedKernels};
+use copies::ByStockTools;
 use image_ref::Likeness;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashSet};
@@ -45,13 +45,15 @@ impl Audit<'_> {
                 "a member that it was made from has been replaced",
             ));
         }
-        let is_wrapper = |input: usize, _: &str| self.finished[input].kind == FinishedKind::Wrapper;
-        let compared = SharedKernels::find(self.finished, self.groups, is_wrapper)
-            .compare(self.by_stock_tools);
-        for (position, input) in self.finished.iter().enumerate() {
-            if input.kind == FinishedKind::Wrapper {
-                let likeness = |kernel: &str| compared.get(&(position, kernel)).copied();
-                found.extend(self.staleness(input, &likeness)?);
+        let is_wrapper = |input: &FinishedInput<'_>| input.kind == FinishedKind::Wrapper;
+        if !self.finished.iter().any(is_wrapper) {
+            return Ok(found);
+        }
+        let matters = |input: usize, _: &str| is_wrapper(&self.finished[input]);
+        let compared = copies::beside_new(self.finished, self.groups, matters, self.by_stock_tools);
+        for (input, kernels) in self.finished.iter().zip(compared) {
+            if is_wrapper(input) {
+                found.extend(self.staleness(input, &kernels)?);
             }
         }
         Ok(found)
@@ -157,12 +159,12 @@ impl Audit<'_> {
         found
     }
 
-    /// Whether a wrapper object has a kernel of this link from other code. `compared` knows those
+    /// Whether a wrapper object has a kernel of this link from other code. `compared` are those
     /// that have new images.
     fn staleness(
         &self,
         wrapper: &FinishedInput<'_>,
-        compared: &dyn Fn(&str) -> Option<Likeness>,
+        compared: &BTreeMap<&str, Likeness>,
     ) -> Result<Option<Diagnostic>> {
         let modules = self.inputs.all_modules(self.choice)?;
         let sources = wrapper::sources(wrapper.bytes).map(HashSet::<&SourceDigest>::from_iter);
@@ -190,7 +192,7 @@ impl Audit<'_> {
                 if !entries.contains(&kernel) {
                     continue;
                 }
-                let cause = match compared(kernel) {
+                let cause = match compared.get(kernel) {
                     Some(Likeness::Same) => continue,
                     Some(Likeness::Different | Likeness::OtherOptions) => "has other code than",
                     _ if sources.is_some() => "was made from another object than",

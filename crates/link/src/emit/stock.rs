@@ -1,7 +1,7 @@
 //! Has the stock tools make the images that we cannot.
 //!
-//! Each image has a run of its own. What the tools make of it then depends on no other image, and so
-//! can be cached by itself.
+//! Each image has a run of its own. What the tools make of it then depends on no other image, and
+//! so can be cached by itself.
 
 use std::cmp::Reverse;
 

@@ -65,8 +65,8 @@ struct Balancer<'a> {
 /// Cuts each group that weighs more than `limit`. A limit of zero cuts wherever that is safe.
 pub(crate) fn cut(marked: &Marked<'_>, groups: Vec<Group>, limit: usize) -> Vec<Group> {
     let pinned = pinned_symbols(marked);
-    // A sanitizer has one table of all kernels. And a variable with `device_image_scope` would be in
-    // every part, if another variable that is in every part points to it.
+    // A sanitizer has one table of all kernels. And a variable with `device_image_scope` would be
+    // in every part, if another variable that is in every part points to it.
     let mut features = marked.marks.iter().map(|marks| marks.stock_only);
     if features.any(|feature| feature == Some(StockOnly::Sanitizer))
         || pinned.iter().any(|&symbol| marked.is_image_scoped(symbol))

@@ -1,7 +1,8 @@
 //! Finds the kernels that have other code in a library or in a finished object.
 
-use super::copies::{self, ByStockTools, SharedKernels};
+use super::copies::{self, ByStockTools};
 use super::image_ref::Likeness;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use syclink_formats::host;
 use syclink_formats::image::Image;
@@ -9,53 +10,71 @@ use syclink_host::{FinishedInput, FinishedKind};
 use syclink_link::{Diagnostic, Fault, demangled, is_local};
 use syclink_plan::{Plan, Target};
 
-/// A search for clashes that no longer needs the new images. A library such as oneMKL has thousands
-/// of images to read, so this runs beside the host linker.
+/// A search for clashes with the images of earlier links. A library such as oneMKL has thousands of
+/// them to read, so this runs beside the host linker.
 pub(crate) struct ClashCheck<'a> {
+    plan: &'a Plan,
     finished: &'a [FinishedInput<'a>],
-    /// For each input, whether the link's compiler has made it.
-    has_same_compiler: Vec<bool>,
-    shared: SharedKernels<'a>,
+    /// Copies of the new images that have a kernel of an earlier one. The originals go to a back
+    /// end, or are freed.
+    groups: Vec<(&'a Target, Vec<Image>)>,
 }
 
 impl<'a> ClashCheck<'a> {
-    /// `groups` must not have been through a back end.
     pub fn new(
-        plan: &Plan,
+        plan: &'a Plan,
         finished: &'a [FinishedInput<'a>],
         groups: &[(&'a Target, Vec<Image>)],
     ) -> Self {
         let _phase = tracing::info_span!("check").entered();
-        let mut has_same_compiler = vec![false; finished.len()];
-        if let Some(compiler) = &plan.compiler {
-            let banner = compiler.release.banner.as_bytes();
-            for (is_same, input) in has_same_compiler.iter_mut().zip(finished) {
-                *is_same = compilers(input).any(|own| own == banner);
+        let mut earlier: FxHashSet<&str> = FxHashSet::default();
+        for input in finished {
+            if input.kind != FinishedKind::Wrapper {
+                earlier.extend(input.images.iter().flat_map(|image| &image.entries));
             }
         }
-        let may_clash = |input: usize, kernel: &str| {
-            finished[input].kind != FinishedKind::Wrapper
-                && is_clash(kernel, Likeness::Different, has_same_compiler[input])
+        let is_shared = |image: &&Image| {
+            image
+                .entries
+                .iter()
+                .any(|entry| earlier.contains(entry.as_str()))
         };
-        let shared = SharedKernels::find(finished, groups, may_clash);
+        let mut shared = Vec::new();
+        for (target, images) in groups {
+            shared.push((*target, images.iter().filter(is_shared).cloned().collect()));
+        }
         Self {
+            plan,
             finished,
-            has_same_compiler,
-            shared,
+            groups: shared,
         }
     }
 
     pub fn run(self, by_stock_tools: &ByStockTools<'_>) -> Vec<Diagnostic> {
         let _step = tracing::debug_span!("compare with earlier images").entered();
+        let compiler = self.plan.compiler.as_ref();
+        let banner = compiler.map(|compiler| compiler.release.banner.as_bytes());
+        let mut has_same_compiler = Vec::new();
+        for input in self.finished {
+            has_same_compiler.push(compilers(input).any(|own| Some(own) == banner));
+        }
+        let may_clash = |input: usize, kernel: &str| {
+            self.finished[input].kind != FinishedKind::Wrapper
+                && is_clash(kernel, Likeness::Different, has_same_compiler[input])
+        };
+        let compared = copies::beside_new(self.finished, &self.groups, may_clash, by_stock_tools);
+
         let mut found = Vec::new();
-        for ((input, kernel), likeness) in self.shared.compare(by_stock_tools) {
-            if is_clash(kernel, likeness, self.has_same_compiler[input]) {
-                found.push(clash(
-                    kernel,
-                    likeness,
-                    "this link",
-                    &self.finished[input].name,
-                ));
+        for (input, kernels) in compared.into_iter().enumerate() {
+            for (kernel, likeness) in kernels {
+                if is_clash(kernel, likeness, has_same_compiler[input]) {
+                    found.push(clash(
+                        kernel,
+                        likeness,
+                        "this link",
+                        &self.finished[input].name,
+                    ));
+                }
             }
         }
         found.extend(clashes_among(self.finished));

@@ -6,7 +6,7 @@
 
 use super::image_ref::{ImageRef, KernelCopy, Likeness, compare};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use syclink_formats::image::Image;
 use syclink_formats::target::TargetId;
 use syclink_host::FinishedInput;
@@ -18,88 +18,66 @@ pub(crate) type ByStockTools<'f> = dyn Fn(&Target, &HashSet<&str>) -> Vec<Image>
 /// The kernels that are to be compared, by the address of their image's code and their name.
 struct KernelCopies<'a>(HashMap<(usize, &'a str), KernelCopy>);
 
-/// The kernels of a link that earlier images have too. It holds nothing of the new images, so they
-/// can be freed before it is compared.
-#[derive(Default)]
-pub(crate) struct SharedKernels<'a> {
-    /// Each with the position of the input that has it.
-    kernels: BTreeSet<(usize, &'a str)>,
-    pairs: Vec<CopyPair<'a>>,
-}
-
-/// A kernel of a new image, and an earlier image for the same device that has it too.
+/// A new image and an earlier one for the same device, which both have a kernel.
 struct CopyPair<'a> {
     /// The position of the input with the earlier image.
     input: usize,
     kernel: &'a str,
     target: &'a Target,
-    new: Option<KernelCopy>,
+    new: ImageRef<'a>,
     earlier: ImageRef<'a>,
 }
 
-impl<'a> SharedKernels<'a> {
-    /// `matters` is given the position of an input and one of its kernels.
-    pub(super) fn find(
-        finished: &'a [FinishedInput<'a>],
-        groups: &[(&'a Target, Vec<Image>)],
-        matters: impl Fn(usize, &str) -> bool,
-    ) -> Self {
-        let mut shared = Self::default();
-        let earlier_copies = by_kernel(finished, matters);
-        if earlier_copies.is_empty() {
-            return shared;
-        }
-        // The new image of each pair.
-        let mut wanted = Vec::new();
-        for (target, images) in groups {
-            for new in images.iter().map(|image| ImageRef::New(target, image)) {
-                for name in new.kernels() {
-                    let Some((&kernel, copies)) = earlier_copies.get_key_value(name) else {
+/// For each input, its kernels that have a new image too. `matters` chooses among them, given the
+/// position of the input and the kernel.
+pub(super) fn beside_new<'a>(
+    finished: &'a [FinishedInput<'a>],
+    groups: &'a [(&'a Target, Vec<Image>)],
+    matters: impl Fn(usize, &str) -> bool,
+    by_stock_tools: &ByStockTools<'_>,
+) -> Vec<BTreeMap<&'a str, Likeness>> {
+    let mut found = vec![BTreeMap::new(); finished.len()];
+    if finished.is_empty() {
+        return found;
+    }
+    let earlier_copies = by_kernel(finished);
+    let mut pairs = Vec::new();
+    for (target, images) in groups {
+        for new in images.iter().map(|image| ImageRef::New(target, image)) {
+            for kernel in new.kernels() {
+                for &(input, earlier) in earlier_copies.get(kernel).into_iter().flatten() {
+                    if !matters(input, kernel) {
                         continue;
-                    };
-                    for &(input, earlier) in copies {
-                        shared.kernels.insert((input, kernel));
-                        if new.target() == earlier.target() {
-                            wanted.push((new, name));
-                            shared.pairs.push(CopyPair {
-                                input,
-                                kernel,
-                                target,
-                                new: None,
-                                earlier,
-                            });
-                        }
+                    }
+                    found[input].insert(kernel, Likeness::Unknown);
+                    if new.target() == earlier.target() {
+                        pairs.push(CopyPair {
+                            input,
+                            kernel,
+                            target,
+                            new,
+                            earlier,
+                        });
                     }
                 }
             }
         }
-        let copies = KernelCopies::of(wanted.iter().copied());
-        for (pair, (new, name)) in shared.pairs.iter_mut().zip(wanted) {
-            pair.new = copies.get(new, name).cloned();
-        }
-        shared
     }
+    let wanted = pairs
+        .iter()
+        .flat_map(|pair| [(pair.new, pair.kernel), (pair.earlier, pair.kernel)]);
+    let copies = KernelCopies::of(wanted);
+    let stock_copies = translate_with_stock_tools(&pairs, &copies, by_stock_tools);
 
-    /// What is known of each kernel, by the position of its input and its name.
-    pub(super) fn compare(
-        self,
-        by_stock_tools: &ByStockTools<'_>,
-    ) -> BTreeMap<(usize, &'a str), Likeness> {
-        let mut found = BTreeMap::new();
-        for key in self.kernels {
-            found.insert(key, Likeness::Unknown);
-        }
-        let copies = KernelCopies::of(self.pairs.iter().map(|pair| (pair.earlier, pair.kernel)));
-        let stock_copies = translate_with_stock_tools(&self.pairs, &copies, by_stock_tools);
-        for pair in self.pairs {
-            let earlier = copies.get(pair.earlier, pair.kernel);
-            let stock = stock_copies.get(&(&pair.target.id, pair.kernel));
-            let likeness = compare(pair.new.as_ref(), earlier).max(compare(stock, earlier));
-            let known = found.entry((pair.input, pair.kernel));
-            known.and_modify(|known| *known = likeness.max(*known));
-        }
-        found
+    for pair in pairs {
+        let earlier = copies.get(pair.earlier, pair.kernel);
+        let own = copies.get(pair.new, pair.kernel);
+        let stock = stock_copies.get(&(&pair.target.id, pair.kernel));
+        let likeness = compare(own, earlier).max(compare(stock, earlier));
+        let known = found[pair.input].entry(pair.kernel);
+        known.and_modify(|known| *known = likeness.max(*known));
     }
+    found
 }
 
 /// The stock tools' copies of the new kernels that differ from an earlier stock image.
@@ -110,7 +88,7 @@ fn translate_with_stock_tools<'a>(
 ) -> HashMap<(&'a TargetId, &'a str), KernelCopy> {
     let mut wanted: BTreeMap<&TargetId, (&Target, HashSet<&str>)> = BTreeMap::new();
     for pair in pairs {
-        if let Some(new) = &pair.new
+        if let Some(new) = copies.get(pair.new, pair.kernel)
             && let Some(earlier) = copies.get(pair.earlier, pair.kernel)
             && new.hash != earlier.hash
             && new.is_from_syclink
@@ -146,7 +124,7 @@ pub(super) fn among<'a>(
     // The keys are a kernel and the positions of two inputs.
     let mut found = BTreeMap::new();
     let mut unequal = Vec::new();
-    for (kernel, copies) in by_kernel(finished, |_, _| true) {
+    for (kernel, copies) in by_kernel(finished) {
         let (first_input, _) = copies[0];
         let (of_first, others) =
             copies.split_at(copies.partition_point(|&(input, _)| input == first_input));
@@ -186,12 +164,11 @@ pub(super) fn among<'a>(
 /// The images of each kernel, with the positions of their inputs, in that order.
 fn by_kernel<'a>(
     finished: &'a [FinishedInput<'a>],
-    matters: impl Fn(usize, &str) -> bool,
 ) -> HashMap<&'a str, Vec<(usize, ImageRef<'a>)>> {
     let mut copies: HashMap<_, Vec<_>> = HashMap::new();
     for (position, input) in finished.iter().enumerate() {
         for image in input.images.iter().map(ImageRef::Earlier) {
-            for kernel in image.kernels().filter(|kernel| matters(position, kernel)) {
+            for kernel in image.kernels() {
                 copies.entry(kernel).or_default().push((position, image));
             }
         }

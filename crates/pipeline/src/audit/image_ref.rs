@@ -29,7 +29,6 @@ pub(super) enum ImageRef<'a> {
 }
 
 /// One kernel of one image.
-#[derive(Clone)]
 pub(super) struct KernelCopy {
     pub hash: u64,
     pub is_from_syclink: bool,

@@ -79,8 +79,8 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
     let mut told = Told::default();
     workspace.take_steps(&variant.steps, |link, number| {
         let stock = &stock_outputs[number];
-        // The stock images are from another front end, if the variant is for another release. And the
-        // list of explained differences is that of one release's translator.
+        // The stock images are from another front end, if the variant is for another release. And
+        // the list of explained differences is that of one release's translator.
         let is_other_release = variant.release.is_some()
             || std::env::var_os("SYCLINK_DEV_RELEASE").is_some_and(|release| !release.is_empty());
         if variant.expected.same_code && !is_other_release {
