@@ -60,12 +60,12 @@ def quiet(command: Command) -> Command:
     return ["sh", "-c", 'exec "$@" > /dev/null 2>&1', "sh", *command]
 
 
-def timed(command: Command, variables: Mapping[str, str] | None = None) -> Cost:
+def timed(command: Command, variables: Mapping[str, str] | None = None, exit_status: int = 0) -> Cost:
     start = time.perf_counter()
     process = os.posix_spawnp(command[0], tuple(command), {**os.environ, **(variables or {})})
     _, status, usage = os.wait4(process, 0)
     seconds = time.perf_counter() - start
-    if status != 0:
+    if os.waitstatus_to_exitcode(status) != exit_status:
         raise fail(command, f"exit status {os.waitstatus_to_exitcode(status)}")
     return Cost(seconds, usage.ru_maxrss * 1024)
 

@@ -1,5 +1,6 @@
 //! Finds in a finished program what would fail when it runs. It runs nothing.
 
+use crate::code::{FileCode, Verdict, compare_shared_kernels};
 use crate::contents::{FileContents, FileKind};
 use crate::item::{CodeFormat, DeviceItem};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -18,7 +19,8 @@ const DEPENDENCIES: &str = "-fsycl-allow-device-image-dependencies";
 struct CodeFacts {
     /// The functions that it calls, does not define, and does not ask the runtime for.
     unlisted_imports: Vec<String>,
-    fingerprints: HashMap<String, u64>,
+    /// The same for variables.
+    undefined_variables: Vec<String>,
 }
 
 /// The shared libraries of a program.
@@ -42,8 +44,6 @@ struct LoadedImage<'a> {
 pub struct CheckReport {
     /// What would fail.
     pub faults: Vec<Diagnostic>,
-    /// The libraries that the program needs and that were not found.
-    pub missing_libraries: Vec<String>,
     /// How many libraries were read.
     pub libraries: usize,
     /// How many different kernels the images have.
@@ -84,10 +84,12 @@ pub fn check(program: &Path) -> Result<CheckReport> {
         }
     }
 
-    let mut faults = images_for_other_runtime(&images, &runtimes);
+    let mut faults = Vec::from_iter(missing.iter().map(|name| missing_library(program, name)));
+    faults.extend(images_for_other_runtime(&images, &runtimes));
     faults.extend(kernels_without_image(&files, &images)?);
     faults.extend(unresolved_imports(&images));
-    faults.extend(clashes(&images));
+    faults.extend(undefined_variables(&images));
+    faults.extend(clashes(&files, &store)?);
     let kernels = images
         .iter()
         .flat_map(|image| &image.item.kernels)
@@ -95,7 +97,6 @@ pub fn check(program: &Path) -> Result<CheckReport> {
         .len();
     Ok(CheckReport {
         faults,
-        missing_libraries: missing,
         libraries: files.len() - 1,
         kernels,
         images: images.len(),
@@ -117,12 +118,21 @@ fn needed_libraries(program: &Path) -> Result<NeededLibraries> {
     let mut needed = NeededLibraries::default();
     for (name, library) in BTreeMap::from_iter(tree.libraries) {
         match library.realpath {
-            _ if abi::is_runtime(&name) => needed.runtimes.push(name),
+            None => needed.missing.push(name.clone()),
+            Some(_) if abi::is_runtime(&name) => {}
             Some(path) => _ = needed.libraries.insert(path),
-            None => needed.missing.push(name),
+        }
+        if abi::is_runtime(&name) {
+            needed.runtimes.push(name);
         }
     }
     Ok(needed)
+}
+
+/// The program would not start, and the library's images cannot be checked.
+fn missing_library(program: &Path, library: &str) -> Diagnostic {
+    let title = format!("{}: {library} is not found", program.display());
+    Diagnostic::new(title).note("hint", "set LD_LIBRARY_PATH as for running the program")
 }
 
 /// All images register with whichever runtime the loader finds first, so each must suit them all.
@@ -154,7 +164,6 @@ fn read_code(item: &DeviceItem<'_>) -> Result<CodeFacts, Box<dyn std::error::Err
     }
     let code = item.image.plain_code()?;
     let outline = spirv::SpirvOutline::read(&code)?;
-    let fingerprints = spirv::KernelFingerprints::read(&code)?;
     // The runtime finds virtual functions by their sets, not as imports.
     let has_virtual_calls = item
         .image
@@ -162,15 +171,16 @@ fn read_code(item: &DeviceItem<'_>) -> Result<CodeFacts, Box<dyn std::error::Err
         .iter()
         .any(|set| set.name == VIRTUAL_FUNCTIONS);
     let mut facts = CodeFacts::default();
+    let is_unlisted =
+        |name: &str| is_users(name) && !item.imports.iter().any(|listed| listed == name);
     for name in outline.imports {
-        let is_listed = item.imports.iter().any(|listed| listed == name);
-        if !has_virtual_calls && is_users(name) && !is_listed {
+        if !has_virtual_calls && is_unlisted(name) {
             facts.unlisted_imports.push(name.into());
         }
     }
-    for (name, _) in outline.kernels {
-        if let Some(fingerprint) = fingerprints.of(name) {
-            facts.fingerprints.insert(name.into(), fingerprint.hash);
+    for name in outline.imported_variables {
+        if is_unlisted(name) {
+            facts.undefined_variables.push(name.into());
         }
     }
     Ok(facts)
@@ -236,39 +246,69 @@ fn unresolved_imports(images: &[LoadedImage<'_>]) -> Vec<Diagnostic> {
     faults.into_values().collect()
 }
 
-/// The runtime has one table of kernel names for all files. Copies of one kernel do no harm.
-fn clashes(images: &[LoadedImage<'_>]) -> Vec<Diagnostic> {
-    let mut first_images = HashMap::new();
+fn undefined_variables(images: &[LoadedImage<'_>]) -> Vec<Diagnostic> {
     let mut faults = BTreeMap::new();
-    for image in images {
-        for &kernel in &image.item.kernels {
-            let key = (kernel, image.item.device());
-            let first = *first_images.entry(key).or_insert(image);
-            if let Some(fault) = clash(kernel, first, image) {
-                faults.entry(kernel).or_insert(fault);
+    for LoadedImage { file, item, code } in images {
+        for name in &code.undefined_variables {
+            let mut fault =
+                Diagnostic::new(format!("{file}: undefined variable '{}'", demangled(name)));
+            if let Some(kernel) = item.kernels.first() {
+                fault = fault.note("in the image of", format!("'{}'", demangled(kernel)));
             }
+            let hint = "link the object that defines it into the same program or library";
+            faults
+                .entry((file, name))
+                .or_insert(fault.note("hint", hint));
         }
     }
     faults.into_values().collect()
 }
 
-fn clash(kernel: &str, first: &LoadedImage<'_>, second: &LoadedImage<'_>) -> Option<Diagnostic> {
-    if first.file == second.file || first.item.image.code == second.item.image.code {
-        return None;
-    }
-    let hashes = [first, second].map(|image| image.code.fingerprints.get(kernel));
-    let note = match hashes {
-        [Some(one), Some(other)] if one == other => return None,
-        [Some(_), Some(_)] => "its code differs, and one file will launch the other's kernel",
-        _ => {
-            "native code cannot be compared; if it differs, one file will launch the other's kernel"
+/// The runtime has one table of kernel names for all files. Copies of one kernel do no harm.
+fn clashes<'a>(files: &'a [FileContents<'a>], store: &'a Store) -> Result<Vec<Diagnostic>> {
+    let mut owners: HashMap<&str, BTreeSet<usize>> = HashMap::new();
+    for (number, file) in files.iter().enumerate() {
+        for kernel in file.items.iter().flat_map(|item| &item.kernels) {
+            owners.entry(kernel).or_default().insert(number);
         }
-    };
-    let title = format!(
-        "kernel '{}' is in both {} and {}",
-        demangled(kernel),
-        first.file,
-        second.file
-    );
-    Some(Diagnostic::new(title).note("note", note))
+    }
+    let mut pairs = BTreeSet::new();
+    for numbers in owners.values() {
+        for &first in numbers {
+            pairs.extend(numbers.range(first + 1..).map(|&second| (first, second)));
+        }
+    }
+    let mut code = BTreeMap::new();
+    for number in BTreeSet::from_iter(pairs.iter().flat_map(|&(first, second)| [first, second])) {
+        code.insert(number, FileCode::read(&files[number], store)?);
+    }
+
+    let mut faults = BTreeMap::new();
+    for (first, second) in pairs {
+        for (kernel, verdict) in compare_shared_kernels(&code[&first], &code[&second])? {
+            let note = match verdict {
+                // Exported functions have no such table.
+                _ if !owners.contains_key(kernel) => continue,
+                Verdict::Same => continue,
+                Verdict::Different => {
+                    "its code differs, and one file will launch the other's kernel".into()
+                }
+                Verdict::NotProvable(obstacle) => {
+                    format!(
+                        "if its code differs, one file will launch the other's kernel; {obstacle}"
+                    )
+                }
+            };
+            let title = format!(
+                "kernel '{}' is in both {} and {}",
+                demangled(kernel),
+                files[first].name,
+                files[second].name
+            );
+            faults
+                .entry(kernel)
+                .or_insert(Diagnostic::new(title).note("note", note));
+        }
+    }
+    Ok(faults.into_values().collect())
 }

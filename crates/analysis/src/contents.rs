@@ -1,7 +1,8 @@
 //! The device code in a file of any kind.
 
-use crate::item::{AnyError, DeviceItem};
+use crate::item::{AnyError, CodeFormat, DeviceItem};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -9,7 +10,9 @@ use syclink_files::Store;
 use syclink_formats::archive::{Archive, ArchiveMember};
 use syclink_formats::fat::FatObject;
 use syclink_formats::host;
+use syclink_formats::kernel_sources::{self, KernelHash};
 use syclink_formats::magic::Magic;
+use syclink_formats::native::NativeImage;
 use syclink_formats::registered::{self};
 use syclink_formats::syclbin::{self, BundleState, Syclbin};
 use syclink_plan::{Error, InFile, Result};
@@ -59,8 +62,12 @@ impl FileKind {
 impl<'a> FileContents<'a> {
     /// Reads a file of any kind.
     pub fn read(path: &Path, store: &'a Store) -> Result<Self> {
+        Self::of(path, store.read(path)?, store)
+    }
+
+    /// The same, for a file whose bytes are at hand.
+    pub fn of(path: &Path, bytes: &'a [u8], store: &'a Store) -> Result<Self> {
         let name = path.display().to_string();
-        let bytes = store.read(path)?;
         let (kind, items) = match Magic::of(bytes) {
             _ if syclbin::is_syclbin(bytes) => {
                 let file = Syclbin::read(bytes).in_file(&name)?;
@@ -102,14 +109,68 @@ impl<'a> FileContents<'a> {
         })
     }
 
-    /// For each item, the share of each of its kernels in its stored size.
-    pub fn kernel_bytes(&self) -> Result<Vec<Vec<usize>>> {
-        let measured: Vec<_> = self
+    /// For each item, its machine code. That of other items is empty.
+    pub fn native_images(&self) -> Result<Vec<NativeImage>> {
+        let read = |(number, item): (usize, &DeviceItem<'_>)| {
+            if item.format() != CodeFormat::Native || !item.is_linked {
+                return Ok(NativeImage::default());
+            }
+            let place = self.place_of_item(number);
+            NativeImage::read(&item.image.plain_code().in_file(&place)?).in_file(&place)
+        };
+        let natives: Vec<_> = self.items.par_iter().enumerate().map(read).collect();
+        natives.into_iter().collect()
+    }
+
+    /// The source file of each kernel, as far as the file knows it.
+    pub fn kernel_sources(&self) -> FxHashMap<KernelHash, &str> {
+        let mut sources = FxHashMap::default();
+        for items in self
             .items
-            .par_iter()
-            .map(|item| item.kernel_bytes().in_file(self.place(item)))
-            .collect();
-        measured.into_iter().collect()
+            .chunk_by(|one, next| std::ptr::eq(one.host_file, next.host_file))
+        {
+            if items.iter().any(|item| item.is_linked) {
+                sources.extend(kernel_sources::read(items[0].host_file));
+            }
+        }
+        let mut kernels = Vec::new();
+        let mut paths = Vec::new();
+        for item in &self.items {
+            for (kernel, path) in item.kernels.iter().zip(&item.sources) {
+                kernels.push(KernelHash::of(kernel));
+                paths.push(path.as_str());
+            }
+        }
+        for (kernel, path) in kernels.into_iter().zip(kernel_sources::short_paths(&paths)) {
+            sources.entry(kernel).or_insert(path);
+        }
+        sources
+    }
+
+    /// An object that registers images may also hold the modules that they were made from, which
+    /// then mean nothing.
+    pub fn is_finished(&self) -> bool {
+        self.kind != FileKind::Archive && self.items.iter().any(|item| item.is_linked)
+    }
+
+    /// Names an item in a message that gives an offset in its code. The number is that of `extract`.
+    pub fn place_of_item(&self, number: usize) -> String {
+        let item = &self.items[number];
+        let noun = if item.is_linked { "image" } else { "module" };
+        let offset = item
+            .image
+            .code
+            .as_ptr()
+            .addr()
+            .wrapping_sub(self.bytes.as_ptr().addr());
+        let place = self.place(item);
+        match offset {
+            0 => place,
+            _ if offset < self.bytes.len() => {
+                format!("{place}: {noun} {number}, which starts at offset {offset}")
+            }
+            _ => format!("{place}: {noun} {number}"),
+        }
     }
 
     /// Names an item in a message.
@@ -175,6 +236,9 @@ fn items<'a>(bytes: &'a [u8], store: &'a Store) -> Result<Vec<DeviceItem<'a>>, A
         } else {
             items.extend(DeviceItem::module(Some(&code.id), code.bytes, store).in_file(&code.id)?);
         }
+    }
+    for item in &mut items {
+        item.host_file = bytes;
     }
     Ok(items)
 }

@@ -8,11 +8,8 @@ mod facts;
 use crate::contents::{FileContents, FileKind};
 use facts::{ImageFacts, UngroupedFacts};
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
-use syclink_files::Store;
 use syclink_formats::abi::Abi;
 use syclink_formats::registered::RegisteredImage;
-use syclink_plan::Result;
 
 /// How two files compare.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -23,14 +20,11 @@ pub struct Comparison {
     pub grouping: Option<String>,
 }
 
-/// Compares two files. The report calls the left one `left_name`, if that is given.
-pub fn compare(left: &Path, right: &Path, left_name: Option<&str>) -> Result<Comparison> {
-    let store = Store::default();
-    let left = FileContents::read(left, &store)?;
-    let right = FileContents::read(right, &store)?;
+/// Compares two files.
+pub fn compare(left: &FileContents<'_>, right: &FileContents<'_>) -> Comparison {
     let items = left.items.iter().chain(&right.items);
     let newest = items.map(|item| item.image.abi).max().unwrap_or_default();
-    let images = compare_images(facts(&left, newest), facts(&right, newest));
+    let images = compare_images(facts(left, newest), facts(right, newest));
     let mut state_lines = String::new();
     if let FileKind::Syclbin { state: left, .. } = left.kind
         && let FileKind::Syclbin { state: right, .. } = right.kind
@@ -41,12 +35,11 @@ pub fn compare(left: &Path, right: &Path, left_name: Option<&str>) -> Result<Com
         state_lines = format!("- state: {left}\n+ state: {right}\n");
     }
     let lines = state_lines + &images.differences.unwrap_or_default();
-    let left_name = left_name.unwrap_or(&left.name);
-    let report = format!("--- {left_name}\n+++ {}\n{lines}", right.name);
-    Ok(Comparison {
+    let report = format!("--- {}\n+++ {}\n{lines}", left.name, right.name);
+    Comparison {
         differences: (!lines.is_empty()).then_some(report),
         ..images
-    })
+    }
 }
 
 fn compare_images(left: Vec<ImageFacts>, right: Vec<ImageFacts>) -> Comparison {
@@ -137,11 +130,8 @@ pub fn first_difference(
     }
 }
 
-/// An object that registers images may also hold the modules that they were made from, which then
-/// mean nothing.
 fn facts(file: &FileContents<'_>, abi: Abi) -> Vec<ImageFacts> {
-    let is_finished =
-        file.kind != FileKind::Archive && file.items.iter().any(|item| item.is_linked);
+    let is_finished = file.is_finished();
     let mut facts = Vec::new();
     for item in &file.items {
         if item.is_linked {

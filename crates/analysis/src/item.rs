@@ -1,6 +1,6 @@
 //! One image, or one module that is yet to be linked.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use syclink_files::Store;
 use syclink_formats::magic::Magic;
 use syclink_formats::property::{self, EXPORTS, IMPORTS};
@@ -45,12 +45,16 @@ impl CodeFormat {
 pub struct DeviceItem<'a> {
     /// The archive member that has it.
     pub member: Option<String>,
+    /// The object or the program that has it.
+    pub host_file: &'a [u8],
     /// False for a module.
     pub is_linked: bool,
     /// Of a module, this has the target, the code and the entries.
     pub image: RegisteredImage<'a>,
     /// The symbols of its kernels.
     pub kernels: Vec<&'a str>,
+    /// The source file of each. Only a module of bitcode knows them.
+    pub sources: Vec<String>,
     /// Those that it offers to other images or modules.
     pub exports: Vec<String>,
     /// Those that it needs from them.
@@ -73,9 +77,11 @@ impl<'a> DeviceItem<'a> {
             .collect();
         Self {
             member: None,
+            host_file: &[],
             is_linked: true,
             image,
             kernels,
+            sources: Vec::new(),
             exports,
             imports,
         }
@@ -101,6 +107,7 @@ impl<'a> DeviceItem<'a> {
                 Outline {
                     triple: "spir64".into(),
                     kernels: kernels.iter().map(|&(name, _)| name).collect(),
+                    sources: Vec::new(),
                     exports,
                     imports,
                 }
@@ -110,6 +117,7 @@ impl<'a> DeviceItem<'a> {
         let Outline {
             triple,
             kernels,
+            sources,
             exports,
             imports,
         } = outline;
@@ -134,9 +142,11 @@ impl<'a> DeviceItem<'a> {
             [exports, imports].map(|names| names.into_iter().map(Into::into).collect());
         Ok(Some(Self {
             member: None,
+            host_file: &[],
             is_linked: false,
             image,
             kernels,
+            sources,
             exports,
             imports,
         }))
@@ -155,41 +165,7 @@ impl<'a> DeviceItem<'a> {
 
     /// The target, with the device if the image is for one.
     pub fn device(&self) -> String {
-        let device = property::find(
-            &self.image.properties,
-            property::REQUIREMENTS,
-            "compile_target",
-        );
+        let device = property::compile_target(&self.image.properties);
         device.map_or(self.image.target.into(), |device| device.text().into())
-    }
-
-    /// Shares the stored size out among the kernels: by the code that each reaches in SPIR-V, and
-    /// otherwise evenly.
-    pub(crate) fn kernel_bytes(&self) -> Result<Vec<usize>, AnyError> {
-        let mut weights = vec![1; self.kernels.len()];
-        if self.kernels.len() > 1 && self.format() == CodeFormat::Spirv {
-            let code = self.image.plain_code()?;
-            let outline = spirv::SpirvOutline::read(&code)?;
-            let functions: HashMap<_, _> = outline.kernels.iter().copied().collect();
-            let weight = |kernel| {
-                functions
-                    .get(kernel)
-                    .map_or(1, |&function| outline.reached_bytes(function) as u128)
-            };
-            weights = self.kernels.iter().map(weight).collect();
-        }
-        // Rounding the running sum, and not each share, makes the shares add up to the size.
-        let total: u128 = weights.iter().sum();
-        let size = self.image.code.len() as u128;
-        let mut shares = Vec::new();
-        let mut sum = 0;
-        let mut start = 0;
-        for weight in weights {
-            sum += weight;
-            let end = size * sum / total;
-            shares.push((end - start) as usize);
-            start = end;
-        }
-        Ok(shares)
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Malformed;
 use crate::host;
 
 /// The member with the SPIR-V. It is an ELF file with these two sections.
-const GENERIC_IR: &[u8] = b"generic_ir";
+pub(crate) const GENERIC_IR: &[u8] = b"generic_ir";
 const SPIRV_SECTION: &str = "SPIRV Object";
 const OPTIONS_SECTION: &str = "BuildOptions";
 

@@ -5,6 +5,7 @@
 //! struct, the record has a field for the padding.
 
 pub mod bundle;
+pub mod nvidia;
 pub mod offload_binary;
 pub mod runtime;
 pub mod span;
@@ -24,6 +25,9 @@ macro_rules! plain_data {
 }
 
 plain_data! {
+    nvidia::AttributeHeader = 4,
+    nvidia::FatbinHeader = 16,
+    nvidia::PartHeader = 64,
     span::Span = 16,
 
     bundle::BundleHeader = 32,

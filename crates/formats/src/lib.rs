@@ -4,7 +4,7 @@
 //! |---|---|
 //! | The inputs of a link | [`fat`], [`bundle`], [`offload_binary`], [`archive`], [`host`] |
 //! | Its outputs | [`wrapper`], [`syclbin`], [`anchor`], [`file_table`] |
-//! | What these hold | [`image`], [`property`], [`spirv`], [`fat_binary`], and [`registered`] to read it back |
+//! | What these hold | [`image`], [`property`], [`spirv`], [`native`], [`fat_binary`], [`kernel_sources`], and [`registered`] to read it back |
 //! | Names | [`target`], [`abi`], [`magic`], [`names`] |
 //!
 //! The private module `layout` declares each binary record, and `region` reads them with checks.
@@ -20,9 +20,11 @@ pub mod fat_binary;
 pub mod file_table;
 pub mod host;
 pub mod image;
+pub mod kernel_sources;
 mod layout;
 pub mod magic;
 pub mod names;
+pub mod native;
 pub mod offload_binary;
 pub mod property;
 mod region;

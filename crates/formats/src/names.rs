@@ -15,6 +15,32 @@ pub fn demangled(name: &str) -> Cow<'_, str> {
     name.into()
 }
 
+/// What the compiler puts before the name of a free-function kernel.
+pub const FREE_FUNCTION: &str = "__sycl_kernel_";
+
+/// A name that is private to its source gets a prefix such as `uid4f3a___`, which is new in each
+/// compilation. This is the name without it.
+pub fn without_unique_prefix(name: &str) -> &str {
+    match name.split_once("____Z") {
+        Some((prefix, _)) if prefix.starts_with("uid") => &name[prefix.len() + "___".len()..],
+        _ => name,
+    }
+}
+
+/// Whether a user means a symbol by `subject`. A function may be named without its parameters, its
+/// template arguments and its scopes.
+pub fn is_named(symbol: &str, subject: &str) -> bool {
+    let text = demangled(symbol);
+    let is_name = |(start, _): (usize, &str)| {
+        let before = &text[..start];
+        let after = &text[start + subject.len()..];
+        let is_outermost = before.matches(['<', '(']).count() == before.matches(['>', ')']).count();
+        let is_last = after.is_empty() || after.starts_with(['(', '<']) && !after.contains(")::");
+        is_outermost && is_last && (before.is_empty() || before.ends_with([':', ' ']))
+    };
+    symbol == subject || !subject.is_empty() && text.match_indices(subject).any(is_name)
+}
+
 /// Whether a kernel's name is made of something local to its source: a `static` function, or an
 /// unnamed namespace.
 pub fn is_local(name: &str) -> bool {
@@ -34,6 +60,28 @@ pub fn is_local(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_function_is_found_by_any_part_of_its_name_that_a_user_would_type() {
+        for subject in [
+            "_ZN2ns4stepILi3EEEff",
+            "step",
+            "ns::step",
+            "step<3>",
+            "float ns::step<3>(float)",
+        ] {
+            assert!(is_named("_ZN2ns4stepILi3EEEff", subject), "{subject}");
+        }
+        assert!(is_named("_ZTSZ4mainE1K", "K") && is_named("_ZTSZ4mainE1K", "main::K"));
+        for (symbol, subject) in [
+            ("_Z4stepf", "ste"),
+            ("_Z4stepf", "float"),
+            ("_ZTSZ3runiE1K", "run"),
+            ("f", ""),
+        ] {
+            assert!(!is_named(symbol, subject), "{subject}");
+        }
+    }
 
     #[test]
     fn recognises_local_names() {

@@ -94,6 +94,20 @@ impl<'a> FileRegion<'a> {
         )))
     }
 
+    /// The region of `bytes`, which are a part of this one's.
+    pub fn part(self, format: &'static str, bytes: &'a [u8]) -> Self {
+        // An empty slice may point anywhere.
+        let distance = bytes
+            .as_ptr()
+            .addr()
+            .wrapping_sub(self.bytes.as_ptr().addr());
+        Self {
+            format,
+            bytes,
+            start: self.start + distance.min(self.bytes.len()),
+        }
+    }
+
     fn offset_in_file(self, offset: u64) -> u64 {
         offset.saturating_add(self.start as u64)
     }

@@ -1,12 +1,16 @@
 //! What can be learned from the SPIR-V of a finished image, whoever has written it.
 
 mod fingerprint;
+mod grammar;
 mod instructions;
+mod module;
 mod outline;
 mod parameters;
 
 pub use fingerprint::{KernelFingerprint, KernelFingerprints};
+pub use grammar::Operand;
 pub use instructions::is_from_syclink;
+pub use module::{SpirvInstruction, SpirvModule};
 pub use outline::{FunctionId, SpirvOutline};
 pub use parameters::Parameter;
 

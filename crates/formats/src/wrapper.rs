@@ -14,6 +14,7 @@ mod stream;
 pub use descriptor::Descriptor;
 
 use crate::abi::Abi;
+use crate::kernel_sources::{self, KernelsBySource};
 use crate::magic::BUNDLE;
 use elf::{ObjectPart, SectionId, SectionOffset};
 use object::elf::{SHF_ALLOC, SHF_EXCLUDE, SHF_GNU_RETAIN, SHT_PROGBITS, SectionFlags};
@@ -46,14 +47,20 @@ const IMAGES_PER_PART: usize = 4096;
 /// The code, and the three sections of [`RecordWriter`].
 const SECTIONS_PER_PART: usize = 4;
 
+/// What a wrapper object says of where its images came from.
+#[derive(Default)]
+pub struct Origins {
+    /// The modules that they were made from, if a later link may need to know.
+    pub modules: Vec<SourceDigest>,
+    /// The source file of each kernel.
+    pub kernels: KernelsBySource,
+}
+
 /// Writes a position-independent x86-64 ELF object that registers the images with a runtime of
-/// `abi`.
-///
-/// `sources` are the modules that the images were made from, if a later link may need to know. It
-/// buffers its writes.
+/// `abi`. It buffers its writes.
 pub fn write(
     descriptors: &[Descriptor<'_>],
-    sources: &[SourceDigest],
+    origins: &Origins,
     abi: Abi,
     out: impl Write + Seek + Send,
 ) -> io::Result<()> {
@@ -84,9 +91,12 @@ pub fn write(
     if !addresses.is_empty() {
         add_registration(&mut last, &addresses);
     }
-    if !sources.is_empty() {
+    if !origins.modules.is_empty() {
         let section = last.section(SOURCES_SECTION, SHT_PROGBITS, SHF_EXCLUDE, 1);
-        last.append(section, sources.as_flattened());
+        last.append(section, origins.modules.as_flattened());
+    }
+    if !origins.kernels.is_empty() {
+        add_kernel_sources(&mut last, &origins.kernels);
     }
     if large {
         let marker = last.section(
@@ -99,6 +109,18 @@ pub fn write(
     }
     last.section(".note.GNU-stack", SHT_PROGBITS, SectionFlags(0), 1);
     stream.finish(last)
+}
+
+fn add_kernel_sources(part: &mut ObjectPart<'_>, sources: &KernelsBySource) {
+    let section = part.section(kernel_sources::SECTION, SHT_PROGBITS, SectionFlags(0), 1);
+    let paths = Vec::from_iter(sources.keys().map(String::as_str));
+    let names = kernel_sources::short_paths(&paths);
+    for (name, kernels) in names.into_iter().zip(sources.values()) {
+        let hashes = Vec::from_iter(kernels.iter().flat_map(|kernel| kernel.0));
+        let start = part.append(section, &hashes);
+        let symbol = format!("{}{name}", kernel_sources::SYMBOL_PREFIX);
+        part.define(symbol, object::elf::STT_NOTYPE, start, hashes.len() as u64);
+    }
 }
 
 /// The modules that a wrapper object was made from. `None` for one of the stock tools, which does

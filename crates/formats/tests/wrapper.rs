@@ -50,7 +50,7 @@ fn wrap(descriptors: &[Descriptor<'_>]) -> Vec<u8> {
 
 fn wrap_for(abi: Abi, descriptors: &[Descriptor<'_>]) -> Vec<u8> {
     let mut object = Cursor::new(Vec::new());
-    wrapper::write(descriptors, &[], abi, &mut object).unwrap();
+    wrapper::write(descriptors, &wrapper::Origins::default(), abi, &mut object).unwrap();
     object.into_inner()
 }
 

@@ -2,9 +2,13 @@
 
 #![no_main]
 
+use std::path::Path;
 use std::sync::LazyLock;
+use syclink_analysis::{Builds, FileCode, FileContents, KernelNames, compare_code, explain_kernel};
 use syclink_bitcode::Bitcode;
+use syclink_files::Store;
 use syclink_formats::abi::Abi;
+use syclink_formats::native::NativeImage;
 use syclink_formats::property::{self, Meaning, PropertySet};
 use syclink_formats::syclbin::Syclbin;
 use syclink_formats::{
@@ -26,6 +30,8 @@ static TARGET: LazyLock<FuzzTarget> =
         Ok("plans") => |bytes| syclink_frontend::fuzzing::read_plan(str::from_utf8(bytes).ok()?),
         Ok("scripts") => |bytes| syclink_host::fuzzing::read_script(str::from_utf8(bytes).ok()?),
         Ok("link") => link,
+        Ok("native") => |bytes| NativeImage::read(bytes).ok().map(drop),
+        Ok("code") => code,
         other => panic!("SYCLINK_FUZZ_TARGET is {other:?}"),
     });
 
@@ -87,6 +93,31 @@ fn syclbin(bytes: &[u8]) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// Compares SPIR-V or bitcode with a copy that seems to be from the other translator, and in which
+/// one byte is changed. The last two bytes of the input say which.
+fn code(bytes: &[u8]) -> Option<()> {
+    const GENERATOR: std::ops::Range<usize> = 8..12;
+    let (original, &place) = bytes.split_last_chunk()?;
+    let mut changed = original.to_vec();
+    *changed.get_mut(usize::from(u16::from_le_bytes(place)))? ^= 1;
+    if spirv::in_image(original).is_some() {
+        changed
+            .get_mut(GENERATOR)?
+            .fill(spirv::is_from_syclink(original).into());
+    }
+    let store = Store::default();
+    let left = FileContents::of(Path::new("left"), original, &store).ok()?;
+    let right = FileContents::of(Path::new("right"), &changed, &store).ok()?;
+    let left = FileCode::read(&left, &store).ok()?;
+    let right = FileCode::read(&right, &store).ok()?;
+    KernelNames::new(left.names());
+    let kernels = compare_code(&left, &right, Builds::Any).ok()?;
+    let different = kernels
+        .iter()
+        .find(|kernel| kernel.change.is_difference())?;
+    explain_kernel(&left, &right, different.name).ok().map(drop)
 }
 
 fn properties(bytes: &[u8]) -> Option<()> {

@@ -26,6 +26,7 @@ mod rewrite;
 mod split;
 
 use syclink_formats::image::Image;
+use syclink_formats::kernel_sources::KernelsBySource;
 use syclink_plan::Reason;
 pub use syclink_spirv::DebugLevel;
 use tracing::info_span;
@@ -33,7 +34,7 @@ use tracing::info_span;
 pub use crate::delegate::{Cause, Delegate, DelegateError, Delegation};
 pub use crate::diagnose::clash::clashes;
 pub use crate::diagnose::diagnostic::{Diagnostic, Fault};
-pub use crate::diagnose::why::explain;
+pub use crate::diagnose::why::{Question, explain};
 use crate::diagnose::{image_scope, map, opt_level, undefined};
 use crate::emit::{bfloat16, images, properties, stock};
 pub use crate::error::Error;
@@ -63,6 +64,8 @@ pub struct Linked {
     pub map: Vec<String>,
     /// The kernels that [`Options::device`] could not run.
     pub left_out: Vec<LeftOut>,
+    /// The source file of each entry point.
+    pub kernel_sources: KernelsBySource,
 }
 
 /// Links the device code of one target, on the current rayon pool.
@@ -81,6 +84,7 @@ pub fn link(
     if let Some(part_size) = options.part_size {
         groups = balance::cut(&marked, groups, part_size);
     }
+    let kernel_sources = group::by_source(&marked, &groups);
     let unused_variables = image_scope::check_groups(&marked, &groups)?;
     let mut warnings = Vec::new();
     if let Some(warning) = opt_level::mixed_levels(&marked, &groups) {
@@ -129,6 +133,7 @@ pub fn link(
         diagnostics,
         map,
         left_out,
+        kernel_sources,
     })
 }
 

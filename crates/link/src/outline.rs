@@ -11,6 +11,8 @@ use crate::names::{is_bfloat16_conversion, is_reserved};
 pub struct Outline<'a> {
     pub triple: String,
     pub kernels: Vec<&'a str>,
+    /// The source file of each of them.
+    pub sources: Vec<String>,
     /// Its `SYCL_EXTERNAL` functions.
     pub exports: Vec<&'a str>,
     /// The functions that it calls and neither defines nor gets from the device.
@@ -34,6 +36,10 @@ impl<'a> Outline<'a> {
                     }
                 } else if global.is_kernel() {
                     outline.kernels.push(global.name);
+                    let source = attributes
+                        .text("sycl-module-id")
+                        .unwrap_or(&module.source_file_name);
+                    outline.sources.push(String::from_utf8_lossy(source).into());
                 } else if attributes.text("sycl-module-id").is_some() {
                     outline.exports.push(global.name);
                 }

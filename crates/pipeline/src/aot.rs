@@ -2,6 +2,7 @@
 
 use crate::context::{Context, Severity};
 use crate::outcome::BackEndStats;
+use crate::spills::SpillingKernels;
 use syclink_backend::{AotCompiler, AotImage, Runner};
 use syclink_formats::image::Image;
 use syclink_link::demangled;
@@ -64,8 +65,13 @@ pub(crate) fn compile(
     if let Some(fault) = &compiled.cluster_fault {
         warnings.push(format!("jobs that were meant for Slurm ran here: {fault}"));
     }
+    let spilling = SpillingKernels::find(&compiled.code);
+    warnings.extend(spilling.warning());
     for (number, text) in &compiled.messages {
-        warnings.push(format!("while compiling {}:\n{text}", subject(*number)));
+        let text = spilling.other_messages(*number, text);
+        if !text.trim().is_empty() {
+            warnings.push(format!("while compiling {}:\n{text}", subject(*number)));
+        }
     }
     let mut stats = BackEndStats {
         nodes: compiled.nodes,

@@ -14,11 +14,12 @@ use syclink_backend::Runner;
 use syclink_cache::Cache;
 use syclink_files::{NewFile, Store};
 use syclink_formats::image::Image;
+use syclink_formats::kernel_sources::KernelsBySource;
 use syclink_formats::wrapper::Descriptor;
 use syclink_host::{
     DeviceModule, Files, FinishedInput, FinishedKind, Inputs, MemberChoice, ModuleOrigin,
 };
-use syclink_link::Diagnostic;
+use syclink_link::{Diagnostic, Question};
 use syclink_plan::{Error, InFile, Output, Plan, Reason, Result, SyclRuntime, Target, Toolchain};
 
 /// The device links of a plan.
@@ -36,6 +37,7 @@ pub(crate) struct DeviceImages<'a> {
     /// One entry for each descriptor of the wrapper object.
     pub groups: Vec<(&'a Target, Vec<Image>)>,
     pub findings: Findings,
+    pub kernel_sources: KernelsBySource,
     map: String,
     delegations: Delegations,
     back_ends: BackEndStats,
@@ -132,6 +134,7 @@ impl<'a> DeviceLink<'a> {
         let mut groups = Vec::new();
         let mut findings = Findings::default();
         let mut left_out = Vec::new();
+        let mut kernel_sources = KernelsBySource::new();
         let mut map = String::new();
         for link in &self.targets {
             let target = link.target;
@@ -155,6 +158,9 @@ impl<'a> DeviceLink<'a> {
                 left_out.extend(linked.left_out.into_iter().map(|kernel| (device, kernel)));
                 groups.push((target, linked.groups.into_iter().flatten().collect()));
                 image_maps.extend(linked.map);
+                for (source, kernels) in linked.kernel_sources {
+                    kernel_sources.entry(source).or_default().extend(kernels);
+                }
             }
             if self.context.config.map {
                 map += &map_of(target, &modules, &image_maps);
@@ -164,6 +170,7 @@ impl<'a> DeviceLink<'a> {
         Ok(DeviceImages {
             groups,
             findings,
+            kernel_sources,
             map,
             delegations,
             back_ends: BackEndStats::default(),
@@ -219,13 +226,13 @@ impl<'a> DeviceLink<'a> {
         &self,
         inputs: &Inputs<'_>,
         choice: &MemberChoice,
-        subject: &str,
+        question: Question<'_>,
     ) -> Result<Vec<String>> {
         let delegations = Delegations::new(self.context.config);
         let mut answers = Vec::new();
         for link in &self.targets {
             let mut own =
-                link.explain(&self.modules(link, inputs, choice, &delegations)?, subject)?;
+                link.explain(&self.modules(link, inputs, choice, &delegations)?, question)?;
             own.retain(|answer| !answers.contains(answer));
             answers.extend(own);
         }

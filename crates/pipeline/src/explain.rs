@@ -6,10 +6,15 @@ use crate::sources;
 use syclink_files::Store;
 use syclink_frontend::{PlanCache, Planner, Request, toolchain};
 use syclink_host::{Files, HostLinker, MemberChoice, Scratch, find_inputs};
+use syclink_link::Question;
 use syclink_plan::Result;
 
-/// One answer for each way in which a kernel needs `subject`. Nothing is written.
-pub fn explain(request: &Request, subject: &str, context: &Context<'_>) -> Result<Vec<String>> {
+/// One answer for each way in which a kernel needs the subject. Nothing is written.
+pub fn explain(
+    request: &Request,
+    question: Question<'_>,
+    context: &Context<'_>,
+) -> Result<Vec<String>> {
     let scratch = Scratch::new()?;
     let store = Store::default();
     let files = Files::new(&store, &[]);
@@ -30,5 +35,5 @@ pub fn explain(request: &Request, subject: &str, context: &Context<'_>) -> Resul
     if let Some(host) = HostLinker::new(&plan, &inputs, &files, &scratch)? {
         host.check_inputs()?;
     }
-    device.explain(&inputs, &MemberChoice::predict(&inputs)?, subject)
+    device.explain(&inputs, &MemberChoice::predict(&inputs)?, question)
 }

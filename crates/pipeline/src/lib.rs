@@ -23,6 +23,7 @@ mod post_link;
 mod prelinked;
 pub mod self_check;
 mod sources;
+mod spills;
 mod syclbin;
 mod target;
 mod verify;

@@ -36,11 +36,14 @@ pub(crate) fn write(
 
     // A wrapper object that the user keeps can meet changed objects in a later link, so it records
     // its sources.
-    let mut sources = Vec::new();
+    let mut origins = wrapper::Origins {
+        modules: Vec::new(),
+        kernels: std::mem::take(&mut images.kernel_sources),
+    };
     if plan.host_link().is_none() {
         let mut modules = inputs.all_modules(choice)?;
         modules.retain(DeviceModule::is_taken);
-        sources = audit::source_digests(&modules);
+        origins.modules = audit::source_digests(&modules);
     }
     let descriptors = images.descriptors();
     let path = match plan.host_link() {
@@ -49,7 +52,7 @@ pub(crate) fn write(
     };
     let file = if let Output::Archive(_) = plan.output {
         let mut object = Cursor::new(Vec::new());
-        wrapper::write(&descriptors, &sources, abi, &mut object).in_file(path.display())?;
+        wrapper::write(&descriptors, &origins, abi, &mut object).in_file(path.display())?;
         let members = inputs.converted_members(object.get_ref())?;
         NewFile::write(path, |file| {
             let mut out = BufWriter::new(file);
@@ -58,7 +61,7 @@ pub(crate) fn write(
         })?
     } else {
         NewFile::write(path, |file| {
-            wrapper::write(&descriptors, &sources, abi, file)
+            wrapper::write(&descriptors, &origins, abi, file)
         })?
     };
     Ok(Package {

@@ -4,7 +4,7 @@ use crate::device::DeviceImages;
 use crate::findings::Findings;
 use std::collections::HashMap;
 use syclink_formats::image::Image;
-use syclink_formats::property::{self, DEVICE_GLOBALS, PropertySets, REQUIREMENTS, Value};
+use syclink_formats::property::{self, DEVICE_GLOBALS, PropertySets, Value};
 use syclink_formats::registered::RegisteredImage;
 use syclink_formats::wrapper;
 use syclink_host::{FinishedInput, FinishedKind};
@@ -101,5 +101,5 @@ fn serves(earlier: &RegisteredImage<'_>, new: &Image, target: &Target, plan: &Pl
 }
 
 fn device(properties: &PropertySets) -> Option<&Value> {
-    property::find(properties, REQUIREMENTS, "compile_target")
+    property::compile_target(properties)
 }

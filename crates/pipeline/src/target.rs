@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use syclink_backend::{Runner, StockTools};
 use syclink_formats::image::Image;
 use syclink_host::{DeviceModule, Files, ModuleOrigin};
-use syclink_link::{Code, Input, Linked, Member, Modules, Options};
+use syclink_link::{Code, Input, Linked, Member, Modules, Options, Question};
 use syclink_plan::{Output, Result, Target, Toolchain};
 
 /// What the link for one target needs, apart from the user's code.
@@ -137,11 +137,15 @@ impl<'a> TargetLink<'a> {
     }
 
     /// Why a symbol, an input or an aspect is part of this link.
-    pub fn explain(&self, modules: &[DeviceModule<'_>], subject: &str) -> Result<Vec<String>> {
+    pub fn explain(
+        &self,
+        modules: &[DeviceModule<'_>],
+        question: Question<'_>,
+    ) -> Result<Vec<String>> {
         Ok(syclink_link::explain(
             &self.with_libraries(modules),
             &self.options,
-            subject,
+            question,
         )?)
     }
 

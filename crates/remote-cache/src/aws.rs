@@ -27,7 +27,7 @@ impl AwsSettings {
     /// another store.
     pub fn of_user() -> Result<Self, String> {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let home = dirs::home_dir().unwrap_or_default();
+        let home = etcetera::home_dir().unwrap_or_default();
         let path = match variable("AWS_CONFIG_FILE") {
             Some(named) => named
                 .strip_prefix("~/")

@@ -149,7 +149,9 @@ fn preference(image: &Image) -> (bool, bool, bool) {
     (
         has_fixed_constants,
         image.is_spirv(),
-        image.property(REQUIREMENTS, "compile_target").is_none(),
+        image
+            .property(REQUIREMENTS, property::COMPILE_TARGET)
+            .is_none(),
     )
 }
 
@@ -166,7 +168,7 @@ fn fit(image: &Image, device: &Description) -> std::result::Result<(), String> {
     if !is_its_kind {
         return Err("is for another kind of device".into());
     }
-    if let Some(wanted) = requirement("compile_target")
+    if let Some(wanted) = requirement(property::COMPILE_TARGET)
         && let Some(own) = &device.architecture
         && wanted.text() != **own
     {

@@ -8,6 +8,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use syclink_formats::magic::Magic;
+use syclink_formats::names::FREE_FUNCTION;
 use syclink_formats::property::{self, EXPORTS};
 use syclink_formats::registered::{self, RegisteredImage};
 use syclink_formats::syclbin::{self, Syclbin};
@@ -145,7 +146,7 @@ impl ImageSet {
 
     /// The symbol of the kernel that a user calls `name`, and its images.
     pub(crate) fn images_of_kernel(&self, name: &str) -> Result<(&str, &[Arc<Image>])> {
-        let known = [name, &format!("{}{name}", names::FREE_FUNCTION)]
+        let known = [name, &format!("{}{name}", FREE_FUNCTION)]
             .into_iter()
             .find_map(|symbol| self.kernels.get_key_value(symbol));
         let symbol = match known {

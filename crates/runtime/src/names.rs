@@ -2,23 +2,14 @@
 
 use crate::error::{Error, Result};
 use std::collections::BTreeSet;
-use syclink_formats::names::demangled;
-
-/// What the compiler puts before the name of a free-function kernel.
-pub const FREE_FUNCTION: &str = "__sycl_kernel_";
+use syclink_formats::names::{FREE_FUNCTION, demangled, without_unique_prefix};
 
 /// A message lists this many symbols at most.
 const MAX_LISTED: usize = 5;
 
 /// The name in the source, with its scopes.
 pub fn source_name(symbol: &str) -> String {
-    // A name that is private to its source gets a prefix that is unique to the compilation.
-    let unprefixed = symbol.strip_prefix("uid").unwrap_or(symbol);
-    let symbol = match unprefixed.split_once("____Z") {
-        Some((_, rest)) => format!("_Z{rest}"),
-        None => symbol.into(),
-    };
-    demangled(&symbol).replacen(FREE_FUNCTION, "", 1)
+    demangled(without_unique_prefix(symbol)).replacen(FREE_FUNCTION, "", 1)
 }
 
 /// The one symbol that is `wanted`, or has it as its source name, with or without its parameters

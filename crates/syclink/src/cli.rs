@@ -1,9 +1,11 @@
 //! The commands, and their arguments.
 
 use crate::commands::cache::CacheAction;
+use crate::commands::diff::DiffOptions;
 use crate::commands::generate::Generated;
 use crate::commands::inspect::InspectOptions;
 use crate::commands::link::{DirectOptions, LinkOptions};
+use crate::commands::why::WhyOptions;
 use crate::settings::{Settings, read_as};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
@@ -34,7 +36,7 @@ pub enum Action {
     Link(LinkOptions),
     /// Turn an archive of fat objects into one that keeps its kernels with any linker
     Archive(DirectOptions),
-    /// Show the device code in a file
+    /// Show the device code in a file, with its sizes and its resources
     Inspect(InspectOptions),
     /// Write the images of a file, with their entries and properties, into a folder
     Extract {
@@ -42,20 +44,13 @@ pub enum Action {
         #[arg(short, long, value_name = "FOLDER")]
         output: PathBuf,
     },
-    /// Compare the targets, options, entries and properties of two files' images; exit with 1 if
-    /// they differ
-    Diff { left: PathBuf, right: PathBuf },
-    /// List the kernels and imports that a program would miss when it runs; exit with 1 if there
-    /// are any
+    /// Compare two files' images, or with --code their kernels; exit with 1 if they differ
+    Diff(DiffOptions),
+    /// List the kernels, imports and libraries that a program would miss when it runs; exit with 1
+    /// if there are any
     Check { program: PathBuf },
     /// Show the path from a kernel to a function, to an input, or to what needs an aspect
-    Why {
-        /// A function, an object, an archive member or an aspect
-        subject: String,
-        /// The link command, which is not carried out
-        #[arg(required = true, last = true)]
-        command: Vec<OsString>,
-    },
+    Why(WhyOptions),
     /// Launch one kernel and print its outputs
     #[cfg(feature = "run")]
     Run(crate::commands::run::RunOptions),

@@ -12,6 +12,7 @@ mod session;
 mod settings;
 mod stand_ins;
 mod stats;
+mod table;
 mod timing;
 
 use cli::{Action, Cli};
@@ -40,15 +41,16 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Action::Launch(command) => {
             return launch::run(command[0].as_ref(), &command[1..], &settings);
         }
-        Action::Diff { left, right } => return diff::run(&left, &right),
+        Action::Diff(options) => return diff::run(&options),
         Action::Check { program } => return check::run(&program),
         Action::Doctor => return doctor::run(&settings),
         Action::Link(options) => link::run(options, &settings)?,
         Action::Archive(options) => link::run_archive(options, &settings)?,
         Action::Inspect(options) => inspect::run(&options)?,
         Action::Extract { file, output } => extract::run(&file, &output)?,
-        Action::Why { subject, command } => {
-            why::run(&subject, without_launcher(command), &settings)?
+        Action::Why(mut options) => {
+            options.command = without_launcher(options.command);
+            why::run(&options, &settings)?
         }
         #[cfg(feature = "run")]
         Action::Run(options) => commands::run::run(&options)?,

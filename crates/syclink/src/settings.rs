@@ -63,8 +63,7 @@ pub struct Settings {
     #[arg(long, env = "SYCLINK_STRICT", hide_env_values = true)]
     #[arg(value_parser = FalseyValueParser::new())]
     pub strict: bool,
-    /// Also run the stock link, and fail if the images' targets, options, entries or properties
-    /// differ
+    /// Also run the stock link, and fail if the images or their kernels' code differ
     #[arg(long, env = "SYCLINK_VERIFY", hide_env_values = true)]
     #[arg(value_parser = FalseyValueParser::new())]
     pub verify: bool,

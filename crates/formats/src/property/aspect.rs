@@ -77,3 +77,11 @@ pub fn aspect_name(number: u32, abi: Abi) -> String {
         Some(name) => name.into(),
     }
 }
+
+/// Whether some release has an aspect of this name.
+pub fn is_aspect(name: &str) -> bool {
+    let mut names = [COMMON, OF_V8, OF_V9]
+        .into_iter()
+        .flat_map(|list| list.split(' '));
+    name != "-" && names.any(|known| known == name)
+}

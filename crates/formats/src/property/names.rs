@@ -36,3 +36,5 @@ pub const RETIRED_SETS: [&str; 3] = [LIBRARY_MASK, ASSERT_USED, HOST_PIPES];
 pub const IS_ESIMD: &str = "isEsimdImage";
 /// Marks the copy of an image whose specialization constants have their default values.
 pub const HAS_DEFAULT_CONSTANTS: &str = "specConstsReplacedWithDefault";
+/// Names the one device that an image was compiled for, in the set of requirements.
+pub const COMPILE_TARGET: &str = "compile_target";

@@ -104,3 +104,8 @@ pub fn find<'a>(sets: &'a [PropertySet], set: &str, key: &str) -> Option<&'a Val
         .find(|&(known, _)| known == key)
         .map(|(_, value)| value)
 }
+
+/// The one device that an image was compiled for, if it names one.
+pub fn compile_target(sets: &[PropertySet]) -> Option<&Value> {
+    find(sets, super::REQUIREMENTS, super::COMPILE_TARGET)
+}

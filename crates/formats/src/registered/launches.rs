@@ -3,7 +3,9 @@
 use super::error::Error;
 use super::image::RegisteredImage;
 use super::loaded_data::LoadedData;
+use crate::names::FREE_FUNCTION;
 use crate::property::Value;
+use memchr::memmem::find_iter;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
@@ -13,8 +15,8 @@ const TYPE_NAME_PREFIX: &[u8] = b"_ZTS";
 /// The names of the kernels that the host code of a linked file can launch, and that are not among
 /// its `images`.
 ///
-/// The compiler stores each as a string that starts like the symbol of a type's name. No other
-/// string of a program does.
+/// The compiler stores each as a string. That starts like the symbol of a type's name, or has the
+/// mark of a free-function kernel. No other string of a program does.
 pub fn kernels_named<'a>(
     file: &'a [u8],
     images: &[RegisteredImage<'a>],
@@ -31,7 +33,7 @@ pub fn kernels_named<'a>(
 
     let mut names = BTreeSet::new();
     for data in LoadedData::new(file)?.constants() {
-        for start in memchr::memmem::find_iter(data, TYPE_NAME_PREFIX) {
+        for start in find_iter(data, TYPE_NAME_PREFIX).chain(free_function_starts(data)) {
             if let Some(name) = whole_name(data, start)
                 && !is_in_code(name)
                 && !in_records.contains(name)
@@ -60,9 +62,24 @@ fn names_in_records<'i>(images: &'i [RegisteredImage<'_>]) -> FxHashSet<&'i str>
     names
 }
 
+/// The mark starts the name of an `extern "C"` function, and is within a mangled one.
+fn free_function_starts(data: &[u8]) -> impl Iterator<Item = usize> {
+    let mut end_of_last = 0;
+    find_iter(data, FREE_FUNCTION).filter_map(move |mark| {
+        let before = data[end_of_last..mark].iter().rev();
+        let start = mark - before.take_while(|byte| is_letter(byte)).count();
+        end_of_last = mark + FREE_FUNCTION.len();
+        let has_name = data.get(end_of_last).is_some_and(is_letter);
+        (has_name && (start == mark || data[start..].starts_with(b"_Z"))).then_some(start)
+    })
+}
+
+fn is_letter(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_$".contains(byte)
+}
+
 /// The name at `start`, unless it is the tail of a longer one or no NUL follows it.
 fn whole_name(data: &[u8], start: usize) -> Option<&str> {
-    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
     let (before, rest) = data.split_at(start);
     if before.last().is_some_and(is_letter) {
         return None;

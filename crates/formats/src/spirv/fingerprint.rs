@@ -4,21 +4,13 @@
 //! Equal hashes mean the same code. Unequal ones mean other code only if one translator has written
 //! both modules.
 
+use super::grammar::operands_of;
 use super::instructions::for_each_instruction;
 use crate::error::Malformed;
 use ::spirv::{Decoration, LinkageType, Op};
-use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier};
+use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::LazyLock;
-
-/// The operands of each opcode. `rspirv`'s own look-up is a linear search.
-static OPERANDS: LazyLock<FxHashMap<u32, &[LogicalOperand]>> = LazyLock::new(|| {
-    INSTRUCTION_TABLE
-        .iter()
-        .map(|grammar| (grammar.opcode as u32, grammar.operands))
-        .collect()
-});
 
 /// What identifies the code of one kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -283,7 +275,7 @@ impl ModuleHasher {
 /// Each word with the kind of its operand. Where the grammar leaves that open, the word is taken
 /// for an id.
 fn operands(opcode: u32, words: &[u32]) -> impl Iterator<Item = (OperandKind, u32)> {
-    let grammar = OPERANDS.get(&opcode).copied().unwrap_or_default();
+    let grammar = operands_of(opcode).unwrap_or_default();
     words.iter().enumerate().map(move |(position, &word)| {
         let repeats = |last: &&LogicalOperand| {
             last.quantifier == OperandQuantifier::ZeroOrMore || !is_id(last.kind)

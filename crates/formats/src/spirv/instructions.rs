@@ -21,6 +21,11 @@ pub(super) struct RawInstruction<'a, 'w> {
 }
 
 impl<'a> RawInstruction<'a, '_> {
+    /// Where it is in the module.
+    pub fn offset(&self) -> usize {
+        self.bytes.start
+    }
+
     /// The string that starts at an operand.
     pub fn text(&self, operand: usize) -> Result<&'a str, Malformed> {
         self.bytes.text(((1 + operand) * WORD_SIZE) as u64)

@@ -4,7 +4,7 @@ use super::instructions::{FORMAT, WORD_SIZE, for_each_instruction};
 use super::parameters::{DeclaredTypes, Parameter};
 use crate::error::Malformed;
 use crate::region::FileRegion;
-use ::spirv::{Decoration, LinkageType, Op};
+use ::spirv::{Decoration, LinkageType, Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A module, as far as it can be read without its grammar.
@@ -16,6 +16,8 @@ pub struct SpirvOutline<'a> {
     pub exports: Vec<&'a str>,
     /// The functions that it calls and does not define.
     pub imports: Vec<&'a str>,
+    /// The variables that it uses and does not define, built-in ones apart.
+    pub imported_variables: Vec<&'a str>,
     functions: FxHashMap<u32, FunctionOutline>,
 }
 
@@ -49,6 +51,14 @@ impl<'a> SpirvOutline<'a> {
                     if kind == Decoration::LinkageAttributes as u32 =>
                 {
                     linkages.insert(id, (instruction.text(2)?, linkage));
+                }
+                (Some(Op::Variable), &[_, id, class, ..], None) => {
+                    if let Some(&(name, linkage)) = linkages.get(&id)
+                        && linkage == LinkageType::Import as u32
+                        && class != StorageClass::Input as u32
+                    {
+                        outline.imported_variables.push(name);
+                    }
                 }
                 (Some(Op::Function), &[_, id, ..], _) => {
                     current = Some((id, FunctionOutline::default()))

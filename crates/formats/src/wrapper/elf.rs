@@ -4,6 +4,7 @@
 use crate::layout::runtime::Pointer;
 use object::elf::{self, Rela64};
 use object::{I64, LittleEndian as LE, Pod, U64, pod};
+use std::borrow::Cow;
 use std::ops::Add;
 
 /// A section's position among those of all parts, counted from 0.
@@ -80,7 +81,7 @@ impl PartSection<'_> {
 }
 
 pub(super) struct PartSymbol {
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
     pub info: elf::SymbolInfo,
     pub address: Option<SectionOffset>,
     pub size: u64,
@@ -201,13 +202,13 @@ impl<'a> ObjectPart<'a> {
     /// Adds a local symbol.
     pub(super) fn define(
         &mut self,
-        name: &'static str,
+        name: impl Into<Cow<'static, str>>,
         kind: elf::SymbolType,
         address: SectionOffset,
         size: u64,
     ) {
         self.locals.push(PartSymbol {
-            name,
+            name: name.into(),
             info: elf::SymbolInfo::new(elf::STB_LOCAL, kind),
             address: Some(address),
             size,
@@ -217,7 +218,7 @@ impl<'a> ObjectPart<'a> {
     pub(super) fn import(&mut self, name: &'static str) -> ImportId {
         let info = elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_NOTYPE);
         self.imports.push(PartSymbol {
-            name,
+            name: name.into(),
             info,
             address: None,
             size: 0,
@@ -236,7 +237,7 @@ impl<'a> ObjectPart<'a> {
                 offset: 0,
             };
             locals.push(PartSymbol {
-                name: "",
+                name: "".into(),
                 info,
                 address: Some(start),
                 size: 0,

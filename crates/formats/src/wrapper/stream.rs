@@ -124,7 +124,7 @@ impl<W: Write + Seek> ObjectWriter<W> {
         let mut names = StringTable(vec![0]);
         let mut symbols = vec![Sym64::default()];
         for symbol in locals.iter().chain(&imports) {
-            symbols.push(symbol_entry(symbol, names.add(symbol.name)));
+            symbols.push(symbol_entry(symbol, names.add(&symbol.name)));
         }
         let place = self.put(pod::bytes_of_slice(&symbols), TABLE_ALIGNMENT)?;
         let table = TableFields {

@@ -1,12 +1,13 @@
 //! Explains why a function, a file or an aspect is part of a program.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+use syclink_formats::names::is_named;
 use syclink_ir::SymbolId;
 
 use super::call_graph::{CallPaths, describe};
 use super::why_aspect;
 use crate::error::Error;
 use crate::input::Modules;
-use crate::names::demangled;
 use crate::options::Options;
 use crate::resolve::search::resolve;
 use crate::split::group;
@@ -15,13 +16,22 @@ use crate::split::marked::Marked;
 /// The most symbols or kernels that one answer goes into.
 const MAX_ANSWERS: usize = 5;
 
-/// One paragraph for each thing that `subject` names. It is a symbol, mangled or not, an input, or
-/// an aspect.
+/// What a user wants to know of a link.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    /// A symbol, mangled or not, an input, or an aspect.
+    pub subject: &'a str,
+    /// Otherwise the answer goes into the first few kernels or symbols.
+    pub lists_all: bool,
+}
+
+/// One paragraph for each thing that the subject names.
 pub fn explain(
     inputs: &Modules<'_>,
     options: &Options,
-    subject: &str,
+    question: Question<'_>,
 ) -> Result<Vec<String>, Error> {
+    let subject = question.subject;
     let (program, _) = resolve(inputs)?;
     let marked = Marked::new(&program, options);
     let entries = group::groups(&marked).concat();
@@ -30,20 +40,26 @@ pub fn explain(
     kernels.retain(|&entry| why_aspect::is_marked(&marked, entry, subject));
     if !kernels.is_empty() {
         let answer = |kernel| why_aspect::explain(&marked, kernel, subject);
-        return Ok(some_of(&kernels, "entry points that need it", answer));
+        return Ok(question.some_of(&kernels, "entry points that need it", answer));
     }
 
     let paths = CallPaths::new(&marked, &entries);
     let mut symbols = Vec::from_iter(program.symbols.ids());
     symbols.retain(|&symbol| is_named(program.name(symbol), subject));
     if !symbols.is_empty() {
-        let answer = |symbol| explain_symbol(&marked, &entries, &paths, symbol);
-        return Ok(some_of(&symbols, "symbols of that name", answer));
+        let answer = |symbol| {
+            let mut answer = explain_symbol(&marked, &entries, &paths, symbol);
+            if question.lists_all {
+                answer += &entries_reaching(&marked, &entries, symbol);
+            }
+            answer
+        };
+        return Ok(question.some_of(&symbols, "symbols of that name", answer));
     }
 
     let files = inputs_named(inputs, subject);
     let answer = |file| explain_input(&marked, &entries, &paths, file);
-    Ok(some_of(&files, "inputs of that name", answer))
+    Ok(question.some_of(&files, "inputs of that name", answer))
 }
 
 fn explain_symbol(
@@ -59,6 +75,29 @@ fn explain_symbol(
         [_] => format!("{place} is a variable that every image holds"),
         path => format!("{place} is needed:{}", describe(marked, path)),
     }
+}
+
+/// One line for each entry point that needs a symbol.
+fn entries_reaching(marked: &Marked<'_>, entries: &[SymbolId], symbol: SymbolId) -> String {
+    let mut users: FxHashMap<SymbolId, Vec<SymbolId>> = FxHashMap::default();
+    for user in marked.program.symbols.ids() {
+        let used = marked.program.references(user).iter();
+        for &used in used.chain(&marked.marks[user].indirect_callees) {
+            users.entry(used).or_default().push(user);
+        }
+    }
+    let mut reaching = FxHashSet::default();
+    let mut pending = vec![symbol];
+    while let Some(used) = pending.pop() {
+        for user in users.remove(&used).unwrap_or_default() {
+            reaching.insert(user);
+            pending.push(user);
+        }
+    }
+    let entries = entries.iter().filter(|entry| reaching.contains(entry));
+    entries
+        .map(|&entry| format!("\n  needed by {}", marked.place(entry)))
+        .collect()
 }
 
 /// The name of an input and, for an archive member, whether the host linker takes it.
@@ -109,51 +148,21 @@ fn explain_input(
     format!("{own}; no other device code needs it")
 }
 
-/// The answers for the first few of `all`, and a line that counts the others.
-fn some_of<T: Copy>(all: &[T], what: &str, answer: impl Fn(T) -> String) -> Vec<String> {
-    let mut answers = Vec::from_iter(all.iter().copied().take(MAX_ANSWERS).map(answer));
-    if all.len() > MAX_ANSWERS {
-        answers.push(format!("and {} more {what}", all.len() - MAX_ANSWERS));
-    }
-    answers
-}
-
-/// A function may be named without its parameters, its template arguments and its scopes.
-fn is_named(symbol: &str, subject: &str) -> bool {
-    let text = demangled(symbol);
-    let is_name = |(start, _): (usize, &str)| {
-        let before = &text[..start];
-        let after = &text[start + subject.len()..];
-        let is_outermost = before.matches(['<', '(']).count() == before.matches(['>', ')']).count();
-        let is_last = after.is_empty() || after.starts_with(['(', '<']) && !after.contains(")::");
-        is_outermost && is_last && (before.is_empty() || before.ends_with([':', ' ']))
-    };
-    symbol == subject || !subject.is_empty() && text.match_indices(subject).any(is_name)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_named;
-
-    #[test]
-    fn a_function_is_found_by_any_part_of_its_name_that_a_user_would_type() {
-        for subject in [
-            "_ZN2ns4stepILi3EEEff",
-            "step",
-            "ns::step",
-            "step<3>",
-            "float ns::step<3>(float)",
-        ] {
-            assert!(is_named("_ZN2ns4stepILi3EEEff", subject), "{subject}");
+impl Question<'_> {
+    /// The answers for the first few of `all`, and a line that counts the others.
+    fn some_of<T: Copy>(self, all: &[T], what: &str, answer: impl Fn(T) -> String) -> Vec<String> {
+        let shown = if self.lists_all {
+            all.len()
+        } else {
+            MAX_ANSWERS
+        };
+        let mut answers = Vec::from_iter(all.iter().copied().take(shown).map(answer));
+        if all.len() > shown {
+            answers.push(format!(
+                "and {} more {what}; --all lists them",
+                all.len() - shown
+            ));
         }
-        assert!(is_named("_ZTSZ4mainE1K", "K") && is_named("_ZTSZ4mainE1K", "main::K"));
-        for (symbol, subject) in [
-            ("_Z4stepf", "ste"),
-            ("_Z4stepf", "float"),
-            ("_ZTSZ3runiE1K", "run"),
-            ("f", ""),
-        ] {
-            assert!(!is_named(symbol, subject), "{subject}");
-        }
+        answers
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use rayon::prelude::*;
+use syclink_formats::kernel_sources::{KernelHash, KernelsBySource};
 use syclink_ir::{Id, SymbolId};
 use syclink_plan::Split;
 
@@ -33,6 +34,22 @@ pub(crate) fn groups(marked: &Marked<'_>) -> Vec<Group> {
     groups
         .map(|group| group.iter().map(|&(_, entry)| entry).collect())
         .collect()
+}
+
+/// The entry points of each source file.
+pub(crate) fn by_source(marked: &Marked<'_>, groups: &[Group]) -> KernelsBySource {
+    let describe = |&entry: &SymbolId| {
+        let source = marked.marks[entry].module_id?;
+        Some((source, KernelHash::of(marked.program.name(entry))))
+    };
+    let mut entries: Vec<_> = groups.par_iter().flatten().filter_map(describe).collect();
+    entries.par_sort_unstable();
+    let mut sources = KernelsBySource::new();
+    for own in entries.chunk_by(|(left, _), (right, _)| left == right) {
+        let source = String::from_utf8_lossy(own[0].0).into();
+        sources.insert(source, own.iter().map(|&(_, kernel)| kernel).collect());
+    }
+    sources
 }
 
 fn is_entry_point(marked: &Marked<'_>, symbol: SymbolId) -> bool {

@@ -77,7 +77,7 @@ impl<'a> ImageRef<'a> {
 
     /// The target, and the device if the image is for one. Each has macros of its own.
     pub fn target(self) -> (&'a str, Option<&'a Value>) {
-        let device = property::find(self.properties(), property::REQUIREMENTS, "compile_target");
+        let device = property::compile_target(self.properties());
         match self {
             Self::New(target, _) => (target.architecture.name(), device),
             Self::Earlier(image) => (image.target, device),

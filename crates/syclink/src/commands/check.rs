@@ -1,26 +1,18 @@
 //! `syclink check`: lists what would fail when a finished program runs.
 
-use crate::printer::{message, print, printable};
+use crate::printer::{print, printable};
 use std::path::Path;
 use std::process::ExitCode;
 use syclink_analysis::CheckReport;
-use syclink_pipeline::Severity;
 use syclink_plan::Result;
 
 pub fn run(program: &Path) -> Result<ExitCode> {
     let CheckReport {
         faults,
-        missing_libraries,
         libraries,
         kernels,
         images,
     } = syclink_analysis::check(program)?;
-    for library in missing_libraries {
-        message(
-            Severity::Warning,
-            &format!("{library} is not found, so it is not checked"),
-        );
-    }
     let mut text = String::from_iter(faults.iter().map(|fault| format!("error: {fault}\n")));
     text += &format!(
         "{} and {libraries} libraries: {kernels} kernels in {images} images, {} faults\n",

@@ -1,18 +1,28 @@
 //! `syclink inspect`: shows what a file holds.
 
 mod json;
+mod kernels;
 mod labels;
+mod page;
+mod resources;
+mod sizes;
 mod text;
 mod treemap;
 
-use crate::printer::printable;
-use clap::Args;
+use crate::printer::{printable, write_report};
+use crate::table::RowOptions;
+use clap::{ArgGroup, Args};
+use kernels::{Grouping, Kernels};
 use std::path::PathBuf;
-use syclink_analysis::FileContents;
+use syclink_analysis::{FileContents, shares};
 use syclink_files::Store;
 use syclink_plan::Result;
 
 #[derive(Debug, Args)]
+#[command(group = ArgGroup::new("listing").multiple(true).args(["images", "kernels", "properties"]))]
+#[command(group = ArgGroup::new("table").multiple(true).args(["sizes", "by", "resources"]))]
+#[command(group = ArgGroup::new("report").multiple(true).args(["sizes", "by", "resources", "html"]))]
+#[command(group = ArgGroup::new("choice").multiple(true).args(["top", "all", "filter", "objects"]).requires("report"))]
 pub struct InspectOptions {
     /// An object, archive, program, shared library, SYCLBIN file, SPIR-V or bitcode
     file: PathBuf,
@@ -22,17 +32,28 @@ pub struct InspectOptions {
     /// List them with their kernels, exports and imports
     #[arg(long)]
     kernels: bool,
-    /// List them with their options and properties
+    /// List them with their options, their properties, and the flags that a driver would get
     #[arg(long)]
     properties: bool,
-    /// List the images, and the kernels, by size
+    /// Show the largest devices, source files and templates
     #[arg(long)]
     sizes: bool,
+    /// Show the sizes by only one of these
+    #[arg(long, value_name = "GROUP")]
+    by: Option<Grouping>,
+    /// Show the registers, spills and memory of the kernels that are compiled for a GPU
+    #[arg(long)]
+    resources: bool,
+    #[command(flatten)]
+    rows: RowOptions,
+    /// Take the kernels' source files from these objects or archives
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    objects: Vec<PathBuf>,
     /// Print everything as JSON
-    #[arg(long, conflicts_with_all = ["images", "kernels", "properties", "sizes", "html"])]
+    #[arg(long, conflicts_with_all = ["listing", "report"])]
     json: bool,
-    /// Print a page with a treemap of the sizes
-    #[arg(long, conflicts_with_all = ["images", "kernels", "properties", "sizes"])]
+    /// Print a page with treemaps of the sizes
+    #[arg(long, conflicts_with_all = ["listing", "table"])]
     html: bool,
     /// Write to this file instead
     #[arg(
@@ -48,24 +69,48 @@ pub struct InspectOptions {
 pub fn run(options: &InspectOptions) -> Result<()> {
     let store = std::mem::ManuallyDrop::new(Store::default());
     let contents = FileContents::read(&options.file, &store)?;
-    let write = |text: &str| {
-        crate::printer::write_report(&options.output, text, store.files().map(|(path, _)| path))
+    let mut objects = Vec::new();
+    for path in &options.objects {
+        objects.push(FileContents::read(path, &store)?);
+    }
+    let text = if options.json {
+        format!("{:#}\n", json::document(&contents, &shares(&contents)?))
+    } else if options.html {
+        page::page(
+            &Kernels::read(&contents, &objects, &options.rows)?,
+            &options.rows,
+        )
+    } else {
+        printable(&for_terminal(&contents, &objects, options)?)
     };
-    if options.html {
-        return write(&treemap::page(&contents, &contents.kernel_bytes()?));
+    write_report(&options.output, &text, store.files().map(|(path, _)| path))
+}
+
+fn for_terminal(
+    contents: &FileContents<'_>,
+    objects: &[FileContents<'_>],
+    options: &InspectOptions,
+) -> Result<String> {
+    let has_listing = options.images || options.kernels || options.properties;
+    let has_sizes = options.sizes || options.by.is_some();
+    let has_table = (has_sizes || options.resources) && !contents.items.is_empty();
+    // A table has the screen to itself.
+    let mut shown = if has_table && !has_listing {
+        text::heading(contents) + "\n"
+    } else {
+        text::summary(contents)
+    };
+    if has_listing {
+        shown += &text::items(contents, options.kernels, options.properties);
     }
-    if options.json {
-        return write(&format!(
-            "{:#}\n",
-            json::document(&contents, &contents.kernel_bytes()?)
-        ));
+    if has_table {
+        let kernels = Kernels::read(contents, objects, &options.rows)?;
+        if has_sizes {
+            shown += &sizes::report(&kernels, options.by, &options.rows);
+        }
+        if options.resources {
+            shown += &resources::report(&kernels, &options.rows);
+        }
     }
-    let mut shown = text::summary(&contents);
-    if options.images || options.kernels || options.properties {
-        shown += &text::items(&contents, options.kernels, options.properties);
-    }
-    if options.sizes {
-        shown += &text::sizes(&contents, &contents.kernel_bytes()?);
-    }
-    write(&printable(&shown))
+    Ok(shown)
 }

@@ -4,6 +4,7 @@ use bytesize::ByteSize;
 use clap::Args;
 use clap::builder::{FalseyValueParser, TypedValueParser};
 use clap::error::ErrorKind;
+use etcetera::base_strategy::{BaseStrategy, Xdg};
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -97,7 +98,7 @@ impl CacheSettings {
 
     /// `None` if the cache is off.
     pub fn folder(&self) -> Option<CacheFolder> {
-        let default = || Some(dirs::cache_dir()?.join("syclink"));
+        let default = || Some(Xdg::new().ok()?.cache_dir().join("syclink"));
         let (root, access) = match &self.cache {
             Some(CachePlace::Off) => return None,
             Some(CachePlace::Folder(folder)) if self.cache_read_only => {

@@ -88,3 +88,32 @@ fn an_unknown_device_is_for_ocloc_to_report() {
     let command = format!("syclink {}", link_for("-device bmg,abacus"));
     one_kernel().fail(&command, 1, "abacus");
 }
+
+#[test]
+fn verify_catches_a_doctored_image() {
+    let folder = Folder::new();
+    folder.write("k.cpp", &kernel("First", 12345));
+    let link = "syclink --verify icpx -fsycl -fsycl-targets=intel_gpu_bmg_g21 -shared k.o -o k.so";
+    let (real, note) = folder.succeed(&format!(
+        "icpx -fsycl -fsycl-targets=intel_gpu_bmg_g21 -fPIC -c k.cpp; {link}; rm k.so; command -v ocloc"
+    ));
+    assert!(
+        note.ends_with(": 1 same, 0 different, 0 not provable\n"),
+        "{note}"
+    );
+
+    folder.install(
+        "bin/ocloc",
+        "ocloc-doctoring.sh",
+        &[("real", real.trim_end())],
+    );
+    let (_, message) = folder.succeed(&format!("{OWN} fails {link}; test ! -e k.so"));
+    for part in [
+        ": 0 same, 1 different, 0 not provable\n",
+        "k.so: --verify finds other code than the stock link's in:\n  'runFirst(int*)::First' for bmg-g21\n",
+        ", i32 12345\n+ ",
+        ", i32 12346\n",
+    ] {
+        assert!(message.contains(part), "{message}");
+    }
+}

@@ -7,7 +7,11 @@ const LINK: &str = "icpx -fsycl main.o kernel.o triple.o -o app";
 #[test]
 fn verify_accepts_the_stock_images_and_no_others() {
     let folder = folder();
-    expect_app(&folder, &format!("SYCLINK_VERIFY=1 syclink {LINK}"));
+    let (_, note) = folder.succeed(&format!("SYCLINK_VERIFY=1 syclink {LINK}; ./app"));
+    assert_eq!(
+        note,
+        "syclink: note: --verify compared the kernels' code: 1 same, 0 different, 0 not provable\n"
+    );
     folder.succeed(
         "syclink --verify icpx -fsycl -fsycl-link kernel.o triple.o -o device.o; cp app earlier",
     );

@@ -1,7 +1,7 @@
 //! The comparison by meaning can fail: it notices one changed opcode in an image of ours.
 
 use crate::emitter::{Pair, pairs};
-use crate::meaning::{self, binary};
+use crate::meaning;
 use crate::split::JIT_OPTIONS;
 use crate::support::{CASES, objects};
 use crate::tools::{Tally, selected};
@@ -9,6 +9,7 @@ use spirv::Op::{self, *};
 use std::path::Path;
 use std::string::String;
 use syclink_formats::fat::FatObject;
+use syclink_formats::spirv::SpirvModule;
 
 const REJECTED: &str = "mutants that are rejected";
 const ACCEPTED: &str = "mutants that are accepted";
@@ -53,42 +54,33 @@ const SIBLINGS: &[&[Op]] = &[
     &[BitCount, BitReverse, SNegate, Not],
 ];
 
-/// The position of each opcode that has a sibling, in words, with both.
-fn mutations(words: &[u32]) -> Vec<(usize, Op, Op)> {
-    const HEADER_WORDS: usize = 5;
-    let instructions = binary::instructions(words);
-    let definition = |id| {
-        instructions
-            .iter()
-            .find(|instruction| instruction.result == id)
-            .unwrap()
-    };
+/// The offset of each opcode that has a sibling, with both.
+fn mutations(module: &SpirvModule) -> Vec<(usize, Op, Op)> {
+    let definition = |id| module.definition(id).unwrap();
     let bits = |ty| match definition(ty) {
         vector if vector.op() == TypeVector => definition(vector.operands[0]).operands[0],
         scalar => scalar.operands[0],
     };
     let mut found = Vec::new();
-    let mut position = HEADER_WORDS;
-    for instruction in &instructions {
+    for instruction in module.instructions() {
         let op = instruction.op();
         // The two conversions truncate in the same way.
         let truncates =
             op == UConvert && bits(instruction.ty) < bits(definition(instruction.operands[0]).ty);
         for row in SIBLINGS {
             if !truncates && let Some(index) = row.iter().position(|&sibling| sibling == op) {
-                found.push((position, op, row[(index + 1) % row.len()]));
+                found.push((instruction.offset, op, row[(index + 1) % row.len()]));
             }
         }
-        position += words[position] as usize >> 16;
     }
     found
 }
 
 fn mutate(Pair { stock, ours }: &Pair, tally: &Tally) -> Result<(), String> {
     meaning::compare(stock, ours, |_| ())?;
-    for (position, old, new) in mutations(&binary::words(ours)) {
+    for (offset, old, new) in mutations(&SpirvModule::read(ours).unwrap()) {
         let mut mutant = ours.clone();
-        mutant[4 * position..][..2].copy_from_slice(&(new as u16).to_le_bytes());
+        mutant[offset..][..2].copy_from_slice(&(new as u16).to_le_bytes());
         if meaning::compare(stock, &mutant, |_| ()).is_err() {
             tally.add(REJECTED, 1);
         } else {

@@ -77,7 +77,13 @@ fn every_linker_keeps_and_registers_the_images() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     let mut object = File::create(folder.join("wrapper.o")).unwrap();
-    wrapper::write(&descriptors, &[], Abi::V8, &mut object).unwrap();
+    wrapper::write(
+        &descriptors,
+        &wrapper::Origins::default(),
+        Abi::V8,
+        &mut object,
+    )
+    .unwrap();
     fs::write(folder.join("runtime.c"), RUNTIME).unwrap();
     run(
         folder,

@@ -71,7 +71,7 @@ pub struct Expected {
     pub handed_over: Option<String>,
     pub same_bytes: bool,
     pub same_code: bool,
-    /// The number of functions whose flow `same_code` cannot compare.
+    /// The number of entries whose flow `same_code` cannot compare.
     pub excused: usize,
     /// Texts in the stock images' code, and whether ours have them too.
     pub texts_in_code: Vec<(String, bool)>,

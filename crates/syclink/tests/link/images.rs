@@ -115,7 +115,7 @@ pub fn validate(ours: &Path, stock: &Path, with_ocloc: bool) -> Result {
 }
 
 /// Each of our images must mean the same as the stock image with its entries. Gives the number of
-/// functions whose flow could not be compared.
+/// entries whose flow could not be compared.
 pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
     let ours = fs::read(ours)?;
     let stock = fs::read(stock)?;

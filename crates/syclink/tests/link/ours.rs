@@ -126,7 +126,7 @@ fn check_same_code(workspace: &Workspace<'_>, link: &Link, stock: &Path) -> Resu
     let excused = images::compare_code(&workspace.path(&link.output), stock)?;
     ensure!(
         excused == workspace.variant.expected.excused,
-        "{excused} functions are excused a different flow"
+        "{excused} entries are excused a different flow"
     );
     Ok(())
 }

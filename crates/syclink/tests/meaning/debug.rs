@@ -1,9 +1,9 @@
 //! What a debugger would learn about each function: where its effects are in the source, and which
 //! variables it has.
 
-use super::binary::{Instruction, string};
 use spirv::Op;
 use std::collections::{BTreeSet, HashMap};
+use syclink_formats::spirv::{SpirvInstruction, SpirvModule};
 
 // The records of NonSemantic.Shader.DebugInfo.
 const BASIC_TYPE: u32 = 2;
@@ -30,7 +30,7 @@ const SUBRANGE: u32 = 201;
 /// How many levels of members are compared. Types may lead to themselves.
 const MEMBER_DEPTH: usize = 2;
 
-struct Records<'a>(HashMap<u32, Instruction<'a>>);
+struct Records<'a>(HashMap<u32, SpirvInstruction<'a>>);
 
 impl<'a> Records<'a> {
     /// The kind of a record, and its operands.
@@ -42,7 +42,7 @@ impl<'a> Records<'a> {
     }
 
     fn text(&self, id: u32) -> String {
-        string(self.0[&id].operands).0
+        self.0[&id].text(0).0
     }
 
     fn number(&self, id: u32) -> u32 {
@@ -150,38 +150,53 @@ impl<'a> Records<'a> {
     }
 }
 
-/// Takes the debug instructions out of a module, and returns what they say of each function, by its
-/// id.
-pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>> {
-    let is_set = |instruction: &&Instruction<'_>| {
-        instruction.op() == Op::ExtInstImport
-            && string(instruction.operands).0.contains("DebugInfo")
-    };
-    let Some(set) = module
-        .iter()
-        .find(is_set)
-        .map(|instruction| instruction.result)
-    else {
-        return HashMap::new();
-    };
-    let is_debug = |instruction: &Instruction<'_>| {
-        instruction.op() == Op::ExtInst && instruction.operands[0] == set
-    };
-    let records = Records(
-        module
-            .iter()
-            .map(|&instruction| (instruction.result, instruction))
-            .collect(),
-    );
+/// Fails if a function that both modules have is described in other ways.
+pub fn compare(stock: &SpirvModule, ours: &SpirvModule) -> Result<(), String> {
+    let stock = by_function(stock);
+    for (name, own) in by_function(ours) {
+        let theirs = stock
+            .get(&name)
+            .ok_or_else(|| format!("only ours has {name}"))?;
+        if let Some(difference) = own.symmetric_difference(theirs).next() {
+            return Err(format!("{name}: only one side has {difference}"));
+        }
+    }
+    Ok(())
+}
 
-    let mut said: HashMap<_, BTreeSet<_>> = HashMap::new();
-    let mut function = 0;
+/// What the debug instructions say of each function, by its name.
+fn by_function(module: &SpirvModule) -> HashMap<String, BTreeSet<String>> {
+    let mut set = None;
+    let mut names = HashMap::new();
+    for instruction in module.instructions() {
+        match (instruction.op(), instruction.operands) {
+            (Op::ExtInstImport, _) if instruction.text(0).0.contains("DebugInfo") => {
+                set = Some(instruction.result);
+            }
+            (Op::Name, &[id, ..]) => _ = names.insert(id, instruction.text(1).0),
+            (Op::EntryPoint, &[_, id, ..]) => _ = names.insert(id, instruction.text(2).0),
+            _ => {}
+        }
+    }
+    let is_debug = |instruction: SpirvInstruction<'_>| {
+        instruction.op() == Op::ExtInst && Some(instruction.operands[0]) == set
+    };
+    let records = module
+        .instructions()
+        .map(|instruction| (instruction.result, instruction));
+    let records = Records(records.collect());
+
+    let mut said: HashMap<String, BTreeSet<_>> = HashMap::new();
+    let mut function = String::new();
     let mut scope = None;
     let mut line = String::new();
-    for instruction in module.iter() {
-        let mut say = |what| _ = said.entry(function).or_default().insert(what);
+    for instruction in module.instructions() {
+        let mut say = |what| _ = said.entry(function.clone()).or_default().insert(what);
         match instruction.op() {
-            Op::Function => function = instruction.result,
+            Op::Function => {
+                function = names.get(&instruction.result).cloned().unwrap_or_default();
+                said.entry(function.clone()).or_default();
+            }
             Op::Label => scope = None,
             Op::Store | Op::FunctionCall | Op::ReturnValue => {
                 if let Some(scope) = &scope {
@@ -212,12 +227,5 @@ pub fn take(module: &mut Vec<Instruction<'_>>) -> HashMap<u32, BTreeSet<String>>
             _ => {}
         }
     }
-    module.retain(|instruction| {
-        !is_debug(instruction)
-            && !matches!(
-                instruction.op(),
-                Op::Line | Op::NoLine | Op::ModuleProcessed
-            )
-    });
     said
 }

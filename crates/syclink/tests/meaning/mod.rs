@@ -1,96 +1,68 @@
-//! Compares an image of ours with the stock one by meaning.
+//! Holds an image of ours against the stock one.
+//!
+//! The product compares their code. The tests also compare what no kernel computes with: the
+//! declarations and the debug information.
 
-pub mod binary;
 mod debug;
-mod edges;
-mod evaluate;
-mod explained;
-mod function;
-mod graph;
-mod module;
-mod values;
+mod declarations;
 
-use self::graph::Code;
-use self::module::{Meaning, differences};
-use self::values::Matcher;
-use std::collections::BTreeSet;
+use std::path::Path;
+use syclink_analysis::{
+    Builds, Change, FileCode, FileContents, Obstacle, Verdict, compare_code, explain_kernel,
+};
+use syclink_files::Store;
+use syclink_formats::spirv::SpirvModule;
 
-pub const SAME_FLOW: &str = "functions with the same flow of data and control";
-pub const SAME_RESULTS: &str = "functions that differ only at values which were found to agree";
-pub const EXCUSED: &str = "functions that are excused a different flow";
+const DOCUMENT: &str = include_str!("../../../../docs/differences.md");
 
-/// Calls `count` for each function and each explained difference. Any other difference is an error.
-pub fn compare(theirs: &[u8], ours: &[u8], count: impl Fn(&str)) -> Result<(), String> {
-    let mut theirs = Meaning::of(theirs);
-    let ours = Meaning::of(ours);
-    if theirs
-        .facts
-        .keys()
-        .any(|fact| fact.starts_with("function llvm.is.fpclass"))
-    {
-        for code in theirs.functions.values_mut() {
-            values::mend_subnormal_tests(&mut code.nodes);
+pub const SAME_FLOW: &str = "entries with the same flow of data and control";
+pub const SAME_RESULTS: &str = "entries that differ only at values which were found to agree";
+pub const EXCUSED: &str = "entries that are excused a different flow";
+
+/// Calls `count` for each entry and each explained difference. Any other difference is an error.
+pub fn compare(stock: &[u8], ours: &[u8], count: impl Fn(&str)) -> Result<(), String> {
+    let explained = |key: &str| {
+        count(&format!("difference: {key}"));
+        if DOCUMENT.contains(&format!("\n| `{key}` |")) {
+            return Ok(());
         }
-    }
-    let mut unexplained = Vec::new();
-    let mut report = |place: &str, found: explained::Findings| {
-        for key in &found.keys {
-            count(&format!("difference: {key}"));
-        }
-        unexplained.extend(
-            found
-                .rest()
-                .iter()
-                .map(|difference| format!("{place}: {difference}")),
-        );
+        Err(format!("docs/differences.md does not list `{key}`"))
     };
-    report(
-        "module",
-        explained::hints(&differences(&theirs.facts, &ours.facts)),
-    );
-    for (name, their_code) in &theirs.functions {
-        let Some(our_code) = ours.functions.get(name) else {
-            continue;
-        };
-        report(
-            name,
-            explained::hints(&differences(&their_code.remarks, &our_code.remarks)),
-        );
-        if their_code.flow == our_code.flow {
-            count(SAME_FLOW);
-        } else if let Some(keys) = excuses_at_values(their_code, our_code) {
-            count(SAME_RESULTS);
-            report(
-                name,
-                explained::Findings {
-                    keys,
-                    unexplained: Vec::new(),
-                },
-            );
-        } else {
-            count(EXCUSED);
-            report(
-                name,
-                explained::other_flow(&differences(&their_code.operations, &our_code.operations)),
-            );
+    for verdict in verdicts(stock, ours).map_err(|error| error.to_string())? {
+        match verdict {
+            Verdict::Same => count(SAME_FLOW),
+            Verdict::NotProvable(Obstacle::OtherExpansion) => count(SAME_RESULTS),
+            Verdict::NotProvable(Obstacle::OtherFlow(key)) => {
+                count(EXCUSED);
+                explained(key)?;
+            }
+            other => return Err(format!("{other:?}")),
         }
     }
-    if unexplained.is_empty() {
-        Ok(())
-    } else {
-        Err(unexplained.join("\n"))
+    let [stock, ours] = [stock, ours].map(|bytes| SpirvModule::read(bytes).unwrap());
+    for key in declarations::compare(&stock, &ours)? {
+        explained(key)?;
     }
+    debug::compare(&stock, &ours)
 }
 
-/// The keys of the differences, if the two functions do the same things in the same order with the
-/// same values.
-fn excuses_at_values(theirs: &Code, ours: &Code) -> Option<BTreeSet<&'static str>> {
-    let mut matcher = Matcher::new(&theirs.nodes, &ours.nodes);
-    let is_same = theirs.flow.len() == ours.flow.len()
-        && theirs
-            .flow
-            .iter()
-            .zip(&ours.flow)
-            .all(|(&theirs, &ours)| matcher.is_same(theirs, ours));
-    if is_same { Some(matcher.excuses) } else { None }
+/// An entry that differs is an error, which shows its instructions.
+fn verdicts(stock: &[u8], ours: &[u8]) -> syclink_plan::Result<Vec<Verdict>> {
+    let store = Store::default();
+    let stock = FileContents::of(Path::new("stock"), stock, &store)?;
+    let ours = FileContents::of(Path::new("ours"), ours, &store)?;
+    let stock = FileCode::read(&stock, &store)?;
+    let ours = FileCode::read(&ours, &store)?;
+    let mut verdicts = Vec::new();
+    for entry in compare_code(&stock, &ours, Builds::OfTwoLinkers)? {
+        match entry.change {
+            Change::Kept(verdict) if verdict != Verdict::Different => verdicts.push(verdict),
+            change => {
+                let instructions = explain_kernel(&stock, &ours, entry.name)?;
+                let message = format!("{}: {change:?}\n{instructions}", entry.name);
+                return Err(syclink_plan::Error::message(message));
+            }
+        }
+    }
+    Ok(verdicts)
 }

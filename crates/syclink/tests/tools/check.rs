@@ -58,12 +58,8 @@ fn a_kernel_without_an_image() {
         1,
         "not a program or a shared library",
     );
-    assert!(
-        folder
-            .succeed("rm libk.so; syclink check app")
-            .1
-            .contains("libk.so is not found")
-    );
+    folder.succeed("rm libk.so");
+    assert!(faults(&folder, "app").starts_with("error: app: libk.so is not found\n"));
 }
 
 #[test]
@@ -107,7 +103,9 @@ fn a_name_that_two_libraries_use() {
         ));
         faults(&folder, "app")
     };
+    folder.succeed("icpx -fsycl -shared one.o -o libstock.so");
     assert_eq!(with("longer"), "");
+    assert_eq!(with("stock"), "");
     assert_eq!(
         with("edited"),
         "error: kernel 'Kernel<5>' is in both libedited.so and libone.so\n  \
@@ -134,4 +132,33 @@ fn the_sets_of_virtual_functions_are_no_kernels() {
     folder.object("main.o", "virtual_functions.cpp", NO_FLAGS);
     folder.succeed("syclink icpx -fsycl main.o -o app");
     assert_eq!(faults(&folder, "app"), "");
+}
+
+#[test]
+fn a_free_function_kernel_without_an_image() {
+    let folder = Folder::new();
+    folder.object("k.o", "parts/launched_functions.cpp", NO_FLAGS);
+    folder.succeed("syclink icpx -fsycl k.o -o app; ./app; icpx k.o -lsycl -o bare");
+    assert_eq!(faults(&folder, "app"), "");
+    let found = faults(&folder, "bare");
+    for kernel in ["__sycl_kernel_plain'", "__sycl_kernel_mangled(int*)'"] {
+        assert!(found.contains(&format!("{kernel} has no image")), "{found}");
+    }
+}
+
+#[test]
+fn an_undefined_variable() {
+    let folder = Folder::new();
+    let code = "struct [[__sycl_detail__::device_global, __sycl_detail__::global_variable_allowed]] Table { int first; };
+        extern SYCL_EXTERNAL Table table;
+        void run(int *p) { launch<class Reads>([=] { *p = table.first; }); }";
+    compile(&folder, "k", "-O2", code);
+    for linker in ["", "syclink --allow undefined"] {
+        folder.succeed(&format!("{linker} icpx -fsycl -shared k.o -o libk.so"));
+        let found = faults(&folder, "libk.so");
+        assert!(
+            found.starts_with("error: libk.so: undefined variable 'table'\n"),
+            "{found}"
+        );
+    }
 }

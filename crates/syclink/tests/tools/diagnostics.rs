@@ -289,9 +289,9 @@ fn why_follows_a_kernel_to_a_function_a_member_and_an_aspect() {
         has the fmul of a double at caller.cpp:7\n"
     );
     folder.fail(
-        &format!("syclink why fp16 -- syclink {link}"),
+        &format!("syclink why absent -- syclink {link}"),
         1,
-        "fp16: no kernel needs",
+        "absent: this is no aspect",
     );
 
     let (map, _) = folder.succeed(&format!("syclink --map out.map {link}; cat out.map"));

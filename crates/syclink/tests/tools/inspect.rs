@@ -188,3 +188,46 @@ fn damage_is_told_with_its_offset() {
     }
     assert!(!folder.path("out").exists());
 }
+
+#[test]
+fn properties_show_the_flags_of_each_driver() {
+    let folder = Folder::new();
+    compile(
+        &folder,
+        "k",
+        "-O2",
+        "void run(int *p) { launch<class K>([=] { *p = 1; }); }",
+    );
+    let flags = |options: &str| {
+        let link = format!("syclink {options} -shared k.o; syclink inspect --properties a.out");
+        let (shown, _) = folder.succeed(&link);
+        Vec::from_iter(
+            shown
+                .lines()
+                .filter(|line| line.contains(" flags"))
+                .map(String::from),
+        )
+    };
+    let exact = "-fp32-correctly-rounded-divide-sqrt";
+    assert_eq!(
+        flags(
+            "--device-opt-level 0 icpx -fsycl -foffload-fp32-prec-div -ftarget-register-alloc-mode=pvc:large"
+        ),
+        [
+            format!("  OpenCL flags: -cl{exact} -cl-opt-disable"),
+            format!(
+                "  OpenCL flags on pvc: -ze-opt-large-register-file -cl{exact} -cl-opt-disable"
+            ),
+            format!("  Level Zero flags: -ze{exact} -ze-opt-disable"),
+            format!(
+                "  Level Zero flags on pvc: -ze-opt-large-register-file -ze{exact} -ze-opt-disable"
+            ),
+        ]
+    );
+    let optimised = flags("icpx -fsycl");
+    assert!(
+        optimised.iter().any(
+            |line| line.starts_with("  Level Zero flags:") && line.ends_with("-ze-opt-level=2")
+        )
+    );
+}

@@ -2,12 +2,16 @@
 
 mod check;
 mod clashes;
+mod code;
 mod diagnostics;
 mod inspect;
 mod messages;
+mod resources;
+mod sizes;
 #[path = "../support/mod.rs"]
 mod support;
 mod syclbin;
+mod why;
 mod wrappers;
 
 use messages::{refused, told};

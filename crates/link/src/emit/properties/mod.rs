@@ -26,7 +26,6 @@ const LOCAL_ARGUMENTS: &str = "SYCL/implicit local arg";
 const DYNAMIC_LOCAL_MEMORY: &str = "SYCL/work group dynamic local mem";
 const VIRTUAL_FUNCTIONS: &str = "SYCL/virtual functions";
 const REGISTERED_KERNELS: &str = "SYCL/registered kernels";
-const COMPILE_TARGET: &str = "compile_target";
 
 /// How many sets most images have.
 const USUAL_SETS: usize = 5;
@@ -124,8 +123,13 @@ pub(crate) fn override_opt_level(image: &mut Image, level: u32) {
 
 /// Makes an image state which device it is for.
 pub(crate) fn name_device(image: &mut Image, device: &str) {
-    if !image.has_property(COMPILE_TARGET) {
+    if !image.has_property(syclink_formats::property::COMPILE_TARGET) {
         let device = Value::bytes(device);
-        add_one(&mut image.properties, REQUIREMENTS, COMPILE_TARGET, device);
+        add_one(
+            &mut image.properties,
+            REQUIREMENTS,
+            syclink_formats::property::COMPILE_TARGET,
+            device,
+        );
     }
 }

@@ -2,12 +2,14 @@
 //! added.
 
 use serde_json::{Map, Value, json};
-use syclink_analysis::{DeviceItem, FileContents, FileKind};
+use std::collections::HashMap;
+use syclink_analysis::{DeviceItem, FileContents, FileKind, Share};
 use syclink_formats::abi::Abi;
+use syclink_formats::kernel_sources::KernelHash;
 use syclink_formats::property::{Meaning, PropertySet};
 use syclink_link::demangled;
 
-pub fn document(contents: &FileContents<'_>, kernel_bytes: &[Vec<usize>]) -> Value {
+pub fn document(contents: &FileContents<'_>, shares: &[Share<'_>]) -> Value {
     let syclbin = match contents.kind {
         FileKind::Syclbin { version, state } => {
             json!({"version": version, "state": state.map(|state| state.to_string())})
@@ -15,8 +17,11 @@ pub fn document(contents: &FileContents<'_>, kernel_bytes: &[Vec<usize>]) -> Val
         _ => Value::Null,
     };
     let mut images = Vec::new();
-    for (item, shares) in contents.items.iter().zip(kernel_bytes) {
-        images.push(image(item, shares));
+    let sources = contents.kernel_sources();
+    let source = |kernel: &str| sources.get(&KernelHash::of(kernel)).copied();
+    // Each item has at least one share.
+    for shares in shares.chunk_by(|one, next| one.item == next.item) {
+        images.push(image(&contents.items[shares[0].item], shares, &source));
     }
     json!({
         "schema": 1,
@@ -28,10 +33,25 @@ pub fn document(contents: &FileContents<'_>, kernel_bytes: &[Vec<usize>]) -> Val
     })
 }
 
-fn image(item: &DeviceItem<'_>, shares: &[usize]) -> Value {
+fn image<'s>(
+    item: &DeviceItem<'_>,
+    shares: &[Share<'_>],
+    source: &dyn Fn(&str) -> Option<&'s str>,
+) -> Value {
+    let mut by_kernel: HashMap<_, Vec<_>> = HashMap::new();
+    for share in shares {
+        by_kernel.entry(share.kernel).or_default().push(share);
+    }
     let mut kernels = Vec::new();
-    for (name, bytes) in item.kernels.iter().zip(shares) {
-        kernels.push(json!({"name": name, "demangled": demangled(name), "bytes": bytes}));
+    for &name in &item.kernels {
+        let own = by_kernel.remove(&Some(name)).unwrap_or_default();
+        kernels.push(json!({
+            "name": name,
+            "demangled": demangled(name),
+            "bytes": own.iter().map(|share| share.bytes).sum::<usize>(),
+            "source": source(name),
+            "resources": Vec::from_iter(own.iter().filter_map(|share| resources(share))),
+        }));
     }
     let mut sets = Map::new();
     for set in &item.image.properties {
@@ -53,6 +73,21 @@ fn image(item: &DeviceItem<'_>, shares: &[usize]) -> Value {
         "imports": functions(&item.imports),
         "properties": sets,
     })
+}
+
+fn resources(share: &Share<'_>) -> Option<Value> {
+    let native = share.native.as_ref()?;
+    let resources = native.resources;
+    Some(json!({
+        "device": share.device,
+        "code_bytes": native.code_bytes,
+        "simd_width": resources.map(|resources| resources.simd_width),
+        "registers": resources.map(|resources| resources.registers),
+        "spills": resources.map(|resources| resources.spills.amount),
+        "spill_unit": resources.map(|resources| resources.spills.unit.name()),
+        "private_bytes": resources.map(|resources| resources.private_bytes),
+        "local_bytes": resources.map(|resources| resources.local_bytes),
+    }))
 }
 
 fn functions(names: &[String]) -> Value {

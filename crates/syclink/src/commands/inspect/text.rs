@@ -1,19 +1,17 @@
 //! What `inspect` prints for people.
 
 use super::labels::{size, title};
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use syclink_analysis::{DeviceItem, FileContents, FileKind};
-use syclink_formats::property::{self, Meaning, REQUIREMENTS, aspect_name};
+use syclink_analysis::{CodeFormat, DeviceItem, FileContents, FileKind, KernelNames};
+use syclink_formats::property::{self, JitCompiler, Meaning, REQUIREMENTS, aspect_name};
 use syclink_formats::registered::RegisteredImage;
 use syclink_link::demangled;
 
-/// The summary names this many kernels, and cuts their names to this width.
+/// The summary names this many kernels.
 const SHOWN_KERNELS: usize = 8;
-const WIDTH: usize = 110;
 
-/// It fits a screen, whatever the file.
-pub fn summary(contents: &FileContents<'_>) -> String {
+/// The file's name, kind and size.
+pub fn heading(contents: &FileContents<'_>) -> String {
     let kind = match contents.kind {
         FileKind::Syclbin { version, state } => {
             format!(
@@ -25,7 +23,12 @@ pub fn summary(contents: &FileContents<'_>) -> String {
         FileKind::Spirv => "SPIR-V".into(),
         kind => kind.name().into(),
     };
-    let heading = format!("{}: {kind}, {}", contents.name, size(contents.bytes.len()));
+    format!("{}: {kind}, {}", contents.name, size(contents.bytes.len()))
+}
+
+/// It fits a screen, whatever the file.
+pub fn summary(contents: &FileContents<'_>) -> String {
+    let heading = heading(contents);
     if contents.items.is_empty() {
         return format!("{heading}\nIt has no SYCL device code.\n");
     }
@@ -121,8 +124,9 @@ fn first_kernels(items: &[DeviceItem<'_>]) -> Vec<String> {
         return Vec::new();
     }
     let mut lines = vec!["kernels:".to_owned()];
+    let names = KernelNames::new(kernels.iter().copied());
     for kernel in kernels.iter().take(SHOWN_KERNELS) {
-        lines.push(format!("  {}", shortened(&demangled(kernel))));
+        lines.push(format!("  {}", names[kernel].short));
     }
     if kernels.len() > SHOWN_KERNELS {
         lines.push("  and more; --kernels lists them all".into());
@@ -130,21 +134,10 @@ fn first_kernels(items: &[DeviceItem<'_>]) -> Vec<String> {
     lines
 }
 
-/// Leaves out the middle, since the kernels of one function differ only at the end.
-fn shortened(name: &str) -> String {
-    let letters = Vec::from_iter(name.chars());
-    if letters.len() <= WIDTH {
-        return name.into();
-    }
-    let start = String::from_iter(&letters[..WIDTH / 2]);
-    let end = String::from_iter(&letters[letters.len() - WIDTH / 2..]);
-    format!("{start}...{end}")
-}
-
 pub fn items(contents: &FileContents<'_>, with_names: bool, with_properties: bool) -> String {
     let mut lines = vec![String::new()];
     for (number, item) in contents.items.iter().enumerate() {
-        lines.push(heading(number, item));
+        lines.push(item_heading(number, item));
         if with_names {
             for name in &item.kernels {
                 lines.push(format!("  kernel {}", demangled(name)));
@@ -157,13 +150,16 @@ pub fn items(contents: &FileContents<'_>, with_names: bool, with_properties: boo
             }
         }
         if with_properties {
+            if item.is_linked && item.format() == CodeFormat::Spirv {
+                lines.extend(driver_flags(&item.image));
+            }
             lines.extend(options_and_properties(&item.image));
         }
     }
     lines.join("\n") + "\n"
 }
 
-fn heading(number: usize, item: &DeviceItem<'_>) -> String {
+fn item_heading(number: usize, item: &DeviceItem<'_>) -> String {
     let mut sizes = size(item.image.code.len());
     if item.image.compressed
         && let Some(plain) = item.image.plain_size()
@@ -177,6 +173,39 @@ fn heading(number: usize, item: &DeviceItem<'_>) -> String {
         item.format().name(),
         item.kernels.len()
     )
+}
+
+/// What the runtime would pass to each driver's compiler. A line for one kind of device comes only
+/// if it says something else than the one for Intel's GPUs.
+fn driver_flags(image: &RegisteredImage<'_>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (driver, is_level_zero) in [("OpenCL", false), ("Level Zero", true)] {
+        let flags = |is_intel_gpu, is_pvc| {
+            let compiler = JitCompiler {
+                is_level_zero,
+                is_intel_gpu,
+                is_pvc,
+            };
+            match compiler.flags(image.compile_options, &image.properties) {
+                flags if flags.is_empty() => "none".into(),
+                flags => flags,
+            }
+        };
+        let usual = flags(true, false);
+        lines.push(format!("  {driver} flags: {usual}"));
+        let on_pvc = flags(true, true);
+        if on_pvc != usual {
+            lines.push(format!("  {driver} flags on pvc: {on_pvc}"));
+        }
+        // Level Zero drives only Intel's GPUs.
+        let elsewhere = flags(false, false);
+        if elsewhere != usual && !is_level_zero {
+            lines.push(format!(
+                "  {driver} flags on other devices than Intel's GPUs: {elsewhere}"
+            ));
+        }
+    }
+    lines
 }
 
 fn options_and_properties(image: &RegisteredImage<'_>) -> Vec<String> {
@@ -195,26 +224,4 @@ fn options_and_properties(image: &RegisteredImage<'_>) -> Vec<String> {
         }
     }
     lines
-}
-
-pub fn sizes(contents: &FileContents<'_>, kernel_bytes: &[Vec<usize>]) -> String {
-    let mut images = Vec::new();
-    let mut kernels = Vec::new();
-    for ((number, item), shares) in contents.items.iter().enumerate().zip(kernel_bytes) {
-        let title = title(number, item);
-        for (kernel, &bytes) in item.kernels.iter().zip(shares) {
-            kernels.push((bytes, format!("{}  [{title}]", demangled(kernel))));
-        }
-        images.push((item.image.code.len(), format!("{title}, {}", item.device())));
-    }
-    size_table("image", images) + &size_table("kernel", kernels)
-}
-
-fn size_table(heading: &str, mut rows: Vec<(usize, String)>) -> String {
-    rows.sort_by_key(|&(bytes, _)| Reverse(bytes));
-    let mut table = format!("\n{:>12}  {heading}\n", "bytes");
-    for (bytes, name) in rows {
-        table += &format!("{bytes:>12}  {name}\n");
-    }
-    table
 }

@@ -1,12 +1,10 @@
-//! One page, with no script and no outside resource, on which area is size.
+//! Boxes whose areas are sizes, nested by groups.
 
-use super::labels::{size, title};
-use super::text;
+use super::kernels::{Grouping, Kernels};
+use super::labels::size;
 use html_escape::{encode_double_quoted_attribute as attribute, encode_text as escaped};
-use std::collections::BTreeMap;
 use streemap::Rect;
-use syclink_analysis::FileContents;
-use syclink_link::demangled;
+use syclink_analysis::Share;
 
 /// The units of the layout. The page scales them to its width.
 const WIDTH: f64 = 1200.0;
@@ -14,67 +12,35 @@ const HEIGHT: f64 = 680.0;
 const HEADING: f64 = 17.0;
 /// Smaller boxes could not be seen, so their siblings of that size share one.
 const MIN_AREA: f64 = 40.0;
-const LISTED_KERNELS: usize = 50;
+/// A tooltip gives at most this many spills.
+const MAX_SPILLS: usize = 6;
+/// The hues from yellow to violet. Red is kept for spills.
+const HUES: std::ops::Range<usize> = 50..290;
 
-const STYLE: &str = "\
-    body{font:14px system-ui,sans-serif;margin:1.5em;color:#222}\
-    h1{font-size:1.3em}\
-    #map{position:relative;aspect-ratio:1200/680;max-width:1400px;container-type:inline-size}\
-    #map div{position:absolute;box-sizing:border-box;overflow:hidden;border:1px solid #fff;\
-        padding:0 2px;font-size:1cqw;line-height:1.3cqw;overflow-wrap:anywhere}\
-    #map div:hover{outline:2px solid #222;outline-offset:-2px}\
-    #map .group{white-space:nowrap;font-weight:600}\
-    pre{overflow:auto}\
-    td{padding:1px 8px;vertical-align:top;overflow-wrap:anywhere}\
-    td:not(:last-child){white-space:nowrap}\
-    td:first-child{text-align:right}";
-
-/// A target, an image or a kernel.
+/// A group, or a kernel.
+#[derive(Default)]
 struct Tile {
     name: String,
     bytes: usize,
+    /// Such as `128 B on pvc`, for each device on which one of its kernels spills.
+    spills: Vec<String>,
     children: Vec<Tile>,
     place: Option<Rect<f64>>,
-}
-
-impl Tile {
-    fn new(name: String, bytes: usize, children: Vec<Self>) -> Self {
-        Self {
-            name,
-            bytes,
-            children,
-            place: None,
-        }
-    }
 }
 
 /// What a tile takes over from those around it.
 #[derive(Default)]
 struct Nesting {
-    /// 0 for a target, 1 for an image and 2 for a kernel.
     depth: usize,
-    /// Each image gets a hue of its own, and its kernels share it.
+    /// Each outermost group gets a hue of its own, and the tiles within share it.
     hue: Option<usize>,
     /// The names of the outer tiles, each on a line.
     path: String,
 }
 
-pub fn page(contents: &FileContents<'_>, kernel_bytes: &[Vec<usize>]) -> String {
-    let mut targets: BTreeMap<_, Vec<Tile>> = BTreeMap::new();
-    let mut largest = Vec::new();
-    for ((number, item), shares) in contents.items.iter().enumerate().zip(kernel_bytes) {
-        let mut kernels = Vec::new();
-        for (&kernel, &bytes) in item.kernels.iter().zip(shares) {
-            largest.push((bytes, number, kernel));
-            kernels.push(Tile::new(demangled(kernel).into(), bytes, Vec::new()));
-        }
-        let image = Tile::new(title(number, item), item.image.code.len(), kernels);
-        targets.entry(item.device()).or_default().push(image);
-    }
-    let mut tiles = Vec::new();
-    for (name, images) in targets {
-        tiles.push(Tile::new(name, total_bytes(&images), images));
-    }
+/// The elements of one treemap, whose tiles nest in the order of `groupings`.
+pub fn boxes(kernels: &Kernels<'_>, groupings: &[Grouping]) -> String {
+    let tiles = tiles(kernels, Vec::from_iter(&kernels.shares), groupings);
     let mut boxes = String::new();
     draw(
         tiles,
@@ -82,27 +48,36 @@ pub fn page(contents: &FileContents<'_>, kernel_bytes: &[Vec<usize>]) -> String 
         &Nesting::default(),
         &mut boxes,
     );
+    boxes
+}
 
-    largest.sort_by_key(|&(bytes, ..)| std::cmp::Reverse(bytes));
-    let mut rows = String::new();
-    for &(bytes, number, kernel) in largest.iter().take(LISTED_KERNELS) {
-        let image = title(number, &contents.items[number]);
-        rows += &format!(
-            "<tr><td>{}<td>{}<td>{}\n",
-            size(bytes),
-            escaped(&image),
-            escaped(&demangled(kernel))
-        );
+fn tiles(kernels: &Kernels<'_>, shares: Vec<&Share<'_>>, groupings: &[Grouping]) -> Vec<Tile> {
+    let Some((&grouping, inner)) = groupings.split_first() else {
+        return Vec::new();
+    };
+    let describe = |share: &&Share<'_>| {
+        Some(format!(
+            "{} on {}",
+            share.native.as_ref()?.spills()?,
+            share.device
+        ))
+    };
+    let mut all = Vec::new();
+    for group in kernels.groups(shares, grouping) {
+        all.push(Tile {
+            name: group.name,
+            bytes: group.bytes,
+            spills: group
+                .shares
+                .iter()
+                .filter_map(describe)
+                .take(MAX_SPILLS)
+                .collect(),
+            children: tiles(kernels, group.shares, inner),
+            place: None,
+        });
     }
-    let name = escaped(&contents.name);
-    format!(
-        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport \
-        content='width=device-width'><title>{name}</title><style>{STYLE}</style>\n\
-        <h1>Device code in {name}</h1>\n<p>Targets hold images, and images hold kernels. Area is \
-        size; point at a box for its name.\n<div id=map>\n{boxes}</div>\n<pre>{}</pre>\n\
-        <h2>The largest kernels</h2>\n<table>\n{rows}</table>\n",
-        escaped(&text::summary(contents))
-    )
+    all
 }
 
 /// Sorts the tiles, joins those that are too small, and gives each its place in `area`.
@@ -113,8 +88,16 @@ fn lay_out(tiles: &mut Vec<Tile>, area: Rect<f64>) {
     let visible = tiles.partition_point(|tile| tile.bytes as f64 * area_per_byte >= MIN_AREA);
     if tiles.len() - visible > 1 {
         let small = tiles.split_off(visible);
-        let name = format!("{} smaller ones", small.len());
-        tiles.push(Tile::new(name, total_bytes(&small), Vec::new()));
+        tiles.push(Tile {
+            name: format!("{} smaller ones", small.len()),
+            bytes: total_bytes(&small),
+            spills: small
+                .into_iter()
+                .flat_map(|tile| tile.spills)
+                .take(MAX_SPILLS)
+                .collect(),
+            ..Tile::default()
+        });
     }
     streemap::squarify(
         area,
@@ -132,21 +115,25 @@ fn draw(mut tiles: Vec<Tile>, area: Rect<f64>, nesting: &Nesting, out: &mut Stri
             continue;
         };
         let is_group = !tile.children.is_empty();
-        let hue = nesting.hue.unwrap_or((210 + 47 * number) % 360);
-        let colour = match depth {
-            0 => "#d5d5d5".into(),
-            _ => format!("hsl({hue} 55% {}%)", 60 + 12 * depth),
-        };
+        let hue = nesting
+            .hue
+            .unwrap_or(HUES.start + (160 + 67 * number) % HUES.len());
+        let colour = format!("hsl({hue} 45% {}%)", 64 + 11 * depth);
         let least_height = if is_group { 3.0 * HEADING } else { HEADING };
         let has_room = w > 40.0 && h > least_height;
         let label = format!("{}, {}", tile.name, size(tile.bytes));
+        let mut tooltip = format!("{path}{label}");
+        let mut class = if is_group { " class=group" } else { "" };
+        if !is_group && !tile.spills.is_empty() {
+            tooltip += &format!("\nspills {}", tile.spills.join(", "));
+            class = " class=spills";
+        }
         let [left, top, width, height] =
             [x / WIDTH, y / HEIGHT, w / WIDTH, h / HEIGHT].map(|part| 100.0 * part);
         *out += &format!(
-            "<div{} style='left:{left:.3}%;top:{top:.3}%;width:{width:.3}%;height:{height:.3}%;\
+            "<div{class} style='left:{left:.3}%;top:{top:.3}%;width:{width:.3}%;height:{height:.3}%;\
             background:{colour}' title=\"{}\">{}</div>\n",
-            if is_group { " class=group" } else { "" },
-            attribute(&format!("{path}{label}")),
+            attribute(&tooltip),
             escaped(if has_room { label.as_str() } else { "" }),
         );
 
@@ -160,7 +147,7 @@ fn draw(mut tiles: Vec<Tile>, area: Rect<f64>, nesting: &Nesting, out: &mut Stri
             };
             let nesting = Nesting {
                 depth: depth + 1,
-                hue: (*depth > 0).then_some(hue),
+                hue: Some(hue),
                 path: format!("{path}{}\n", tile.name),
             };
             draw(tile.children, inside, &nesting, out);

@@ -6,7 +6,7 @@
 
 //#Variant: unoptimised
 //#CompileFlags: -O0
-//#Excused: 2
+//#Excused: 1
 
 //#Variant: optimised
 

@@ -7,7 +7,6 @@
 
 //#Variant: unoptimised
 //#CompileFlags: -O0
-//#Excused: 12
 
 //#Variant: optimised
 

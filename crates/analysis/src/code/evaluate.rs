@@ -1,11 +1,11 @@
 //! Computes what the instructions give that either translator uses in place of an intrinsic.
 
-use super::graph::{Node, Operation, Shape};
+use super::listing::{Item, Operation, Shape};
 use spirv::{Op, OpenclStd100Op as Cl};
 
 /// The bits of a number, or the parts of a vector, an array or a struct.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Datum {
+pub(super) enum Datum {
     Number(u64),
     Parts(Vec<Datum>),
 }
@@ -18,6 +18,21 @@ impl Datum {
                 Self::Parts(parts.iter().map(|part| Self::of(part, number)).collect())
             }
             _ => Self::Number(number(shape) & mask(shape.bits())),
+        }
+    }
+
+    /// Whether it has the parts that a shape has.
+    pub fn fits(&self, shape: &Shape) -> bool {
+        match (self, shape) {
+            (Self::Parts(parts), Shape::Parts(shapes)) => {
+                parts.len() == shapes.len()
+                    && parts
+                        .iter()
+                        .zip(shapes)
+                        .all(|(part, shape)| part.fits(shape))
+            }
+            (Self::Number(number), _) => shape.part(0).is_none() && *number <= mask(shape.bits()),
+            _ => false,
         }
     }
 
@@ -46,17 +61,17 @@ impl Datum {
     }
 }
 
-/// The result of `node`, or `None` if its operation is not known here. `first` is the shape of its
+/// The result of `item`, or `None` if its operation is not known here. `first` is the shape of its
 /// first operand.
-pub fn evaluate(node: &Node, first: &Shape, operands: &[Datum]) -> Option<Datum> {
-    match (&node.operation, operands) {
-        (Operation::Core(Op::CompositeExtract), [whole]) => node
+pub(super) fn evaluate(item: &Item, first: &Shape, operands: &[Datum]) -> Option<Datum> {
+    match (&item.operation, operands) {
+        (Operation::Core(Op::CompositeExtract), [whole]) => item
             .literals
             .iter()
             .try_fold(whole, |whole, &index| whole.part(index as usize))
             .cloned(),
         (Operation::Core(Op::CompositeInsert), [member, whole]) => {
-            whole.with(&node.literals, member)
+            whole.with(&item.literals, member)
         }
         (Operation::Core(Op::CompositeConstruct | Op::ConstantComposite), _) => {
             Some(Datum::Parts(operands.into()))
@@ -68,17 +83,17 @@ pub fn evaluate(node: &Node, first: &Shape, operands: &[Datum]) -> Option<Datum>
                 otherwise.clone()
             })
         }
-        (Operation::Core(Op::Bitcast), _) if first.bits() != node.shape.bits() => None,
+        (Operation::Core(Op::Bitcast), _) if first.bits() != item.shape.bits() => None,
         (operation, _) if has_two_results(operation) => {
             let results = [0, 1].map(|which| {
-                let shape = node.shape.part(which)?;
+                let shape = item.shape.part(which)?;
                 each_lane(shape, operands, &|numbers| {
                     Some(two_results(operation, first.bits(), numbers)?[which])
                 })
             });
             results.into_iter().collect::<Option<_>>().map(Datum::Parts)
         }
-        (operation, _) => each_lane(&node.shape, operands, &|numbers| {
+        (operation, _) => each_lane(&item.shape, operands, &|numbers| {
             one_result(operation, first.bits(), numbers)
         }),
     }
@@ -114,8 +129,8 @@ fn each_lane(
     Some(Datum::Number(compute(&numbers)? & mask(shape.bits())))
 }
 
-pub fn mask(bits: u32) -> u64 {
-    u64::MAX >> (64 - bits)
+pub(super) fn mask(bits: u32) -> u64 {
+    u64::MAX.checked_shr(64 - bits).unwrap_or(0)
 }
 
 fn signed(number: u64, bits: u32) -> i64 {
@@ -123,11 +138,11 @@ fn signed(number: u64, bits: u32) -> i64 {
 }
 
 /// The bits of a float's infinity.
-pub fn infinity(bits: u32) -> u64 {
+pub(super) fn infinity(bits: u32) -> u64 {
     mask(bits - 1) & !mask(fraction_bits(bits))
 }
 
-pub fn fraction_bits(bits: u32) -> u32 {
+pub(super) fn fraction_bits(bits: u32) -> u32 {
     match bits {
         16 => 10,
         32 => 23,
@@ -159,10 +174,11 @@ fn two_results(operation: &Operation, bits: u32, numbers: &[u64]) -> Option<[u64
         }
     };
     // Even a product that wraps in 128 bits does not come back into the range of 64.
-    let exact = match &name[1..] {
+    let exact = match name.get(1..)? {
         "add" => widen(a) + widen(b),
         "sub" => widen(a) - widen(b),
-        _ => widen(a).wrapping_mul(widen(b)),
+        "mul" => widen(a).wrapping_mul(widen(b)),
+        _ => return None,
     };
     let result = exact as u64 & mask(bits);
     Some([result, u64::from(widen(result) != exact)])
@@ -178,15 +194,14 @@ fn one_result(operation: &Operation, bits: u32, numbers: &[u64]) -> Option<u64> 
         (&Operation::Core(op), &[a]) => unary(op, bits, a)?,
         (&Operation::Core(op), &[a, b]) => binary(op, bits, a, b)?,
         (Operation::Library(Cl::s_abs), &[a]) => signed(a).unsigned_abs(),
-        (Operation::Library(Cl::clz), &[a]) => u64::from(a.leading_zeros() - (64 - bits)),
+        (Operation::Library(Cl::clz), &[a]) => {
+            u64::from(a.leading_zeros().saturating_sub(64 - bits))
+        }
         (Operation::Library(Cl::ctz), &[a]) => a.trailing_zeros().min(bits).into(),
         (Operation::Library(Cl::u_mul_hi), &[a, b]) => {
             ((u128::from(a) * u128::from(b)) >> bits) as u64
         }
         (Operation::Intrinsic(name), &[a]) if name == "bswap" => a.swap_bytes() >> (64 - bits),
-        (Operation::Intrinsic(name), &[a]) if name == "is_subnormal" => {
-            u64::from((1..1 << fraction_bits(bits)).contains(&(a & mask(bits - 1))))
-        }
         (Operation::Intrinsic(name), &[a]) if name == "bitreverse" => {
             unary(Op::BitReverse, bits, a)?
         }

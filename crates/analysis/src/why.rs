@@ -1,0 +1,255 @@
+//! Which kernels of a file need an aspect, a function or a variable, and by what path.
+
+use crate::code::{DefinitionId, ImageCode, Program};
+use crate::contents::FileContents;
+use crate::kernel_names::{KernelNames, short_name};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, VecDeque};
+use syclink_files::Store;
+use syclink_formats::abi::Abi;
+use syclink_formats::kernel_sources::KernelHash;
+use syclink_formats::names::is_named;
+use syclink_formats::property::{self, REQUIREMENTS, aspect_name, is_aspect};
+use syclink_plan::{Error, Result};
+
+/// Unless all are asked for, an answer goes into this many kernels.
+const MAX_KERNELS: usize = 5;
+
+/// Kernels, each with an image that has it.
+type Kernels<'i, 'a> = BTreeMap<&'a str, &'i ImageCode<'a>>;
+
+/// What a path leads to.
+#[derive(Clone, Copy)]
+enum Goal<'s> {
+    /// An instruction with such a type.
+    Type(&'static str),
+    /// A function or a variable of this name.
+    Name(&'s str),
+    /// Nothing in the code shows it.
+    Unseen,
+}
+
+/// The answer for an aspect, a function, a variable or a source file.
+pub fn why<'a>(
+    contents: &'a FileContents<'a>,
+    store: &'a Store,
+    subject: &str,
+    lists_all: bool,
+) -> Result<String> {
+    let mut images = Vec::new();
+    let ignores_modules = contents.is_finished();
+    for (number, item) in contents.items.iter().enumerate() {
+        if item.is_linked || !ignores_modules {
+            images.push(ImageCode::new(item, contents.place_of_item(number), store));
+        }
+    }
+    let (kernels, goal, verb) = if is_aspect(subject) {
+        let goal = match subject {
+            "fp64" => Goal::Type("f64"),
+            "fp16" => Goal::Type("f16"),
+            _ => Goal::Unseen,
+        };
+        (
+            find(&images, |image| with_aspect(image, subject))?,
+            goal,
+            "need",
+        )
+    } else if let kernels = of_source(contents, &images, subject)
+        && !kernels.is_empty()
+    {
+        (kernels, Goal::Unseen, "come from")
+    } else {
+        (
+            find(&images, |image| reaching(image, subject))?,
+            Goal::Name(subject),
+            "reach",
+        )
+    };
+    match kernels.len() {
+        0 if is_aspect(subject) => return Ok(format!("No kernel needs {subject}.\n")),
+        0 => {
+            let cause = format!(
+                "'{subject}' is no aspect, and no kernel has a function, a variable or a source of this name\n  \
+                = note: a function that was inlined is gone, and without -g a static one has no name"
+            );
+            return Err(Error::file(&contents.name, cause));
+        }
+        _ => {}
+    }
+
+    let names = KernelNames::new(
+        images
+            .iter()
+            .flat_map(|image| image.item.kernels.iter().copied()),
+    );
+    let mut answer = format!("Kernels that {verb} {subject}: {}\n", kernels.len());
+    let shown = if lists_all {
+        kernels.len()
+    } else {
+        MAX_KERNELS
+    };
+    for (&kernel, image) in kernels.iter().take(shown) {
+        answer += &format!(
+            "kernel '{}'\n{}",
+            names[kernel].short,
+            path(image, kernel, goal)?
+        );
+    }
+    if kernels.len() > shown {
+        answer += &format!("and {} more; --all lists them\n", kernels.len() - shown);
+    }
+    Ok(answer)
+}
+
+fn find<'i, 'a>(
+    images: &'i [ImageCode<'a>],
+    kernels_of: impl Fn(&ImageCode<'a>) -> Result<Vec<&'a str>> + Sync + Send,
+) -> Result<Kernels<'i, 'a>> {
+    let found: Vec<_> = images.par_iter().map(kernels_of).collect();
+    let mut kernels = Kernels::new();
+    for (image, found) in images.iter().zip(found) {
+        for kernel in found? {
+            kernels.entry(kernel).or_insert(image);
+        }
+    }
+    Ok(kernels)
+}
+
+/// The runtime asks of a device what the whole image needs. A module has no such list.
+fn with_aspect<'a>(image: &ImageCode<'a>, aspect: &str) -> Result<Vec<&'a str>> {
+    let item = image.item;
+    let has_aspect = |numbers: Vec<u32>, abi: Abi| {
+        numbers
+            .into_iter()
+            .any(|number| aspect_name(number, abi) == aspect)
+    };
+    let mut kernels = Vec::new();
+    if item.is_linked {
+        let needed = property::find(&item.image.properties, REQUIREMENTS, "aspects");
+        if needed.is_some_and(|numbers| has_aspect(numbers.words(), item.image.abi)) {
+            kernels.extend(&item.kernels);
+        }
+        return Ok(kernels);
+    }
+    for &kernel in &item.kernels {
+        if let Some((program, entry)) = image.entry(kernel)?
+            && has_aspect(program.aspects(entry)?, item.image.abi)
+        {
+            kernels.push(kernel);
+        }
+    }
+    Ok(kernels)
+}
+
+fn of_source<'i, 'a>(
+    contents: &FileContents<'_>,
+    images: &'i [ImageCode<'a>],
+    subject: &str,
+) -> Kernels<'i, 'a> {
+    let sources = contents.kernel_sources();
+    let in_folder = format!("/{subject}");
+    let is_meant = |name: &str| name == subject || name.ends_with(&in_folder);
+    let mut kernels = Kernels::new();
+    for image in images {
+        let is_member = image.item.member.as_deref().is_some_and(is_meant);
+        for &kernel in &image.item.kernels {
+            if is_member
+                || sources
+                    .get(&KernelHash::of(kernel))
+                    .is_some_and(|source| is_meant(source))
+            {
+                kernels.entry(kernel).or_insert(image);
+            }
+        }
+    }
+    kernels
+}
+
+/// The kernels of an image that are, or reach, something of this name.
+fn reaching<'a>(image: &ImageCode<'a>, name: &str) -> Result<Vec<&'a str>> {
+    let mut kernels = image.item.kernels.clone();
+    kernels.retain(|kernel| is_named(kernel, name));
+    for program in image.programs()? {
+        let mut pending = Vec::from_iter(program.definitions());
+        pending.retain(|&definition| is_named(program.name(definition), name));
+        if pending.is_empty() {
+            continue;
+        }
+        let mut users: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for user in program.definitions() {
+            for used in program.used_by(user)? {
+                users.entry(used).or_default().push(user);
+            }
+        }
+        let mut reached = FxHashSet::default();
+        while let Some(definition) = pending.pop() {
+            reached.insert(definition);
+            pending.extend(users.remove(&definition).unwrap_or_default());
+        }
+        let reaches = |kernel: &&&str| {
+            program
+                .entry(kernel)
+                .is_some_and(|entry| reached.contains(&entry))
+        };
+        kernels.extend(image.item.kernels.iter().filter(reaches));
+    }
+    Ok(kernels)
+}
+
+/// One line for each step from a kernel to the nearest place that has the goal. Machine code shows
+/// none.
+fn path(image: &ImageCode<'_>, kernel: &str, goal: Goal<'_>) -> Result<String> {
+    if matches!(goal, Goal::Unseen) {
+        return Ok(String::new());
+    }
+    let Some((program, entry)) = image.entry(kernel)? else {
+        return Ok(String::new());
+    };
+    let mut users = FxHashMap::from_iter([(entry, entry)]);
+    let mut pending = VecDeque::from([entry]);
+    while let Some(mut definition) = pending.pop_front() {
+        if let Some(mut lines) = last_line(program, definition, goal)? {
+            while definition != entry {
+                lines = format!("  uses '{}'\n{lines}", short_name(program.name(definition)));
+                definition = users[&definition];
+            }
+            return Ok(lines);
+        }
+        for used in program.used_by(definition)? {
+            users.entry(used).or_insert_with(|| {
+                pending.push_back(used);
+                definition
+            });
+        }
+    }
+    Ok("  is marked with it, for something that the compiler has since removed\n".into())
+}
+
+/// `None` if a definition does not have the goal. A name needs no line of its own.
+fn last_line(
+    program: &Program<'_>,
+    definition: DefinitionId,
+    goal: Goal<'_>,
+) -> Result<Option<String>> {
+    match goal {
+        Goal::Type(ty) => {
+            let mut labels = program.operations(definition)?;
+            labels.retain(|label| {
+                label
+                    .split(|letter: char| !letter.is_alphanumeric())
+                    .any(|word| word == ty)
+            });
+            // Arithmetic says more than a parameter or a load does.
+            let is_arithmetic = |label: &&String| {
+                ["FAdd", "FSub", "FMul", "FDiv"]
+                    .iter()
+                    .any(|name| label.starts_with(name))
+            };
+            let label = labels.iter().find(is_arithmetic).or(labels.last());
+            Ok(label.map(|label| format!("  has {label}\n")))
+        }
+        Goal::Name(name) => Ok(is_named(program.name(definition), name).then(String::new)),
+        Goal::Unseen => Ok(None),
+    }
+}
