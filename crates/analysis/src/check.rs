@@ -3,8 +3,9 @@
 use crate::code::{FileCode, Verdict, compare_shared_kernels};
 use crate::contents::{FileContents, FileKind};
 use crate::item::{CodeFormat, DeviceItem};
+use crate::libraries::{Library, libraries};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use syclink_files::Store;
 use syclink_formats::abi::{self, Abi};
 use syclink_formats::property::VIRTUAL_FUNCTIONS;
@@ -21,16 +22,6 @@ struct CodeFacts {
     unlisted_imports: Vec<String>,
     /// The same for variables.
     undefined_variables: Vec<String>,
-}
-
-/// The shared libraries of a program.
-#[derive(Default)]
-struct NeededLibraries {
-    libraries: BTreeSet<PathBuf>,
-    /// The sonames of the SYCL runtimes. They name kernels of their own, whose images the programs
-    /// bring that need them.
-    runtimes: Vec<String>,
-    missing: Vec<String>,
 }
 
 /// An image of the program or of a library.
@@ -62,13 +53,22 @@ pub fn check(program: &Path) -> Result<CheckReport> {
             "not a program or a shared library",
         ));
     }
-    let NeededLibraries {
-        libraries,
-        runtimes,
-        missing,
-    } = needed_libraries(program)?;
-    for library in libraries {
-        files.push(FileContents::read(&library, &store)?);
+    let mut faults = Vec::new();
+    let mut paths = BTreeSet::new();
+    // A SYCL runtime names kernels of its own, whose images the programs bring that need them.
+    let mut runtimes = Vec::new();
+    for Library { name, path } in libraries(program, &store)? {
+        match path {
+            None => faults.push(missing_library(program, &name)),
+            Some(_) if abi::is_runtime(&name) => {}
+            Some(path) => _ = paths.insert(path),
+        }
+        if abi::is_runtime(&name) {
+            runtimes.push(name);
+        }
+    }
+    for path in paths {
+        files.push(FileContents::read(&path, &store)?);
     }
     let mut images = Vec::new();
     for file in &files {
@@ -84,7 +84,6 @@ pub fn check(program: &Path) -> Result<CheckReport> {
         }
     }
 
-    let mut faults = Vec::from_iter(missing.iter().map(|name| missing_library(program, name)));
     faults.extend(images_for_other_runtime(&images, &runtimes));
     faults.extend(kernels_without_image(&files, &images)?);
     faults.extend(unresolved_imports(&images));
@@ -101,32 +100,6 @@ pub fn check(program: &Path) -> Result<CheckReport> {
         kernels,
         images: images.len(),
     })
-}
-
-fn needed_libraries(program: &Path) -> Result<NeededLibraries> {
-    // `$ORIGIN` is the folder of the file itself, not that of a link to it.
-    let real = program.canonicalize().in_file(program.display())?;
-    // The loader takes an empty or a relative entry from the current folder, and `lddtree` would
-    // take it from the root.
-    let listed = std::env::var_os("LD_LIBRARY_PATH").filter(|list| !list.is_empty());
-    let folders = listed
-        .iter()
-        .flat_map(std::env::split_paths)
-        .flat_map(|folder| Path::new(".").join(folder).canonicalize());
-    let analyzer = lddtree::DependencyAnalyzer::default().library_paths(folders.collect());
-    let tree = analyzer.analyze(real).in_file(program.display())?;
-    let mut needed = NeededLibraries::default();
-    for (name, library) in BTreeMap::from_iter(tree.libraries) {
-        match library.realpath {
-            None => needed.missing.push(name.clone()),
-            Some(_) if abi::is_runtime(&name) => {}
-            Some(path) => _ = needed.libraries.insert(path),
-        }
-        if abi::is_runtime(&name) {
-            needed.runtimes.push(name);
-        }
-    }
-    Ok(needed)
 }
 
 /// The program would not start, and the library's images cannot be checked.

@@ -8,8 +8,9 @@
 //! ```
 //!
 //! One that is too long loses its parameters and its return type, as in
-//! `ns::add<float>::{lambda#1.2}`. It then loses its namespaces, its nested template arguments, and
-//! at last its middle. Names that have become equal get a tag from the hash of their symbols, such as `~3fa9`.
+//! `ns::add<float>::{lambda#1.2}`. It then loses its namespaces and its spaces, as in
+//! `add<float>#1.2`, its nested template arguments, and at last its middle.
+//! Names that have become equal get a tag from the hash of their symbols, such as `~3fa9`.
 
 mod text;
 
@@ -62,6 +63,14 @@ impl<'a> KernelNames<'a> {
             }
         }
         Self(names.into_iter().map(|name| (name.symbol, name)).collect())
+    }
+
+    /// Puts each full name in place of the short one.
+    pub fn unshortened(mut self) -> Self {
+        for name in self.0.values_mut() {
+            name.short.clone_from(&name.full);
+        }
+        self
     }
 
     /// The symbols of the kernels that a user may mean by `text`. A whole name beats a part of one.

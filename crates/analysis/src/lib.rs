@@ -6,7 +6,7 @@
 //! | `shares`, `kernel_names` | each kernel's part in their size, its resources, and a short name |
 //! | `diff`, `code` | how two files differ in their images' properties, and in their kernels' code |
 //! | `why` | which kernels need an aspect or a function |
-//! | `check` | what would fail when a finished program runs |
+//! | `check`, `libraries` | what would fail when a finished program runs |
 
 mod check;
 mod code;
@@ -14,6 +14,7 @@ mod contents;
 mod diff;
 mod item;
 mod kernel_names;
+mod libraries;
 mod shares;
 mod why;
 

@@ -246,7 +246,12 @@ fn last_line(
                     .iter()
                     .any(|name| label.starts_with(name))
             };
-            let label = labels.iter().find(is_arithmetic).or(labels.last());
+            let gives_type = |label: &&String| label.split(' ').any(|word| word == ty);
+            let best = labels
+                .iter()
+                .find(is_arithmetic)
+                .or(labels.iter().rfind(gives_type));
+            let label = best.or(labels.last());
             Ok(label.map(|label| format!("  has {label}\n")))
         }
         Goal::Name(name) => Ok(is_named(program.name(definition), name).then(String::new)),

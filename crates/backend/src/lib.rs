@@ -16,6 +16,7 @@ mod history;
 mod identity;
 mod job;
 mod job_array;
+mod lock;
 mod memory;
 mod process;
 mod queue;

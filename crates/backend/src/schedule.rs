@@ -4,6 +4,7 @@ use crate::back_end::{AotCompiler, NativeCode};
 use crate::error::Error;
 use crate::history::{self, Miss};
 use crate::job::{AotImage, AotJob, OnFinish, unfinished};
+use crate::lock::locked;
 use crate::process::Runner;
 use crate::queue::{Progress, Queue};
 use crate::slots::Slot;
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 use rustix::process::Signal;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::os::unix::process::ExitStatusExt;
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 use syclink_cache::{CacheKey, Digest, EntryKind};
 use syclink_formats::fat_binary;
@@ -259,8 +260,4 @@ impl Runner<'_> {
         } = job.compilation;
         back_end.compile(image, self.environment_for(job.identity), self, slot)
     }
-}
-
-fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
-    value.lock().expect("nothing panics under the lock")
 }

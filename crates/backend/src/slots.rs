@@ -1,9 +1,10 @@
 //! Decides when one more process may start: by their number, the build tool's tokens and the memory
 //! budget.
 
+use crate::lock::locked;
 use crate::memory::free_memory;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 /// What a compiler is taken to need for any input, and at first for each byte of it.
@@ -220,10 +221,6 @@ impl Drop for Slot<'_> {
         state.return_spare_tokens();
         self.slots.shared.changed.notify_all();
     }
-}
-
-fn locked(state: &Mutex<Occupancy>) -> MutexGuard<'_, Occupancy> {
-    state.lock().expect("nothing panics under the lock")
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 //!
 //! | What | Modules |
 //! |---|---|
-//! | The inputs of a link | [`fat`], [`bundle`], [`offload_binary`], [`archive`], [`host`] |
+//! | The inputs of a link | [`fat`], [`bundle`], [`offload_binary`], [`archive`], [`host`], [`dependencies`] |
 //! | Its outputs | [`wrapper`], [`syclbin`], [`anchor`], [`file_table`] |
 //! | What these hold | [`image`], [`property`], [`spirv`], [`native`], [`fat_binary`], [`kernel_sources`], and [`registered`] to read it back |
 //! | Names | [`target`], [`abi`], [`magic`], [`names`] |
@@ -13,6 +13,7 @@ pub mod abi;
 pub mod anchor;
 pub mod archive;
 pub mod bundle;
+pub mod dependencies;
 mod device_code;
 mod error;
 pub mod fat;

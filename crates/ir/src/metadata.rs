@@ -89,6 +89,11 @@ impl Metadata<'_> {
             .map_or(&[], |named| &named.operands)
     }
 
+    /// The roots of the debug information. A module without any has none.
+    pub fn compile_units(&self) -> &[NodeId] {
+        self.named("llvm.dbg.cu")
+    }
+
     /// The attachments of a variable or a function declaration.
     pub fn attached_to(&self, global: GlobalId) -> impl Iterator<Item = Attachment> {
         attached(&self.attachments, global)

@@ -21,6 +21,9 @@ pub(crate) fn drop_registered(
     plan: &Plan,
 ) {
     let registered = registered(finished);
+    if registered.is_empty() && !plan.may_repeat_device_link {
+        return;
+    }
     let mut has_dropped = false;
     let mut stock_wrapper = None;
     for (target, images) in &mut linked.groups {

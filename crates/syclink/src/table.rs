@@ -1,6 +1,7 @@
 //! Tables for a terminal, and the options that choose their rows.
 
 use clap::Args;
+use syclink_analysis::KernelNames;
 
 /// With its headings, a report of this many rows fits a screen of 24 lines.
 pub const SCREEN_ROWS: usize = 15;
@@ -16,6 +17,9 @@ pub struct RowOptions {
     /// Take only the kernels with this text in their name, source or device; may be repeated
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
+    /// Do not shorten the names of kernels
+    #[arg(long)]
+    full_names: bool,
 }
 
 impl RowOptions {
@@ -25,6 +29,15 @@ impl RowOptions {
             return usize::MAX;
         }
         self.top.unwrap_or(default)
+    }
+
+    /// The names to show, once the short ones have served the filters.
+    pub fn shown<'a>(&self, names: KernelNames<'a>) -> KernelNames<'a> {
+        if self.full_names {
+            names.unshortened()
+        } else {
+            names
+        }
     }
 
     pub fn is_filtered(&self) -> bool {

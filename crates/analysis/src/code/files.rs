@@ -281,13 +281,16 @@ impl<'c, 'a> Comparer<'c, 'a> {
         {
             has_two_linkers |= left.writer != right.writer;
             let entries = (left_entry, right_entry);
-            by_meaning = Some(compare_entries(left, right, entries, &self.known)?.verdict);
-        }
-        if by_meaning == Some(Verdict::Different)
-            && has_two_linkers
-            && has_moved_constants(old, new)
-        {
-            return Ok(Verdict::NotProvable(Obstacle::MovedConstants));
+            let verdict = compare_entries(left, right, entries, &self.known)?.verdict;
+            let is_emulated = !left.has_native_constants() && !one.has_default_constants;
+            if verdict == Verdict::Different
+                && has_two_linkers
+                && is_emulated
+                && has_moved_constants(old, new)
+            {
+                return Ok(Verdict::NotProvable(Obstacle::MovedConstants));
+            }
+            by_meaning = Some(verdict);
         }
         let Some((one, other)) = natives else {
             return Ok(by_meaning.unwrap_or(Verdict::NotProvable(Obstacle::OtherFormat)));
@@ -315,5 +318,5 @@ fn has_moved_constants(old: &ImageCode<'_>, new: &ImageCode<'_>) -> bool {
     let offsets = new.constant_offsets();
     let has_moved =
         |(name, offset): (&str, usize)| offsets.get(name).is_some_and(|&other| other != offset);
-    old.item.format() == CodeFormat::Native && old.constant_offsets().into_iter().any(has_moved)
+    old.constant_offsets().into_iter().any(has_moved)
 }

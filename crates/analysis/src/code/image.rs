@@ -68,7 +68,7 @@ impl<'a> ImageCode<'a> {
         Ok(digest.is_some() && digest == other.portable()?.kept_digest)
     }
 
-    /// Native code finds its specialization constants in a buffer, at these offsets.
+    /// Emulated specialization constants are in a buffer, at these offsets.
     pub(super) fn constant_offsets(&self) -> BTreeMap<&str, usize> {
         let mut offsets = BTreeMap::new();
         let mut offset = 0;

@@ -22,6 +22,11 @@ pub(super) trait Reader: Send + Sync {
     /// The kernel or the exported function of this name.
     fn entry(&self, name: &str) -> Option<DefinitionId>;
 
+    /// Otherwise its specialization constants, if it has any, are read from a buffer.
+    fn has_native_constants(&self) -> bool {
+        false
+    }
+
     /// The numbers of the aspects that the compiler has marked a function with. An image has them
     /// in its properties instead.
     fn aspects(&self, _: DefinitionId) -> Result<Vec<u32>, Unreadable> {

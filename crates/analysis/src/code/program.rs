@@ -88,6 +88,10 @@ impl<'a> Program<'a> {
         (0..self.names.len()).map(DefinitionId)
     }
 
+    pub(super) fn has_native_constants(&self) -> bool {
+        self.reader.has_native_constants()
+    }
+
     /// It may be empty, or a number that stands for a private name.
     pub fn name(&self, definition: DefinitionId) -> &str {
         &self.names[definition.0]

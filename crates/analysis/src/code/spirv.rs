@@ -55,6 +55,7 @@ struct Annotations {
     sets: FxHashMap<u32, String>,
     kernels: Vec<(String, u32)>,
     modes: FxHashMap<u32, Vec<String>>,
+    has_native_constants: bool,
 }
 
 impl SpirvReader {
@@ -157,6 +158,10 @@ impl Reader for SpirvReader {
         self.entries.get(name).copied()
     }
 
+    fn has_native_constants(&self) -> bool {
+        self.annotations.has_native_constants
+    }
+
     fn listing(&self, definition: DefinitionId) -> Result<Listing, Unreadable> {
         let code = Vec::from_iter(self.code(definition));
         let mut builder = ListingBuilder::new(self);
@@ -236,6 +241,7 @@ impl Annotations {
             PREVIEW_HOST_ACCESS => Some(Decoration::HostAccessINTEL),
             _ => Decoration::from_u32(number),
         };
+        self.has_native_constants |= kind == Some(Decoration::SpecId);
         Some(match (kind, rest) {
             (Some(Decoration::LinkageAttributes), [.., linkage]) => {
                 self.names.insert(id, instruction.text(2).0);

@@ -19,13 +19,18 @@ pub(super) fn shortened(name: &str, width: usize) -> String {
         return simple;
     }
     let unqualified = without_scopes(&simple).replace("&void ", "&");
+    if fits(&unqualified) {
+        return unqualified;
+    }
+    let tight = unqualified.replace(", ", ",").replace("::{lambda#", "#");
+    let tight = tight.replace("{lambda#", "#").replace('}', "");
     for depth in [usize::MAX, 2, 1] {
-        let form = with_arguments_up_to(&unqualified, depth);
+        let form = with_arguments_up_to(&tight, depth);
         if fits(&form) {
             return form;
         }
     }
-    without_middle(&with_arguments_up_to(&unqualified, 1), width)
+    without_middle(&with_arguments_up_to(&tight, 1), width)
 }
 
 /// Without namespaces, and without the types of numbers: `a::f<(a::Colour)2>` becomes `f<2>`.

@@ -77,7 +77,7 @@ impl<'a> Marked<'a> {
         if !self.options.stable_bytes || !global.linkage.is_local() || global.is_kernel() {
             return false;
         }
-        let units = self.program.unit(symbol).metadata.named("llvm.dbg.cu");
+        let units = self.program.unit(symbol).metadata.compile_units();
         let is_debugged = !units.is_empty() && self.options.spirv.debug != DebugLevel::None;
         // A back end may know a reserved name. A variable such as `__const.main.table` has none.
         let is_reserved =

@@ -48,7 +48,7 @@ impl<'a> Writer<'_, 'a> {
                 | Record::LexicalBlockFile(_),
             ) => self.record(node),
             _ => {
-                let units = self.scope.metadata.named("llvm.dbg.cu");
+                let units = self.scope.metadata.compile_units();
                 self.record(units.first().copied())
             }
         }

@@ -90,7 +90,7 @@ fn of_images<'a>(
             let names = KernelNames::new(left.names().chain(right.names()));
             filter(&mut kernels, files, &names, rows);
             text += "note: some kernels need other resources\n";
-            text += &report::changes(&kernels, &names, rows);
+            text += &report::changes(&kernels, &rows.shown(names), rows);
         }
     }
     Ok(Report {
@@ -128,6 +128,7 @@ fn of_code<'a>(
         }
     }
 
+    let names = options.rows.shown(names);
     let mut text = format!("--- {}\n+++ {}\n", files[0].name, files[1].name);
     let mut fails = kernels.iter().any(|kernel| kernel.change.is_difference());
     if options.fail_on.is_empty() {

@@ -22,7 +22,7 @@ use syclink_plan::Result;
 #[command(group = ArgGroup::new("listing").multiple(true).args(["images", "kernels", "properties"]))]
 #[command(group = ArgGroup::new("table").multiple(true).args(["sizes", "by", "resources"]))]
 #[command(group = ArgGroup::new("report").multiple(true).args(["sizes", "by", "resources", "html"]))]
-#[command(group = ArgGroup::new("choice").multiple(true).args(["top", "all", "filter", "objects"]).requires("report"))]
+#[command(group = ArgGroup::new("choice").multiple(true).args(["top", "all", "filter", "full_names", "objects"]).requires("report"))]
 pub struct InspectOptions {
     /// An object, archive, program, shared library, SYCLBIN file, SPIR-V or bitcode
     file: PathBuf,

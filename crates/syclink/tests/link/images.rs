@@ -11,6 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use syclink_analysis::{Builds, FileCode, FileContents, compare_code, explain_kernel};
+use syclink_files::Store;
 use syclink_formats::magic::Magic;
 use syclink_formats::property;
 use syclink_formats::registered::{self, RegisteredImage};
@@ -114,9 +116,26 @@ pub fn validate(ours: &Path, stock: &Path, with_ocloc: bool) -> Result {
     Ok(())
 }
 
+/// No kernel may be different, as `--verify` sees it.
+pub fn verify(ours: &Path, stock: &Path) -> Result {
+    let store = Store::default();
+    let ours = FileContents::read(ours, &store)?;
+    let stock = FileContents::read(stock, &store)?;
+    let ours = FileCode::read(&ours, &store)?;
+    let stock = FileCode::read(&stock, &store)?;
+    for kernel in compare_code(&stock, &ours, Builds::OfTwoLinkers)? {
+        ensure!(
+            !kernel.change.is_difference(),
+            "{kernel:?}\n{}",
+            explain_kernel(&stock, &ours, kernel.name)?
+        );
+    }
+    Ok(())
+}
+
 /// Each of our images must mean the same as the stock image with its entries. Gives the number of
 /// entries whose flow could not be compared.
-pub fn compare_code(ours: &Path, stock: &Path) -> Result<usize> {
+pub fn compare_images(ours: &Path, stock: &Path) -> Result<usize> {
     let ours = fs::read(ours)?;
     let stock = fs::read(stock)?;
     let stock = registered::images(&stock)?;

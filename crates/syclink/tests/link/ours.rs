@@ -102,6 +102,9 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
         let diff = process::succeed(Command::new(SYCLINK).arg("diff").args([stock, &ours]))?;
         // Only images that are compiled ahead of time may be cut into parts.
         ensure!(diff.stdout.is_empty() || variant.names_targets(), "{diff}");
+        if !is_other_release {
+            images::verify(&ours, stock)?;
+        }
         images::check_texts(&ours, stock, &variant.expected.texts_in_code)
     })?;
     workspace.check_program()?;
@@ -115,7 +118,8 @@ fn check_success(workspace: &Workspace<'_>, stock_outputs: &[PathBuf]) -> Result
     Ok(())
 }
 
-/// The comparison pairs images by their entries, and functions by their names.
+/// Beyond the code, this compares declarations and debug information. For that it pairs images by
+/// their entries, and functions by their names.
 fn check_same_code(workspace: &Workspace<'_>, link: &Link, stock: &Path) -> Result {
     let mut command = syclink(workspace, link);
     process::succeed(
@@ -123,7 +127,7 @@ fn check_same_code(workspace: &Workspace<'_>, link: &Link, stock: &Path) -> Resu
             .env("SYCLINK_KEEP_NAMES", "1")
             .env("SYCLINK_SPLIT", "stock"),
     )?;
-    let excused = images::compare_code(&workspace.path(&link.output), stock)?;
+    let excused = images::compare_images(&workspace.path(&link.output), stock)?;
     ensure!(
         excused == workspace.variant.expected.excused,
         "{excused} entries are excused a different flow"

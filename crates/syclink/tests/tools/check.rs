@@ -162,3 +162,36 @@ fn an_undefined_variable() {
         );
     }
 }
+
+#[test]
+fn libraries_are_found_where_the_loader_finds_them() {
+    let folder = Folder::new();
+    folder.write("b.c", "int b() { return 0; }");
+    folder.write("a.c", "int b(); int a() { return b(); }");
+    folder.write("main.c", "int a(); int main() { return a(); }");
+    folder.succeed(
+        "mkdir a b both
+        cc -shared -fPIC b.c -o b/libb.so
+        cc -shared -fPIC a.c -Lb -lb -o a/liba.so
+        cc -shared -fPIC a.c b.c -o both/liba.so",
+    );
+    let two_folders = "-La -la -Wl,-rpath-link,b -Wl,-rpath,'$ORIGIN/a:${ORIGIN}/b'";
+    for (options, runs) in [
+        (format!("{two_folders} -Wl,--disable-new-dtags"), true),
+        (format!("{two_folders} -Wl,--enable-new-dtags"), false),
+        ("both/liba.so".into(), true),
+        ("-Lboth -la -Wl,-rpath,both".into(), true),
+        ("-Lboth -la".into(), false),
+    ] {
+        folder.succeed(&format!("cc main.c {options} -o app"));
+        assert_eq!(folder.run("./app").status.success(), runs, "{options}");
+        assert_eq!(faults(&folder, "app").is_empty(), runs, "{options}");
+    }
+    // This comes before `DT_RUNPATH`, and leads to a library that needs no other.
+    folder.succeed(&format!(
+        "cc main.c {two_folders} -Wl,--enable-new-dtags -o app
+        export LD_LIBRARY_PATH=both
+        ./app
+        syclink check app"
+    ));
+}

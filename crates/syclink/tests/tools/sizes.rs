@@ -74,6 +74,11 @@ fn sizes_are_grouped_and_fit_a_screen() {
 
     let names = BTreeSet::from_iter(rows(&folder, "--by kernel --all lib.so"));
     assert_eq!(names.len(), 202);
+    let full = rows(
+        &folder,
+        "--by kernel --full-names --top 1 --filter large.cpp lib.so",
+    );
+    assert!(full[0].len() > 150, "{full:?}");
     let (page, _) = folder.succeed("syclink inspect --html lib.so");
     for label in [
         ">large.cpp, ",

@@ -73,7 +73,6 @@ pub fn breaches(lines: &[String], options: &RowOptions) -> String {
         + &rest(lines.len() - shown.len())
 }
 
-/// A kernel counts once for each device.
 pub fn totals(kernels: &[ComparedKernel<'_>]) -> String {
     let mut obstacles = BTreeMap::new();
     for kernel in kernels {
@@ -91,9 +90,17 @@ pub fn totals(kernels: &[ComparedKernel<'_>]) -> String {
             .filter(|kernel| kernel.change == change)
             .count()
     };
+    let has_several_devices = kernels
+        .iter()
+        .any(|kernel| kernel.device != kernels[0].device);
     text + &format!(
-        "{}: {} same, {} changed, {} added, {} removed, {} not provable\n",
+        "{}{}: {} same, {} changed, {} added, {} removed, {} not provable\n",
         counted(kernels.len(), "kernel"),
+        if has_several_devices {
+            ", counted for each device"
+        } else {
+            ""
+        },
         count(Change::Kept(Verdict::Same)),
         count(Change::Kept(Verdict::Different)),
         count(Change::Added),

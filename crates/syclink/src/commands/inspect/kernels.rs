@@ -81,6 +81,7 @@ impl<'a> Kernels<'a> {
                 "no kernel has this in its name, source or device",
             ));
         }
+        kernels.names = rows.shown(kernels.names);
         Ok(kernels)
     }
 
