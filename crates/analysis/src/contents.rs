@@ -12,7 +12,7 @@ use syclink_formats::fat::FatObject;
 use syclink_formats::host;
 use syclink_formats::kernel_sources::{self, KernelHash};
 use syclink_formats::magic::Magic;
-use syclink_formats::native::NativeImage;
+use syclink_formats::native::{self, NativeImage};
 use syclink_formats::registered::{self};
 use syclink_formats::syclbin::{self, BundleState, Syclbin};
 use syclink_plan::{Error, InFile, Result};
@@ -43,6 +43,8 @@ pub enum FileKind {
     },
     Spirv,
     Bitcode,
+    /// Machine code without a host file around it.
+    Native,
 }
 
 impl FileKind {
@@ -55,6 +57,7 @@ impl FileKind {
             Self::Syclbin { .. } => "syclbin",
             Self::Spirv => "spirv",
             Self::Bitcode => "bitcode",
+            Self::Native => "native",
         }
     }
 }
@@ -79,6 +82,10 @@ impl<'a> FileContents<'a> {
                     kind,
                     file.images().into_iter().map(DeviceItem::linked).collect(),
                 )
+            }
+            _ if native::is_image(bytes) => {
+                let item = DeviceItem::machine_code(bytes, store).in_file(&name)?;
+                (FileKind::Native, vec![item])
             }
             Some(Magic::Archive) => (FileKind::Archive, members(path, bytes, store)?),
             Some(magic) => {
@@ -112,7 +119,7 @@ impl<'a> FileContents<'a> {
     /// For each item, its machine code. That of other items is empty.
     pub fn native_images(&self) -> Result<Vec<NativeImage>> {
         let read = |(number, item): (usize, &DeviceItem<'_>)| {
-            if item.format() != CodeFormat::Native || !item.is_linked {
+            if item.format() != CodeFormat::Native {
                 return Ok(NativeImage::default());
             }
             let place = self.place_of_item(number);

@@ -1,8 +1,9 @@
 //! One image, or one module that is yet to be linked.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use syclink_files::Store;
 use syclink_formats::magic::Magic;
+use syclink_formats::native::NativeImage;
 use syclink_formats::property::{self, EXPORTS, IMPORTS};
 use syclink_formats::registered::RegisteredImage;
 use syclink_formats::spirv;
@@ -150,6 +151,29 @@ impl<'a> DeviceItem<'a> {
             exports,
             imports,
         }))
+    }
+
+    /// A native image by itself. No record says which runtime it is for, so it counts as a module.
+    pub(crate) fn machine_code(code: &'a [u8], store: &'a Store) -> Result<Self, AnyError> {
+        let devices = NativeImage::read(code)?.devices;
+        let names = devices
+            .iter()
+            .flat_map(|device| &device.kernels)
+            .map(|kernel| &kernel.name);
+        let mut kernels = Vec::new();
+        for name in BTreeSet::from_iter(names) {
+            kernels.push(str::from_utf8(store.keep(name.clone().into()))?);
+        }
+        let image = RegisteredImage {
+            target: CodeFormat::Native.name(),
+            code,
+            entries: kernels,
+            ..RegisteredImage::default()
+        };
+        Ok(Self {
+            is_linked: false,
+            ..Self::linked(image)
+        })
     }
 
     /// The form of its code. A compressed image is known by its target.

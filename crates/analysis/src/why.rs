@@ -61,7 +61,7 @@ pub fn why<'a>(
         (kernels, Goal::Unseen, "come from")
     } else {
         (
-            find(&images, |image| reaching(image, subject))?,
+            find(&images, |image| reaching(image, Goal::Name(subject)))?,
             Goal::Name(subject),
             "reach",
         )
@@ -89,7 +89,7 @@ pub fn why<'a>(
     } else {
         MAX_KERNELS
     };
-    for (&kernel, image) in kernels.iter().take(shown) {
+    for (kernel, image) in causes_first(&kernels, goal)?.into_iter().take(shown) {
         answer += &format!(
             "kernel '{}'\n{}",
             names[kernel].short,
@@ -100,6 +100,27 @@ pub fn why<'a>(
         answer += &format!("and {} more; --all lists them\n", kernels.len() - shown);
     }
     Ok(answer)
+}
+
+/// Where kernels of all kinds share an image, only some of them are why it needs an aspect.
+fn causes_first<'i, 'a>(
+    kernels: &Kernels<'i, 'a>,
+    goal: Goal<'_>,
+) -> Result<Vec<(&'a str, &'i ImageCode<'a>)>> {
+    let mut sorted = Vec::from_iter(kernels.iter().map(|(&kernel, &image)| (kernel, image)));
+    if let Goal::Type(_) = goal {
+        let mut images = Vec::from_iter(kernels.values().copied());
+        images.sort_by_key(|&image| std::ptr::from_ref(image));
+        images.dedup_by_key(|image| std::ptr::from_ref(*image));
+        let causes: Vec<_> = images
+            .par_iter()
+            .map(|image| reaching(image, goal))
+            .collect();
+        let causes = causes.into_iter().collect::<Result<Vec<_>>>()?;
+        let causes = FxHashSet::from_iter(causes.into_iter().flatten());
+        sorted.sort_by_key(|(kernel, _)| !causes.contains(kernel));
+    }
+    Ok(sorted)
 }
 
 fn find<'i, 'a>(
@@ -166,13 +187,26 @@ fn of_source<'i, 'a>(
     kernels
 }
 
-/// The kernels of an image that are, or reach, something of this name.
-fn reaching<'a>(image: &ImageCode<'a>, name: &str) -> Result<Vec<&'a str>> {
-    let mut kernels = image.item.kernels.clone();
-    kernels.retain(|kernel| is_named(kernel, name));
+/// The kernels of an image from which a path leads to the goal.
+fn reaching<'a>(image: &ImageCode<'a>, goal: Goal<'_>) -> Result<Vec<&'a str>> {
+    let mut kernels = Vec::new();
+    // Machine code has no program, but the names of its kernels.
+    if let Goal::Name(name) = goal {
+        kernels.extend(
+            image
+                .item
+                .kernels
+                .iter()
+                .filter(|kernel| is_named(kernel, name)),
+        );
+    }
     for program in image.programs()? {
-        let mut pending = Vec::from_iter(program.definitions());
-        pending.retain(|&definition| is_named(program.name(definition), name));
+        let mut pending = Vec::new();
+        for definition in program.definitions() {
+            if last_line(program, definition, goal)?.is_some() {
+                pending.push(definition);
+            }
+        }
         if pending.is_empty() {
             continue;
         }
@@ -223,7 +257,7 @@ fn path(image: &ImageCode<'_>, kernel: &str, goal: Goal<'_>) -> Result<String> {
             });
         }
     }
-    Ok("  is marked with it, for something that the compiler has since removed\n".into())
+    Ok("  has no such instruction: the compiler has removed it, or another kernel of the image has it\n".into())
 }
 
 /// `None` if a definition does not have the goal. A name needs no line of its own.

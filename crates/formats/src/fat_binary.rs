@@ -9,7 +9,7 @@ use crate::host;
 
 /// The member with the SPIR-V. It is an ELF file with these two sections.
 pub(crate) const GENERIC_IR: &[u8] = b"generic_ir";
-const SPIRV_SECTION: &str = "SPIRV Object";
+pub(crate) const SPIRV_SECTION: &str = "SPIRV Object";
 const OPTIONS_SECTION: &str = "BuildOptions";
 
 /// The driver uses a member in place, so a member with this name and a number comes before any that

@@ -10,11 +10,13 @@ mod intel;
 mod nvidia;
 mod ze_info;
 
+use crate::archive::Archive;
 use crate::error::Malformed;
 use crate::magic::Magic;
 use crate::region::FileRegion;
 use elf::DeviceElf;
-use object::elf::{EM_AMDGPU, Machine};
+use object::LittleEndian as LE;
+use object::elf::{ELFMAG, EM_AMDGPU, FileHeader64, Machine};
 use std::fmt;
 
 /// Not yet among the `object` crate's names; see LLVM's `BinaryFormat/ELF.h`.
@@ -138,6 +140,30 @@ impl NativeImage {
             _ if nvidia::is_fatbin(bytes) => nvidia::read_fatbin(image),
             _ => Ok(Self::default()),
         }
+    }
+}
+
+/// Whether a file is a native image by itself, as `syclink extract` or a back end writes it.
+pub fn is_image(bytes: &[u8]) -> bool {
+    /// The type of the ELF file around the CPU's object.
+    const OPENCL_EXECUTABLE: u16 = 0xFF04;
+    let is_for_device = |bytes: &[u8]| {
+        let header = object::from_bytes::<FileHeader64<LE>>(bytes);
+        bytes.starts_with(&ELFMAG)
+            && header.is_ok_and(|(header, _)| {
+                [EM_INTELGT, EM_CUDA, EM_AMDGPU].contains(&header.e_machine.get(LE))
+                    || header.e_type.get(LE).0 == OPENCL_EXECUTABLE
+            })
+    };
+    match Magic::of(bytes) {
+        // The first member may be padding.
+        Some(Magic::Archive) => Archive::read(bytes).is_ok_and(|archive| {
+            let mut first_members = archive.members().take(2).flatten();
+            first_members.any(|member| member.bytes.is_some_and(is_for_device))
+        }),
+        Some(Magic::Bundle) => crate::bundle::parts(bytes)
+            .is_ok_and(|parts| parts.iter().any(|(_, part)| is_for_device(part))),
+        _ => nvidia::is_fatbin(bytes) || is_for_device(bytes),
     }
 }
 

@@ -18,11 +18,13 @@ use crate::fat_binary;
 use crate::host;
 use crate::magic::Magic;
 
-/// An image that is SPIR-V, or the SPIR-V that `ocloc` has kept in one: in a zebin, or in an
-/// archive of several.
+/// An image that is SPIR-V, or the SPIR-V that `ocloc` has kept in one: in a zebin, in the
+/// container of an older `ocloc`, or in an archive of several.
 pub fn in_image(image: &[u8]) -> Option<&[u8]> {
     let module = match Magic::of(image)? {
-        Magic::Elf => host::section(image, ".spv")?,
+        Magic::Elf => {
+            host::section(image, ".spv").or(host::section(image, fat_binary::SPIRV_SECTION))?
+        }
         Magic::Archive => fat_binary::spirv(image)?,
         _ => image,
     };

@@ -7,7 +7,7 @@ use super::program::{KnownVerdicts, compare_entries};
 use super::verdict::{Obstacle, Verdict};
 use crate::item::CodeFormat;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use syclink_plan::Result;
 
@@ -213,12 +213,29 @@ impl<'c, 'a> Comparer<'c, 'a> {
         before: &'k [KernelCopy],
         after: &'k [KernelCopy],
     ) -> Result<CopyPair<'k>> {
+        let before = self.left.distinct(before);
+        let after = self.right.distinct(after);
         let mut best_before: Vec<Option<CopyPair<'k>>> = vec![None; before.len()];
         let mut best_after = vec![None; after.len()];
+        // An image that both files have needs no decoding.
+        let digests = after
+            .iter()
+            .map(|other| self.right.images[other.image].stored_digest());
+        let positions: FxHashMap<u64, usize> = digests.zip(0..).collect();
+        for (&one, best) in before.iter().zip(&mut best_before) {
+            if let Some(&position) = positions.get(&self.left.images[one.image].stored_digest()) {
+                *best = Some(CopyPair {
+                    verdict: Verdict::Same,
+                    before: one,
+                    after: after[position],
+                });
+                best_after[position] = *best;
+            }
+        }
         let is_settled =
             |best: &Option<CopyPair<'_>>| best.is_some_and(|best| best.verdict == Verdict::Same);
-        for (one, best_of_one) in before.iter().zip(&mut best_before) {
-            for (other, best_of_other) in after.iter().zip(&mut best_after) {
+        for (&one, best_of_one) in before.iter().zip(&mut best_before) {
+            for (&other, best_of_other) in after.iter().zip(&mut best_after) {
                 let is_alike = one.has_default_constants == other.has_default_constants;
                 if !is_alike || is_settled(best_of_one) && is_settled(best_of_other) {
                     continue;
@@ -238,8 +255,8 @@ impl<'c, 'a> Comparer<'c, 'a> {
         let pairs = best_before.into_iter().chain(best_after).flatten();
         Ok(pairs.max_by_key(|pair| pair.verdict).unwrap_or(CopyPair {
             verdict: Verdict::Different,
-            before: &before[0],
-            after: &after[0],
+            before: before[0],
+            after: after[0],
         }))
     }
 

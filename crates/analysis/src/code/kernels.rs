@@ -70,7 +70,9 @@ impl<'a> FileCode<'a> {
                     });
             };
             let entries = FxHashSet::from_iter(item.image.entries.iter().copied());
+            // A bfloat16 library has exports, but no entries.
             let mut others = entries.clone();
+            others.extend(item.exports.iter().map(String::as_str));
             for device in native.devices {
                 let digests = device
                     .kernels
@@ -105,6 +107,13 @@ impl<'a> FileCode<'a> {
 
     pub(super) fn copies(&self, key: &(&'a str, String)) -> &[KernelCopy] {
         self.kernels.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// Without the copies whose images equal that of an earlier one.
+    pub(super) fn distinct<'k>(&self, copies: &'k [KernelCopy]) -> Vec<&'k KernelCopy> {
+        let mut seen = FxHashSet::default();
+        let is_new = |copy: &&KernelCopy| seen.insert(self.images[copy.image].stored_digest());
+        copies.iter().filter(is_new).collect()
     }
 
     pub(super) fn measure(

@@ -23,7 +23,7 @@ pub(crate) struct Program<'a> {
 }
 
 /// What has written a module.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Writer {
     Llvm,
     StockTranslator,
@@ -41,10 +41,11 @@ struct Summary {
 /// A definition of each side.
 pub(super) type Pair = (DefinitionId, DefinitionId);
 
-/// The verdicts on pairs of functions from two translators, by their digests. Many kernels reach
+/// The verdicts on pairs of functions from two translators, by the left writer and their
+/// digests. Many kernels reach
 /// the same functions, and a trial takes long.
 #[derive(Default)]
-pub(super) struct KnownVerdicts(Mutex<FxHashMap<(u64, u64), Verdict>>);
+pub(super) struct KnownVerdicts(Mutex<FxHashMap<(Writer, u64, u64), Verdict>>);
 
 pub(super) struct EntryComparison {
     pub verdict: Verdict,
@@ -255,8 +256,9 @@ impl KnownVerdicts {
         if left.writer == right.writer {
             return Ok(Verdict::Different);
         }
+        let key = (left.writer, digests.0, digests.1);
         let known = || self.0.lock().expect("nothing panics under the lock");
-        if let Some(&verdict) = known().get(&digests) {
+        if let Some(&verdict) = known().get(&key) {
             return Ok(verdict);
         }
         let verdict = match (left.graph(pair.0)?, right.graph(pair.1)?, left.writer) {
@@ -265,7 +267,7 @@ impl KnownVerdicts {
             }
             _ => Verdict::NotProvable(Obstacle::UnknownInstruction),
         };
-        known().insert(digests, verdict);
+        known().insert(key, verdict);
         Ok(verdict)
     }
 }

@@ -37,6 +37,13 @@ fn resources(folder: &Folder, file: &str, device: &str) -> BTreeMap<String, Valu
             found.insert(kernel["name"].as_str().unwrap().into(), own.clone());
         }
     }
+    // The same must hold for an image by itself.
+    if file.ends_with(".so") {
+        folder.succeed(&format!(
+            "syclink extract {file} -o alone; mv alone/0-*.bin image; rm -r alone"
+        ));
+        assert_eq!(resources(folder, "image", device), found);
+    }
     assert_eq!(found.len(), KERNELS);
     assert!(
         found["_ZTS5Grows"]["spills"].as_u64() > Some(0),

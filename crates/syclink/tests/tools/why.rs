@@ -12,9 +12,9 @@ fn library() -> Folder {
         "k",
         "-O2 -fp-model=precise -include sycl/aspects.hpp",
         "[[gnu::noinline]] SYCL_EXTERNAL float scale(float x) { return x * 0.1; }
-        template <int> class Precise;
+        template <int> class Precise; class Cheap;
         template <int... N> void all(float *p) { (launch<Precise<N>>([=] { p[N] = scale(*p); }), ...); }
-        void run(float *p) { all<1, 2, 3, 4, 5, 6, 7>(p); launch<class Quick>([=] { *p = 1; }); }",
+        void run(float *p) { all<1, 2, 3, 4, 5, 6, 7>(p); launch<Cheap>([=] { *p = 1; }); }",
     );
     folder
         .succeed("syclink icpx -fsycl -shared k.o -o lib.so; icpx -fsycl -shared k.o -o stock.so");
@@ -36,7 +36,7 @@ fn a_finished_file_needs_no_link_command() {
         for subject in ["fp64", "scale"] {
             let answer = why(&format!("--all {subject}"));
             assert_eq!(answer.matches("kernel 'Precise<").count(), 7, "{answer}");
-            assert!(!answer.contains("Quick"));
+            assert!(!answer.contains("Cheap"));
         }
         assert_eq!(why("fp16"), "No kernel needs fp16.\n");
         folder.fail(
@@ -45,6 +45,18 @@ fn a_finished_file_needs_no_link_command() {
             "'fp65' is no aspect",
         );
     }
+    let (answer, _) = folder.succeed(
+        "syclink icpx -fsycl -fsycl-device-code-split=off -shared k.o -o one.so
+        syclink why --all fp64 one.so",
+    );
+    assert!(
+        answer.starts_with("Kernels that need fp64: 8\nkernel 'Precise<1>'"),
+        "{answer}"
+    );
+    assert!(
+        answer.ends_with("or another kernel of the image has it\n"),
+        "{answer}"
+    );
     let (answer, _) = folder.succeed("syclink why k.cpp lib.so");
     assert!(
         answer.starts_with("Kernels that come from k.cpp: 8\n"),

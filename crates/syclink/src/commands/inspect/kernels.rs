@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use syclink_analysis::{FileContents, KernelNames, Share, shares};
-use syclink_formats::kernel_sources::KernelHash;
+use syclink_formats::kernel_sources::{KernelHash, short_paths};
 use syclink_plan::{Error, Result};
 
 pub const UNKNOWN_SOURCE: &str = "(unknown)";
@@ -28,6 +28,8 @@ pub struct Kernels<'a> {
     pub shares: Vec<Share<'a>>,
     pub names: KernelNames<'a>,
     sources: HashMap<&'a str, &'a str>,
+    /// For each item that is the module of one source. Many modules may have one kernel.
+    module_sources: HashMap<usize, &'a str>,
 }
 
 /// The shares that have one name under a [`Grouping`].
@@ -68,6 +70,7 @@ impl<'a> Kernels<'a> {
             contents,
             names: KernelNames::new(symbols()),
             sources: symbols().filter_map(source).collect(),
+            module_sources: module_sources(contents),
             shares: Vec::new(),
         };
         for share in shares {
@@ -124,11 +127,21 @@ impl<'a> Kernels<'a> {
         match (grouping, share.kernel) {
             (Grouping::Device, _) => share.device.clone(),
             (Grouping::Image, _) => title(share.item, item),
-            (_, None) => NO_KERNEL.into(),
-            (Grouping::Source, Some(symbol)) => {
-                let source = self.sources.get(symbol).copied().or(item.member.as_deref());
-                source.unwrap_or(UNKNOWN_SOURCE).into()
+            (Grouping::Source, kernel) => {
+                let of_kernel = || self.sources.get(kernel?);
+                let source = self.module_sources.get(&share.item).or_else(of_kernel);
+                let otherwise = if kernel.is_some() {
+                    UNKNOWN_SOURCE
+                } else {
+                    NO_KERNEL
+                };
+                source
+                    .copied()
+                    .or(item.member.as_deref())
+                    .unwrap_or(otherwise)
+                    .into()
             }
+            (_, None) => NO_KERNEL.into(),
             (Grouping::Template, Some(symbol)) => self.names[symbol].template.clone(),
             (Grouping::Namespace, Some(symbol)) => match self.names[symbol].namespace.as_str() {
                 "" => "(global)".into(),
@@ -137,6 +150,20 @@ impl<'a> Kernels<'a> {
             (Grouping::Kernel, Some(symbol)) => self.names[symbol].short.clone(),
         }
     }
+}
+
+fn module_sources<'a>(contents: &'a FileContents<'_>) -> HashMap<usize, &'a str> {
+    let mut numbers = Vec::new();
+    let mut paths = Vec::new();
+    for (number, item) in contents.items.iter().enumerate() {
+        if let [first, rest @ ..] = &item.sources[..]
+            && rest.iter().all(|path| path == first)
+        {
+            numbers.push(number);
+            paths.push(first.as_str());
+        }
+    }
+    numbers.into_iter().zip(short_paths(&paths)).collect()
 }
 
 /// How many different kernels some shares have.

@@ -3,7 +3,7 @@
 use super::kernels::{Grouping, Kernels, count_kernels, spills};
 use crate::table::{RowOptions, SCREEN_ROWS, counted, table};
 use std::cmp::Reverse;
-use syclink_analysis::Share;
+use syclink_analysis::{CodeFormat, DeviceItem, Share};
 use syclink_formats::native::NativeKernel;
 
 pub const HEADINGS: [&str; 8] = [
@@ -15,7 +15,13 @@ const MAX_DEVICES: usize = 4;
 pub fn report(kernels: &Kernels<'_>, options: &RowOptions) -> String {
     let all = worst_first(kernels);
     if all.is_empty() {
-        return "It has no machine code. Only a link ahead of time, for a GPU, settles registers and spills.\n".into();
+        let is_native = |item: &DeviceItem<'_>| item.format() == CodeFormat::Native;
+        let answer = if kernels.contents.items.iter().any(is_native) {
+            "Its machine code has an unknown format, such as that of ocloc 22."
+        } else {
+            "It has no machine code. Only a link ahead of time, for a GPU, settles registers and spills."
+        };
+        return format!("{answer}\n");
     }
     let mut lines = vec![summary(kernels, &all), String::new()];
     let shown = &all[..options.limit(SCREEN_ROWS).min(all.len())];

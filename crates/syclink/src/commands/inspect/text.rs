@@ -21,6 +21,7 @@ pub fn heading(contents: &FileContents<'_>) -> String {
         }
         FileKind::Linked => "program or shared library".into(),
         FileKind::Spirv => "SPIR-V".into(),
+        FileKind::Native => "machine code".into(),
         kind => kind.name().into(),
     };
     format!("{}: {kind}, {}", contents.name, size(contents.bytes.len()))
