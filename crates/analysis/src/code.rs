@@ -20,8 +20,9 @@
 //!    pairs them by the order of their uses, since private names mean nothing.
 //!
 //! Functions with equal graphs compute the same. If one side is from the stock translator and the
-//! other from syclink, `translators` knows where they may differ, and `trial` computes expressions
-//! that they have expanded in their own ways. That can find a difference, but proves no equality.
+//! other from syclink, `translators` and `other_flows` know where they may differ, and `trial`
+//! computes expressions that they have expanded in their own ways. That can find a difference, but
+//! proves no equality.
 //!
 //! `files` pairs the kernels of two files, and compares machine code by its bytes.
 
@@ -34,8 +35,10 @@ mod image;
 mod instructions;
 mod kernels;
 mod listing;
+mod other_flows;
 mod program;
 mod spirv;
+mod stock_faults;
 mod translators;
 mod trial;
 mod verdict;

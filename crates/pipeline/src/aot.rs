@@ -65,7 +65,7 @@ pub(crate) fn compile(
     if let Some(fault) = &compiled.cluster_fault {
         warnings.push(format!("jobs that were meant for Slurm ran here: {fault}"));
     }
-    let spilling = SpillingKernels::find(&compiled.code);
+    let spilling = SpillingKernels::find(&queue, &compiled.code);
     warnings.extend(spilling.warning());
     for (number, text) in &compiled.messages {
         let text = spilling.other_messages(*number, text);

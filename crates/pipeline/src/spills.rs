@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use syclink_analysis::KernelNames;
+use syclink_backend::AotImage;
 use syclink_formats::native::{self, NativeImage, Spills};
 
 /// The line names this many kernels.
@@ -28,9 +30,14 @@ struct SpillingKernel {
 }
 
 impl SpillingKernels {
-    pub fn find(images: &[Vec<u8>]) -> Self {
+    /// `code` is what the back ends have made of the images.
+    pub fn find(images: &[AotImage<'_>], code: &[Vec<u8>]) -> Self {
+        let entries = Vec::from_iter(images.iter().map(|image| image.entries));
+        let images = code.par_iter().zip(entries);
         Self {
-            by_image: images.par_iter().map(|image| in_image(image)).collect(),
+            by_image: images
+                .map(|(code, entries)| in_image(code, entries))
+                .collect(),
         }
     }
 
@@ -76,14 +83,18 @@ impl SpillingKernels {
 }
 
 /// Whether the image is sound is for the device's driver to say, so damage is no error here.
-fn in_image(image: &[u8]) -> Vec<SpillingKernel> {
+fn in_image(image: &[u8], entries: &[String]) -> Vec<SpillingKernel> {
     let mut kernels = Vec::new();
     if !native::may_spill(image) {
         return kernels;
     }
+    // A back end adds kernels of its own, such as a copy that takes a global offset.
+    let entries = HashSet::<_>::from_iter(entries);
     for code in NativeImage::read(image).unwrap_or_default().devices {
         for kernel in code.kernels {
-            if let Some(spills) = kernel.spills() {
+            if let Some(spills) = kernel.spills()
+                && entries.contains(&kernel.name)
+            {
                 kernels.push(SpillingKernel {
                     name: kernel.name,
                     device: code.device.clone(),

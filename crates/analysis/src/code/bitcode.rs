@@ -156,9 +156,13 @@ impl ListingBuilder<'_> {
                 ends_with_jump: matches!(terminator, Op::Jump(_)),
             };
             for id in body.block(number) {
-                let Some(item) = self.instruction(id, body) else {
+                let Some(mut item) = self.instruction(id, body) else {
                     continue;
                 };
+                if number == BlockId::ENTRY && matches!(body.instructions[id].op, Op::Alloca { .. })
+                {
+                    item.role = Role::Local;
+                }
                 if item.is_placed() {
                     block.placed.push(id.index());
                 }

@@ -62,6 +62,8 @@ struct Builder<'l> {
     visits: Vec<Visit>,
     nodes: Vec<Node>,
     node_of_hash: FxHashMap<u64, usize>,
+    /// How many local variables have been met.
+    locals: usize,
     uses: Uses,
 }
 
@@ -74,6 +76,7 @@ impl Graph {
             visits: vec![Visit::New; listing.items.len()],
             nodes: Vec::new(),
             node_of_hash: FxHashMap::default(),
+            locals: 0,
             uses: Uses::default(),
         };
         for (number, (block, _)) in order.iter().enumerate() {
@@ -203,6 +206,11 @@ impl Builder<'_> {
             Role::Address(definition) => {
                 self.uses.addresses.len().hash(&mut hasher);
                 self.uses.addresses.push(definition);
+                None
+            }
+            Role::Local => {
+                self.locals += 1;
+                self.locals.hash(&mut hasher);
                 None
             }
             _ => self.node_of_hash.get(&hasher.finish()).copied(),

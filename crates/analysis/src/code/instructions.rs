@@ -127,7 +127,9 @@ fn lines(program: &Program<'_>, graph: &Graph) -> Vec<Line> {
         }
         let needed = next_node..step.end_of_nodes;
         next_node = step.end_of_nodes;
-        let computed = needed.filter(|&node| !graph.nodes[node].operands.is_empty());
+        let computed = needed.filter(|&node| {
+            !graph.nodes[node].operands.is_empty() || graph.item_of(node).role == Role::Local
+        });
         subjects.extend(computed.chain([number]).map(Subject::Node));
     }
     let positions: FxHashMap<Subject, usize> =

@@ -99,6 +99,8 @@ pub(super) enum Role {
     Phi(Vec<usize>),
     /// It is only another name for its first operand.
     Alias,
+    /// A variable that lives as long as its function. It is known by the order of first uses.
+    Local,
     /// The function that one call calls.
     Callee(DefinitionId),
     /// The address of a variable or of a function.

@@ -2,7 +2,7 @@
 
 use super::bitcode::BitcodeReader;
 use super::graph::{Graph, Uses};
-use super::listing::{DefinitionId, Reader, Unreadable};
+use super::listing::{DefinitionId, Reader, Role, Unreadable};
 use super::spirv::{ConstantNames, SpirvReader};
 use super::translators;
 use super::verdict::{CodeSize, Obstacle, Verdict};
@@ -123,7 +123,8 @@ impl<'a> Program<'a> {
             .nodes
             .iter()
             .map(|node| &graph.listing.items[node.item]);
-        let instructions = items.filter(|item| item.is_placed() || !item.operands.is_empty());
+        let instructions =
+            items.filter(|item| item.role != Role::Pure || !item.operands.is_empty());
         Ok(instructions.map(|item| item.label.clone()).collect())
     }
 
@@ -263,7 +264,7 @@ impl KnownVerdicts {
         }
         let verdict = match (left.graph(pair.0)?, right.graph(pair.1)?, left.writer) {
             (Some(ours), Some(stock), Writer::Syclink) | (Some(stock), Some(ours), _) => {
-                translators::compare(&stock, &ours)
+                translators::compare(stock, &ours).unwrap_or(Verdict::Different)
             }
             _ => Verdict::NotProvable(Obstacle::UnknownInstruction),
         };

@@ -1,5 +1,6 @@
 //! Reads the functions and variables of a SPIR-V module into listings.
 
+mod detours;
 mod function;
 mod operations;
 mod types;
@@ -198,7 +199,8 @@ impl Annotations {
                     annotations.names.insert(id, name.clone());
                     annotations.kernels.push((name, id));
                 }
-                (Op::ExecutionMode, &[id, mode, ref rest @ ..]) => {
+                (Op::ExecutionMode | Op::ExecutionModeId, &[id, mode, ref rest @ ..]) => {
+                    let rest = parameters(instruction, rest, module);
                     let text = match ExecutionMode::from_u32(mode) {
                         Some(mode) => format!("mode {mode:?}{rest:?}"),
                         None => format!("mode {mode}{rest:?}"),
@@ -267,12 +269,8 @@ impl Annotations {
                 Some(built_in) => format!("BuiltIn[{built_in:?}]"),
                 None => format!("BuiltIn[{number}]"),
             },
-            (Some(kind), ids) if instruction.op() == Op::DecorateId => {
-                let value = |&id| module.definition(id).map(|constant| constant.operands);
-                format!("{kind:?}{:?}", Vec::from_iter(ids.iter().map(value)))
-            }
             (Some(kind), []) => format!("{kind:?}"),
-            (Some(kind), _) => format!("{kind:?}{rest:?}"),
+            (Some(kind), _) => format!("{kind:?}{:?}", parameters(instruction, rest, module)),
             (None, _) => format!("Decoration{number}{rest:?}"),
         })
     }
@@ -280,6 +278,18 @@ impl Annotations {
     fn decorations(&self, id: u32) -> &str {
         self.decorations.get(&id).map_or("", String::as_str)
     }
+}
+
+/// The parameters of a decoration or of an execution mode, with numbers in place of constants' ids.
+fn parameters(instruction: SpirvInstruction<'_>, words: &[u32], module: &SpirvModule) -> Vec<u32> {
+    if !matches!(instruction.op(), Op::DecorateId | Op::ExecutionModeId) {
+        return words.into();
+    }
+    let constants = words.iter().filter_map(|&id| module.definition(id));
+    constants
+        .flat_map(|constant| constant.operands)
+        .copied()
+        .collect()
 }
 
 /// The functions, and the variables outside of them.

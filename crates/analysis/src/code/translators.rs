@@ -4,59 +4,37 @@
 //! keys that are named here.
 
 use super::graph::{Graph, Step};
-use super::listing::{Counts, Item, Operation, Role};
+use super::listing::{Item, Operation, Unreadable};
+use super::other_flows::{self, differences, matches};
 use super::trial;
 use super::verdict::{Obstacle, Verdict};
 use spirv::{MemoryAccess, Op};
 use std::collections::BTreeSet;
 
 /// The remarks that one side may have alone: `idle-alias-lists`, `contraction` and `annotations`.
-/// Here and below, bars part the patterns, and `*` stands for anything.
 const HARMLESS_REMARKS: &str =
     "stock alias lists|ours mode ContractionOff*|stock function UserSemantic[*";
 
-/// A difference that gives a function other steps. Then only the number of each operation can be
-/// compared.
-struct OtherFlow {
-    key: &'static str,
-    /// It applies if one of these operations is on one side more often than on the other.
-    signs: &'static str,
-    /// It then explains these too.
-    effects: &'static str,
+/// For two functions whose digests differ.
+pub(super) fn compare(mut stock: Graph, ours: &Graph) -> Result<Verdict, Unreadable> {
+    // syclink drops all marks of a function's lifetimes if it cannot trace one, which is safe.
+    let is_mark = |item: &Item| {
+        matches!(
+            item.operation,
+            Operation::Core(Op::LifetimeStart | Op::LifetimeStop)
+        )
+    };
+    if !ours.listing.items.iter().any(is_mark) && stock.listing.items.iter().any(is_mark) {
+        let mut listing = stock.listing;
+        for block in &mut listing.blocks {
+            block.placed.retain(|&item| !is_mark(&listing.items[item]));
+        }
+        stock = Graph::of(listing)?;
+    }
+    Ok(compare_graphs(&stock, ours))
 }
 
-const OTHER_FLOWS: &[OtherFlow] = &[
-    OtherFlow {
-        key: "annotations",
-        signs: "stock * UserSemantic[*",
-        effects: "ours PtrCastToGeneric *|ours Variable *",
-    },
-    OtherFlow {
-        key: "prefetch-hints",
-        signs: "ours copy * CacheControlLoadINTEL[*",
-        effects: "stock * CacheControlLoadINTEL[*|ours FunctionParameter *|ours Load *|\
-            * PtrCast*|ours InBoundsPtrAccessChain *",
-    },
-    OtherFlow {
-        key: "fills",
-        signs: "stock FunctionCall spirv.llvm_memset*",
-        effects: "ours Branch*|ours Phi *|ours IAdd i64|ours ULessThan *|\
-            ours InBoundsPtrAccessChain i8 *|ours Store [2, 1]|ours UConvert i64",
-    },
-    OtherFlow {
-        key: "matrix-length",
-        signs: "ours CooperativeMatrixLengthKHR i32*",
-        effects: "stock CooperativeMatrixLengthKHR *|ours UConvert *",
-    },
-    OtherFlow {
-        key: "matrix-layouts",
-        signs: "ours Variable i32 ptr(private)*",
-        effects: "ours Load i32 *|ours Store [2, 4]|ours PtrCastToGeneric *",
-    },
-];
-
-/// For two functions whose digests differ.
-pub(super) fn compare(stock: &Graph, ours: &Graph) -> Verdict {
+fn compare_graphs(stock: &Graph, ours: &Graph) -> Verdict {
     let remarks = differences(&stock.listing.remarks, &ours.listing.remarks);
     if !remarks
         .iter()
@@ -72,7 +50,7 @@ pub(super) fn compare(stock: &Graph, ours: &Graph) -> Verdict {
             return Verdict::NotProvable(Obstacle::OtherExpansion);
         }
     }
-    match other_flow(&differences(&operations(stock), &operations(ours))) {
+    match other_flows::explanation(stock, ours) {
         Some(key) => Verdict::NotProvable(Obstacle::OtherFlow(key)),
         None => Verdict::Different,
     }
@@ -104,70 +82,12 @@ fn is_same_step(stock: &Item, ours: &Item) -> bool {
     const ALIGNED: u32 = MemoryAccess::ALIGNED.bits();
     let has_other_alignment = match (&stock.operation, &stock.literals[..], &ours.literals[..]) {
         (Operation::Core(Op::Load | Op::Store), [ALIGNED, _], []) => true,
-        (Operation::Core(Op::CopyMemorySized), [their_mask, ..], [own_mask, ..]) => {
-            their_mask == own_mask
+        (Operation::Core(Op::CopyMemorySized), theirs, own) => {
+            let other_bits = |masks: &[u32]| masks.first().map_or(0, |mask| mask & !ALIGNED);
+            other_bits(theirs) == other_bits(own)
         }
         _ => false,
     };
     stock.label == ours.label
         || has_other_alignment && stock.label.split(" [").next() == ours.label.split(" [").next()
-}
-
-/// How often each label occurs, apart from those of constants.
-fn operations(graph: &Graph) -> Counts {
-    let mut counts = Counts::new();
-    for node in &graph.nodes {
-        let item = &graph.listing.items[node.item];
-        let is_constant = node.operands.is_empty() || item.label == "composite";
-        if item.is_placed() || item.role == Role::Pure && !is_constant {
-            let is_copy = item.operation == Operation::Core(Op::CopyMemorySized);
-            let label = if is_copy {
-                "CopyMemorySized"
-            } else {
-                &item.label
-            };
-            *counts.entry(label.into()).or_default() += 1;
-        }
-    }
-    counts
-}
-
-/// What one side has more of than the other, after the name of that side.
-fn differences(stock: &Counts, ours: &Counts) -> Vec<String> {
-    let mut differences = Vec::new();
-    for (side, these, those) in [("stock", stock, ours), ("ours", ours, stock)] {
-        for (what, count) in these {
-            if those.get(what).is_none_or(|other| other < count) {
-                differences.push(format!("{side} {what}"));
-            }
-        }
-    }
-    differences
-}
-
-/// The key of a known difference, if those that apply explain all.
-fn other_flow(differences: &[String]) -> Option<&'static str> {
-    let applies = |flow: &&OtherFlow| differences.iter().any(|text| matches(flow.signs, text));
-    let flows = Vec::from_iter(OTHER_FLOWS.iter().filter(applies));
-    for text in differences {
-        let explains = |flow: &&OtherFlow| matches(flow.signs, text) || matches(flow.effects, text);
-        if !flows.iter().any(explains) {
-            return None;
-        }
-    }
-    Some(flows.first()?.key)
-}
-
-fn matches(patterns: &str, text: &str) -> bool {
-    let fits = |pattern: &str| {
-        let mut pieces = pattern.split('*');
-        let mut rest = text.strip_prefix(pieces.next()?)?;
-        for piece in pieces {
-            (_, rest) = rest.split_once(piece)?;
-        }
-        Some(rest.is_empty() || pattern.ends_with('*'))
-    };
-    patterns
-        .split('|')
-        .any(|pattern| fits(pattern) == Some(true))
 }

@@ -6,6 +6,7 @@
 use super::evaluate::{Datum, evaluate, fraction_bits, infinity, mask};
 use super::graph::Graph;
 use super::listing::{Item, Operation, Shape, hash};
+use super::stock_faults;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use std::collections::BTreeSet;
@@ -24,10 +25,10 @@ struct Trial<'g> {
     constants: Vec<u64>,
 }
 
-struct Value<'g> {
+pub(super) struct Value<'g> {
     hash: u64,
-    item: &'g Item,
-    operands: Vec<usize>,
+    pub item: &'g Item,
+    pub operands: Vec<usize>,
     /// Whether the stock expression has it, and whether ours does.
     sides: [bool; 2],
     usage: Usage,
@@ -180,8 +181,8 @@ impl<'g> Trial<'g> {
             };
             return Datum::of(&item.shape, &mut |_| bits);
         };
-        if let Some(is_subnormal) = self.subnormal_test(value, data) {
-            return is_subnormal;
+        if let Some(meant) = stock_faults::meant(&self.values, value, data) {
+            return meant;
         }
         let operands = Vec::from_iter(value.operands.iter().map(|operand| data[operand].clone()));
         match evaluate(item, &self.values[first].item.shape, &operands) {
@@ -189,34 +190,6 @@ impl<'g> Trial<'g> {
             // An operation that is not known gives equal results for equal operands.
             _ => self.sample(&item.shape, hash((&item.label, &operands, round)), round),
         }
-    }
-
-    /// `llvm-spirv` tests for a subnormal number with `bits - 1 < fraction mask`, and so misses the
-    /// negative ones. This gives such a comparison the meaning that `llvm.is.fpclass` has.
-    fn subnormal_test(&self, value: &Value<'_>, data: &FxHashMap<usize, Datum>) -> Option<Datum> {
-        let operands = |value: &Value<'_>, op| {
-            (value.item.operation == Operation::Core(op)).then(|| value.operands.clone())
-        };
-        let [difference, limit] = operands(value, Op::ULessThan)?[..] else {
-            return None;
-        };
-        let [bits, one] = operands(&self.values[difference], Op::ISub)?[..] else {
-            return None;
-        };
-        let [float] = operands(&self.values[bits], Op::Bitcast)?[..] else {
-            return None;
-        };
-        let Shape::Float(width) = self.values[float].item.shape else {
-            return None;
-        };
-        let Datum::Number(number) = data.get(&bits)? else {
-            return None;
-        };
-        let fraction = mask(fraction_bits(width));
-        let is_test = self.values[one].item.operation == Operation::Constant(1)
-            && self.values[limit].item.operation == Operation::Constant(fraction);
-        let is_subnormal = (1..=fraction).contains(&(number & mask(width - 1)));
-        is_test.then_some(Datum::Number(is_subnormal.into()))
     }
 
     fn sample(&self, shape: &Shape, mut seed: u64, round: u64) -> Datum {

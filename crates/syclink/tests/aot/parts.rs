@@ -48,5 +48,7 @@ fn the_parts_run_and_compare_equal_to_the_stock_image() {
         printed.starts_with("ok\nnote: the kernels are grouped in another way: 1 against"),
         "{printed}"
     );
-    assert!(one_warning(&messages).contains("kernel by kernel"));
+    let (warning, note) = messages.split_once('\n').unwrap();
+    assert!(one_warning(warning).contains("kernel by kernel"));
+    assert!(note.ends_with(": 12 same, 0 different, 0 not provable\n"));
 }

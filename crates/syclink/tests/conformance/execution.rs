@@ -12,6 +12,7 @@ mod types;
 use self::generator::{Generator, OUTPUT_SLOTS};
 use self::source::Source;
 use crate::link::{native_images, translator_options};
+use crate::meaning;
 use crate::support::random::Random;
 use crate::support::readers::Reader;
 use crate::tools::{Folder, Tally, assemble, device_libraries, selected, stock};
@@ -191,32 +192,60 @@ fn check_source(&seed: &u64, tally: &Tally) -> Result<(), String> {
     run(folder, &module, tally)
 }
 
-/// The modules have one short kernel each, since the stock translator refuses many, and then
-/// nothing would be left to compare.
-fn check_readers(&seed: &u64, tally: &Tally) -> Result<(), String> {
-    let folder = Folder::new();
+/// One of IR and one of C++. They have one short kernel each, since the stock translator refuses
+/// many, and then nothing would be left to compare.
+fn short_modules(seed: u64) -> Result<[Vec<u8>; 2], String> {
     let mut generator = Generator::new(Random::new(seed));
     generator.function(0, FEW_STATEMENTS);
-    for module in [
-        assemble(&generator.device_module(1)),
-        compile_source(&folder, seed, 1, FEW_STATEMENTS)?,
-    ] {
-        folder.write("module.bc", &module);
-        let arguments = translator_options()
-            .into_iter()
-            .chain(["module.bc", "-o", "stock.spv"]);
-        if folder.succeed(stock("llvm-spirv"), arguments).is_err() {
-            tally.add("modules that the stock translator refuses", 1);
+    let of_source = compile_source(&Folder::new(), seed, 1, FEW_STATEMENTS)?;
+    Ok([assemble(&generator.device_module(1)), of_source])
+}
+
+/// It also stays in the folder, as `stock.spv`.
+fn stock_translation(folder: &Folder, module: &[u8], tally: &Tally) -> Option<Vec<u8>> {
+    folder.write("module.bc", module);
+    let arguments = translator_options()
+        .into_iter()
+        .chain(["module.bc", "-o", "stock.spv"]);
+    if folder.succeed(stock("llvm-spirv"), arguments).is_err() {
+        tally.add("modules that the stock translator refuses", 1);
+        return None;
+    }
+    Some(folder.read("stock.spv"))
+}
+
+fn check_readers(&seed: &u64, tally: &Tally) -> Result<(), String> {
+    for module in short_modules(seed)? {
+        let folder = Folder::new();
+        let Some(stock) = stock_translation(&folder, &module, tally) else {
             continue;
-        }
+        };
         let ours = &native_images(&module, "", false)?[0].code;
         folder.write("ours.spv", ours);
         for reader in [Reader::OldKhronos, Reader::IntelGpu] {
-            match reader.judge(ours, || Ok(vec![folder.read("stock.spv")])) {
+            match reader.judge(ours, || Ok(vec![stock.clone()])) {
                 Ok(verdict) => tally.add(&format!("{reader:?}: {verdict:?}"), 1),
                 Err(error) => return Err(format!("in {}: {error}", folder.keep().display())),
             }
         }
+    }
+    Ok(())
+}
+
+/// `--verify` must not call a right kernel different. The generator of IR is of no use for this:
+/// the stock translator makes wrong or invalid code of much that no C++ compiler writes.
+fn check_comparison(&seed: &u64, tally: &Tally) -> Result<(), String> {
+    let folder = Folder::new();
+    let module = compile_source(&folder, seed, 1, FEW_STATEMENTS)?;
+    let Some(stock) = stock_translation(&folder, &module, tally) else {
+        return Ok(());
+    };
+    let ours = &native_images(&module, "", false)?[0].code;
+    folder.write("ours.spv", ours);
+    // Without `sycl-post-link`, the stock module exports more than its kernel.
+    match meaning::verdicts(&stock, ours, |name| name == "k0") {
+        Ok(verdicts) => tally.add(&format!("{:?}", verdicts[0]), 1),
+        Err(error) => return Err(format!("in {}: {error}", folder.keep().display())),
     }
     Ok(())
 }
@@ -257,4 +286,15 @@ fn other_readers() {
 #[ignore = "takes minutes"]
 fn other_readers_of_many_kernels() {
     Tally::of(&selected(0..200), check_readers);
+}
+
+#[test]
+fn generated_kernels_are_verified() {
+    assert!(Tally::of(&selected(0..40), check_comparison).get("Same") > 0);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn many_verified_kernels() {
+    Tally::of(&selected(0..1000), check_comparison);
 }

@@ -28,7 +28,7 @@ pub fn compare(stock: &[u8], ours: &[u8], count: impl Fn(&str)) -> Result<(), St
         }
         Err(format!("docs/differences.md does not list `{key}`"))
     };
-    for verdict in verdicts(stock, ours).map_err(|error| error.to_string())? {
+    for verdict in verdicts(stock, ours, |_| true).map_err(|error| error.to_string())? {
         match verdict {
             Verdict::Same => count(SAME_FLOW),
             Verdict::NotProvable(Obstacle::OtherExpansion) => count(SAME_RESULTS),
@@ -47,7 +47,11 @@ pub fn compare(stock: &[u8], ours: &[u8], count: impl Fn(&str)) -> Result<(), St
 }
 
 /// An entry that differs is an error, which shows its instructions.
-fn verdicts(stock: &[u8], ours: &[u8]) -> syclink_plan::Result<Vec<Verdict>> {
+pub fn verdicts(
+    stock: &[u8],
+    ours: &[u8],
+    is_compared: fn(&str) -> bool,
+) -> syclink_plan::Result<Vec<Verdict>> {
     let store = Store::default();
     let stock = FileContents::of(Path::new("stock"), stock, &store)?;
     let ours = FileContents::of(Path::new("ours"), ours, &store)?;
@@ -56,6 +60,7 @@ fn verdicts(stock: &[u8], ours: &[u8]) -> syclink_plan::Result<Vec<Verdict>> {
     let mut verdicts = Vec::new();
     for entry in compare_code(&stock, &ours, Builds::OfTwoLinkers)? {
         match entry.change {
+            _ if !is_compared(entry.name) => {}
             Change::Kept(verdict) if verdict != Verdict::Different => verdicts.push(verdict),
             change => {
                 let instructions = explain_kernel(&stock, &ours, entry.name)?;

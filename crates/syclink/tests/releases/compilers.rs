@@ -230,7 +230,7 @@ fn the_linker_wrapper_stand_in_takes_the_options_of_2026_2() {
     let options = "--device-compiler=sycl:spir64-unknown-unknown=-cl-mad-enable \
         --device-linker=sycl:spir64-unknown-unknown=-cl-finite-math-only \
         --sycl-suppress-undefined-func-warnings";
-    let shown = "syclink inspect --properties out | grep -o -- '-cl-.*' | sort -u";
+    let shown = "syclink inspect --properties out | grep options: | grep -o -- '-cl-.*' | sort -u";
     expect(
         &folder,
         &format!("{link} {options}; {shown}"),

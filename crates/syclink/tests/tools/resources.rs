@@ -44,6 +44,8 @@ fn resources(folder: &Folder, file: &str, device: &str) -> BTreeMap<String, Valu
         ));
         assert_eq!(resources(folder, "image", device), found);
     }
+    // For NVIDIA and AMD, the compiler adds a copy of each kernel that takes a global offset.
+    found.retain(|name, _| !name.ends_with("_with_offset"));
     assert_eq!(found.len(), KERNELS);
     assert!(
         found["_ZTS5Grows"]["spills"].as_u64() > Some(0),
@@ -157,6 +159,10 @@ fn nvidia_resources_are_those_of_ptxas() {
     ] {
         let (_, printed) =
             folder.succeed(&format!("{linker} {link} -Xcuda-ptxas --verbose {options}"));
+        assert_eq!(
+            printed.contains("1 kernel spills registers: 'Grows'"),
+            !linker.is_empty()
+        );
         let facts = numbers_of_ptxas(&printed);
         for (name, ours) in resources(&folder, "k.so", "sm_80") {
             let fact = |key: &str| facts[&name].get(key).copied().unwrap_or(0);

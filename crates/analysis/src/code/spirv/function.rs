@@ -1,8 +1,9 @@
 //! Turns a function of SPIR-V into the blocks of a listing.
 
+use super::detours;
 use super::values::ListingBuilder;
-use crate::code::listing::{Block, Item, Operation, Role, Unreadable, label};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::code::listing::{Block, Item, Role, Unreadable, label};
+use rustc_hash::FxHashMap;
 use spirv::{FunctionControl, Op};
 use syclink_formats::spirv::SpirvInstruction;
 
@@ -43,16 +44,19 @@ impl<'r> ListingBuilder<'r> {
             .blocks
             .resize_with(blocks.len(), Block::default);
         let mut current = 0;
+        let mut loops = Vec::new();
         for (position, &instruction) in code.iter().enumerate() {
             let item = match (instruction.op(), instruction.operands) {
                 (Op::Label, _) => {
                     current = self.block(instruction.result, &blocks, instruction)?;
                     continue;
                 }
-                (Op::LoopMerge, [_, _, hints @ ..]) | (Op::LoopControlINTEL, hints) => {
-                    if hints.first() != Some(&0) {
-                        self.listing.remark(format!("loop hints {hints:?}"));
-                    }
+                (Op::LoopMerge, &[_, latch, ref hints @ ..]) => {
+                    loops.push((self.block(latch, &blocks, instruction)?, hints));
+                    continue;
+                }
+                (Op::LoopControlINTEL, hints) => {
+                    loops.push((current, hints));
                     continue;
                 }
                 (Op::Phi, _) => self.phi(instruction, &blocks)?,
@@ -63,6 +67,11 @@ impl<'r> ListingBuilder<'r> {
                     block.successors = successors;
                     item
                 }
+                // Its one operand is its storage class, so it has no initial value.
+                (Op::Variable, [_]) if current == 0 => Item {
+                    role: Role::Local,
+                    ..self.instruction(instruction)?
+                },
                 _ => self.instruction(instruction)?,
             };
             if item.is_placed() {
@@ -70,8 +79,26 @@ impl<'r> ListingBuilder<'r> {
             }
             self.listing.items[position] = item;
         }
-        self.drop_marks_of_move_buffers();
+        self.note_hints(&loops);
+        detours::drop_marks_of_move_buffers(&mut self.listing);
+        detours::drop_variables_of_carries(&mut self.listing);
         Ok(())
+    }
+
+    /// Each loop comes with one of its blocks. If that never runs, there is no loop.
+    fn note_hints(&mut self, loops: &[(usize, &[u32])]) {
+        let mut is_reached = vec![false; self.listing.blocks.len()];
+        let mut pending = vec![0];
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[block], true) {
+                pending.extend(&self.listing.blocks[block].successors);
+            }
+        }
+        for &(block, hints) in loops {
+            if is_reached[block] && hints.first() != Some(&0) {
+                self.listing.remark(format!("loop hints {hints:?}"));
+            }
+        }
     }
 
     fn block(
@@ -142,40 +169,5 @@ impl<'r> ListingBuilder<'r> {
             successors.push(self.block(label, blocks, branch)?);
         }
         Ok((item, successors))
-    }
-
-    /// For a `memmove`, one copy fills a buffer and the next one empties it. Only the stock
-    /// translator marks the lifetime of that buffer.
-    fn drop_marks_of_move_buffers(&mut self) {
-        const MAX_CASTS: usize = 8;
-        let items = &self.listing.items;
-        let pointer = |item: usize, ops: &[Op], operand: usize| {
-            if !ops
-                .iter()
-                .any(|&op| items[item].operation == Operation::Core(op))
-            {
-                return None;
-            }
-            let mut pointer = *items[item].operands.get(operand)?;
-            for _ in 0..MAX_CASTS {
-                if items[pointer].role == Role::Alias {
-                    pointer = items[pointer].operands[0];
-                }
-            }
-            Some(pointer)
-        };
-        for block in &mut self.listing.blocks {
-            let mut buffers = FxHashSet::default();
-            for pair in block.placed.windows(2) {
-                let target = pointer(pair[0], &[Op::CopyMemorySized], 0);
-                if target.is_some() && target == pointer(pair[1], &[Op::CopyMemorySized], 1) {
-                    buffers.insert(target);
-                }
-            }
-            let marks = [Op::LifetimeStart, Op::LifetimeStop];
-            block
-                .placed
-                .retain(|&item| !buffers.contains(&pointer(item, &marks, 0)));
-        }
     }
 }
