@@ -135,7 +135,7 @@ pub(super) fn read_cubin(elf: &DeviceElf<'_>) -> Result<DeviceCode, Malformed> {
             registers: registers.into(),
             spills: spills(elf.section(".nv.info.", &name))?,
             private_bytes: stack.or(number(FRAME_SIZE)).unwrap_or(0).into(),
-            local_bytes: elf.section(".nv.shared.", &name).map_or(0, Section::size),
+            local_bytes: local_bytes(elf, &name),
         };
         let code = elf.text_of(&name)?;
         let code_bytes = code.range.end;
@@ -154,6 +154,16 @@ pub(super) fn read_cubin(elf: &DeviceElf<'_>) -> Result<DeviceCode, Malformed> {
         kernels,
         shared_digest: digests.of_rest(&owned)?,
     })
+}
+
+/// From `sm_90` on, a kernel's section starts with the shared memory that the system reserves.
+fn local_bytes(elf: &DeviceElf<'_>, kernel: &str) -> u64 {
+    const RESERVED_BYTES: u64 = 1024;
+    let size = elf.section(".nv.shared.", kernel).map_or(0, Section::size);
+    match elf.section(".nv.shared.", "reserved.0") {
+        Some(_) => size.saturating_sub(RESERVED_BYTES),
+        None => size,
+    }
 }
 
 /// The flags are those of LLVM's `BinaryFormat/ELF.h`. Version 8 of the ABI has moved the number.

@@ -1,5 +1,6 @@
 //! Sorts the jobs that compile the sources on a link line by their source.
 
+use super::back_end::real_path;
 use std::collections::BTreeSet;
 use syclink_host::Scratch;
 use syclink_plan::{Compilation, Invocation, Target};
@@ -18,7 +19,10 @@ struct SourceJobs {
 
 impl Sources {
     /// Adds a job. Jobs that share a temporary file compile the same source.
-    pub fn add(&mut self, job: Invocation, scratch: &Scratch) {
+    pub fn add(&mut self, mut job: Invocation, scratch: &Scratch) {
+        for word in &mut job.arguments {
+            *word = real_path(word);
+        }
         let mut files = BTreeSet::new();
         for word in &job.arguments {
             if !word.starts_with("-base-temp-dir=")

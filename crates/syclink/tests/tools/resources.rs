@@ -144,19 +144,14 @@ fn numbers_of_ptxas(text: &str) -> Facts {
 #[test]
 fn nvidia_resources_are_those_of_ptxas() {
     let folder = Folder::new();
-    let link = prepare(&folder, "k", NVIDIA, &["-DSPILL"]);
-    for (linker, options) in [
-        ("", ""),
-        ("syclink", ""),
-        (
-            "syclink",
-            "-Xcuda-fatbinary --compress-all -Xcuda-fatbinary --compress-mode=speed",
-        ),
-        (
-            "syclink",
-            "-Xcuda-fatbinary --compress-all -Xcuda-fatbinary --compress-mode=size",
-        ),
+    let compress = "-Xcuda-fatbinary --compress-all -Xcuda-fatbinary --compress-mode";
+    for (linker, device, options) in [
+        ("", "sm_80", String::new()),
+        ("syclink", "sm_90", String::new()),
+        ("syclink", "sm_80", format!("{compress}=speed")),
+        ("syclink", "sm_80", format!("{compress}=size")),
     ] {
+        let link = prepare(&folder, "k", &format!("nvidia_gpu_{device}"), &["-DSPILL"]);
         let (_, printed) =
             folder.succeed(&format!("{linker} {link} -Xcuda-ptxas --verbose {options}"));
         assert_eq!(
@@ -164,7 +159,7 @@ fn nvidia_resources_are_those_of_ptxas() {
             !linker.is_empty()
         );
         let facts = numbers_of_ptxas(&printed);
-        for (name, ours) in resources(&folder, "k.so", "sm_80") {
+        for (name, ours) in resources(&folder, "k.so", device) {
             let fact = |key: &str| facts[&name].get(key).copied().unwrap_or(0);
             // Each of these instructions moves one float.
             let spills = (fact("bytes spill stores") + fact("bytes spill loads")) / 4;
@@ -346,5 +341,23 @@ fn damage_to_machine_code_is_told_with_its_offset() {
                 "{message}"
             );
         }
+    }
+}
+
+#[test]
+fn a_source_on_the_link_line_is_compiled_for_nvidia_and_amd() {
+    let folder = Folder::new();
+    let code = "void run(int *p) { launch<class K>([=] { *p = 1; }); }";
+    folder.write("k.cpp", &format!("{PRELUDE}{code}"));
+    for (target, device) in [(NVIDIA, "sm_80"), (AMD, "gfx90a")] {
+        let flags = target_flags(target).unwrap().join(" ");
+        let (table, _) = folder.succeed(&format!(
+            "SYCLINK_DELEGATE=never syclink icpx -fsycl -fPIC -shared {flags} k.cpp -o k.so
+            syclink inspect --resources k.so"
+        ));
+        assert!(
+            table.contains(device) && table.ends_with("  run(int*)::K\n"),
+            "{table}"
+        );
     }
 }
