@@ -160,7 +160,8 @@ impl<'a> FileContents<'a> {
         self.kind != FileKind::Archive && self.items.iter().any(|item| item.is_linked)
     }
 
-    /// Names an item in a message that gives an offset in its code. The number is that of `extract`.
+    /// Names an item in a message that gives an offset in its code. The number is that of
+    /// `extract`.
     pub fn place_of_item(&self, number: usize) -> String {
         let item = &self.items[number];
         let noun = if item.is_linked { "image" } else { "module" };

@@ -1,4 +1,5 @@
-//! Finds the shared libraries of a program where the dynamic loader would, by the rules of ld.so(8).
+//! Finds the shared libraries of a program where the dynamic loader would, by the rules of
+//! ld.so(8).
 //!
 //! The loader itself is not asked, since it may run code that the program names.
 

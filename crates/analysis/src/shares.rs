@@ -8,7 +8,8 @@ use syclink_formats::native::{NativeImage, NativeKernel};
 use syclink_formats::spirv::SpirvOutline;
 use syclink_plan::{InFile, Result};
 
-/// Stands for a device where a native image keeps its input for the devices that it has no code for.
+/// Stands for a device where a native image keeps its input for the devices that it has no code
+/// for.
 const PORTABLE: &str = "kept SPIR-V or PTX";
 
 /// The part of one kernel, for one device, in the size of one image or module.

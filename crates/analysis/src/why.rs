@@ -2,6 +2,7 @@
 
 use crate::code::{DefinitionId, ImageCode, Program};
 use crate::contents::FileContents;
+use crate::item::CodeFormat;
 use crate::kernel_names::{KernelNames, short_name};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,6 +31,14 @@ enum Goal<'s> {
     Unseen,
 }
 
+/// The kernels that a subject concerns.
+struct Found<'i, 'a, 's> {
+    kernels: Kernels<'i, 'a>,
+    goal: Goal<'s>,
+    /// What they do to the subject.
+    verb: &'static str,
+}
+
 /// The answer for an aspect, a function, a variable or a source file.
 pub fn why<'a>(
     contents: &'a FileContents<'a>,
@@ -44,38 +53,24 @@ pub fn why<'a>(
             images.push(ImageCode::new(item, contents.place_of_item(number), store));
         }
     }
-    let (kernels, goal, verb) = if is_aspect(subject) {
-        let goal = match subject {
-            "fp64" => Goal::Type("f64"),
-            "fp16" => Goal::Type("f16"),
-            _ => Goal::Unseen,
-        };
-        (
-            find(&images, |image| with_aspect(image, subject))?,
-            goal,
-            "need",
-        )
-    } else if let kernels = of_source(contents, &images, subject)
-        && !kernels.is_empty()
-    {
-        (kernels, Goal::Unseen, "come from")
-    } else {
-        (
-            find(&images, |image| reaching(image, Goal::Name(subject)))?,
-            Goal::Name(subject),
-            "reach",
-        )
-    };
-    match kernels.len() {
-        0 if is_aspect(subject) => return Ok(format!("No kernel needs {subject}.\n")),
-        0 => {
-            let cause = format!(
-                "'{subject}' is no aspect, and no kernel has a function, a variable or a source of this name\n  \
-                = note: a function that was inlined is gone, and without -g a static one has no name"
-            );
-            return Err(Error::file(&contents.name, cause));
+    if images.is_empty() {
+        return Err(Error::file(&contents.name, "it has no SYCL device code"));
+    }
+    let Found {
+        kernels,
+        goal,
+        verb,
+    } = look_up(contents, &images, subject)?;
+    if kernels.is_empty() {
+        if is_aspect(subject) {
+            return Ok(format!("No kernel needs {subject}.\n"));
         }
-        _ => {}
+        let cause = format!(
+            "'{subject}' is no aspect, and no kernel has a function, a variable or a source of \
+            this name\n  = note: a function that was inlined is gone, and without -g a static one \
+            has no name"
+        );
+        return Err(Error::file(&contents.name, cause));
     }
 
     let names = KernelNames::new(
@@ -100,6 +95,43 @@ pub fn why<'a>(
         answer += &format!("and {} more; --all lists them\n", kernels.len() - shown);
     }
     Ok(answer)
+}
+
+fn look_up<'i, 'a, 's>(
+    contents: &FileContents<'_>,
+    images: &'i [ImageCode<'a>],
+    subject: &'s str,
+) -> Result<Found<'i, 'a, 's>> {
+    if is_aspect(subject) {
+        let goal = match subject {
+            "fp64" => Goal::Type("f64"),
+            "fp16" => Goal::Type("f16"),
+            _ => Goal::Unseen,
+        };
+        let kernels = find(images, |image| {
+            with_aspect(image, subject, goal, &contents.name)
+        })?;
+        return Ok(Found {
+            kernels,
+            goal,
+            verb: "need",
+        });
+    }
+    let kernels = of_source(contents, images, subject);
+    if !kernels.is_empty() {
+        return Ok(Found {
+            kernels,
+            goal: Goal::Unseen,
+            verb: "come from",
+        });
+    }
+    let goal = Goal::Name(subject);
+    let kernels = find(images, |image| reaching(image, goal))?;
+    Ok(Found {
+        kernels,
+        goal,
+        verb: "reach",
+    })
 }
 
 /// Where kernels of all kinds share an image, only some of them are why it needs an aspect.
@@ -137,8 +169,14 @@ fn find<'i, 'a>(
     Ok(kernels)
 }
 
-/// The runtime asks of a device what the whole image needs. A module has no such list.
-fn with_aspect<'a>(image: &ImageCode<'a>, aspect: &str) -> Result<Vec<&'a str>> {
+/// The runtime asks of a device what the whole image needs. A module has no such list, but bitcode
+/// marks each kernel.
+fn with_aspect<'a>(
+    image: &ImageCode<'a>,
+    aspect: &str,
+    goal: Goal<'_>,
+    file: &str,
+) -> Result<Vec<&'a str>> {
     let item = image.item;
     let has_aspect = |numbers: Vec<u32>, abi: Abi| {
         numbers
@@ -152,6 +190,13 @@ fn with_aspect<'a>(image: &ImageCode<'a>, aspect: &str) -> Result<Vec<&'a str>> 
             kernels.extend(&item.kernels);
         }
         return Ok(kernels);
+    }
+    if item.format() != CodeFormat::Bitcode {
+        if matches!(goal, Goal::Unseen) || image.programs()?.is_empty() {
+            let cause = "it does not record aspects; ask about the program that it is linked into";
+            return Err(Error::file(file, cause));
+        }
+        return reaching(image, goal);
     }
     for &kernel in &item.kernels {
         if let Some((program, entry)) = image.entry(kernel)?
@@ -257,7 +302,8 @@ fn path(image: &ImageCode<'_>, kernel: &str, goal: Goal<'_>) -> Result<String> {
             });
         }
     }
-    Ok("  has no such instruction: the compiler has removed it, or another kernel of the image has it\n".into())
+    let excuse = "the compiler has removed it, or another kernel of the image has it";
+    Ok(format!("  has no such instruction: {excuse}\n"))
 }
 
 /// `None` if a definition does not have the goal. A name needs no line of its own.

@@ -102,6 +102,7 @@ fn counts(kernels: &[ComparedKernel<'_>]) -> String {
         .count();
     let unproved = kernels.len() - same - different;
     format!(
-        "--verify compared the kernels' code: {same} same, {different} different, {unproved} not provable"
+        "--verify compared the kernels' code: {same} same, {different} different, \
+        {unproved} not provable"
     )
 }

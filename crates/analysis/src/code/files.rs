@@ -260,7 +260,8 @@ impl<'c, 'a> Comparer<'c, 'a> {
         }))
     }
 
-    /// Of equally good pairs, one with an image that both files have is the less likely to be meant.
+    /// Of equally good pairs, one with an image that both files have is the less likely to be
+    /// meant.
     fn rank(&self, pair: CopyPair<'_>) -> (Verdict, bool) {
         let images = [
             &self.left.images[pair.before.image],

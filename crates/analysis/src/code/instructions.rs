@@ -1,7 +1,8 @@
 //! Shows the instructions in which two functions differ.
 //!
 //! One new instruction renumbers all later values. So lines are first matched without the numbers
-//! of their operands, and a matched line counts as changed only if it uses another line than before.
+//! of their operands, and a matched line counts as changed only if it uses another line than
+//! before.
 
 use super::graph::Graph;
 use super::listing::{Role, label};

@@ -36,7 +36,8 @@ const LOOPS_OF_MOVES: &str = "* Branch*|* Phi i*|* Load i8 *|* Store [2, 1]|* St
 /// These show that the two have expanded an intrinsic or a move in their own ways. Then the
 /// operations on integers may differ in any way.
 const EXPANSIONS: &str = "ours move loop|stock Load i8 *|stock IAddCarry *|stock ISubBorrow *|\
-    stock FunctionCall *llvm_* *|stock UGreaterThan *|stock ULessThanEqual *|stock SLessThanEqual *";
+    stock FunctionCall *llvm_* *|stock UGreaterThan *|\
+    stock ULessThanEqual *|stock SLessThanEqual *";
 
 const OTHER_FLOWS: &[OtherFlow] = &[
     OtherFlow {

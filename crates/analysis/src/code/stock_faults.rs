@@ -1,5 +1,5 @@
-//! Two intrinsics that `llvm-spirv` expands wrongly. A trial computes what they were meant to be, so
-//! that a right kernel is not called different.
+//! Two intrinsics that `llvm-spirv` expands wrongly. A trial computes what they were meant to be,
+//! so that a right kernel is not called different.
 
 use super::evaluate::{Datum, fraction_bits, mask};
 use super::listing::{Operation, Shape};

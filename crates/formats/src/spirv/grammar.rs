@@ -39,8 +39,10 @@ const PREVIEWS: &[(u32, &str, &[OperandKind])] = {
     &[
         (6193, "CooperativeMatrixLoadCheckedINTEL",
             &[IdResultType, IdResult, Id, Id, Id, Id, Id, Id, Id, MemoryAccess]),
-        (6194, "CooperativeMatrixStoreCheckedINTEL", &[Id, Id, Id, Id, Id, Id, Id, Id, MemoryAccess]),
-        (6195, "CooperativeMatrixConstructCheckedINTEL", &[IdResultType, IdResult, Id, Id, Id, Id, Id]),
+        (6194, "CooperativeMatrixStoreCheckedINTEL",
+            &[Id, Id, Id, Id, Id, Id, Id, Id, MemoryAccess]),
+        (6195, "CooperativeMatrixConstructCheckedINTEL",
+            &[IdResultType, IdResult, Id, Id, Id, Id, Id]),
         (6440, "CooperativeMatrixGetElementCoordINTEL", &[IdResultType, IdResult, Id, Id]),
         (6449, "CooperativeMatrixPrefetchINTEL", &[Id, Id, Id, LiteralInteger, Id, Id]),
     ]
@@ -56,8 +58,8 @@ pub(super) fn preview_name(opcode: u32) -> Option<&'static str> {
     Some(name)
 }
 
-/// Tells the ids among `words` from the literals. The cases of an `OpSwitch` come as literals, since
-/// their width depends on its selector.
+/// Tells the ids among `words` from the literals. The cases of an `OpSwitch` come as literals,
+/// since their width depends on its selector.
 pub(super) fn classify(grammar: &[LogicalOperand], words: &[u32]) -> Vec<Operand> {
     let mut operands = Vec::with_capacity(words.len());
     let mut rest = words.iter().copied();

@@ -21,6 +21,9 @@ use syclink_plan::{Error, Result};
 /// A message names at most this many kernels.
 const MAX_CANDIDATES: usize = 5;
 
+const NO_INSTRUCTIONS: &str = "Only its machine code differs. `syclink extract` writes the \
+    images, for the vendor's disassembler.\n";
+
 #[derive(Debug, Args)]
 pub struct DiffOptions {
     /// The old file
@@ -124,7 +127,7 @@ fn of_code<'a>(
         kernels.retain(|kernel| kernel.name == symbol);
         instructions = explain_kernel(&left, &right, symbol)?;
         if instructions.is_empty() && kernels.iter().any(report::has_changed) {
-            instructions = "Only its machine code differs. `syclink extract` writes the images, for the vendor's disassembler.\n".into();
+            instructions = NO_INSTRUCTIONS.into();
         }
     }
 

@@ -19,10 +19,12 @@ use syclink_files::Store;
 use syclink_plan::Result;
 
 #[derive(Debug, Args)]
-#[command(group = ArgGroup::new("listing").multiple(true).args(["images", "kernels", "properties"]))]
-#[command(group = ArgGroup::new("table").multiple(true).args(["sizes", "by", "resources"]))]
-#[command(group = ArgGroup::new("report").multiple(true).args(["sizes", "by", "resources", "html"]))]
-#[command(group = ArgGroup::new("choice").multiple(true).args(["top", "all", "filter", "full_names", "objects"]).requires("report"))]
+#[command(groups = [
+    any_of("listing", &["images", "kernels", "properties"]),
+    any_of("table", &["sizes", "by", "resources"]),
+    any_of("report", &["sizes", "by", "resources", "html"]),
+    any_of("rows", &["top", "all", "filter", "full_names", "objects"]).requires("report"),
+])]
 pub struct InspectOptions {
     /// An object, archive, program, shared library, SYCLBIN file, SPIR-V or bitcode
     file: PathBuf,
@@ -64,6 +66,10 @@ pub struct InspectOptions {
         hide_default_value = true
     )]
     output: PathBuf,
+}
+
+fn any_of(name: &'static str, options: &[&'static str]) -> ArgGroup {
+    ArgGroup::new(name).multiple(true).args(options)
 }
 
 pub fn run(options: &InspectOptions) -> Result<()> {

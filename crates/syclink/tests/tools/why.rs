@@ -57,6 +57,22 @@ fn a_finished_file_needs_no_link_command() {
         answer.ends_with("or another kernel of the image has it\n"),
         "{answer}"
     );
+    let (answer, _) =
+        folder.succeed("syclink extract one.so -o images; syclink why fp64 images/*.spv");
+    assert!(
+        answer.starts_with("Kernels that need fp64: 7\n"),
+        "{answer}"
+    );
+    folder.fail(
+        "syclink why atomic64 images/*.spv",
+        1,
+        "does not record aspects",
+    );
+    folder.fail(
+        "c++ main.cpp; syclink why fp64 a.out",
+        1,
+        "no SYCL device code",
+    );
     let (answer, _) = folder.succeed("syclink why k.cpp lib.so");
     assert!(
         answer.starts_with("Kernels that come from k.cpp: 8\n"),

@@ -343,7 +343,8 @@ impl<'r> Labels<'r> {
 /// As LLVM spells them.
 fn flags(flags: Flags) -> String {
     /// The names of the bits of [`Flags`], from the second on.
-    const NAMES: &str = "nnan ninf nsz arcp contract afn reassoc nuw nsw exact disjoint nneg samesign inbounds volatile";
+    const NAMES: &str = "nnan ninf nsz arcp contract afn reassoc nuw nsw exact \
+        disjoint nneg samesign inbounds volatile";
     let names = NAMES.split(' ').zip(1..);
     let set = names.filter(|&(_, bit)| flags.bits() >> bit & 1 == 1);
     Vec::from_iter(set.map(|(name, _)| name)).join(" ")

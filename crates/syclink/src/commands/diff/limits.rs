@@ -105,7 +105,8 @@ impl FromStr for Limit {
     }
 }
 
-/// One line for each thing that has got worse. `stored` is the size of all device code in each file.
+/// One line for each thing that has got worse. `stored` is the size of all device code in each
+/// file.
 ///
 /// A limit that cannot be checked is an error, since it would never fail.
 pub fn breaches(
@@ -123,7 +124,8 @@ pub fn breaches(
             && !has_resources
         {
             return Err(format!(
-                "--fail-on {} needs machine code for a GPU, and the file has none; link ahead of time",
+                "--fail-on {} needs machine code for a GPU, and the file has none; \
+                link ahead of time",
                 resource.name()
             ));
         }

@@ -19,7 +19,8 @@ pub fn report(kernels: &Kernels<'_>, options: &RowOptions) -> String {
         let answer = if kernels.contents.items.iter().any(is_native) {
             "Its machine code has an unknown format, such as that of ocloc 22."
         } else {
-            "It has no machine code. Only a link ahead of time, for a GPU, settles registers and spills."
+            "It has no machine code. Only a link ahead of time, for a GPU, \
+            settles registers and spills."
         };
         return format!("{answer}\n");
     }

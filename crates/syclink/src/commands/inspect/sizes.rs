@@ -8,6 +8,9 @@ use crate::table::{RowOptions, SCREEN_ROWS, counted, table};
 const OVERVIEW: [Grouping; 3] = [Grouping::Device, Grouping::Source, Grouping::Template];
 const OVERVIEW_ROWS: usize = 4;
 
+const SOURCES_HINT: &str =
+    "Only syclink records sources, and strip removes them; --objects FILE... finds them again.";
+
 pub fn report(kernels: &Kernels<'_>, by: Option<Grouping>, options: &RowOptions) -> String {
     let total: usize = kernels.shares.iter().map(|share| share.bytes).sum();
     let count = counted(count_kernels(&kernels.shares), "kernel");
@@ -47,7 +50,7 @@ pub fn report(kernels: &Kernels<'_>, by: Option<Grouping>, options: &RowOptions)
         ));
     }
     if lacks_sources {
-        lines.push("Only syclink records sources, and strip removes them; --objects FILE... finds them again.".into());
+        lines.push(SOURCES_HINT.into());
     }
     lines.join("\n") + "\n"
 }

@@ -131,8 +131,8 @@ fn draw(mut tiles: Vec<Tile>, area: Rect<f64>, nesting: &Nesting, out: &mut Stri
         let [left, top, width, height] =
             [x / WIDTH, y / HEIGHT, w / WIDTH, h / HEIGHT].map(|part| 100.0 * part);
         *out += &format!(
-            "<div{class} style='left:{left:.3}%;top:{top:.3}%;width:{width:.3}%;height:{height:.3}%;\
-            background:{colour}' title=\"{}\">{}</div>\n",
+            "<div{class} style='left:{left:.3}%;top:{top:.3}%;width:{width:.3}%;\
+            height:{height:.3}%;background:{colour}' title=\"{}\">{}</div>\n",
             attribute(&tooltip),
             escaped(if has_room { label.as_str() } else { "" }),
         );
