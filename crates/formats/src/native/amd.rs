@@ -9,22 +9,41 @@ use super::{DeviceCode, NativeImage, NativeKernel, Resources, SpillUnit, Spills,
 use crate::bundle;
 use crate::error::Malformed;
 use crate::region::FileRegion;
-use rmp::decode::{self, MessageLen};
 use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use std::io::Cursor;
 
 pub(super) const VECTOR_SPILLS: &str = ".vgpr_spill_count";
 const NT_AMDGPU_METADATA: u32 = 32;
 
-struct Reader<'a> {
-    note: FileRegion<'a>,
-    rest: &'a [u8],
+#[derive(Deserialize)]
+struct Metadata {
+    /// Such as `amdgcn-amd-amdhsa--gfx90a`.
+    #[serde(rename = "amdhsa.target", default)]
+    target: String,
+    #[serde(rename = "amdhsa.kernels")]
+    kernels: Vec<KernelMetadata>,
 }
 
-struct Described<'a> {
-    name: &'a str,
+#[derive(Deserialize)]
+struct KernelMetadata {
+    #[serde(rename = ".name")]
+    name: String,
     /// The symbol of the record from which the kernel is launched.
-    descriptor: &'a str,
-    resources: Resources,
+    #[serde(rename = ".symbol")]
+    descriptor: String,
+    #[serde(rename = ".wavefront_size")]
+    wavefront_size: u32,
+    #[serde(rename = ".vgpr_count")]
+    vector_registers: u32,
+    #[serde(rename = ".vgpr_spill_count", default)]
+    vector_spills: u32,
+    #[serde(rename = ".sgpr_spill_count", default)]
+    scalar_spills: u32,
+    #[serde(rename = ".private_segment_fixed_size")]
+    private_bytes: u32,
+    #[serde(rename = ".group_segment_fixed_size")]
+    local_bytes: u32,
 }
 
 pub(super) fn read_bundle(image: FileRegion<'_>) -> Result<NativeImage, Malformed> {
@@ -44,14 +63,14 @@ pub(super) fn read_code_object(elf: &DeviceElf<'_>) -> Result<DeviceCode, Malfor
     if notes.is_empty() {
         return Err(elf.lacks("a note with the metadata of the kernels"));
     }
-    let mut device = "amdgcn";
+    let mut device = "amdgcn".to_owned();
     let mut described = Vec::new();
     for note in notes {
-        let mut reader = Reader {
-            note: note.part("AMD metadata", note.bytes),
-            rest: note.bytes,
-        };
-        device = reader.metadata(&mut described)?.unwrap_or(device);
+        let metadata = Metadata::read(note)?;
+        if let Some((_, name)) = metadata.target.split_once("--") {
+            device = name.into();
+        }
+        described.extend(metadata.kernels);
     }
 
     let mut extents = FxHashMap::default();
@@ -68,115 +87,69 @@ pub(super) fn read_code_object(elf: &DeviceElf<'_>) -> Result<DeviceCode, Malfor
     let mut kernels = Vec::new();
     let mut owned = Vec::new();
     for kernel in described {
-        let code = extent_of(kernel.name)?;
+        let code = extent_of(&kernel.name)?;
         kernels.push(NativeKernel {
-            name: kernel.name.into(),
             code_bytes: code.range.end - code.range.start,
             digest: digests.of_kernel(std::slice::from_ref(&code))?,
-            resources: Some(kernel.resources),
+            resources: Some(kernel.resources()),
+            name: kernel.name,
         });
-        owned.extend([code, extent_of(kernel.descriptor)?]);
+        owned.extend([code, extent_of(&kernel.descriptor)?]);
     }
     Ok(DeviceCode {
-        device: device.into(),
+        device,
         bytes: elf.file.bytes.len(),
         kernels,
         shared_digest: digests.of_rest(&owned)?,
     })
 }
 
-impl<'a> Reader<'a> {
-    /// Adds the kernels of the note to `kernels`, and gives the name of their device.
-    fn metadata(&mut self, kernels: &mut Vec<Described<'a>>) -> Result<Option<&'a str>, Malformed> {
-        let mut device = None;
-        for _ in 0..self.map_length()? {
-            match self.text()? {
-                "amdhsa.target" => device = self.text()?.split_once("--").map(|(_, device)| device),
-                "amdhsa.kernels" => {
-                    for _ in 0..self.array_length()? {
-                        kernels.push(self.kernel()?);
-                    }
-                }
-                _ => self.skip_value()?,
-            }
-        }
-        Ok(device)
-    }
-
-    fn kernel(&mut self) -> Result<Described<'a>, Malformed> {
-        let start = self.rest;
-        let mut name = None;
-        let mut descriptor = None;
-        let mut resources = Resources {
-            simd_width: 0,
-            registers: 0,
-            spills: Spills {
-                amount: 0,
-                unit: SpillUnit::Registers,
-            },
-            private_bytes: 0,
-            local_bytes: 0,
-        };
-        for _ in 0..self.map_length()? {
-            match self.text()? {
-                ".name" => name = Some(self.text()?),
-                ".symbol" => descriptor = Some(self.text()?),
-                ".wavefront_size" => resources.simd_width = self.number()?,
-                ".vgpr_count" => resources.registers = self.number()?,
-                VECTOR_SPILLS | ".sgpr_spill_count" => resources.spills.amount += self.number()?,
-                ".private_segment_fixed_size" => resources.private_bytes = self.number()?,
-                ".group_segment_fixed_size" => resources.local_bytes = self.number()?,
-                _ => self.skip_value()?,
-            }
-        }
-        let Some((name, descriptor)) = name.zip(descriptor) else {
-            return Err(self.expected(start, "a kernel with a .name and a .symbol"));
-        };
-        Ok(Described {
-            name,
-            descriptor,
-            resources,
+impl Metadata {
+    fn read(note: FileRegion<'_>) -> Result<Self, Malformed> {
+        /// A note nests five levels deep, and the reader recurses for each.
+        const MAX_DEPTH: usize = 32;
+        let mut reader = rmp_serde::Deserializer::new(Cursor::new(note.bytes));
+        reader.set_max_depth(MAX_DEPTH);
+        Self::deserialize(&mut reader).map_err(|error| {
+            note.expected(
+                reader.position(),
+                format_args!("the kernels' metadata ({error})"),
+            )
         })
     }
+}
 
-    fn map_length(&mut self) -> Result<u32, Malformed> {
-        let start = self.rest;
-        decode::read_map_len(&mut self.rest).map_err(|_| self.expected(start, "a map"))
+impl KernelMetadata {
+    fn resources(&self) -> Resources {
+        Resources {
+            simd_width: self.wavefront_size.into(),
+            registers: self.vector_registers.into(),
+            spills: Spills {
+                amount: u64::from(self.vector_spills) + u64::from(self.scalar_spills),
+                unit: SpillUnit::Registers,
+            },
+            private_bytes: self.private_bytes.into(),
+            local_bytes: self.local_bytes.into(),
+        }
     }
+}
 
-    fn array_length(&mut self) -> Result<u32, Malformed> {
-        let start = self.rest;
-        decode::read_array_len(&mut self.rest).map_err(|_| self.expected(start, "an array"))
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    fn number(&mut self) -> Result<u64, Malformed> {
-        let start = self.rest;
-        let number: Result<u32, _> = decode::read_int(&mut self.rest);
-        number
-            .map(u64::from)
-            .map_err(|_| self.expected(start, "a number"))
-    }
-
-    fn text(&mut self) -> Result<&'a str, Malformed> {
-        let start = self.rest;
-        let text;
-        (text, self.rest) =
-            decode::read_str_from_slice(start).map_err(|_| self.expected(start, "a string"))?;
-        Ok(text)
-    }
-
-    fn skip_value(&mut self) -> Result<(), Malformed> {
-        let start = self.rest;
-        let rest = MessageLen::len_of(start)
-            .ok()
-            .and_then(|length| start.get(length..));
-        self.rest = rest.ok_or_else(|| self.expected(start, "a value in MessagePack"))?;
-        Ok(())
-    }
-
-    /// The error for the value with which `rest` starts.
-    fn expected(&self, rest: &[u8], what: &str) -> Malformed {
-        let offset = self.note.bytes.len() - rest.len();
-        self.note.expected(offset as u64, what)
+    #[test]
+    fn a_length_that_the_note_cannot_hold_is_an_error() {
+        // The value of the key `x` claims to be a map, a string or an array of 2^32 - 1 items.
+        for marker in [0xDF, 0xDB, 0xDD] {
+            let note = [0x81, 0xA1, b'x', marker, 0xFF, 0xFF, 0xFF, 0xFF];
+            let error = Metadata::read(FileRegion::new("note", &note))
+                .err()
+                .unwrap();
+            assert!(
+                error.to_string().starts_with("damaged note: at offset 8, "),
+                "{error}"
+            );
+        }
     }
 }

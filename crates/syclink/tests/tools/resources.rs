@@ -323,7 +323,7 @@ fn damage_to_machine_code_is_told_with_its_offset() {
             AMD,
             b"\xab.vgpr_count",
             b"\xc0.vgpr_count",
-            "expected a string",
+            "the kernels' metadata",
         ),
     ] {
         let link = prepare(&folder, "k", target, &[]);
